@@ -1,0 +1,1 @@
+"""Know what crowd labels will cost before you buy them."""

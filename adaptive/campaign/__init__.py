@@ -1,0 +1,1 @@
+"""One labelling job: ask and tell, the ledger and the event log."""

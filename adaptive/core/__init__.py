@@ -1,0 +1,1 @@
+"""Votes, money, settings and errors: what every other layer shares."""

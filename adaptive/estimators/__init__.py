@@ -1,0 +1,1 @@
+"""Ways to turn votes into labels, one per file."""

@@ -1,0 +1,1 @@
+"""Metrics from logs, statistics, charts and pages."""

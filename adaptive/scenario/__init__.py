@@ -1,0 +1,1 @@
+"""Validated settings, and the wiring of names to parts."""
