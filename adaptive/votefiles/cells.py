@@ -1,0 +1,96 @@
+"""From a file's bytes to rows of strings."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from charset_normalizer import from_bytes
+
+from adaptive.core import limits
+from adaptive.core.errors import InputError
+
+Row = tuple[int, list[str]]
+"""A row's number, counted from 1, and its cells."""
+
+DELIMITERS = ",;\t|"
+SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
+
+
+class Grid(Protocol):
+    """One way to see a file as rows: a sheet, or the text split at one delimiter."""
+
+    @property
+    def place(self) -> str:
+        """The file, and the sheet if there is one, for messages."""
+
+    @property
+    def delimiter(self) -> str | None:
+        """None in a workbook, where a cell cannot spill into the next."""
+
+    def rows(self, strict: bool = True) -> Iterator[Row]:
+        """Every row from the top. Only a strict pass checks the quoting."""
+
+
+@dataclass(frozen=True)
+class DelimitedText:
+    place: str
+    utf8: bytes = field(repr=False)
+    delimiter: str
+
+    def rows(self, strict: bool = True) -> Iterator[Row]:
+        # The default of 128 KiB would refuse a table that carries the labelled documents.
+        csv.field_size_limit(2**31 - 1)
+        # A StringIO would copy the whole text for each pass, at four bytes a character.
+        lines = io.TextIOWrapper(io.BytesIO(self.utf8), encoding="utf-8", newline="")
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        number = 1
+        try:
+            for cells in reader:
+                yield number, cells
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.place}, row {number}: a quote opens a cell and is not closed at the "
+                "cell's end. Close it, or put the whole cell in quotes and double each quote "
+                'inside it ("").'
+            ) from error
+
+
+def read_bytes(path: Path) -> bytes:
+    most = limits.MAX_FILE_BYTES
+    try:
+        if path.stat().st_size <= most:
+            with path.open("rb") as file:
+                # A pipe reports no size, so its limit is applied while reading.
+                data = file.read() if path.is_file() else file.read(most + 1)
+            if len(data) <= most:
+                return data
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    raise InputError(
+        f"{path}: is larger than the limit of {most:,} bytes. Remove unused columns or split it."
+    )
+
+
+def decode(data: bytes, path: Path) -> str:
+    # Ids and codes look like noise to the library, so no text is refused for being noisy.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{path}: is not text in UTF-8, UTF-16 with a byte-order mark or cp1252. {SAVE_AS}"
+        )
+    return str(match)
+
+
+def text_grids(data: bytes, path: Path) -> list[Grid]:
+    """The text split at each usual delimiter. The header decides which is right."""
+    utf8 = decode(data, path).encode()
+    return [DelimitedText(str(path), utf8, delimiter) for delimiter in DELIMITERS]

@@ -1,0 +1,18 @@
+"""What a user can tell the readers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The flags --task-column, --worker-column, --label-column and --missing."""
+
+    task_column: str | None = None
+    worker_column: str | None = None
+    label_column: str | None = None
+    missing: tuple[str, ...] = ()
+
+    @property
+    def markers(self) -> frozenset[str]:
+        """The labels that mean no answer, trimmed as cells are."""
+        return frozenset(marker.strip() for marker in self.missing)

@@ -1,0 +1,64 @@
+"""How ids and labels are ordered, compared and shown in messages."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+
+_DIGITS = re.compile(r"([0-9]+)")
+# Three zeros are left out: 1.000 is a thousand in much of Europe.
+_WHOLE = re.compile(r"(-?[0-9]+)[.,]00?")
+_NUMBER = re.compile(r"([-+]?)([0-9]+)(?:[.,]([0-9]*))?")
+
+
+def natural_key(text: str) -> tuple[tuple[str | int, ...], str]:
+    """A sort key that puts `t2` before `t10`, and never ties two different texts."""
+    parts = _DIGITS.split(text.casefold())
+    key: list[str | int] = [parts[0]]
+    for index in range(1, len(parts), 2):
+        # Length, then digits: int() refuses very long runs.
+        digits = parts[index].lstrip("0")
+        key += (len(digits), digits, parts[index + 1])
+    return tuple(key), text
+
+
+def whole(text: str) -> str:
+    """`1` for `1.0`, as a data frame writes integers once their column has a gap."""
+    match = _WHOLE.fullmatch(text)
+    return match[1] if match else text
+
+
+def folded(text: str) -> str:
+    """The text without differences of case, spacing or Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    return " ".join(text.casefold().split())
+
+
+def loose(text: str) -> str:
+    """Like `folded`, and also the same for every way to write one number."""
+    text = folded(text)
+    match = _NUMBER.fullmatch(text)
+    if not match:
+        return text
+    return f"{match[1].strip('+')}{match[2].lstrip('0')}.{(match[3] or '').rstrip('0')}"
+
+
+def lookalikes(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
+    """The groups of two or more texts that share a key."""
+    first: dict[str, str] = {}
+    groups: dict[str, list[str]] = {}
+    for text in texts:
+        known = first.setdefault(key(text), text)
+        if known != text:
+            groups.setdefault(known, [known]).append(text)
+    return list(groups.values())
+
+
+def shown(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(texts: Sequence[str], limit: int = 5) -> str:
+    rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(map(shown, texts[:limit])) + rest

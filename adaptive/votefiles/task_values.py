@@ -1,0 +1,70 @@
+"""Tables with one value per task: true labels and a model's pre-labels."""
+
+from pathlib import Path
+from typing import Literal
+
+from adaptive.core import limits
+from adaptive.core.errors import InputError
+from adaptive.votefiles.columns import LABEL_NAMES, TASK_NAMES, WORKER_NAMES, Role
+from adaptive.votefiles.options import ReadOptions
+from adaptive.votefiles.spelling import shown, whole
+from adaptive.votefiles.table import Table, read_table
+
+_VALUE_NAMES = {
+    "truth": (
+        *("truth", "ground_truth", "true_label", "true_class", "gt"),
+        *("gold", "gold_label", "gold_answer", "correct_label", "correct_answer"),
+    ),
+    "prelabel": ("prelabel", "prediction", "predicted", "predicted_label", "pred", "model_label"),
+}
+
+
+def read_column(
+    path: str | Path,
+    kind: Literal["truth", "prelabel"],
+    options: ReadOptions = ReadOptions(),  # noqa: B008
+) -> dict[str, str]:
+    """Each task's value. Tasks whose cell is empty or marked as missing are left out."""
+    # The flags describe the vote file, so here they are only further names to look for.
+    task_role = Role("task", (*_rank(options.task_column), *TASK_NAMES, ("id",)), "--task-column")
+    value_role = Role(kind, (_VALUE_NAMES[kind], *_rank(options.label_column), *LABEL_NAMES))
+    table = read_table(path, (task_role, value_role))
+    markers = options.markers
+    values: dict[str, str] = {}
+    rows: dict[str, int] = {}
+    for row, (task, value) in table.rows(_columns(table, task_role, value_role)):
+        if not value or value in markers:
+            continue
+        if not task:
+            raise InputError(
+                f"{table.where(row)}: the {kind} {shown(value)} has no task id. "
+                "Fill it in or remove the row."
+            )
+        known, first = values.setdefault(task, value), rows.setdefault(task, row)
+        if known != value and whole(known) != whole(value):
+            raise InputError(
+                f"{table.where(row)}: task {shown(task)} has the {kind} {shown(value)} here, but "
+                f"{shown(known)} in row {first}. Keep one row for each task."
+            )
+        if len(values) > limits.MAX_TASKS:
+            raise InputError(
+                f"{table.place}: has more than the limit of {limits.MAX_TASKS:,} tasks. "
+                "Split the file."
+            )
+    if not values:
+        raise InputError(f"{table.place}: has no {kind} values. Add a row for each task.")
+    return values
+
+
+def _rank(name: str | None) -> tuple[tuple[str, ...], ...]:
+    return ((name,),) if name else ()
+
+
+def _columns(table: Table, task_role: Role, value_role: Role) -> list[int]:
+    named = [index for index, name in enumerate(table.header) if name]
+    has_workers = Role("worker", WORKER_NAMES).candidates(table.header)
+    if len(named) == 2 and not has_workers and not value_role.candidates(table.header):
+        # Beside the ids there is only one column that the user can mean.
+        (task,) = table.find(task_role)
+        return [task, *(index for index in named if index != task)]
+    return table.find(task_role, value_role)
