@@ -1,1 +1,16 @@
-"""Metrics from logs, statistics, charts and pages."""
+"""Tables and pages, made from event logs and nothing else."""
+
+from pathlib import Path
+
+from adaptive.reporting.results import Results, read_results
+
+__all__ = ["Results", "read_results", "write_report"]
+
+
+def write_report(folder: Path) -> Path:
+    """Write `folder/report.html` from the logs under `folder`, and return its path."""
+    results = read_results(folder)
+    # The chart libraries take seconds to import, which a table or a bad log should not cost.
+    from adaptive.reporting.page import write_page
+
+    return write_page(results, folder / "report.html")

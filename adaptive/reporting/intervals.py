@@ -1,0 +1,27 @@
+"""Means over replications, with 95% Student t intervals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf, sqrt
+from statistics import mean, stdev
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean and its interval. One value gives no interval, and no value gives no mean."""
+
+    mean: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def estimate(values: Iterable[float | None], floor: float = -inf, ceiling: float = inf) -> Estimate:
+    """Summarise the known values, cutting the interval to the range that they can take."""
+    known = [float(value) for value in values if value is not None]
+    if len(known) < 2:
+        return Estimate(*known)
+    from scipy.special import stdtrit  # Slow to import, and single runs never need it.
+
+    centre = mean(known)
+    margin = float(stdtrit(len(known) - 1, 0.975)) * stdev(known) / sqrt(len(known))
+    return Estimate(centre, max(centre - margin, floor), min(centre + margin, ceiling))

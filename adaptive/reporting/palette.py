@@ -1,0 +1,50 @@
+"""One colour and one marker for each policy, and other colours for the kinds of query."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import cycle
+
+# Okabe and Ito's colour-blind-safe set, without the yellow that vanishes on white. Markers repeat
+# the distinction for black-and-white print, and carry it alone when the colours run out.
+_BUILT_IN = {
+    "fixed": ("#6b7280", "square"),
+    "static": ("#009e73", "diamond"),
+    "delta": ("#0072b2", "circle"),
+    "interleave": ("#d55e00", "triangle-up"),
+}
+_SPARE_COLOURS = ("#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_SHAPES = ("triangle-down", "cross", "circle", "square", "diamond")
+
+# From Paul Tol's muted set, so that no kind of query is mistaken for a policy.
+_KINDS = {
+    "vote": ("Ordinary votes", "#88ccee"),
+    "batch": ("Batches", "#332288"),
+    "filter": ("FILTER", "#ddcc77"),
+    "correct_label": ("CORRECT-LABEL", "#aa4499"),
+    "gold": ("Gold questions", "#117733"),
+}
+_SPARE_KIND_COLOURS = ("#999933", "#882255", "#bbbbbb")
+
+
+@dataclass(frozen=True)
+class Style:
+    """An entry in a legend."""
+
+    name: str
+    colour: str
+    shape: str = "square"
+
+
+def policy_styles(policies: Iterable[str]) -> dict[str, Style]:
+    """A built-in policy looks the same in every report."""
+    policies = list(policies)
+    unused = [colour for name, (colour, _) in _BUILT_IN.items() if name not in policies]
+    spare = zip(cycle([*_SPARE_COLOURS, *unused]), cycle(_SHAPES), strict=False)
+    return {name: Style(name, *(_BUILT_IN.get(name) or next(spare))) for name in policies}
+
+
+def kind_styles(kinds: set[str]) -> dict[str, Style]:
+    """Styles in the order of the stages, which is the order in which they are stacked."""
+    styles = {kind: Style(*style) for kind, style in _KINDS.items() if kind in kinds}
+    unknown = zip(sorted(kinds - set(_KINDS)), cycle(_SPARE_KIND_COLOURS), strict=False)
+    return styles | {kind: Style(kind, colour) for kind, colour in unknown}

@@ -1,0 +1,152 @@
+"""One run in a few kilobytes: how it was set up, its checkpoints and its outcome."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from adaptive.reporting.detail import Detail, read_detail
+from adaptive.reporting.log import Event, scan
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What `run_started` says."""
+
+    label: str
+    votes_per_task: float | None
+    sweep: dict[str, Any]
+    replication: int
+    seed: int
+    source: str
+    source_kind: str
+    measure: str
+    estimator: str
+    command: str
+    scenario: Any
+    versions: dict[str, str]
+
+    @classmethod
+    def from_event(cls, event: Event) -> "Setup":
+        source, comparison = event["source"], event.get("comparison") or {}
+        without_truth = source["kind"] == "replay" and not source.get("truth")
+        return cls(
+            label=str(event["label"]),
+            votes_per_task=_optional(event["votes_per_task"]),
+            sweep=dict(comparison.get("sweep") or {}),
+            replication=int(comparison.get("replication", 0)),
+            seed=int(event["seed"]),
+            source=str(source["name"]),
+            source_kind=str(source["kind"]),
+            measure="agreement" if without_truth else "accuracy",
+            estimator=str(event["estimator"]["name"]),
+            command=str(comparison.get("command") or event.get("command") or ""),
+            scenario=event.get("scenario"),
+            versions=dict(event.get("versions") or {}),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Where a run stood at one moment. `score` is its accuracy or its agreement."""
+
+    seconds: float
+    spent: float
+    votes: int
+    tasks: int
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """One log. The outcome of a partial one is its last checkpoint."""
+
+    path: Path
+    setup: Setup
+    checkpoints: list[Standing]
+    outcome: Standing
+    stop_reason: str
+    partial: bool
+    tasks_without_votes: int
+    tasks_exhausted: int
+    logged_votes: int
+    last_vote_seconds: float
+
+    @cached_property
+    def detail(self) -> Detail:
+        """Vote-level aggregates. They cost a second pass over the log, made on first use."""
+        return read_detail(self.path, self.last_vote_seconds, self.logged_votes)
+
+
+def read_run(path: Path) -> Run | None:
+    """Check every line of a log and summarise it. None if it ends within its first line."""
+    reader = _Reader()
+    cut = scan(
+        path,
+        {
+            "run_started": reader.start,
+            "vote": reader.vote,
+            "checkpoint": reader.checkpoint,
+            "run_finished": reader.finish,
+        },
+    )
+    if reader.setup is None:
+        return None
+    partial = cut or reader.outcome is None
+    counted = Standing(reader.seconds, reader.spent, reader.votes, 0, None)
+    return Run(
+        path=path,
+        setup=reader.setup,
+        checkpoints=reader.checkpoints,
+        outcome=reader.outcome or (reader.checkpoints[-1] if reader.checkpoints else counted),
+        stop_reason="partial" if partial else reader.stop_reason,
+        partial=partial,
+        tasks_without_votes=reader.without_votes,
+        tasks_exhausted=reader.exhausted,
+        logged_votes=reader.votes,
+        last_vote_seconds=reader.seconds,
+    )
+
+
+class _Reader:
+    """Converts values as they pass, so that a wrong one is blamed on its own line."""
+
+    def __init__(self) -> None:
+        self.setup: Setup | None = None
+        self.outcome: Standing | None = None
+        self.checkpoints: list[Standing] = []
+        self.measure = self.stop_reason = ""
+        self.votes = self.without_votes = self.exhausted = 0
+        self.spent = self.seconds = 0.0
+
+    def start(self, event: Event) -> None:
+        self.setup = Setup.from_event(event)
+        self.measure = self.setup.measure
+
+    def vote(self, event: Event) -> None:
+        self.votes += 1
+        self.spent += event["cost"]
+        if event["time"] > self.seconds:
+            self.seconds = event["time"]
+
+    def checkpoint(self, event: Event) -> None:
+        self.checkpoints.append(self._standing(event, event["time"]))
+
+    def finish(self, event: Event) -> None:
+        self.outcome = self._standing(event, event["duration"] or 0)
+        self.stop_reason = str(event["stop_reason"])
+        self.without_votes = int(event.get("tasks_without_votes") or 0)
+        self.exhausted = int(event.get("tasks_exhausted") or 0)
+
+    def _standing(self, event: Event, seconds: float) -> Standing:
+        return Standing(
+            seconds=float(seconds),
+            spent=float(event["spent"]),
+            votes=int(event["votes"]),
+            tasks=int(event["tasks"]),
+            score=_optional(event.get(self.measure)),
+        )
+
+
+def _optional(value: Any) -> float | None:
+    return None if value is None else float(value)

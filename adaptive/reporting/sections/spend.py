@@ -1,0 +1,103 @@
+"""Spend by kind of query over time."""
+
+from typing import Any
+
+import altair as alt
+
+from adaptive.reporting import words
+from adaptive.reporting.figures import (
+    INK,
+    Figure,
+    Rows,
+    Section,
+    chart,
+    colours,
+    detailed_runs,
+    finish,
+)
+from adaptive.reporting.palette import Style, kind_styles, policy_styles
+from adaptive.reporting.results import Results
+
+
+def section(results: Results) -> Section | None:
+    runs = detailed_runs(results)
+    spends = [run.detail.spend for run in runs]
+    curves = [spend.cumulative() for spend in spends]
+    totals = [sum(values[-1] for values in curve.values()) for curve in curves]
+    if not any(totals):
+        return None
+
+    timed = all(spend.timed for spend in spends)
+    end = max(spend.end for spend in spends)
+    unit, length = words.time_unit(end) if timed else ("votes", 1)
+    x_title = f"Time ({unit})" if timed else "Votes bought"
+    kinds = kind_styles({kind for curve in curves for kind in curve})
+    policies = policy_styles(results.policies)
+
+    figures = []
+    for run, spend, curve, total in zip(runs, spends, curves, totals, strict=True):
+        if spend.timed != timed or not total:
+            continue
+        present = {kinds[kind]: curve[kind] for kind in kinds if kind in curve}
+        positions = [position / length for position in spend.positions()]
+        shares = [f"{style.name} {values[-1] / total:.0%}" for style, values in present.items()]
+        note = f"{words.money(total)} in all" + (" before the log ends" if run.partial else "")
+        figures.append(
+            Figure(
+                title=run.setup.label,
+                description=f"Stacked area chart of what {run.setup.label} spent on each kind",
+                spec=_stack(positions, present, x_title, end / length, max(totals)),
+                note=f"{note}: {', '.join(shares)}" if len(shares) > 1 else note,
+                style=policies[run.setup.label],
+            )
+        )
+    text = "The running total, split by the kind of query that the money bought."
+    if timed:
+        text += " A flat stretch is time in which no paid vote came in."
+    text += f" {words.shown_run(results, results.featured()[0])}"
+    title = "Spend by kind over time" if timed else "Spend by kind"
+    return Section("spend", title, text.strip(), figures, list(kinds.values()))
+
+
+def _stack(
+    positions: list[float], curves: dict[Style, list[float]], x_title: str, end: float, top: float
+) -> dict[str, Any]:
+    layers: Rows = [
+        {"at": at, "kind": style.name, "order": order, "spent": spent}
+        for order, (style, values) in enumerate(curves.items())
+        for at, spent in zip(positions, values, strict=True)
+    ]
+    totals: Rows = [
+        {"at": at, "total": sum(spent)} | {f"kind{n}": value for n, value in enumerate(spent)}
+        for at, *spent in zip(positions, *curves.values(), strict=True)
+    ]
+    x = alt.X("at:Q", title=x_title, scale=alt.Scale(domain=[0, end], nice=False))
+    y_scale = alt.Scale(domain=[0, top], nice=True)
+    areas = (
+        chart("layers")
+        .mark_area(aria=False)
+        .encode(
+            x=x,
+            y=alt.Y("spent:Q", title="Spend so far (your currency)", scale=y_scale),
+            color=colours("kind", list(curves)),
+            order="order:Q",
+        )
+    )
+    tooltip = [
+        alt.Tooltip("at:Q", title=x_title, format=",.2~f"),
+        *(
+            alt.Tooltip(f"kind{n}:Q", title=style.name, format=",.2f")
+            for n, style in enumerate(curves)
+        ),
+        alt.Tooltip("total:Q", title="Total", format=",.2f"),
+    ]
+    hover = alt.selection_point(
+        name="hover", fields=["at"], nearest=True, on="pointerover", clear="pointerout", empty=False
+    )
+    cursor = (
+        chart("totals")
+        .mark_rule(color=INK, aria=False)
+        .encode(x=x, tooltip=tooltip, opacity=alt.condition(hover, alt.value(0.6), alt.value(0)))
+        .add_params(hover)
+    )
+    return finish(areas + cursor, 250, layers=layers, totals=totals)

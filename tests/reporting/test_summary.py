@@ -1,0 +1,49 @@
+from adaptive.reporting import read_results
+from adaptive.reporting.summary import summarise
+
+
+def summary(logs, **accuracies):
+    for policy, values in accuracies.items():
+        for replication, value in enumerate(values):
+            logs.write(policy, 3, replication, accuracy=value)
+    return summarise(read_results(logs.folder))
+
+
+def test_a_single_run_states_its_outcome(logs):
+    logs.write(stop_reason="deadline", tasks_without_votes=2)
+    result = summary(logs)
+    assert result.sentences == [
+        "At a budget of 3 votes per task, delta spent 3.00 on 30 votes in 2.0 hours "
+        "and reached 90.0% accuracy."
+    ]
+    assert result.cautions == [
+        "The run stopped at the deadline.",
+        "2 of the tasks got no vote, and still count.",
+    ]
+
+
+def test_a_clear_lead_is_named(logs):
+    result = summary(logs, delta=[0.90, 0.91, 0.92], fixed=[0.70, 0.71, 0.72])
+    assert result.headline == "delta had the highest accuracy, 91.0%"
+    assert "88.5% to 93.5%" in result.sentences[0]
+
+
+def test_overlapping_intervals_name_no_winner(logs):
+    result = summary(logs, delta=[0.90, 0.91, 0.92], fixed=[0.89, 0.90, 0.91])
+    assert result.headline.startswith("delta and fixed are close")
+
+
+def test_one_replication_admits_chance(logs):
+    assert "chance" in summary(logs, delta=[0.9], fixed=[0.8]).sentences[-1]
+
+
+def test_a_cut_off_run_is_not_ranked(logs):
+    logs.cut(logs.write("fixed", events=[logs.checkpoint(1, 0.99)]))
+    assert summary(logs, delta=[0.9]).headline.startswith("delta reached 90.0%")
+
+
+def test_a_different_order_at_another_budget_is_mentioned(logs):
+    logs.write("delta", 1, accuracy=0.6)
+    logs.write("fixed", 1, accuracy=0.7)
+    last = summary(logs, delta=[0.9], fixed=[0.8]).sentences[-1]
+    assert last == "The order varies: fixed came first at a budget of 1 vote per task."
