@@ -67,5 +67,5 @@ def read_detail(path: Path, seconds: float, votes: int) -> Detail:
     """Fill every accumulator in one pass over a log whose last vote came at `seconds`."""
     detail = Detail(SpendByKind(seconds, votes), VotesByDelta())
     handlers = {"vote": detail.spend.vote, "task_labelled": detail.effort.task_labelled}
-    scan(path, handlers, checked=True)
+    scan(path, handlers)
     return detail

@@ -1,6 +1,5 @@
 """Streams one event log through handlers, and names the line that cannot be read."""
 
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,21 +16,15 @@ Handlers = Mapping[str, Callable[[Event], None]]
 _REPAIR = "Restore the log from a copy, or repeat the run."
 
 
-def scan(path: Path, handlers: Handlers, *, checked: bool = False) -> bool:
-    """Pass each event to the handler of its name. Return whether the last line was cut off.
-
-    In a log that is already `checked`, lines that cannot interest a handler are not parsed.
-    """
-    wanted = re.compile("|".join(f'"{name}"' for name in handlers).encode()).search
+def scan(path: Path, handlers: Handlers) -> bool:
+    """Pass each event to the handler of its name. Return whether the last line was cut off."""
     try:
         with path.open("rb", buffering=1 << 20) as lines:
             for number, line in enumerate(lines, start=1):
-                if checked and not wanted(line):
-                    continue
                 try:
                     event = orjson.loads(line)
                     name = event["event"]
-                    if not checked and (number == 1 or name == "run_started"):
+                    if number == 1 or name == "run_started":
                         _check_start(event, path, number)
                     if handler := handlers.get(name):
                         handler(event)

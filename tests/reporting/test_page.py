@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from adaptive.core.errors import InputError
-from adaptive.reporting import write_report
+from adaptive.reporting import read_results, write_report
 
 AWKWARD = "</script><i id='x'>{{ 1 }}\"<!--"
 
@@ -51,7 +51,7 @@ def test_the_page_is_self_contained_and_keeps_labels_as_text(logs):
     ]
     first = (logs.folder / "report.html").read_bytes()
     assert first.count(b"window.vegaEmbed=") == 1
-    assert write_report(logs.folder).read_bytes() == first
+    assert write_report(logs.folder, read_results(logs.folder)).read_bytes() == first
     assert sorted(path.name for path in logs.folder.iterdir()) == ["report.html", "runs"]
 
 
