@@ -76,18 +76,26 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, path: Path) -> str:
-    # Ids and codes look like noise to the library, so no text is refused for being noisy.
+    # Judged by how much it resembles prose, a UTF-8 table of ids and symbols can lose to cp1252.
+    # With a one-byte sample, the first encoding that decodes the whole file wins.
     match = from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
         threshold=float("inf"),
         preemptive_behaviour=False,
     ).best()
-    if match is None or "\0" in str(match):
+    if match is None:
+        raise InputError(f"{path}: is not text in UTF-8, UTF-16 or cp1252. {SAVE_AS}")
+    text = str(match)
+    if "\0" in text:
+        row = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
-            f"{path}: is not text in UTF-8, UTF-16 with a byte-order mark or cp1252. {SAVE_AS}"
+            f"{path}, row {row}: has a NUL character, so it is damaged, is not text, or is UTF-16 "
+            f"without a byte-order mark. {SAVE_AS}"
         )
-    return str(match)
+    return text
 
 
 def text_grids(data: bytes, path: Path) -> list[Grid]:

@@ -4,6 +4,7 @@ from adaptive.votefiles.spelling import folded, listed, lookalikes, loose, shown
 
 _USUAL_MARKERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", "."}
 _SPREADSHEET_ERRORS = {"#ref!", "#value!", "#name?", "#div/0!"}
+_MARKERS = _USUAL_MARKERS | _SPREADSHEET_ERRORS
 
 
 def label_doubts(classes: list[str], votes: int) -> list[str]:
@@ -15,7 +16,7 @@ def label_doubts(classes: list[str], votes: int) -> list[str]:
     doubts += [
         f"{shown(label)} was read as a class. If it means no answer, add --missing {shown(label)}."
         for label in classes
-        if label.casefold() in _USUAL_MARKERS | _SPREADSHEET_ERRORS
+        if label.casefold() in _MARKERS
     ]
     if len(classes) > max(20, votes / 2):
         doubts.append(
@@ -26,13 +27,19 @@ def label_doubts(classes: list[str], votes: int) -> list[str]:
 
 
 def id_doubts(noun: str, ids: list[str]) -> list[str]:
+    doubts = [
+        f"{shown(text)} was read as one {noun}'s id. If it means unknown, empty those cells."
+        for text in ids
+        if text.casefold() in _MARKERS
+    ]
     # Leading zeros are part of an id, so `007` beside `7` is no cause for doubt.
     groups = lookalikes(ids, lambda text: folded(whole(text)))
     if not groups:
-        return []
+        return doubts
     return [
+        *doubts,
         f"the {noun} ids {listed(groups[0])} differ only in {difference(groups[0])}, and were "
-        f"kept apart ({len(groups):,} such in all). If they are one {noun}, spell them the same."
+        f"kept apart ({len(groups):,} such in all). If they are one {noun}, spell them the same.",
     ]
 
 

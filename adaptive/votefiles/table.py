@@ -1,7 +1,6 @@
 """A header and the rows under it: what every reader of tables starts from."""
 
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
 from pathlib import Path
 
 from adaptive.core.errors import InputError
@@ -37,9 +36,12 @@ class Table:
         self._check_above(columns)
         names = {form for name in self.header if name for form in _cases(name)}
         first_width = 0
-        last: Row = (self._found.row, [])
-        for row in dropwhile(lambda row: row[0] <= self._found.row, self._found.grid.rows()):
+        top = self._found.row
+        last: Row = (top, [])
+        for row in self._found.grid.rows():
             number, cells = row
+            if number <= top:
+                continue
             if number > last[0] + 1:  # the row before took several lines
                 self._check_line_breaks(last, columns)
             last = row
@@ -87,13 +89,12 @@ class Table:
             return
         number, cells = row
         for column, cell in enumerate(cells):
-            lines = [line for line in cell.splitlines() if line.strip()]
-            counts = [line.count(self._delimiter) for line in lines]
+            breaks = sum(bool(line.strip()) for line in cell.splitlines()[1:])
             # Swallowed text holds a row's worth of delimiters for each line break.
-            if len(lines) < 2 or sum(counts) < (len(lines) - 1) * max(*columns, column):
+            if not breaks or cell.count(self._delimiter) < breaks * max(*columns, column):
                 continue
             message = (
-                f"{self.where(number)}: a quoted cell runs over {len(lines)} lines that look "
+                f"{self.where(number)}: a quoted cell runs over {breaks + 1} lines that look "
                 "like rows. If a quote was left unclosed there, close or remove it."
             )
             if column in columns:
