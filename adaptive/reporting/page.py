@@ -71,7 +71,7 @@ def _facts(results: Results) -> list[str]:
     if tasks := sorted({run.outcome.tasks for run in runs if not run.partial}):
         least = f"{tasks[0]:,} to " if len(tasks) > 1 else ""
         facts.append(least + words.count(tasks[-1], "task"))
-    facts.append(f"Estimator: {words.listing(sorted({run.setup.estimator for run in runs}))}")
+    facts.append(f"Labels by {words.listing(sorted({run.setup.estimator for run in runs}))}")
     if len(runs) > 1:
         facts.append(words.count(len(runs), "run"))
     return facts

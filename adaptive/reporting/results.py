@@ -43,7 +43,10 @@ class Setting:
 
     @cached_property
     def spent(self) -> Estimate:
-        return estimate((run.outcome.spent for run in self.counted), 0.0)
+        spends = [run.outcome.spent for run in self.counted]
+        # An interval that passed a hard budget would read as a risk of overspending.
+        ceiling = max(*spends, *(run.setup.budget or inf for run in self.counted))
+        return estimate(spends, 0.0, ceiling)
 
     @cached_property
     def votes(self) -> Estimate:
@@ -51,7 +54,8 @@ class Setting:
 
     @cached_property
     def hours(self) -> Estimate:
-        return estimate((run.outcome.seconds / 3600 for run in self.counted), 0.0)
+        timed = (run for run in self.counted if run.setup.timed)
+        return estimate((run.outcome.seconds / 3600 for run in timed), 0.0)
 
     @property
     def stop_reasons(self) -> dict[str, int]:

@@ -15,6 +15,7 @@ class Setup:
 
     label: str
     votes_per_task: float | None
+    budget: float | None
     sweep: dict[str, Any]
     replication: int
     seed: int
@@ -26,6 +27,11 @@ class Setup:
     scenario: Any
     versions: dict[str, str]
 
+    @property
+    def timed(self) -> bool:
+        """A replay's clock only puts its events in order, and says nothing of how long it takes."""
+        return self.source_kind != "replay"
+
     @classmethod
     def from_event(cls, event: Event) -> "Setup":
         source, comparison = event["source"], event.get("comparison") or {}
@@ -33,6 +39,7 @@ class Setup:
         return cls(
             label=str(event["label"]),
             votes_per_task=_optional(event["votes_per_task"]),
+            budget=_optional((event.get("terms") or {}).get("budget")),
             sweep=dict(comparison.get("sweep") or {}),
             replication=int(comparison.get("replication", 0)),
             seed=int(event["seed"]),
@@ -75,7 +82,8 @@ class Run:
     @cached_property
     def detail(self) -> Detail:
         """Vote-level aggregates. They cost a second pass over the log, made on first use."""
-        return read_detail(self.path, self.last_vote_seconds, self.logged_votes)
+        seconds = self.last_vote_seconds if self.setup.timed else 0.0
+        return read_detail(self.path, seconds, self.logged_votes)
 
 
 def read_run(path: Path) -> Run | None:

@@ -1,6 +1,7 @@
 """The plain sentences that open a report."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from adaptive.reporting import words
 from adaptive.reporting.results import Results, Setting
@@ -27,7 +28,7 @@ def summarise(results: Results) -> Summary:
         sentences.append(_elsewhere(results, best) if others else "The table has every setting.")
     headline = _headline(best, others, results.measure)
     if len(results.budgets) > 1:
-        headline += f", at {words.budget(best.votes_per_task)}"
+        headline += f" at {words.budget(best.votes_per_task)}"
     return Summary(headline, sentences, _cautions(results))
 
 
@@ -39,11 +40,9 @@ def _headline(best: Setting, others: list[Setting], measure: str) -> str:
     if not others:
         so_far = " before its log ends" if best.partial else ""
         return f"{best.policy} reached {score} {measure} for a spend of {cost}{so_far}"
-    close = [other.policy for other in others if _close(best, other)]
-    if close:
-        names = words.listing([best.policy, *close]) if len(close) < 3 else "Several policies"
-        return f"{names} are close on {measure}, with the best at {score}"
-    return f"{best.policy} had the highest {measure}, {score}"
+    if any(_close(best, other) for other in others):
+        return f"No clear leader: the best {measure} was {score}"
+    return f"{best.policy} had the highest {measure}: {score}"
 
 
 def _outcome(setting: Setting, measure: str) -> str:
@@ -119,11 +118,13 @@ def _cautions(results: Results) -> list[str]:
         if stopped := sum(run.stop_reason == reason for run in runs):
             subject = f"{stopped} of {len(runs)} runs" if len(runs) > 1 else "The run"
             cautions.append(f"{subject} {text}.")
-    for number, text in (
-        (max(run.tasks_without_votes for run in runs), "got no vote, and still count"),
-        (max(run.tasks_exhausted for run in runs), "ran out of votes to buy"),
+    for tasks, text in (
+        (attrgetter("tasks_without_votes"), f"got no vote, and still count in {results.measure}"),
+        (attrgetter("tasks_exhausted"), "ran out of votes to buy"),
     ):
-        if number:
-            lead = "In a run, up to " if len(runs) > 1 else ""
-            cautions.append(f"{lead}{words.whole(number)} of the tasks {text}.")
+        worst = max(runs, key=tasks)
+        if tasks(worst):
+            where = f"{worst.setup.label} {words.conditions(worst.setup)}"
+            lead = f"In the worst case, {where}, " if len(runs) > 1 else ""
+            cautions.append(f"{lead}{words.whole(tasks(worst))} of the tasks {text}.")
     return cautions

@@ -7,6 +7,7 @@ import orjson
 
 from adaptive.reporting.intervals import Estimate
 from adaptive.reporting.results import Results, Setting
+from adaptive.reporting.runs import Setup
 
 STOP_REASONS = {
     "finished": "Policy finished",
@@ -72,7 +73,7 @@ def sweep(values: dict[str, Any]) -> str:
     )
 
 
-def conditions(setting: Setting) -> str:
+def conditions(setting: Setting | Setup) -> str:
     """A setting's budget and sweep point, as a phrase that follows a verb."""
     if setting.votes_per_task is None:
         phrase = "with no budget"

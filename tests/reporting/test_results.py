@@ -45,10 +45,11 @@ def test_intervals_match_the_t_table(logs):
 
 
 def test_intervals_stay_within_what_is_possible(logs):
-    logs.write(accuracy=1.0, spent=0.1)
-    logs.write(replication=1, accuracy=0.9, spent=3.0)
+    start = {"terms": {"budget": 3.5}}
+    logs.write(accuracy=1.0, spent=0.1, start=start)
+    logs.write(replication=1, accuracy=0.9, spent=3.0, start=start)
     (row,) = read_results(logs.folder).table()
-    assert (row["accuracy_high"], row["spent_low"]) == (1.0, 0.0)
+    assert (row["accuracy_high"], row["spent_low"], row["spent_high"]) == (1.0, 0.0, 3.5)
 
 
 def test_settings_are_grouped_and_ordered_by_sweep_budget_and_policy(logs):

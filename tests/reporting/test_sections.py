@@ -41,8 +41,10 @@ def test_spend_accumulates_by_kind(logs):
     assert [spent["FILTER", hour] for hour in (5, 5.1, 10)] == [0, 2, 2]
 
 
-def test_a_run_without_a_clock_is_drawn_against_votes(logs):
-    logs.write(events=[logs.vote(0, cost=2)] * 200, duration=0)
+def test_a_replay_is_drawn_against_votes_and_has_no_hours(logs):
+    start = {"source": {"kind": "replay", "name": "votes.csv", "truth": "truth.csv"}}
+    logs.write(events=[logs.vote(n * n, cost=2) for n in range(200)], start=start)
+    assert read_results(logs.folder).table()[0]["hours"] is None
     section = sections(logs)["spend"]
     assert section.title == "Spend by kind"
     assert all(row["total"] == 2 * row["at"] for row in data(section, "totals"))

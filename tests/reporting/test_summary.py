@@ -18,19 +18,19 @@ def test_a_single_run_states_its_outcome(logs):
     ]
     assert result.cautions == [
         "The run stopped at the deadline.",
-        "2 of the tasks got no vote, and still count.",
+        "2 of the tasks got no vote, and still count in accuracy.",
     ]
 
 
 def test_a_clear_lead_is_named(logs):
     result = summary(logs, delta=[0.90, 0.91, 0.92], fixed=[0.70, 0.71, 0.72])
-    assert result.headline == "delta had the highest accuracy, 91.0%"
+    assert result.headline == "delta had the highest accuracy: 91.0%"
     assert "88.5% to 93.5%" in result.sentences[0]
 
 
 def test_overlapping_intervals_name_no_winner(logs):
     result = summary(logs, delta=[0.90, 0.91, 0.92], fixed=[0.89, 0.90, 0.91])
-    assert result.headline.startswith("delta and fixed are close")
+    assert result.headline.startswith("No clear leader")
 
 
 def test_one_replication_admits_chance(logs):

@@ -132,6 +132,7 @@ def _curves(
 def _ranking(rows: Rows, styles: list[Style], measure: str) -> dict[str, Any]:
     """One row for each policy, because at equal spend their markers would hide each other."""
     rows = sorted(rows, key=lambda row: -row["score"])
+    rows = [row | {"shown": words.percent(row["score"])} for row in rows]
     low, high = _domain(rows)
     room = max(0.1 * (high - low), 0.002)
     scale = alt.Scale(domain=[max(low - room, 0), min(high + room, 1)], zero=False)
@@ -145,7 +146,7 @@ def _ranking(rows: Rows, styles: list[Style], measure: str) -> dict[str, Any]:
     layers = [
         scored.mark_point(filled=True, size=150, opacity=1).encode(shape=shapes("policy", styles)),
         scored.mark_text(dy=-16, fontSize=12, aria=False).encode(
-            text=alt.Text("score:Q", format=".2%" if high >= 0.99 else ".1%"), color=alt.value(INK)
+            text="shown:N", color=alt.value(INK)
         ),
     ]
     if any(row["low"] is not None for row in rows):
