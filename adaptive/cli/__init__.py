@@ -1,1 +1,26 @@
-"""The command line."""
+"""The command line: one file per command, with heavy imports inside the commands."""
+
+import os
+import sys
+
+import typer
+
+from adaptive.cli.compare import compare
+from adaptive.cli.report import report
+from adaptive.cli.run import run
+from adaptive.cli.terminal import reporting_errors
+
+app = typer.Typer(
+    help="Know what crowd labels will cost before you buy them, then buy fewer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run, compare, report):
+    app.command()(reporting_errors(command))
+
+
+def main() -> None:
+    sys.path.append(os.getcwd())  # so that a plug-in can lie in the current folder
+    app(prog_name="adaptive-crowd")

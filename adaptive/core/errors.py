@@ -1,7 +1,9 @@
 """The errors that users are meant to read."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from types import TracebackType
 
 
 class AdaptiveCrowdError(Exception):
@@ -25,3 +27,26 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if not choices:
         return "Nothing can be set here."
     return f"Choose from: {', '.join(choices[:40])}."
+
+
+class blame:
+    """A context in which whatever a user's part raises becomes an error that names the part."""
+
+    def __init__(self, part: object) -> None:
+        self._part = part if hasattr(part, "__qualname__") else type(part)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if not isinstance(error, Exception) or isinstance(error, AdaptiveCrowdError):
+            return
+        if self._part.__module__.startswith("adaptive."):
+            return
+        place = traceback.extract_tb(trace)[-1]
+        raise PluginError(
+            f"{self._part.__qualname__} raised {type(error).__name__}: {error} "
+            f"({place.filename}, line {place.lineno})"
+        ) from error

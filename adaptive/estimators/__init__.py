@@ -1,1 +1,21 @@
-"""Ways to turn votes into labels, one per file."""
+"""Estimators, one per file, and their names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from adaptive.core.estimator import Estimator
+from adaptive.core.parts import make_part, split_call
+from adaptive.estimators.majority import Majority
+from adaptive.estimators.usvt import Usvt
+
+ESTIMATORS: dict[str, type[Estimator]] = {
+    "majority": Majority,
+    "usvt": Usvt,
+}
+
+
+def make_estimator(text: str, defaults: Mapping[str, Any] | None = None) -> Estimator:
+    """From `usvt`, `usvt(threshold=1.5)` or `module:Class`."""
+    name, values = split_call(text)
+    values = {**(defaults or {}), **values}
+    return make_part(Estimator, ESTIMATORS, name, values, f"estimators.{name}")  # type: ignore[type-abstract]

@@ -1,1 +1,26 @@
-"""Ways to spend a budget, one per file."""
+"""Budget policies, one per file, and their names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from adaptive.core.parts import make_part, split_call
+from adaptive.core.policy import Policy
+from adaptive.policies.delta import Delta
+from adaptive.policies.fixed import Fixed
+from adaptive.policies.interleave import Interleave
+from adaptive.policies.static import Static
+
+POLICIES: dict[str, type[Policy]] = {
+    "fixed": Fixed,
+    "static": Static,
+    "delta": Delta,
+    "interleave": Interleave,
+}
+DEFAULT_POLICY = "delta"
+
+
+def make_policy(text: str, defaults: Mapping[str, Any] | None = None) -> Policy:
+    """From `delta`, `delta(threshold=4)` or `module:Class`."""
+    name, values = split_call(text)
+    values = {**(defaults or {}), **values}
+    return make_part(Policy, POLICIES, name, values, f"policies.{name}")  # type: ignore[type-abstract]

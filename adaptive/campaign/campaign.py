@@ -1,0 +1,350 @@
+"""One labelling job, driven from outside by asking and telling."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from adaptive.campaign import journal
+from adaptive.campaign.labels import Labels, choose_labels, final_labels
+from adaptive.core.arrays import Floats, Growing, Ints
+from adaptive.core.beliefs import Beliefs
+from adaptive.core.errors import InputError, PluginError, blame, suggestion
+from adaptive.core.estimator import Estimator
+from adaptive.core.job import ANYONE, Job
+from adaptive.core.ledger import UNITS
+from adaptive.core.limits import MAX_CLASSES, MAX_TASKS
+from adaptive.core.log import EventLog
+from adaptive.core.page import Page
+from adaptive.core.policy import Policy
+from adaptive.core.terms import Kind, Terms
+from adaptive.core.view import News, View
+from adaptive.core.votes import NO_LABEL
+from adaptive.estimators import make_estimator
+from adaptive.policies import DEFAULT_POLICY, make_policy
+
+
+class Assignment(NamedTuple):
+    task: str
+    kind: Kind
+
+
+class Campaign:
+    """Has no clock and knows no truth. Every `time` is in seconds, and defaults to the last one."""
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        terms: Terms,
+        *,
+        policy: Policy | str = DEFAULT_POLICY,
+        estimator: Estimator | str | None = None,
+        seed: int = 0,
+        log: EventLog | None = None,
+    ) -> None:
+        _check_texts(classes, "class")
+        if not 1 <= len(classes) <= MAX_CLASSES:
+            raise InputError(f"Give between 1 and {MAX_CLASSES} classes, not {len(classes)}.")
+        self._policy = make_policy(policy) if isinstance(policy, str) else policy
+        if hasattr(self._policy, "view"):
+            raise InputError("This policy object already serves a campaign. Make a new one.")
+        estimator = estimator or self._policy.default_estimator
+        estimator = make_estimator(estimator) if isinstance(estimator, str) else estimator
+        self._job = job = Job(classes, terms)
+        self._log = log or EventLog(None)
+        self.logged = self._log.enabled
+        self._beliefs = Beliefs(estimator, job.store)
+        self._onlooker = Beliefs(estimator, job.store)
+        self._class_index = {name: index for index, name in enumerate(classes)}
+        self._pool_index = {pool.name: index for index, pool in enumerate(terms.pools)}
+        self._held: dict[tuple[int, int], list[tuple[int, Kind]]] = {}  # by task and worker
+        self._news = News()
+        self._last_vote_time = 0.0
+        self._checkpointed = 0
+        self._ended = False
+        self._blame = blame(self._policy)
+        self._policy.view = View(job, self._beliefs, self._log, seed)
+        with self._blame:
+            self._policy.start()
+        self._names = journal.started(self._log, job, self._policy, estimator, seed)
+
+    @property
+    def spent(self) -> float:
+        return self._job.ledger.spent / UNITS
+
+    @property
+    def in_flight(self) -> int:
+        return self._job.ledger.in_flight
+
+    @property
+    def out_of_money(self) -> bool:
+        return self._job.ledger.left < self._job.ledger.cheapest
+
+    @property
+    def short_of_money(self) -> bool:
+        """Some kind of query can no longer be paid for."""
+        ledger = self._job.ledger
+        return any(ledger.left < max(prices.values()) for prices in ledger.prices)
+
+    @property
+    def satisfied(self) -> bool:
+        """Nothing is in flight, and the policy has heard all the news and wants no more."""
+        if self.in_flight or self._news or not self._policy.view.all_arrived:
+            return False
+        with self._blame:
+            return self._policy.finished()
+
+    def add_tasks(
+        self,
+        tasks: Sequence[str],
+        *,
+        prelabels: Mapping[str, str] | None = None,
+        features: Floats | None = None,
+        time: float | None = None,
+    ) -> None:
+        """Tasks that the campaign has already are skipped, so repeating a call is safe."""
+        job = self._at(time)
+        _check_texts(tasks, "task")
+        fresh = [place for place, task in enumerate(tasks) if task not in job.task_index]
+        ids = [tasks[place] for place in fresh]
+        if len(job.task_ids) + len(ids) > MAX_TASKS:
+            raise InputError(f"A campaign takes at most {MAX_TASKS:,} tasks.")
+        given = prelabels or {}
+        guesses = [self._label(given[task]) if task in given else NO_LABEL for task in ids]
+        if features is not None:
+            if np.ndim(features) != 2 or len(features) != len(tasks):
+                raise InputError("features needs one row of numbers for each task.")
+            features = np.asarray(features, float)[fresh]
+            job.features = job.features or Growing(float, features.shape[1:])
+            job.features.grow_to(len(job.task_ids))
+            job.features.extend(features)
+        self._news.arrived += job.add_tasks(ids, guesses)
+        journal.arrived(self._log, job, ids, given, features)
+
+    def ask(
+        self,
+        worker: str | None = None,
+        limit: int = 1,
+        *,
+        pool: str | None = None,
+        time: float | None = None,
+    ) -> list[Assignment]:
+        """Up to `limit` tasks for a worker, with their price reserved.
+
+        Without a worker, anybody may answer them, and a task may be listed more than once.
+        """
+        job = self._at(time)
+        if not isinstance(limit, int) or limit < 1:
+            raise InputError(f"limit must be a whole number from 1, not {limit!r}.")
+        pool_index = self._pool(pool)
+        who, room = ANYONE, limit
+        if worker is not None:
+            who = self._worker(worker, pool_index)
+            pool_index = job.store.worker_pool[who]
+            if most := job.terms.max_tasks_per_worker:
+                room = min(limit, most - job.load[who])
+        page = Page(job, who, pool_index, room)
+        with self._blame:
+            self._deliver_news()
+            if room > 0 and job.task_ids:
+                self._policy.fill(page)
+        for task, kind in page.items:
+            self._held.setdefault((task, who), []).append((pool_index, kind))
+        if who != ANYONE:
+            job.load[who] += len(page)
+        assignments = [Assignment(job.task_ids[task], kind) for task, kind in page.items]
+        journal.asked(self._log, job, worker, pool_index, limit, assignments)
+        return assignments
+
+    def tell(
+        self,
+        votes: Iterable[tuple[str, str, str]],
+        *,
+        time: float | None = None,
+        seconds: Sequence[float] | None = None,
+    ) -> None:
+        """Pay for votes, each a task, a worker and a label. One told before is ignored."""
+        job = self._at(time)
+        log, pools, answered = self._log, job.terms.pools, self._news.answered
+        for place, (task_id, worker_id, label_name) in enumerate(votes):
+            task, label = self._task(task_id), self._label(label_name)
+            worker = job.worker_index.get(worker_id, -2)
+            if held := self._held.pop((task, worker), None):
+                pool, kind = held[0]
+            elif worker in job.asked[task]:
+                continue
+            else:
+                pool, kind = self._claim_open(task, worker_id)
+                worker = job.worker_index[worker_id]
+            price = job.ledger.settle(pool, kind)
+            job.add_vote(task, worker, label)
+            answered.append((task, worker, label))
+            self._last_vote_time = job.time
+            if log.detailed:
+                log.write(
+                    "vote",
+                    time=job.time,
+                    task=task_id,
+                    worker=worker_id,
+                    label=label_name,
+                    kind=kind,
+                    cost=price / UNITS,
+                    pool=pools[pool].name,
+                    seconds=None if seconds is None else seconds[place],
+                )
+
+    def _claim_open(self, task: int, worker_id: str) -> tuple[int, Kind]:
+        job = self._job
+        if (task, ANYONE) not in self._held:
+            raise InputError(
+                f"Task {job.task_ids[task]!r} is not assigned to {worker_id!r}, so no money is "
+                "reserved for this vote. Use record() for votes that were paid for elsewhere."
+            )
+        worker = self._worker(worker_id, self._held[task, ANYONE][0][0])
+        terms = self._unhold(task, ANYONE)
+        job.asked[task] += (worker,)
+        job.load[worker] += 1
+        return terms
+
+    def record(self, votes: Iterable[tuple[str, str, str]], *, pool: str | None = None) -> None:
+        """Take in votes that were bought elsewhere, such as a pilot's. They cost nothing here."""
+        job = self._at(None)
+        pool_index = self._pool(pool)
+        for task_id, worker_id, label_name in votes:
+            task, label = self._task(task_id), self._label(label_name)
+            worker = self._worker(worker_id, pool_index)
+            if worker not in job.asked[task]:
+                job.asked[task] += (worker,)
+                job.load[worker] += 1
+                job.add_vote(task, worker, label)
+                fields = {"task": task_id, "worker": worker_id, "label": label_name, "pool": pool}
+                journal.note(self._log, job, "vote_recorded", **fields)
+
+    def expire(self, task: str, worker: str | None = None, *, time: float | None = None) -> None:
+        """An assignment will not be answered. Its money is released."""
+        job = self._at(time)
+        who = ANYONE if worker is None else job.worker_index.get(worker, -2)
+        index = self._task(task)
+        if (index, who) in self._held:
+            job.ledger.release(*self._unhold(index, who))
+            if who != ANYONE:
+                job.load[who] -= 1
+            self._news.released.append(index)
+            journal.note(self._log, job, "assignment_expired", task=task, worker=worker)
+
+    def exhaust(self, task: str, *, time: float | None = None) -> None:
+        """Nobody else can answer this task, so it is assigned no more."""
+        job, index = self._at(time), self._task(task)
+        if job.cap[index]:
+            job.cap[index] = 0
+            journal.note(self._log, job, "task_exhausted", task=task)
+
+    def leave(self, worker: str, *, time: float | None = None) -> None:
+        """A worker has gone for now, so work that was kept for them can go to others."""
+        job = self._at(time)
+        if worker in job.worker_index:
+            self._news.left.append(job.worker_index[worker])
+            journal.note(self._log, job, "worker_left", worker=worker)
+
+    def labels(self) -> Labels:
+        """The labels as they stand. Looking changes no later decision."""
+        job = self._job
+        return final_labels(self._onlooker, job.store, job.task_ids, job.classes, self._verdicts())
+
+    def quick_labels(self) -> Ints:
+        """The class of each arrived task, without waiting for a full fit."""
+        beliefs = self._beliefs if self._beliefs.fits else self._onlooker
+        if not beliefs.estimator.labels_by_support:
+            beliefs.current(may_refit=beliefs is self._onlooker)
+        return choose_labels(beliefs, self._job.store, self._verdicts())
+
+    def checkpoint(self, scores: Mapping[str, Any]) -> None:
+        journal.checkpoint(self._log, self._job, self._checkpointed, scores)
+        self._checkpointed = self._job.ledger.spent
+
+    def end(self, time: float | None) -> tuple[Labels, bool]:
+        """The final labels, and whether the policy had all that it wanted."""
+        job = self._at(time)
+        for (task, worker), held in list(self._held.items()):
+            for _ in range(len(held)):
+                self.expire(
+                    job.task_ids[task], None if worker == ANYONE else job.worker_ids[worker]
+                )
+        with self._blame:
+            self._deliver_news()
+            satisfied = self.satisfied
+            self._policy.stop()
+        self._ended = True
+        labels = final_labels(self._beliefs, job.store, job.task_ids, job.classes, self._verdicts())
+        return labels, satisfied
+
+    def summarise(self, labels: Labels, reason: str, scores: Mapping[str, Any]) -> dict[str, Any]:
+        summary = {
+            **self._names,
+            **journal.totals(self._job, labels),
+            "duration": self._last_vote_time,
+            "accuracy": None,
+            **scores,
+            "stop_reason": reason,
+        }
+        journal.finished(self._log, self._job, labels, summary)
+        return summary
+
+    def _deliver_news(self) -> None:
+        if self._news:
+            news, self._news = self._news, News()
+            self._policy.observe(news)
+
+    def _verdicts(self) -> Mapping[int, int]:
+        with self._blame:
+            verdicts = self._policy.verdicts()
+        tasks, classes = len(self._job.task_ids), len(self._job.classes)
+        if not all(0 <= task < tasks and 0 <= label < classes for task, label in verdicts.items()):
+            raise PluginError("The policy gave a verdict for a task or class that does not exist.")
+        return verdicts
+
+    def _unhold(self, task: int, worker: int) -> tuple[int, Kind]:
+        held = self._held[task, worker]
+        if len(held) == 1:
+            del self._held[task, worker]
+        self._job.unask(task, worker)
+        return held.pop(0)
+
+    def _at(self, time: float | None) -> Job:
+        if self._ended:
+            raise InputError("This campaign has finished.")
+        if time is not None:
+            if not abs(time) < np.inf:
+                raise InputError(f"time must be a number of seconds, not {time!r}.")
+            self._job.time = max(self._job.time, float(time))
+        return self._job
+
+    def _task(self, name: str) -> int:
+        try:
+            return self._job.task_index[name]
+        except KeyError:
+            raise InputError(f"Unknown task {name!r}. Add it with add_tasks() first.") from None
+
+    def _label(self, name: str) -> int:
+        try:
+            return self._class_index[name]
+        except KeyError:
+            hint = suggestion(str(name), self._class_index)
+            raise InputError(f"Unknown label {name!r}. {hint}") from None
+
+    def _pool(self, name: str | None) -> int:
+        if name is not None and name not in self._pool_index:
+            raise InputError(f"Unknown pool {name!r}. {suggestion(name, self._pool_index)}")
+        return 0 if name is None else self._pool_index[name]
+
+    def _worker(self, name: str, pool: int) -> int:
+        if not isinstance(name, str):
+            raise InputError(f"A worker's id must be text, not {name!r}.")
+        return self._job.worker(name, pool)
+
+
+def _check_texts(names: Sequence[str], what: str) -> None:
+    if isinstance(names, str) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"Give a list with each {what} as text.")
+    if len(set(names)) < len(names):
+        raise InputError(f"A {what} is listed twice.")

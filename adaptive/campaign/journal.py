@@ -1,0 +1,137 @@
+"""The lines that a campaign writes to its log, other than votes and decisions."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from adaptive.campaign.labels import Labels
+from adaptive.core.arrays import Floats
+from adaptive.core.estimator import Estimator
+from adaptive.core.job import Job
+from adaptive.core.ledger import UNITS
+from adaptive.core.log import FORMAT, EventLog
+from adaptive.core.parts import describe
+from adaptive.core.policy import Policy
+from adaptive.core.settings import values_of
+from adaptive.estimators import ESTIMATORS
+from adaptive.policies import POLICIES
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("adaptive-crowd", "numpy", "scipy", "simpy")}
+
+
+def started(
+    log: EventLog, job: Job, policy: Policy, estimator: Estimator, seed: int
+) -> dict[str, Any]:
+    """Returns the names by which the summary knows this run."""
+    policy_part, estimator_part = describe(policy, POLICIES), describe(estimator, ESTIMATORS)
+    fields = {
+        "format": FORMAT,
+        "detail": "votes" if log.detailed else "checkpoints",
+        "seed": seed,
+        "policy_seed": seed,
+        "versions": versions(),
+        "source": {"kind": "live", "name": "live"},
+        "label": policy_part["name"],
+        "policy": policy_part,
+        "estimator": estimator_part,
+        "classes": job.classes,
+        "terms": values_of(job.terms),
+        "votes_per_task": round(policy.view.votes_per_task(), 6),
+        **log.header,
+    }
+    log.write("run_started", time=0.0, **fields)
+    return {"policy": fields["label"], "estimator": estimator_part["name"], "seed": fields["seed"]}
+
+
+def note(log: EventLog, job: Job, event: str, **fields: Any) -> None:
+    if log.detailed:
+        log.write(event, time=job.time, **fields)
+
+
+def arrived(
+    log: EventLog,
+    job: Job,
+    tasks: Sequence[str],
+    prelabels: Mapping[str, str],
+    features: Floats | None,
+) -> None:
+    if not log.detailed:
+        return
+    for place, task in enumerate(tasks):
+        extras: dict[str, Any] = {"prelabel": prelabels[task]} if task in prelabels else {}
+        if features is not None:
+            extras["features"] = features[place].tolist()
+        log.write("task_arrived", time=job.time, task=task, **extras)
+
+
+def asked(
+    log: EventLog,
+    job: Job,
+    worker: str | None,
+    pool: int,
+    limit: int,
+    assignments: Sequence[tuple[str, str]],
+) -> None:
+    if not log.detailed:
+        return
+    fields = {"worker": worker, "pool": job.terms.pools[pool].name, "limit": limit}
+    if assignments:
+        tasks, kinds = zip(*assignments, strict=True)
+        log.write("page_assigned", time=job.time, **fields, tasks=tasks, kinds=kinds)
+    else:
+        log.write("worker_turned_away", time=job.time, **fields)
+
+
+def _spending(job: Job) -> dict[str, Any]:
+    votes: dict[str, int] = {}
+    by_kind: dict[str, int] = {}
+    by_pool: dict[str, int] = {}
+    for (pool, kind), count in sorted(job.ledger.bought.items()):
+        cost, name = count * job.ledger.prices[pool][kind], job.terms.pools[pool].name
+        votes[kind] = votes.get(kind, 0) + count
+        by_kind[kind] = by_kind.get(kind, 0) + cost
+        by_pool[name] = by_pool.get(name, 0) + cost
+    return {
+        "tasks": len(job.task_ids),
+        "votes": sum(votes.values()),
+        "spent": job.ledger.spent / UNITS,
+        "votes_by_kind": votes,
+        "spent_by_kind": {kind: cost / UNITS for kind, cost in by_kind.items()},
+        "spent_by_pool": {name: cost / UNITS for name, cost in by_pool.items()},
+    }
+
+
+def checkpoint(log: EventLog, job: Job, spent_before: int, scores: Mapping[str, Any]) -> None:
+    cost = {} if log.detailed else {"cost": (job.ledger.spent - spent_before) / UNITS}
+    log.write("checkpoint", time=job.time, **_spending(job), **scores, **cost)
+
+
+def totals(job: Job, labels: Labels) -> dict[str, Any]:
+    return {
+        **_spending(job),
+        "budget": job.ledger.budget / UNITS,
+        "cost_per_task": job.ledger.spent / UNITS / max(len(labels), 1),
+        "workers": len(job.load) - job.load.count(0),
+        "tasks_without_votes": int((labels.votes == 0).sum()),
+        "tasks_exhausted": job.cap.count(0),
+    }
+
+
+def finished(log: EventLog, job: Job, labels: Labels, summary: Mapping[str, Any]) -> None:
+    if log.detailed:
+        deltas = labels.delta.round(4).tolist()
+        for (task, label, confidence, votes), delta in zip(labels, deltas, strict=True):
+            log.write(
+                "task_labelled",
+                time=job.time,
+                task=task,
+                label=label,
+                confidence=confidence,
+                votes=votes,
+                delta=delta,
+            )
+    log.write("run_finished", time=job.time, **summary)

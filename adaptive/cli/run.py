@@ -1,0 +1,84 @@
+"""adaptive-crowd run"""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from typer import Option
+
+from adaptive.cli import options
+from adaptive.cli.terminal import print_json, print_table, progress_bar, say, warn
+
+_STOP_REASONS = {
+    "finished": "the policy wanted no more votes",
+    "budget": "the budget was spent",
+    "deadline": "the deadline came",
+    "no_eligible_workers": "no worker came who could do what was left",
+}
+
+
+def run(
+    source: options.Source,
+    policy: Annotated[
+        str | None, Option(help="A name, with settings if you like: 'delta(threshold=4)'.")
+    ] = None,
+    estimator: options.EstimatorName = None,
+    votes_per_task: Annotated[
+        float | None, Option(help="A budget of this many ordinary votes for each task.")
+    ] = None,
+    budget: Annotated[float | None, Option(help="The budget in money, fees included.")] = None,
+    seed: options.Seed = None,
+    changes: options.Changes = None,
+    out: options.OutFolder = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
+    truth: options.Truth = None,
+    task_column: options.TaskColumn = None,
+    worker_column: options.WorkerColumn = None,
+    label_column: options.LabelColumn = None,
+    missing: options.Missing = None,
+) -> None:
+    """Run one policy once, and write its log and labels."""
+    keys = {"policy": policy, "budget.votes_per_task": votes_per_task, "budget.money": budget}
+    scenario = options.scenario_from(locals(), keys)
+
+    from adaptive.experiments.folders import unused_folder
+    from adaptive.experiments.run import check
+    from adaptive.experiments.run import run as run_scenario
+
+    warn(check(scenario))
+    folder = out or unused_folder(f"{scenario.heading.name}-{scenario.heading.policy}")
+    with progress_bar("Buying votes") as progress:
+        summary = run_scenario(scenario, folder, overwrite=overwrite, progress=progress).summary
+    warn(summary.get("warnings", ()))
+    if as_json:
+        print_json({**summary, "out": str(folder)})
+        return
+    print_table(("", ""), _lines(summary), left=2)
+    say(f"\nWrote events.jsonl and labels.csv in {folder}")
+
+
+def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "Policy", f"{summary['policy']} with {summary['estimator']}"
+    yield "Mode", f"{summary['mode']}, seed {summary['seed']}"
+    if summary["accuracy"] is not None:
+        yield "Accuracy", f"{summary['accuracy']:.2%} on {summary['scored_tasks']:,} tasks"
+    if summary.get("agreement") is not None:
+        yield (
+            "Agreement",
+            f"{summary['agreement']:.2%} with all the recorded votes (no truth given)",
+        )
+    tasks, votes = summary["tasks"], summary["votes"]
+    yield "Votes", f"{votes:,} on {tasks:,} tasks, {votes / tasks:.2f} each"
+    if len(summary["votes_by_kind"]) > 1:
+        yield "", ", ".join(f"{n:,} {kind}" for kind, n in summary["votes_by_kind"].items())
+    yield "Spent", f"{summary['spent']:,.2f} of {summary['budget']:,.2f}"
+    if summary["mode"] == "simulation":
+        yield "Time", f"{summary['duration'] / 3600:,.1f} hours"
+    if summary["tasks_without_votes"]:
+        yield "No votes", f"{summary['tasks_without_votes']:,} tasks"
+    if summary["tasks_exhausted"]:
+        yield (
+            "Ran out",
+            f"{summary['tasks_exhausted']:,} tasks had no recorded vote left when asked",
+        )
+    yield "Stopped", _STOP_REASONS[summary["stop_reason"]]

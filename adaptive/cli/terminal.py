@@ -1,0 +1,79 @@
+"""Printing: results on standard output, and all else on standard error. Users' text stays text."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ParamSpec
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from adaptive.core.errors import AdaptiveCrowdError
+
+P = ParamSpec("P")
+
+
+def plain(text: object) -> str:
+    """Control characters in a user's file must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+
+
+def say(text: str = "") -> None:
+    print(plain(text))
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in dict.fromkeys(warnings):
+        print(f"Warning: {plain(warning)}", file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
+    """The first `left` columns are aligned left, and the rest right."""
+    table = Table(box=None, pad_edge=False, show_header=any(header))
+    for place, title in enumerate(header):
+        table.add_column(plain(title), justify="left" if place < left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    width = None if sys.stdout.isatty() else 240
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None] | None]:
+    """Yields a function to tell the share that is done, or None away from a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=1.0)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
+    @functools.wraps(command)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            return command(*args, **kwargs)
+        except AdaptiveCrowdError as error:
+            message, code = str(error), 2
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            message, code = f"{place}{error.strerror or error}.", 2
+        except MemoryError:
+            message, code = "There is not enough memory. Try fewer tasks or votes.", 1
+        except KeyboardInterrupt:
+            message, code = "Interrupted.", 130
+        print(f"Error: {plain(message)}", file=sys.stderr)
+        raise typer.Exit(code)
+
+    return guarded

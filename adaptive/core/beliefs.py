@@ -1,0 +1,100 @@
+"""Keeps an estimate current while votes arrive, at a total cost near linear in the votes."""
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Growing, Ints, top_gap
+from adaptive.core.errors import PluginError, blame
+from adaptive.core.estimator import Estimate, Estimator, vote_weight
+from adaptive.core.votes import NO_LABEL, Votes, VoteStore
+
+_GROWTH = 1.2  # refit when the votes have grown by this factor
+_SMALL_JOB = 20_000  # beyond this many votes, worker estimates move slowly
+_LARGE_JOB_GROWTH = 1.5
+_TIE_BREAK = 1e-7
+
+Rows = Ints | slice
+
+
+def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -> Estimate:
+    with blame(estimator):
+        estimate = estimator.fit(votes, previous)
+    name = type(estimator).__name__
+    if not isinstance(estimate, Estimate):
+        raise PluginError(f"{name}.fit must return an Estimate, not {type(estimate).__name__}.")
+    weights = estimate.log_weights
+    if weights.ndim < 2 or (len(weights), weights.shape[-1]) != votes.support.shape:
+        raise PluginError(f"{name}.fit gave shape {weights.shape}, not {votes.support.shape}.")
+    if weights.size and not np.isfinite(weights.reshape(len(weights), -1).max(axis=1)).all():
+        raise PluginError(f"{name}.fit gave a task NaN, or no finite weight.")
+    return estimate
+
+
+def best_labels(scores: Floats, prelabel: Ints, popularity: Floats) -> Ints:
+    """Ties go to the pre-label, then to the class with most votes overall, then to the first."""
+    tied = scores >= scores.max(axis=1, keepdims=True) - _TIE_BREAK
+    preference = np.where(tied, popularity.round(6), -np.inf)
+    given = np.flatnonzero(prelabel != NO_LABEL)
+    preference[given, prelabel[given]] += np.abs(popularity).sum() * 2 + 1
+    labels: Ints = preference.argmax(axis=1)
+    return labels
+
+
+class Beliefs:
+    """Fits are warm-started and spaced geometrically. Between them, new votes are added in."""
+
+    def __init__(self, estimator: Estimator, store: VoteStore) -> None:
+        self.estimator = estimator
+        self.fits = 0
+        self._store = store
+        self._estimate: Estimate | None = None
+        self._weights = Growing(float)
+        self._absorbed = 0
+        self._next_fit = 0.0
+
+    def refit(self) -> Estimate:
+        votes = self._store.snapshot()
+        self._estimate = estimate = checked_fit(self.estimator, votes, self._estimate)
+        self._weights = Growing(estimate.log_weights.dtype, estimate.log_weights.shape[1:])
+        self._weights.extend(estimate.log_weights)
+        estimate.log_weights = self._weights.values  # one copy is enough
+        self._absorbed = count = self._store.count
+        growth = _GROWTH if count < _SMALL_JOB else _LARGE_JOB_GROWTH
+        self._next_fit = max(count * growth, count + max(20, votes.n_tasks / 8))
+        self.fits += 1
+        return estimate
+
+    def current(self, *, may_refit: bool = True) -> Estimate:
+        """The estimate, with every vote so far in its `log_weights`."""
+        store, estimate = self._store, self._estimate
+        if estimate is None or (may_refit and store.count >= self._next_fit):
+            return self.refit()
+        seen = len(self._weights.values)
+        if seen < len(store.prelabel.values):
+            self._weights.extend(estimate.prior(store.prelabel.values[seen:]))
+            estimate.log_weights = self._weights.values
+        if self._absorbed < store.count:
+            task, worker, label = store.rows[self._absorbed :].T
+            evidence = estimate.evidence(worker, store.pool[worker], label)
+            np.add.at(estimate.log_weights, task, evidence)
+            self._absorbed = store.count
+        return estimate
+
+    def probabilities(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
+        estimate = self.current(may_refit=may_refit)
+        return estimate.probabilities(estimate.log_weights[tasks])
+
+    def scores(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
+        """The evidence for each class, counted in ordinary votes."""
+        if self.estimator.labels_by_support:
+            return self._store.support[tasks]
+        probabilities = self.probabilities(tasks, may_refit=may_refit)
+        accuracy = self.current(may_refit=False).accuracy_of_pool(0)
+        weight = max(float(vote_weight(accuracy, self._store.n_classes)), 0.1)
+        scores: Floats = np.log(np.maximum(probabilities, 1e-300)) / weight
+        return scores
+
+
+def gap_per_vote(scores: Floats, votes: Ints) -> Floats:
+    """δ̂: the top label's lead, as a share of the task's votes."""
+    gap: Floats = np.minimum(top_gap(scores) / np.maximum(votes, 1), np.minimum(votes, 1))
+    return gap

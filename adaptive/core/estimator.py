@@ -1,0 +1,110 @@
+"""The contract between a campaign and whatever turns votes into labels."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Ints, softmax
+from adaptive.core.votes import NO_LABEL, Votes
+
+TYPICAL_ADVANTAGE = 0.5  # before any evidence, a vote is taken as half way from chance to perfect
+
+
+def typical_accuracy(n_classes: int) -> float:
+    return (1 + TYPICAL_ADVANTAGE * (n_classes - 1)) / n_classes
+
+
+def vote_weight(accuracy: Floats | float, n_classes: int) -> Floats:
+    """The log odds that one vote adds to its label, if wrong votes fall evenly."""
+    right = np.clip(accuracy, 1e-4, 1 - 1e-4)
+    weight: Floats = np.log(right * max(n_classes - 1, 1) / (1 - right))
+    return weight
+
+
+class Estimate:
+    """A fitted model: a belief about each task, and a rule for updating it until the next fit.
+
+    `log_weights` is tasks × classes, and each row may be off by a constant. `skill` is each
+    worker's chance of being right, and `pool_skill` that of a worker not yet seen.
+    """
+
+    def __init__(
+        self,
+        log_weights: Floats,
+        *,
+        skill: Floats | None = None,
+        pool_skill: Floats | None = None,
+        prelabel_skill: float | None = None,
+    ) -> None:
+        self.log_weights = np.asarray(log_weights, float)
+        self.n_classes = int(self.log_weights.shape[-1])
+        self.skill = np.empty(0) if skill is None else np.asarray(skill, float)
+        self.pool_skill = pool_skill
+        self.prelabel_skill = prelabel_skill
+
+    def accuracy_of_pool(self, pool: int) -> float:
+        if self.pool_skill is None:
+            return typical_accuracy(self.n_classes)
+        return float(self.pool_skill[pool])
+
+    def accuracy_of(self, worker: Ints, pool: Ints) -> Floats:
+        typical = typical_accuracy(self.n_classes)
+        accuracy = (
+            np.full(len(worker), typical) if self.pool_skill is None else self.pool_skill[pool]
+        )
+        seen = worker < len(self.skill)
+        accuracy[seen] = self.skill[worker[seen]]
+        return accuracy
+
+    def prior(self, prelabel: Ints) -> Floats:
+        """Rows of `log_weights` for tasks that have no votes yet."""
+        rows = np.zeros((len(prelabel), self.n_classes))
+        if self.prelabel_skill is not None:
+            given = np.flatnonzero(prelabel != NO_LABEL)
+            rows[given, prelabel[given]] = vote_weight(self.prelabel_skill, self.n_classes)
+        return rows
+
+    def evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
+        """What each new vote adds to its task's row of `log_weights`."""
+        rows = np.zeros((len(label), self.n_classes))
+        weight = vote_weight(self.accuracy_of(worker, pool), self.n_classes)
+        rows[np.arange(len(label)), label] = weight
+        return rows
+
+    def probabilities(self, log_weights: Floats) -> Floats:
+        return softmax(log_weights)
+
+
+@dataclass(frozen=True)
+class Block:
+    """The votes of one worker batch on one task batch. Rows and columns are numbered from 0."""
+
+    row: Ints
+    column: Ints
+    label: Ints
+    shape: tuple[int, int]
+    n_classes: int
+    p_obs: float
+
+
+@dataclass(frozen=True)
+class BlockEstimate:
+    """`support` is rows × classes, in votes. `fallback` says why it is the raw count, if it is."""
+
+    support: Floats
+    fallback: str | None = None
+
+
+class Estimator(ABC):
+    """Turns votes into beliefs. It must not keep state: a warm start comes in as `previous`."""
+
+    # True when labels follow `Votes.support`, and the fitted model only states the confidence.
+    labels_by_support = False
+
+    @abstractmethod
+    def fit(self, votes: Votes, previous: Estimate | None) -> Estimate: ...
+
+    def estimate_block(self, block: Block) -> BlockEstimate | None:
+        """Denoise one block as it closes. None leaves its votes as they are."""
+        return None

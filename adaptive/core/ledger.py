@@ -1,0 +1,44 @@
+"""Money in whole units: reserved on assignment, then settled or released."""
+
+from collections import Counter
+
+from adaptive.core.terms import KINDS, Pool, Terms
+
+UNITS = 1_000_000  # in one unit of currency
+
+
+def price_in_units(pool: Pool, kind: str, fee: float) -> int:
+    prices: dict[str, float] = {str(name): price for name, price in pool.prices.items()}
+    return round(prices.get(kind, pool.price) * (1 + fee) * UNITS)
+
+
+class Ledger:
+    def __init__(self, terms: Terms) -> None:
+        self.budget = round(terms.budget * UNITS)
+        self.prices: list[dict[str, int]] = [
+            {kind: price_in_units(pool, kind, terms.fee) for kind in KINDS} for pool in terms.pools
+        ]
+        self.cheapest = min(min(prices.values()) for prices in self.prices)
+        self.left = self.budget  # neither spent nor reserved
+        self.spent = 0
+        self.in_flight = 0
+        self.bought: Counter[tuple[int, str]] = Counter()
+
+    def reserve(self, pool: int, kind: str) -> bool:
+        price = self.prices[pool][kind]
+        if price > self.left:
+            return False
+        self.left -= price
+        self.in_flight += 1
+        return True
+
+    def release(self, pool: int, kind: str) -> None:
+        self.left += self.prices[pool][kind]
+        self.in_flight -= 1
+
+    def settle(self, pool: int, kind: str) -> int:
+        price = self.prices[pool][kind]
+        self.spent += price
+        self.in_flight -= 1
+        self.bought[pool, kind] += 1
+        return price

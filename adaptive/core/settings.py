@@ -1,0 +1,80 @@
+"""Validated settings: the decorator that every configurable part uses, and its value types."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar, dataclass_transform
+
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic.dataclasses import dataclass
+
+from adaptive.core.errors import InputError, PluginError, suggestion
+from adaptive.core.limits import MAX_HOURS, MAX_MONEY, MAX_VOTES
+
+T = TypeVar("T")
+
+# Strict, so that `true` is not read as 1 nor "0.5" as a number.
+Number = Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
+NonNegative = Annotated[float, Field(strict=True, ge=0, le=1e9)]
+Positive = Annotated[float, Field(strict=True, ge=1e-9, le=1e9)]
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+OpenProbability = Annotated[float, Field(strict=True, ge=1e-9, le=1 - 1e-9)]
+Count = Annotated[int, Field(strict=True, ge=1, le=MAX_VOTES)]
+VoteCount = Annotated[int, Field(strict=True, ge=1, le=10_000)]
+Money = Annotated[float, Field(strict=True, ge=0, le=MAX_MONEY)]
+Price = Annotated[float, Field(strict=True, ge=1e-6, le=1e6)]
+Hours = Annotated[float, Field(strict=True, ge=1e-6, le=MAX_HOURS)]
+Flag = Annotated[bool, Field(strict=True)]
+
+_CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+@dataclass_transform(kw_only_default=True)
+def settings(cls: type[T]) -> type[T]:
+    """Make the annotated attributes of a class its checked keyword arguments."""
+    dataclass(cls, config=_CONFIG, kw_only=True)
+    return cls
+
+
+def build(cls: type[T], values: Any, where: str) -> T:
+    """`cls(**values)`, with failures that name the key under `where` and the fix."""
+    prefix = f"{where}." if where else ""
+    if not isinstance(values, Mapping):
+        raise InputError(f"{where}: expected a table of settings, not {values!r}.")
+    if dataclasses.is_dataclass(cls):
+        known = [field.name for field in dataclasses.fields(cls)]
+        for key in values:
+            if key not in known:
+                raise InputError(f"{prefix}{key}: unknown key. {suggestion(key, known)}")
+    try:
+        return cls(**values)
+    except ValidationError as error:
+        raise InputError(_explain(error, where)) from None
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    except Exception as error:
+        raise PluginError(f"{where}: {cls.__name__} could not be made: {error}") from error
+
+
+def _explain(error: ValidationError, where: str) -> str:
+    first = error.errors()[0]
+    path = ".".join(str(part) for part in (where, *first["loc"]) if part not in ("", "[key]"))
+    if first["type"] == "value_error":
+        return f"{path}: {first['ctx']['error']}"
+    if first["type"].startswith("missing"):
+        return f"{path}: this key is needed."
+    message = first["msg"].removeprefix("Input ")
+    return f"{path}: {message[0].lower()}{message[1:]}, but is {repr(first['input'])[:80]}."
+
+
+def values_of(part: Any) -> Any:
+    """A part's settings as plain data, for the log."""
+    if dataclasses.is_dataclass(part) and not isinstance(part, type):
+        return {f.name: values_of(getattr(part, f.name)) for f in dataclasses.fields(part)}
+    if isinstance(part, Mapping):
+        return {str(key): values_of(value) for key, value in part.items()}
+    if isinstance(part, list | tuple):
+        return [values_of(value) for value in part]
+    if part is None or isinstance(part, str | int | float):
+        return part
+    named = part if hasattr(part, "__qualname__") else type(part)
+    return f"{named.__module__}:{named.__qualname__}"

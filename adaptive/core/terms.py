@@ -1,0 +1,42 @@
+"""What the buyer knows and agrees to before a job starts."""
+
+from dataclasses import field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from adaptive.core.limits import MAX_TASKS, MAX_WORKERS
+from adaptive.core.settings import Count, Money, Price, settings
+
+Kind = Literal["vote", "batch", "filter", "correct_label", "gold"]
+KINDS: tuple[Kind, ...] = ("vote", "batch", "filter", "correct_label", "gold")
+Fee = Annotated[float, Field(strict=True, ge=0, le=100)]
+PoolSize = Annotated[int, Field(strict=True, ge=1, le=MAX_WORKERS)]
+
+
+@settings
+class Pool:
+    """Workers who are hired on the same terms. `prices` overrides `price` for a kind of query."""
+
+    name: str = "crowd"
+    price: Price = 1.0
+    prices: dict[Literal["batch", "filter", "correct_label", "gold"], Price] = field(
+        default_factory=dict
+    )
+    size: PoolSize | None = None
+
+
+@settings
+class Terms:
+    """The budget and the rules for spending it. The first pool sells the ordinary vote."""
+
+    budget: Money
+    expected_tasks: Annotated[int, Field(strict=True, ge=0, le=MAX_TASKS)] = 0
+    pools: Annotated[tuple[Pool, ...], Field(min_length=1, max_length=100)] = (Pool(),)
+    fee: Fee = 0.0
+    max_votes_per_task: Count | None = None
+    max_tasks_per_worker: Count | None = None
+
+    def __post_init__(self) -> None:
+        if len({pool.name for pool in self.pools}) < len(self.pools):
+            raise ValueError("two pools have the same name.")

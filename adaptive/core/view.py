@@ -1,0 +1,212 @@
+"""All that a policy may know about its job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Ints, read_only, top_gap
+from adaptive.core.beliefs import Beliefs, Rows, best_labels, gap_per_vote
+from adaptive.core.errors import InputError, blame, suggestion
+from adaptive.core.estimator import Block, Estimate
+from adaptive.core.job import ANYONE, Job
+from adaptive.core.log import EventLog
+from adaptive.core.terms import Kind
+from adaptive.core.votes import Votes, count_pairs
+
+Action = Literal["buy", "batch", "filter", "correct_label", "stop"]
+Tasks = Sequence[int] | Ints
+Answer = tuple[int, int, int]  # task, worker, label
+
+
+@dataclass
+class News:
+    """What has happened since the policy last filled a page."""
+
+    arrived: list[int] = field(default_factory=list)
+    answered: list[Answer] = field(default_factory=list)
+    released: list[int] = field(default_factory=list)  # tasks whose assignment came to nothing
+    left: list[int] = field(default_factory=list)  # workers
+
+    def __bool__(self) -> bool:
+        return bool(self.answered or self.arrived or self.released or self.left)
+
+
+def _rows(tasks: Tasks | None) -> Rows:
+    return slice(None) if tasks is None else np.asarray(tasks, np.intp)
+
+
+class View:
+    """Tasks, workers, pools and classes are numbers. Money is in the ledger's whole units.
+
+    Methods that take `tasks` answer for all arrived tasks when given none.
+    """
+
+    def __init__(self, job: Job, beliefs: Beliefs, log: EventLog, seed: int) -> None:
+        self._job = job
+        self._beliefs = beliefs
+        self._log = log
+        self.rng = np.random.default_rng(seed)
+        self.n_classes = len(job.classes)
+        self.n_pools = len(job.terms.pools)
+        self.budget = job.ledger.budget
+        self.labels_by_support = beliefs.estimator.labels_by_support
+
+    @property
+    def time(self) -> float:
+        return self._job.time
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self._job.asked)
+
+    @property
+    def expected_tasks(self) -> int:
+        return max(self._job.terms.expected_tasks, len(self._job.asked), 1)
+
+    @property
+    def all_arrived(self) -> bool:
+        return len(self._job.asked) >= self._job.terms.expected_tasks
+
+    @property
+    def in_flight(self) -> int:
+        return self._job.ledger.in_flight
+
+    @property
+    def money_left(self) -> int:
+        """Neither spent nor reserved."""
+        return self._job.ledger.left
+
+    @property
+    def allowance(self) -> int:
+        """The money left, less the share of the tasks that are still to come."""
+        to_come = self.expected_tasks - self.n_tasks
+        return self._job.ledger.left - self.budget * to_come // self.expected_tasks
+
+    def price(self, pool: int = 0, kind: Kind = "vote") -> int:
+        return self._job.ledger.prices[pool][kind]
+
+    def votes_per_task(self, pool: int = 0, kind: Kind = "vote") -> float:
+        """What the whole budget buys for each task."""
+        return self.budget / (self.price(pool, kind) * self.expected_tasks)
+
+    def pool_named(self, name: str | None) -> int:
+        names = [pool.name for pool in self._job.terms.pools]
+        if name is not None and name not in names:
+            raise InputError(f"The policy names no known pool: {name!r}. {suggestion(name, names)}")
+        return 0 if name is None else names.index(name)
+
+    def answered(self, task: int) -> int:
+        return self._job.answered[task]
+
+    def asked(self, task: int) -> int:
+        """Votes received or in flight."""
+        return len(self._job.asked[task])
+
+    def room(self, task: int, pool: int = 0) -> int:
+        """How many more votes the cap and the pool's size leave for a task."""
+        job = self._job
+        asked, size = job.asked[task], job.terms.pools[pool].size
+        room = job.cap[task] - len(asked)
+        if size is None or size - len(asked) >= room:
+            return room
+        pools = job.store.worker_pool
+        return min(room, size - sum(who == ANYONE or pools[who] == pool for who in asked))
+
+    def vote_counts(self, tasks: Tasks | None = None) -> Ints:
+        answered = self._job.answered
+        return np.array(answered if tasks is None else [answered[task] for task in tasks], int)
+
+    def support(self, tasks: Tasks | None = None) -> Floats:
+        """Votes for each class, denoised where a block was estimated."""
+        return read_only(self._job.store.support)[_rows(tasks)]
+
+    def prelabels(self, tasks: Tasks | None = None) -> Ints:
+        """-1 where a task has none."""
+        return read_only(self._job.store.prelabel.values)[_rows(tasks)]
+
+    def features(self, tasks: Tasks | None = None) -> Floats | None:
+        features = self._job.features
+        return None if features is None else read_only(features.values)[_rows(tasks)]
+
+    def votes(self) -> Votes:
+        return self._job.store.snapshot()
+
+    def estimate(self) -> Estimate:
+        return self._beliefs.current()
+
+    @property
+    def fits(self) -> int:
+        """Rises with each refit, after which every task's probabilities may have moved."""
+        return self._beliefs.fits
+
+    def probabilities(self, tasks: Tasks | None = None) -> Floats:
+        return self._beliefs.probabilities(_rows(tasks))
+
+    def leads(self, tasks: Tasks | None = None) -> Floats:
+        """How far the top label is ahead of the next, counted in ordinary votes."""
+        return top_gap(self._beliefs.scores(_rows(tasks)))
+
+    def labels(self, tasks: Tasks | None = None) -> Ints:
+        scores = self._beliefs.scores(_rows(tasks))
+        return best_labels(scores, self.prelabels(tasks), np.zeros(self.n_classes))
+
+    def close_block(self, answers: list[Answer], p_obs: float, reason: str) -> None:
+        """Have the estimator denoise the votes of one block."""
+        task, worker, label = np.array(answers).T
+        tasks, row = np.unique(task, return_inverse=True)
+        workers, column = np.unique(worker, return_inverse=True)
+        shape = (len(tasks), len(workers))
+        estimator, fallback = self._beliefs.estimator, None
+        with blame(estimator):
+            result = estimator.estimate_block(
+                Block(row, column, label, shape, self.n_classes, p_obs)
+            )
+        if result is not None:
+            raw = count_pairs(row, label, (len(tasks), self.n_classes))
+            self._job.store.support[tasks] += result.support - raw
+            fallback = result.fallback
+        if self._log.detailed:
+            self._log.write(
+                "block_closed",
+                time=self.time,
+                tasks=shape[0],
+                workers=shape[1],
+                votes=len(answers),
+                p_obs=p_obs,
+                reason=reason,
+                fallback=fallback,
+            )
+
+    def decided(self, tasks: Tasks, action: Action, reason: str) -> None:
+        """Log a decision about some tasks, with their estimates as they stand."""
+        if not (self._log.detailed and len(tasks)):
+            return
+        job, rows = self._job, np.asarray(tasks, np.intp)
+        # Logging must not move a refit, or a logged run would differ from an unlogged one.
+        by_support = self.labels_by_support or not self._beliefs.fits
+        scores = (
+            job.store.support[rows] if by_support else self._beliefs.scores(rows, may_refit=False)
+        )
+        numbers = rows.tolist()
+        votes = self.vote_counts(numbers)
+        deltas = gap_per_vote(scores, votes).round(4).tolist()
+        for task, count, label, delta in zip(
+            numbers, votes.tolist(), scores.argmax(axis=1).tolist(), deltas, strict=True
+        ):
+            self._log.write(
+                "decision",
+                time=job.time,
+                task=job.task_ids[task],
+                action=action,
+                reason=reason,
+                votes=count,
+                label=job.classes[label] if delta else None,
+                delta=delta,
+            )
+
+    def adjusted(self, reason: str, **values: float) -> None:
+        """Log settings that the policy has worked out for itself."""
+        if self._log.detailed:
+            self._log.write("policy_adjusted", time=self.time, reason=reason, values=values)

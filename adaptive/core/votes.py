@@ -1,0 +1,104 @@
+"""Votes as arrays, and the store that collects them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Growing, Ints, read_only
+
+NO_LABEL = -1
+_FLUSH_EVERY = 65_536
+
+
+@dataclass(frozen=True, kw_only=True)
+class Votes:
+    """All that an estimator may know. Tasks, workers and classes are numbered from 0."""
+
+    task: Ints
+    worker: Ints
+    label: Ints
+    support: Floats  # tasks × classes: vote counts, denoised where a block was estimated
+    prelabel: Ints  # for each task, a model's guess or NO_LABEL
+    known: Ints  # for each task, a label that the buyer vouches for or NO_LABEL
+    pool: Ints  # for each worker
+    n_pools: int = 1
+    # Rows of worker, right answer and answer given.
+    gold: Ints = field(default_factory=lambda: np.empty((0, 3), np.int32))
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.support)
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.support.shape[1])
+
+    @property
+    def n_workers(self) -> int:
+        return len(self.pool)
+
+
+def count_pairs(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:
+    cells = rows.astype(np.int64) * shape[1] + columns
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+
+
+class VoteStore:
+    """Takes votes one at a time, and moves them into arrays only when somebody looks."""
+
+    def __init__(self, n_classes: int, n_pools: int) -> None:
+        self.n_classes = n_classes
+        self.n_pools = n_pools
+        self.count = 0
+        self.prelabel = Growing(np.int16)
+        self.known = Growing(np.int16, fill=NO_LABEL)
+        self.gold = Growing(np.int32, (3,))
+        self.worker_pool: list[int] = []
+        self._pool = Growing(np.int8)
+        self._rows = Growing(np.int32, (3,))
+        self._support = Growing(float, (n_classes,))
+        self._waiting: list[int] = []
+
+    def add(self, task: int, worker: int, label: int) -> None:
+        self._waiting += (task, worker, label)
+        self.count += 1
+        if not self.count % _FLUSH_EVERY:
+            self._flush()
+
+    def _flush(self) -> None:
+        support = self._support.grow_to(len(self.prelabel.values))
+        if self._waiting:
+            rows = np.array(self._waiting, np.int32).reshape(-1, 3)
+            self._waiting.clear()
+            self._rows.extend(rows)
+            np.add.at(support, (rows[:, 0], rows[:, 2]), 1.0)
+
+    @property
+    def support(self) -> Floats:
+        self._flush()
+        return self._support.values
+
+    @property
+    def rows(self) -> Ints:
+        """Task, worker and label of each vote, in order of arrival."""
+        self._flush()
+        return self._rows.values
+
+    @property
+    def pool(self) -> Ints:
+        self._pool.extend(self.worker_pool[len(self._pool.values) :])
+        return self._pool.values
+
+    def snapshot(self) -> Votes:
+        rows = read_only(self.rows)
+        return Votes(
+            task=rows[:, 0],
+            worker=rows[:, 1],
+            label=rows[:, 2],
+            support=read_only(self.support),
+            prelabel=read_only(self.prelabel.values),
+            known=read_only(self.known.grow_to(len(self.prelabel.values))),
+            pool=read_only(self.pool),
+            n_pools=self.n_pools,
+            gold=read_only(self.gold.values),
+        )

@@ -1,0 +1,96 @@
+"""One run of a scenario."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from adaptive.campaign.campaign import Campaign
+from adaptive.core.errors import InputError
+from adaptive.core.files import replacing
+from adaptive.core.log import EventLog
+from adaptive.experiments.folders import claimed, clear_results
+from adaptive.experiments.tables import write_labels
+from adaptive.scenario.commands import command_for
+from adaptive.scenario.recordings import read_recording
+from adaptive.scenario.scenario import Scenario
+from adaptive.simulation.draws import policy_seed
+from adaptive.simulation.marketplace import Marketplace
+from adaptive.simulation.replay import Replay
+from adaptive.simulation.scoring import Outcome, Progress
+
+LOG_BUFFER = 1 << 20
+
+
+def check(scenario: Scenario) -> list[str]:
+    """Raise for all that can be known to be wrong before a run starts. Returns the warnings."""
+    classes, n_tasks, warnings = list(scenario.tasks.classes), scenario.tasks.count, list[str]()
+    if scenario.replay:
+        recording, warnings = read_recording(scenario.replay)
+        classes, n_tasks = list(recording.classes), len(recording.tasks)
+    try:
+        policy, estimator = scenario.make_parts()
+        Campaign(classes, scenario.terms(n_tasks), policy=policy, estimator=estimator)
+    except InputError as error:
+        raise InputError(f"{scenario.source}: {error}") from None
+    return warnings
+
+
+def simulate(
+    scenario: Scenario,
+    log_file: BinaryIO | None = None,
+    *,
+    detailed: bool = True,
+    comparison: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> Outcome:
+    seed, replay = scenario.heading.seed, scenario.replay
+    source: dict[str, Any] = {"kind": "simulation", "name": scenario.heading.name}
+    driver: Marketplace | Replay
+    if replay:
+        driver = Replay(read_recording(replay)[0], seed)
+        source |= {"kind": "replay", "choose_workers": False, "truth": replay.truth}
+    else:
+        deadline = scenario.budget.deadline_hours
+        driver = Marketplace(scenario.tasks, scenario.pools, scenario.platform, deadline, seed)
+    header = {
+        "seed": seed,
+        "source": source,
+        "label": scenario.heading.policy,
+        "scenario": scenario.resolved(),
+        "command": command_for("run", scenario),
+        **({"comparison": comparison} if comparison else {}),
+    }
+    log = EventLog(log_file, detailed=detailed, annotate=driver.annotate, header=header)
+    terms = scenario.terms(driver.n_tasks)
+    policy, estimator = scenario.make_parts()
+    campaign = Campaign(
+        driver.classes, terms, policy=policy, estimator=estimator, seed=policy_seed(seed), log=log
+    )
+    return driver.run(campaign, terms.budget, progress)
+
+
+def run(
+    scenario: Scenario,
+    out: str | Path | None = None,
+    *,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Run a scenario once. With `out`, write events.jsonl and labels.csv into that folder."""
+    if out is None:
+        return simulate(scenario, progress=progress)
+    check(scenario)
+    folder = Path(out)
+    log_path = folder / "events.jsonl"
+    with claimed(folder, overwrite=overwrite) as occupied:
+        if not occupied:  # in place, so that a run which is cut short can still be reported on
+            with log_path.open("wb", LOG_BUFFER) as file:
+                outcome = simulate(scenario, file, progress=progress)
+            write_labels(folder / "labels.csv", outcome.labels)
+            return outcome
+        with replacing(log_path) as log_draft, replacing(folder / "labels.csv") as labels_draft:
+            with log_draft.open("wb", LOG_BUFFER) as file:
+                outcome = simulate(scenario, file, progress=progress)
+            write_labels(labels_draft, outcome.labels)
+            clear_results(folder)
+        return outcome

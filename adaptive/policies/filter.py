@@ -1,0 +1,35 @@
+"""FILTER (Awasthi, Blum, Haghtalab and Mansour 2017): a cheap test of a hypothesis."""
+
+from adaptive.core.view import View
+from adaptive.policies.queries import Queries, Query
+
+
+def _deficit(query: Query) -> int:
+    """The votes that the hypothesis needs to be strictly ahead of every other label."""
+    tally, hypothesis = query.tally, query.hypothesis
+    rivals = tally[:hypothesis] + tally[hypothesis + 1 :]
+    return max(rivals, default=0) - tally[hypothesis] + 1
+
+
+class Filter(Queries):
+    """A task passes once its hypothesis leads the votes, and is kept if N votes never show that.
+
+    With `stop_early`, it is kept as soon as the votes left could not save it: the outcome is
+    the same, for fewer votes.
+    """
+
+    def __init__(self, view: View, pool: int, *, stop_early: bool = True) -> None:
+        super().__init__(view, pool, "filter")
+        self._stop_early = stop_early
+
+    def votes_needed(self, query: Query) -> int:
+        deficit, left = _deficit(query), query.limit - query.votes
+        if deficit <= 0 or (self._stop_early and deficit > left):
+            return 0
+        if self._stop_early:
+            return min(deficit, (left - deficit) // 2 + 1)
+        return min(deficit, left)
+
+    @staticmethod
+    def passed(query: Query) -> bool:
+        return _deficit(query) <= 0

@@ -1,0 +1,187 @@
+"""Both papers joined: worker batches, then FILTER, then CORRECT-LABEL, all running at once."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from adaptive.core.arrays import top_gap
+from adaptive.core.page import Page
+from adaptive.core.settings import VoteCount, settings
+from adaptive.core.view import News
+from adaptive.policies.batches import BatchPolicy, OpenBlock
+from adaptive.policies.correct_label import CorrectLabel
+from adaptive.policies.filter import Filter
+from adaptive.policies.interleave_plan import Market, plan_for_budget
+from adaptive.policies.weakest_first import WeakestFirst
+
+Accuracy = Annotated[float, Field(strict=True, gt=0.5, lt=1)]
+
+_BLOCK_SHARE = 1 / 4
+_PLANNED_SHARE = 0.75  # tasks differ in difficulty, so a plan for one accuracy runs over
+_RECHECK_SHARE = 1 / 20
+_ACCURACY_RANGE = (0.65, 0.98)  # FILTER needs about 2/3 to keep half of the wrong labels
+
+
+@settings
+class Interleave(BatchPolicy):
+    """`lead`, `filter_queries` (N) and `panel` (k) come from the budget unless they are set.
+
+    Money that is left buys another FILTER for the least certain labels.
+    """
+
+    accuracy: Accuracy | None = None  # of one vote against its strongest rival; else estimated
+    expert_pool: str | None = None  # else the dearest pool
+    expert_accuracy: Accuracy = 0.95
+    lead: VoteCount | None = None
+    max_batch_votes: VoteCount | None = None
+    filter_queries: VoteCount | None = None
+    panel: VoteCount | None = None
+
+    def start(self) -> None:
+        view = self.view
+        self._blocks = WeakestFirst(self, self._closed, _BLOCK_SHARE)
+        self._crowd = crowd = self._blocks.assigner.pool
+        dearest = max([crowd, *range(view.n_pools)], key=lambda p: view.price(p, "correct_label"))
+        self._experts = view.pool_named(self.expert_pool) if self.expert_pool else dearest
+        self._filter = Filter(view, crowd)
+        self._panels = CorrectLabel(view, self._experts)
+        self._verdicts: dict[int, int] = {}
+        self._resting: list[int] = []
+        self._planned_at = -1
+        self._sizes = (0, 0, 0)
+
+    def _replan(self) -> None:
+        view = self.view
+        estimate = view.estimate()
+        if view.fits == self._planned_at:
+            return
+        self._planned_at = view.fits
+        accuracy = self.accuracy or self._against_rival(estimate.accuracy_of_pool(self._crowd))
+        prelabelled = bool((view.prelabels() >= 0).mean() > 0.5)
+        market = Market(
+            accuracy=accuracy,
+            panel_accuracy=accuracy if self._experts == self._crowd else self.expert_accuracy,
+            batch_price=view.price(self._crowd, "batch"),
+            filter_price=view.price(self._crowd, "filter"),
+            panel_price=view.price(self._experts, "correct_label"),
+            prelabel_accuracy=round(estimate.prelabel_skill or accuracy, 2)
+            if prelabelled
+            else None,
+        )
+        plan = plan_for_budget(market, _PLANNED_SHARE * view.budget / view.expected_tasks)
+        lead, queries = self.lead or plan.lead, self.filter_queries or plan.queries
+        sizes = (lead, queries, self.panel or plan.panel)
+        if sizes != self._sizes:
+            self._sizes = sizes
+            view.adjusted("planned", accuracy=accuracy, lead=lead, N=queries, k=sizes[2])
+
+    def _against_rival(self, accuracy: float) -> float:
+        """The walks are binary, so only votes for the right label or one rival count."""
+        rival = (1 - accuracy) / np.sqrt(max(self.view.n_classes - 1, 1))
+        return round(float(np.clip(accuracy / (accuracy + rival), *_ACCURACY_RANGE)), 2)
+
+    def observe(self, news: News) -> None:
+        view = self.view
+        if view.n_tasks:
+            self._replan()
+        # Each part must see the news before another can hand it a task that the news is about.
+        self._filter.observe(news)
+        self._panels.observe(news)
+        self._blocks.assigner.observe(news)
+        if news.arrived:
+            given = (view.prelabels(news.arrived) >= 0).tolist()
+            pairs = list(zip(news.arrived, given, strict=True))
+            self._start_filter([task for task, has in pairs if has], "pre-label")
+            self._review([task for task, has in pairs if not has])
+        self._route_ended()
+
+    def _closed(self, block: OpenBlock) -> None:
+        self._review(block.tasks)
+
+    def _review(self, tasks: list[int]) -> None:
+        view, lead = self.view, self._sizes[0]
+        cap = self.max_batch_votes or max(6 * lead, 2 * self._blocks.width)
+        clear, undecided, weak, leads = [], [], [], []
+        for task, gap in zip(tasks, view.leads(tasks).tolist(), strict=True):
+            if gap >= lead - 1e-9 and view.answered(task):
+                clear.append(task)
+            elif view.answered(task) >= cap or view.room(task, self._crowd) <= 0:
+                undecided.append(task)
+            else:
+                weak.append(task)
+                leads.append(gap)
+        self._blocks.push(weak, leads)
+        view.decided([task for task in weak if view.answered(task)], "batch", f"lead below {lead}")
+        self._start_filter(clear, f"lead reached {lead}")
+        self._start_panels(undecided, "undecided at the batch cap")
+
+    def _start_filter(self, tasks: list[int], reason: str) -> None:
+        if tasks:
+            self.view.decided(tasks, "filter", reason)
+            for task, label in zip(tasks, self.view.labels(tasks).tolist(), strict=True):
+                self._filter.begin(task, self._sizes[1], label)
+
+    def _start_panels(self, tasks: list[int], reason: str) -> None:
+        if tasks:
+            self.view.decided(tasks, "correct_label", reason)
+            for task, label in zip(tasks, self.view.labels(tasks).tolist(), strict=True):
+                self._panels.begin(task, self._sizes[2], label)
+
+    def _route_ended(self) -> None:
+        passed, kept = [], []
+        for query in self._filter.take_ended():
+            (passed if Filter.passed(query) else kept).append(query.task)
+        self.view.decided(passed, "stop", "passed FILTER")
+        self._resting += passed
+        self._start_panels(kept, "kept by FILTER")
+        ended = self._panels.take_ended()
+        self.view.decided([q.task for q in ended if q.votes], "stop", "CORRECT-LABEL finished")
+        self.view.decided([q.task for q in ended if not q.votes], "stop", "no room for more votes")
+        for query in ended:
+            if query.votes and self._experts == self._crowd:
+                self._resting.append(query.task)
+            elif query.votes and self.view.labels_by_support:
+                # Counting votes would let the crowd outnumber the experts.
+                self._verdicts[query.task] = query.leader
+
+    def fill(self, page: Page) -> None:
+        view, panels, filters = self.view, self._panels.offers, self._filter.offers
+        self._recheck()
+        blocks = self._blocks
+        # Until every task has a label, the later stages may not use up the first stage's money.
+        unlabelled = len(blocks.queue) if blocks.queue and blocks.queue[0][0] < 0 else 0
+        reserve = blocks.assigner.promised + unlabelled * blocks.width * blocks.assigner.price
+        panels.serve(page, view.allowance - reserve)
+        filters.serve(page, view.allowance - reserve)
+        blocks.serve(page, 0 if unlabelled else panels.promised * panels.affordable)
+        self._route_ended()
+
+    def _recheck(self) -> None:
+        view, filters, panels = self.view, self._filter.offers, self._panels.offers
+        active = self._blocks.active + len(self._filter.open)
+        group = max(1, int(_RECHECK_SHARE * view.n_tasks))
+        if not self._resting or active > group // 2:
+            return
+        price = view.price(self._crowd, "filter")
+        owed = self._blocks.assigner.promised + filters.promised
+        owed += 2 * panels.promised * panels.affordable
+        spare = (view.allowance - owed) // price - 3 * active
+        if spare < 1 or (spare < group and (active or not view.all_arrived)):
+            return
+        resting = np.array(self._resting)
+        margin = top_gap(np.log(np.maximum(view.probabilities(resting), 1e-300)))
+        order = np.argsort(margin, kind="stable")
+        count = min(group, max(1, spare // 3))
+        self._resting = resting[np.sort(order[count:])].tolist()
+        self._start_filter(resting[order[:count]].tolist(), "least certain, and money is left")
+
+    def finished(self) -> bool:
+        return not (self._blocks.active or self._filter.open or self._panels.open or self._resting)
+
+    def stop(self) -> None:
+        self._blocks.assigner.stop()
+
+    def verdicts(self) -> Mapping[int, int]:
+        return self._verdicts

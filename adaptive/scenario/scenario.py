@@ -1,0 +1,198 @@
+"""A validated scenario, and the wiring of its names to parts."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from adaptive.core.errors import InputError, suggestion
+from adaptive.core.estimator import Estimator
+from adaptive.core.ledger import UNITS, price_in_units
+from adaptive.core.limits import MAX_IDLE_VISITS, MAX_MONEY, MAX_VOTES
+from adaptive.core.parts import split_call
+from adaptive.core.policy import Policy
+from adaptive.core.settings import build, values_of
+from adaptive.core.terms import Pool, Terms
+from adaptive.estimators import make_estimator
+from adaptive.policies import DEFAULT_POLICY, make_policy
+from adaptive.scenario.tables import (
+    FORMAT,
+    BudgetSettings,
+    CompareSettings,
+    Heading,
+    ReplaySettings,
+)
+from adaptive.simulation.crowds import crowd_table, make_crowd
+from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
+
+_TABLES = ("tasks", "budget", "platform", "pools", "policies", "estimators", "replay", "compare")
+_HEADING = tuple(field.name for field in fields(Heading))  # type: ignore[arg-type]
+# Setting one of a pair replaces the other.
+_ALTERNATIVES = {"votes_per_task": "money", "money": "votes_per_task"}
+
+
+class Scenario:
+    """`source` is how the user named it, and `changes` what they set on top of it."""
+
+    def __init__(
+        self, table: Mapping[str, Any], source: str, changes: Mapping[str, Any] | None = None
+    ) -> None:
+        self.source = source
+        self.changes = dict(changes or {})
+        self._original = table
+        try:
+            self._read(_changed(table, self.changes))
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+
+    def changed(self, changes: Mapping[str, Any]) -> "Scenario":
+        """A copy with other values for dotted keys, such as `{"tasks.count": 20000}`."""
+        kept = {key: value for key, value in self.changes.items() if key not in changes}
+        for key in changes:
+            table, _, last = key.rpartition(".")
+            kept.pop(f"{table}.{_ALTERNATIVES.get(last)}", None)
+        return Scenario(self._original, self.source, {**kept, **changes})
+
+    def _read(self, table: dict[str, Any]) -> None:
+        if type(table.get("format")) is int and table["format"] > FORMAT:
+            raise InputError(f"format {table['format']} is newer than {FORMAT}. Please upgrade.")
+        for key in table:
+            if key not in (*_HEADING, *_TABLES):
+                raise InputError(f"{key}: unknown key. {suggestion(key, (*_HEADING, *_TABLES))}")
+        given = {key: table[key] for key in _HEADING if key in table}
+        self.heading = build(Heading, {"name": self.source, "policy": DEFAULT_POLICY, **given}, "")
+        self.budget = build(BudgetSettings, table.get("budget", {}), "budget")
+        self.platform = build(PlatformSettings, table.get("platform", {}), "platform")
+        self.compare = build(CompareSettings, table.get("compare", {}), "compare")
+        self.tasks = build(TaskSettings, table.get("tasks", {}), "tasks")
+        self.replay: ReplaySettings | None = None
+        self.pools: list[PoolSettings] = []
+        if "replay" in table:
+            self.replay = build(ReplaySettings, table["replay"], "replay")
+            self._check_replay(table)
+        else:
+            self._read_pools(_named_tables(table, "pools") or {"crowd": {}})
+        self._policies = _named_tables(table, "policies")
+        self._estimators = _named_tables(table, "estimators")
+        for name in self._estimators:
+            self.make_estimator(name)
+        for name in (*self._policies, self.heading.policy):
+            self.make_parts(name)
+
+    def _check_replay(self, table: Mapping[str, Any]) -> None:
+        for key in ("tasks", "pools"):
+            if key in table:
+                raise InputError(f"{key}: a replay takes its {key} from the vote file.")
+        if self.budget.deadline_hours is not None:
+            raise InputError("budget.deadline_hours: a replay has no clock. Calibrate it first.")
+        if self.budget.max_tasks_per_worker is not None:
+            raise InputError("budget.max_tasks_per_worker: a replay cannot turn workers away.")
+
+    def _read_pools(self, tables: Mapping[str, Mapping[str, Any]]) -> None:
+        for name, values in tables.items():
+            where = f"pools.{name}"
+            if values.get("name", name) != name:
+                raise InputError(f"{where}.name: a pool is named by its table. Remove this key.")
+            pool = build(PoolSettings, {**values, "name": name}, where)
+            pool.skill = crowd_table(
+                make_crowd(pool.skill, len(self.tasks.classes), f"{where}.skill")
+            )
+            self.pools.append(pool)
+        rate = sum(pool.visits_per_hour / (1 - pool.return_share) for pool in self.pools)
+        if (
+            rate * min(self.tasks.arrival_hours, self.budget.deadline_hours or 1e99)
+            > MAX_IDLE_VISITS
+        ):
+            raise InputError(
+                f"tasks.per_hour: over {MAX_IDLE_VISITS:,} visits would pass while the tasks "
+                "arrive. Raise it, or lower the pools' visits_per_hour."
+            )
+        self.terms(self.tasks.count)
+
+    def terms(self, n_tasks: int) -> Terms:
+        budget, fee = self.budget, self.platform.fee
+        pools = [Pool(price=self.replay.price)] if self.replay else [p.terms() for p in self.pools]
+        price = price_in_units(pools[0], "vote", fee) / UNITS
+        money = budget.money
+        if money is None:
+            money = round((budget.votes_per_task or 0) * n_tasks * price, 6)
+        if money > MAX_MONEY or money / price > MAX_VOTES * (1 + 1e-9):
+            raise InputError(
+                f"budget: this buys {money / price:,.0f} votes for {money:,.0f}. A run takes at "
+                f"most {MAX_VOTES:,} votes and {MAX_MONEY:,.0f} in money."
+            )
+        values = {
+            "budget": money,
+            "expected_tasks": n_tasks,
+            "pools": tuple(pools),
+            "fee": fee,
+            "max_votes_per_task": budget.max_votes_per_task,
+            "max_tasks_per_worker": budget.max_tasks_per_worker,
+        }
+        return build(Terms, values, "")
+
+    def make_parts(self, text: str | None = None) -> tuple[Policy, Estimator]:
+        """A fresh policy and its estimator. Settings in brackets beat those in its table."""
+        name, values = _resolve(text or self.heading.policy, self._policies, "policies")
+        estimator = values.pop("estimator", None)
+        policy = make_policy(name, values)
+        if not isinstance(estimator, str | None):
+            raise InputError(f"policies.{name}.estimator: give a name, not {estimator!r}.")
+        chosen = estimator or self.heading.estimator or policy.default_estimator
+        return policy, self.make_estimator(chosen)
+
+    def make_estimator(self, text: str) -> Estimator:
+        return make_estimator(*_resolve(text, self._estimators, "estimators"))
+
+    def resolved(self) -> dict[str, Any]:
+        """A table that gives this scenario again, with every default filled in."""
+        world: dict[str, Any] = {"replay": self.replay}
+        if self.replay is None:
+            world = {"tasks": self.tasks, "pools": {pool.name: pool for pool in self.pools}}
+        tables = {
+            **world,
+            "budget": self.budget,
+            "platform": self.platform,
+            "policies": self._policies,
+            "estimators": self._estimators,
+        }
+        return {**values_of(self.heading), **values_of(tables)}
+
+
+def _resolve(
+    text: str, tables: Mapping[str, Mapping[str, Any]], where: str
+) -> tuple[str, dict[str, Any]]:
+    """A table may name a `base`, and so be a variant of another part."""
+    name, given = split_call(text)
+    name = name if name in tables or ":" in name else name.lower()
+    values = {**tables.get(name, {}), **given}
+    base = values.pop("base", name)
+    if not isinstance(base, str):
+        raise InputError(f"{where}.{name}.base: give a name, not {base!r}.")
+    return base, values
+
+
+def _named_tables(table: Mapping[str, Any], key: str) -> dict[str, dict[str, Any]]:
+    tables = table.get(key, {})
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise InputError(f"{key}: write one table for each, as [{key}.NAME].")
+    return tables
+
+
+def _changed(original: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    changed = copy.deepcopy(dict(original))
+    for key, value in changes.items():
+        *path, last = key.split(".")
+        if path[:1] == ["pools"] and len(path) > 1:
+            pools = changed.setdefault("pools", {"crowd": {}})
+            if isinstance(pools, dict) and path[1] not in pools:
+                raise InputError(f"{key}: there is no such pool. {suggestion(path[1], pools)}")
+        table = changed
+        for part in path:
+            table = table.setdefault(part, {})
+            if not isinstance(table, dict):
+                raise InputError(f"{key}: {part} is a value and has no keys. Set {part} whole.")
+        if path in (["budget"], ["compare"]):
+            table.pop(_ALTERNATIVES.get(last, ""), None)
+        table[last] = copy.deepcopy(value)
+    return changed

@@ -1,0 +1,55 @@
+"""From what a user names as the source to a scenario."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from adaptive.core.errors import InputError, suggestion
+from adaptive.core.limits import MAX_SCENARIO_BYTES
+from adaptive.scenario.scenario import Scenario
+from adaptive.votefiles.cells import decode, read_bytes
+
+_IN_WHEEL = Path(__file__).parent / "bundled"
+BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "scenarios"
+
+
+def bundled_scenarios() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+
+
+def load_scenario(source: str | Path, changes: Mapping[str, Any] | None = None) -> Scenario:
+    """A scenario file, a bundled scenario's name, or a vote file to replay.
+
+    `changes` sets dotted keys, as `--set` does.
+    """
+    name, path = str(source), Path(source)
+    if not path.is_file() and name.lower() in bundled_scenarios():
+        path = BUNDLED / f"{name.lower()}.toml"
+    elif not path.exists():
+        hint = suggestion(name, bundled_scenarios())
+        raise InputError(f"{name}: there is no such file, and no such bundled scenario. {hint}")
+    if path.suffix.lower() != ".toml":
+        return Scenario({"name": path.name, "replay": {"votes": name}}, name, changes)
+    return Scenario({"name": path.stem, **_read_toml(path)}, name, changes)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_SCENARIO_BYTES:
+        raise InputError(f"{path}: a scenario may have at most {MAX_SCENARIO_BYTES:,} bytes.")
+    try:
+        table = tomllib.loads(decode(read_bytes(path), path).removeprefix("\ufeff"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid TOML: {error}.") from None
+    if not table:
+        raise InputError(f"{path}: is empty. Start from a bundled scenario, such as marketplace.")
+    _anchor_paths(table, path.parent)
+    return table
+
+
+def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
+    """Files that a scenario names lie beside it, wherever the command runs."""
+    for section, key in (("replay", "votes"), ("replay", "truth"), ("replay", "prelabels")):
+        values = table.get(section)
+        if isinstance(values, dict) and isinstance(values.get(key), str):
+            values[key] = str(folder / values[key])

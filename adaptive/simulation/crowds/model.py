@@ -1,0 +1,57 @@
+"""What every crowd model provides."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy.stats import qmc
+
+from adaptive.core.arrays import Floats, Ints
+
+TRAIT_DRAWS = 4  # uniforms that each task and each worker is born with
+_REFERENCE_WORKERS = 128
+
+
+class CrowdModel(ABC):
+    """Turns those uniforms into traits, and traits into the chance of each answer."""
+
+    # When probabilities are linear in a worker's traits, the mean worker stands for the crowd.
+    linear_in_worker = False
+
+    def check(self, n_classes: int) -> None:  # noqa: B027
+        """Raise ValueError if the model cannot serve this many classes."""
+
+    @abstractmethod
+    def task_traits(self, u: Floats) -> Floats:
+        """One row for each row of `u`."""
+
+    @abstractmethod
+    def worker_traits(self, u: Floats) -> Floats:
+        """One row for each row of `u`."""
+
+    @abstractmethod
+    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        """Tasks × classes: how one worker answers. `tasks` has a row of traits for each."""
+
+    def population(self, truth: Ints, tasks: Floats, workers: Floats, n_classes: int) -> Floats:
+        """The mean of `probabilities` over these workers."""
+        if self.linear_in_worker:
+            return self.probabilities(truth, tasks, workers.mean(axis=0), n_classes)
+        distinct, counts = np.unique(workers, axis=0, return_counts=True)
+        total = np.zeros((len(truth), n_classes))
+        for worker, count in zip(distinct, counts, strict=True):
+            total += count * self.probabilities(truth, tasks, worker, n_classes)
+        return total / len(workers)
+
+    def reference_workers(self) -> Floats:
+        """Evenly spread workers, who stand for a pool without a size."""
+        count = _REFERENCE_WORKERS * (8 if self.linear_in_worker else 1)
+        points = qmc.Sobol(TRAIT_DRAWS, scramble=False).random(count) + 0.5 / count
+        return self.worker_traits(points)
+
+
+def wrong_evenly(accuracy: Floats, truth: Ints, n_classes: int) -> Floats:
+    """Probabilities for a vote that is right with `accuracy`, and otherwise any wrong class."""
+    rows = np.empty((len(truth), n_classes))
+    rows[:] = ((1 - accuracy) / (n_classes - 1))[:, None]
+    rows[np.arange(len(truth)), truth] = accuracy
+    return rows

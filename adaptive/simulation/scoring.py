@@ -1,0 +1,88 @@
+"""Comparing a campaign's labels with answers that it never sees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.labels import Labels
+from adaptive.core.arrays import Floats, Ints
+from adaptive.core.votes import NO_LABEL
+
+_CHECKPOINTS = 20
+
+Progress = Callable[[float], None]  # told the share of the budget that is spent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`summary` is what `run --json` prints."""
+
+    summary: dict[str, Any]
+    labels: Labels
+
+
+def calibration_error(confidence: Floats, right: Floats) -> float:
+    """The mean gap between confidence and accuracy, in ten equal bins."""
+    bins = np.minimum((confidence * 10).astype(int), 9)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+class Scorer:
+    """`answers` has a class for each task, or NO_LABEL where there is none to score against."""
+
+    def __init__(self, answers: Ints, measure: str, guesses: Ints | None = None) -> None:
+        self._answers = answers
+        self._scored = np.flatnonzero(answers != NO_LABEL)
+        self._measure = measure
+        self._guesses = guesses
+
+    def share_right(self, labels: Ints) -> dict[str, Any]:
+        if not len(self._scored):
+            return {self._measure: None}
+        if len(labels) < len(self._answers):  # tasks to come would get what a voteless task gets
+            commonest = np.bincount(labels, minlength=1).argmax()
+            rest = (
+                np.full(len(self._answers), commonest) if self._guesses is None else self._guesses
+            )
+            labels = np.concatenate([labels, rest[len(labels) :]])
+        return {self._measure: float((labels == self._answers)[self._scored].mean())}
+
+    def final(self, labels: Labels) -> dict[str, Any]:
+        scores = {**self.share_right(labels.label_index), "scored_tasks": len(self._scored)}
+        if self._measure == "accuracy" and len(self._scored):
+            right = (labels.label_index == self._answers)[self._scored].astype(float)
+            scores["calibration_error"] = calibration_error(labels.confidence[self._scored], right)
+        return scores
+
+
+class Observer:
+    """Follows a campaign's spending: shows progress, writes checkpoints and ends the run."""
+
+    def __init__(
+        self, campaign: Campaign, scorer: Scorer, budget: float, progress: Progress | None
+    ) -> None:
+        self._campaign = campaign
+        self._scorer = scorer
+        self._budget = budget
+        self._progress = progress
+        self._next_checkpoint = 1 if campaign.logged else np.inf
+
+    def after_votes(self) -> None:
+        share = self._campaign.spent / self._budget
+        if self._progress:
+            self._progress(share)
+        if self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS:
+            self._next_checkpoint = int(share * _CHECKPOINTS) + 1
+            self._campaign.checkpoint(self._scorer.share_right(self._campaign.quick_labels()))
+
+    def finish(
+        self, reason: str, time: float, measures: Callable[[Labels], dict[str, Any]]
+    ) -> Outcome:
+        labels, satisfied = self._campaign.end(time)
+        self._campaign.checkpoint(self._scorer.share_right(labels.label_index))
+        scores = {**self._scorer.final(labels), **measures(labels)}
+        summary = self._campaign.summarise(labels, "finished" if satisfied else reason, scores)
+        return Outcome(summary, labels)
