@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/.installed
-	$(BIN)/adaptive-crowd compare marketplace --out reports/demo --overwrite
+	$(BIN)/adaptive-crowd compare marketplace --jobs 2 --out reports/demo --overwrite
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto

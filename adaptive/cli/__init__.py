@@ -1,5 +1,6 @@
 """The command line: one file per command, with heavy imports inside the commands."""
 
+import io
 import os
 import sys
 
@@ -22,5 +23,7 @@ for command in (run, compare, report):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
     sys.path.append(os.getcwd())  # so that a plug-in can lie in the current folder
     app(prog_name="adaptive-crowd")

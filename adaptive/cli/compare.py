@@ -48,7 +48,8 @@ def compare(
     folder = out or unused_folder(f"{scenario.heading.name}-comparison")
     with progress_bar("Running replications") as progress:
         run_comparison(scenario, folder, jobs=jobs, overwrite=overwrite, progress=progress)
-    rows, report = read_results(folder).table(), write_report(folder)
+    results = read_results(folder)
+    rows, report = results.table(), write_report(folder, results)
     if as_json:
         print_json({"settings": rows, "report": str(report)})
         return

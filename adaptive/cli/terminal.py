@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ParamSpec
+from typing import Any
 
 import typer
 from rich.console import Console
@@ -13,8 +13,6 @@ from rich.progress import Progress
 from rich.table import Table
 
 from adaptive.core.errors import AdaptiveCrowdError
-
-P = ParamSpec("P")
 
 
 def plain(text: object) -> str:
@@ -57,9 +55,9 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None] | None]:
         yield lambda share: bar.update(task, completed=share)
 
 
-def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
+def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
-    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+    def guarded(*args: Any, **kwargs: Any) -> None:
         try:
             return command(*args, **kwargs)
         except AdaptiveCrowdError as error:

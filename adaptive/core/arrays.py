@@ -49,7 +49,6 @@ def top_gap(scores: Floats | Ints) -> Floats:
     """How far each row's largest entry is ahead of the next."""
     if scores.shape[1] == 1:
         return scores[:, 0].astype(float)
-    if scores.shape[1] == 2:
-        return np.abs(scores[:, 0] - scores[:, 1], dtype=float)
-    top = np.partition(scores, -2, axis=1)
-    return np.subtract(top[:, -1], top[:, -2], dtype=float)
+    top = scores if scores.shape[1] == 2 else np.partition(scores, -2, axis=1)
+    gap: Floats = np.abs(top[:, -1] - top[:, -2], dtype=float)
+    return gap

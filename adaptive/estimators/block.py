@@ -62,14 +62,19 @@ def class_matrices(block: Block) -> list[Floats]:
 
 
 def reason_not_to_denoise(matrix: Floats) -> str | None:
-    """Denoising weighs workers unequally, so it pays only if they measurably differ."""
+    """Denoising weighs workers unequally, so it pays only if they measurably differ.
+
+    If they are alike, the true direction is the even one, and the top eigenvalue exceeds its
+    energy only by what the spiked covariance model predicts from noise.
+    """
     rows, columns = matrix.shape
-    energies, directions = np.linalg.eigh(matrix.T @ matrix)
-    noise = energies[:-1].sum() / ((rows - 1) * (columns - 1))
+    energies = np.linalg.eigvalsh(matrix.T @ matrix)
+    noise = max(energies[:-1].sum() / ((rows - 1) * (columns - 1)), 1e-9)
     if energies[-1] <= noise * (np.sqrt(rows) + np.sqrt(columns)) ** 2:
         return "no signal"
-    spread = energies[-1] * directions[:, -1].var() * columns
-    # Chi-square with columns − 1 degrees of freedom if workers are alike: allow 3 deviations.
-    if spread <= noise * (columns - 1 + 3 * np.sqrt(2 * (columns - 1))) + 1e-9:
+    even = np.square(matrix.sum(axis=1)).sum() / columns
+    spike = max(even / (rows * noise) - 1, np.sqrt(columns / rows))
+    by_chance = (columns - 1) * (1 + 1 / spike)
+    if (energies[-1] - even) / noise <= by_chance + 3 * np.sqrt(2 * by_chance):
         return "the workers look alike"
     return None

@@ -9,7 +9,7 @@ from adaptive.policies.batches import BatchPolicy, OpenBlock
 from adaptive.policies.weakest_first import WeakestFirst
 
 _BLOCK_SHARE = 1 / 4
-_FEW_ACTIVE = 1 / 20
+_FEW_ACTIVE = 1 / 4
 _ROUNDING = 1e-9
 
 
@@ -17,7 +17,7 @@ _ROUNDING = 1e-9
 class Delta(BatchPolicy):
     """A task retires when its cumulative row sum, δ̂ × votes, reaches a flat threshold.
 
-    Without `threshold`, the policy starts low and raises it each time that nearly all tasks have
+    Without `threshold`, the policy starts low and raises it each time that most tasks have
     retired and money is left. A task then ends where a run at the final threshold would have
     left it, and no forecast of the cost is needed.
     """
@@ -29,6 +29,7 @@ class Delta(BatchPolicy):
         self._blocks = WeakestFirst(self, self._closed, _BLOCK_SHARE)
         self._threshold = self.threshold or 1.0
         self._retired: list[int] = []
+        self._to_reopen: list[int] = []  # below a raised threshold, the weakest last
 
     def observe(self, news: News) -> None:
         self._review(news.arrived, log=False)
@@ -58,22 +59,32 @@ class Delta(BatchPolicy):
             view.decided(weak, "batch", f"row sum below {self._threshold:.3g}")
 
     def fill(self, page: Page) -> None:
-        while self._may_raise():
-            self._raise_threshold()
+        if self.threshold is None:
+            self._use_spare_money()
         self._blocks.serve(page)
 
-    def _may_raise(self) -> bool:
-        if self.threshold or not self._retired:
-            return False
+    def _use_spare_money(self) -> None:
         view, blocks = self.view, self._blocks
-        active = blocks.active
-        if active > _FEW_ACTIVE * view.n_tasks:
-            return False
-        # The active tasks come first, and may need several blocks each.
-        spare = (view.allowance - blocks.assigner.promised) // blocks.assigner.price
-        return spare > 3 * active * blocks.width * self.p_obs and (
-            view.all_arrived or spare >= view.n_tasks / 4
-        )
+        while len(blocks.queue) < self.block_tasks:
+            # A task that is cut off with a small lead is the likeliest to be wrong, so money is
+            # kept back to see every open task through.
+            spare = (view.allowance - blocks.assigner.promised) // blocks.assigner.price
+            follow_up = max(2 * blocks.width, view.votes_per_task(blocks.assigner.pool, "batch"))
+            count = max(int(spare / follow_up) - blocks.active, spare > 0 and not blocks.active)
+            if count < 1:
+                return
+            if self._to_reopen:
+                count = min(count, self.block_tasks)
+                self._review(self._to_reopen[-count:][::-1])
+                del self._to_reopen[-count:]
+            elif (
+                self._retired
+                and blocks.active <= _FEW_ACTIVE * view.n_tasks
+                and (view.all_arrived or spare >= view.n_tasks / 4)
+            ):
+                self._raise_threshold()
+            else:
+                return
 
     def _raise_threshold(self) -> None:
         retired = np.array(self._retired)
@@ -82,10 +93,12 @@ class Delta(BatchPolicy):
         self.view.adjusted("money is left", threshold=round(self._threshold, 4))
         below = leads < self._threshold - _ROUNDING
         self._retired = retired[~below].tolist()
-        self._review(retired[below].tolist())
+        order = np.lexsort((self.view.vote_counts(retired[below]), -leads[below]))
+        self._to_reopen = retired[below][order].tolist()
 
     def finished(self) -> bool:
-        return not self._blocks.active and bool(self.threshold or not self._retired)
+        resting = self._retired or self._to_reopen
+        return not self._blocks.active and bool(self.threshold or not resting)
 
     def stop(self) -> None:
         self._blocks.assigner.stop()

@@ -130,7 +130,8 @@ class Interleave(BatchPolicy):
                 self._panels.begin(task, self._sizes[2], label)
 
     def _route_ended(self) -> None:
-        passed, kept = [], []
+        passed: list[int] = []
+        kept: list[int] = []
         for query in self._filter.take_ended():
             (passed if Filter.passed(query) else kept).append(query.task)
         self.view.decided(passed, "stop", "passed FILTER")

@@ -26,7 +26,7 @@ from adaptive.simulation.crowds import crowd_table, make_crowd
 from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
 
 _TABLES = ("tasks", "budget", "platform", "pools", "policies", "estimators", "replay", "compare")
-_HEADING = tuple(field.name for field in fields(Heading))  # type: ignore[arg-type]
+_HEADING = tuple(field.name for field in fields(Heading))
 # Setting one of a pair replaces the other.
 _ALTERNATIVES = {"votes_per_task": "money", "money": "votes_per_task"}
 

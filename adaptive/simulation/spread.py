@@ -80,7 +80,7 @@ class ProbabilitySpread(Spread):
         strength = self.mean * (1 - self.mean) / self.sd**2 - 1
         a, b = self.mean * strength, (1 - self.mean) * strength
         if u.size > 4 * len(_GRID):  # the exact inverse is slow
-            return np.interp(u, _GRID, betaincinv(a, b, _GRID))
+            return np.asarray(np.interp(u, _GRID, betaincinv(a, b, _GRID)))
         return np.asarray(betaincinv(a, b, u))
 
 
