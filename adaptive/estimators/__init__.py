@@ -5,12 +5,18 @@ from typing import Any
 
 from adaptive.core.estimator import Estimator
 from adaptive.core.parts import make_part, split_call
+from adaptive.estimators.block_model import BlockModel
 from adaptive.estimators.majority import Majority
+from adaptive.estimators.neighbourhood import Neighbourhood
+from adaptive.estimators.sort_and_smooth import SortAndSmooth
 from adaptive.estimators.usvt import Usvt
 
 ESTIMATORS: dict[str, type[Estimator]] = {
     "majority": Majority,
     "usvt": Usvt,
+    "neighbourhood": Neighbourhood,
+    "sort-and-smooth": SortAndSmooth,
+    "block-model": BlockModel,
 }
 
 

@@ -1,14 +1,20 @@
 """What every crowd model provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.stats import qmc
 
 from adaptive.core.arrays import Floats, Ints
+from adaptive.core.settings import Probability
+from adaptive.simulation.draws import keys, pair_uniforms, stream
+from adaptive.simulation.spread import Spread
 
 TRAIT_DRAWS = 4  # uniforms that each task and each worker is born with
 _REFERENCE_WORKERS = 128
+
+Table = tuple[tuple[Probability, ...], ...]
 
 
 class CrowdModel(ABC):
@@ -55,3 +61,22 @@ def wrong_evenly(accuracy: Floats, truth: Ints, n_classes: int) -> Floats:
     rows[:] = ((1 - accuracy) / (n_classes - 1))[:, None]
     rows[np.arange(len(truth)), truth] = accuracy
     return rows
+
+
+def more_draws(u: Floats, count: int, purpose: str) -> Floats:
+    """Further uniforms for each row of `u`. They are a hash of the row, and independent of it."""
+    born = np.ascontiguousarray(u[:, 0], np.float64).view(np.uint64)
+    salts = keys(stream(0, purpose), count)
+    return np.column_stack([pair_uniforms(born, salt)[:, 0] for salt in salts])
+
+
+def table_shape(rows: Sequence[Sequence[float]], name: str) -> tuple[int, int]:
+    if not rows or not rows[0] or any(len(row) != len(rows[0]) for row in rows):
+        raise ValueError(f"{name} needs one or more rows, all of one length and none empty.")
+    return len(rows), len(rows[0])
+
+
+def check_not_negative(spread: Spread, name: str) -> None:
+    for value in (*(spread.values or ()), spread.mean, spread.low):
+        if value is not None and value < 0:
+            raise ValueError(f"{name} cannot be negative, but is {value:g}.")
