@@ -1,1 +1,41 @@
-"""Know what crowd labels will cost before you buy them."""
+"""Know what crowd labels will cost before you buy them, then buy fewer.
+
+The Python API is what `__all__` lists. Each name is imported on first use, so that the command
+line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adaptive.core.errors import AdaptiveCrowdError, InputError, PluginError
+    from adaptive.estimators.matrix import estimate_matrix
+    from adaptive.experiments.run import run
+    from adaptive.scenario.sources import load_scenario
+
+__all__ = [
+    "AdaptiveCrowdError",
+    "InputError",
+    "PluginError",
+    "estimate_matrix",
+    "load_scenario",
+    "run",
+]
+
+_HOMES = {
+    "core.errors": ("AdaptiveCrowdError", "InputError", "PluginError"),
+    "estimators.matrix": ("estimate_matrix",),
+    "experiments.run": ("run",),
+    "scenario.sources": ("load_scenario",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"adaptive.{module}"), name)
+    raise AttributeError(f"module 'adaptive' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,6 @@
 """One labelling job, driven from outside by asking and telling."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from adaptive.campaign import journal
 from adaptive.campaign.labels import Labels, choose_labels, final_labels
 from adaptive.core.arrays import Floats, Growing, Ints
 from adaptive.core.beliefs import Beliefs
+from adaptive.core.blocks import BlockEstimate
 from adaptive.core.errors import InputError, PluginError, blame, suggestion
 from adaptive.core.estimator import Estimator
 from adaptive.core.job import ANYONE, Job
@@ -257,6 +258,13 @@ class Campaign:
         if not beliefs.estimator.labels_by_support:
             beliefs.current(may_refit=beliefs is self._onlooker)
         return choose_labels(beliefs, self._job.store, self._verdicts())
+
+    def watch_blocks(self, watcher: Callable[[Ints, list[str], BlockEstimate], None]) -> None:
+        """Show a driver each estimated block: its tasks in order of arrival, and its workers."""
+        ids = self._job.worker_ids
+        self._job.on_block = lambda tasks, workers, estimate: watcher(
+            tasks, [ids[worker] for worker in workers.tolist()], estimate
+        )
 
     def checkpoint(self, scores: Mapping[str, Any]) -> None:
         journal.checkpoint(self._log, self._job, self._checkpointed, scores)

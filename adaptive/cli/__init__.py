@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from adaptive.cli.bounds import bounds
 from adaptive.cli.compare import compare
 from adaptive.cli.report import report
 from adaptive.cli.run import run
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, compare, report):
+for command in (run, compare, report, bounds):
     app.command()(reporting_errors(command))
 
 

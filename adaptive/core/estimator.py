@@ -1,11 +1,11 @@
 """The contract between a campaign and whatever turns votes into labels."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
 from adaptive.core.arrays import Floats, Ints, softmax
+from adaptive.core.blocks import Block, BlockEstimate
 from adaptive.core.votes import NO_LABEL, Votes
 
 TYPICAL_ADVANTAGE = 0.5  # before any evidence, a vote is taken as half way from chance to perfect
@@ -76,35 +76,18 @@ class Estimate:
         return softmax(log_weights)
 
 
-@dataclass(frozen=True)
-class Block:
-    """The votes of one worker batch on one task batch. Rows and columns are numbered from 0."""
-
-    row: Ints
-    column: Ints
-    label: Ints
-    shape: tuple[int, int]
-    n_classes: int
-    p_obs: float
-
-
-@dataclass(frozen=True)
-class BlockEstimate:
-    """`support` is rows × classes, in votes. `fallback` says why it is the raw count, if it is."""
-
-    support: Floats
-    fallback: str | None = None
-
-
 class Estimator(ABC):
     """Turns votes into beliefs. It must not keep state: a warm start comes in as `previous`."""
 
     # True when labels follow `Votes.support`, and the fitted model only states the confidence.
     labels_by_support = False
+    denoises_blocks = False
 
     @abstractmethod
     def fit(self, votes: Votes, previous: Estimate | None) -> Estimate: ...
 
-    def estimate_block(self, block: Block) -> BlockEstimate | None:
+    def estimate_block(
+        self, block: Block, previous: BlockEstimate | None = None
+    ) -> BlockEstimate | None:
         """Denoise one block as it closes. None leaves its votes as they are."""
         return None

@@ -1,8 +1,9 @@
 """Who and what is in a job: its tasks, its workers, and who was asked what."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from adaptive.core.arrays import Growing
+from adaptive.core.arrays import Growing, Ints
+from adaptive.core.blocks import BlockEstimate
 from adaptive.core.ledger import Ledger
 from adaptive.core.limits import MAX_VOTES
 from adaptive.core.terms import Terms
@@ -29,6 +30,7 @@ class Job:
         self.answered: list[int] = []
         self.cap: list[int] = []
         self.load: list[int] = []  # for each worker, tasks answered or held
+        self.on_block: Callable[[Ints, Ints, BlockEstimate], None] | None = None
 
     def add_tasks(self, ids: Sequence[str], prelabels: Sequence[int]) -> range:
         new = range(len(self.task_ids), len(self.task_ids) + len(ids))

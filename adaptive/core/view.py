@@ -8,8 +8,9 @@ import numpy as np
 
 from adaptive.core.arrays import Floats, Ints, read_only, top_gap
 from adaptive.core.beliefs import Beliefs, Rows, best_labels, gap_per_vote
+from adaptive.core.blocks import Block, BlockEstimate
 from adaptive.core.errors import InputError, blame, suggestion
-from adaptive.core.estimator import Block, Estimate
+from adaptive.core.estimator import Estimate
 from adaptive.core.job import ANYONE, Job
 from adaptive.core.log import EventLog
 from adaptive.core.terms import Kind
@@ -47,10 +48,12 @@ class View:
         self._job = job
         self._beliefs = beliefs
         self._log = log
+        self._last_block: BlockEstimate | None = None
         self.rng = np.random.default_rng(seed)
         self.n_classes = len(job.classes)
         self.n_pools = len(job.terms.pools)
         self.budget = job.ledger.budget
+        self.denoises_blocks = beliefs.estimator.denoises_blocks
         self.labels_by_support = beliefs.estimator.labels_by_support
 
     @property
@@ -158,16 +161,17 @@ class View:
         tasks, row = np.unique(task, return_inverse=True)
         workers, column = np.unique(worker, return_inverse=True)
         shape = (len(tasks), len(workers))
-        estimator, fallback = self._beliefs.estimator, None
+        estimator = self._beliefs.estimator
         with blame(estimator):
-            result = estimator.estimate_block(
-                Block(row, column, label, shape, self.n_classes, p_obs)
-            )
+            block = Block(row, column, label, shape, self.n_classes, p_obs)
+            self._last_block = result = estimator.estimate_block(block, self._last_block)
         if result is not None:
             raw = count_pairs(row, label, (len(tasks), self.n_classes))
             self._job.store.support[tasks] += result.support - raw
-            fallback = result.fallback
+            if self._job.on_block:
+                self._job.on_block(tasks, workers, result)
         if self._log.detailed:
+            denoised = result if result and not result.fallback else None
             self._log.write(
                 "block_closed",
                 time=self.time,
@@ -176,7 +180,9 @@ class View:
                 votes=len(answers),
                 p_obs=p_obs,
                 reason=reason,
-                fallback=fallback,
+                fallback=result and result.fallback,
+                delta=denoised and round(float(denoised.delta_hat.mean()), 4),
+                sigma2=denoised and round(float(denoised.sigma2_hat.mean()), 4),
             )
 
     def decided(self, tasks: Tasks, action: Action, reason: str) -> None:

@@ -36,6 +36,7 @@ class BatchPolicy(Policy):
 class OpenBlock:
     tasks: list[int]
     last_progress: float
+    anchors: list[int]
     unassigned: int = 0
     in_flight: int = 0
     seats: list[list[int]] = field(default_factory=list)
@@ -79,10 +80,14 @@ class BatchAssigner:
             self._short_since = view.time
         return view.time - self._short_since >= 60 * self._policy.gather_minutes
 
-    def open(self, tasks: list[int], widths: Sequence[int]) -> None:
-        """Open a block in which each task meets that many workers."""
+    def open(self, tasks: list[int], widths: Sequence[int], anchors: Sequence[int] = ()) -> None:
+        """Open a block in which each task meets that many workers.
+
+        Anchors meet them all, and are not among the block's `tasks` when it closes.
+        """
         view, p_obs = self._view, self._policy.p_obs
-        block = OpenBlock(tasks, view.time)
+        block = OpenBlock(tasks, view.time, list(anchors))
+        tasks, widths = [*tasks, *anchors], [*widths, *[max(widths)] * len(anchors)]
         narrowest = min(widths)
         for column in range(max(widths)):
             seat = tasks[::-1]
@@ -186,7 +191,7 @@ class BatchAssigner:
         for seat in block.seats:
             block.lost += seat
             seat.clear()
-        for task in block.tasks:
+        for task in block.tasks + block.anchors:
             del self.block_of[task]
         if block.answers:
             self._view.close_block(block.answers, self._policy.p_obs, reason)

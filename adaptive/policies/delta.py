@@ -5,8 +5,8 @@ import numpy as np
 from adaptive.core.page import Page
 from adaptive.core.settings import Positive, VoteCount, settings
 from adaptive.core.view import News
-from adaptive.policies.batches import BatchPolicy, OpenBlock
-from adaptive.policies.weakest_first import WeakestFirst
+from adaptive.policies.batches import OpenBlock
+from adaptive.policies.weakest_first import RepackingPolicy, WeakestFirst
 
 _BLOCK_SHARE = 1 / 4
 _FEW_ACTIVE = 1 / 4
@@ -14,7 +14,7 @@ _ROUNDING = 1e-9
 
 
 @settings
-class Delta(BatchPolicy):
+class Delta(RepackingPolicy):
     """A task retires when its cumulative row sum, δ̂ × votes, reaches a flat threshold.
 
     Without `threshold`, the policy starts low and raises it each time that most tasks have
@@ -28,7 +28,6 @@ class Delta(BatchPolicy):
     def start(self) -> None:
         self._blocks = WeakestFirst(self, self._closed, _BLOCK_SHARE)
         self._threshold = self.threshold or 1.0
-        self._retired: list[int] = []
         self._to_reopen: list[int] = []  # below a raised threshold, the weakest last
 
     def observe(self, news: News) -> None:
@@ -52,7 +51,7 @@ class Delta(BatchPolicy):
                 weak.append(task)
                 leads.append(lead)
         self._blocks.push(weak, leads)
-        self._retired += strong
+        self._blocks.settled += strong
         if log:
             view.decided(strong, "stop", f"row sum reached {self._threshold:.3g}")
             view.decided(full, "stop", "no room for more votes")
@@ -78,7 +77,7 @@ class Delta(BatchPolicy):
                 self._review(self._to_reopen[-count:][::-1])
                 del self._to_reopen[-count:]
             elif (
-                self._retired
+                self._blocks.settled
                 and blocks.active <= _FEW_ACTIVE * view.n_tasks
                 and (view.all_arrived or spare >= view.n_tasks / 4)
             ):
@@ -87,17 +86,17 @@ class Delta(BatchPolicy):
                 return
 
     def _raise_threshold(self) -> None:
-        retired = np.array(self._retired)
+        retired = np.array(self._blocks.settled)
         leads = self.view.leads(retired)
         self._threshold = max(self._threshold * 1.1, self._threshold + 1, float(leads.min()) + 0.5)
         self.view.adjusted("money is left", threshold=round(self._threshold, 4))
         below = leads < self._threshold - _ROUNDING
-        self._retired = retired[~below].tolist()
+        self._blocks.settled = retired[~below].tolist()
         order = np.lexsort((self.view.vote_counts(retired[below]), -leads[below]))
         self._to_reopen = retired[below][order].tolist()
 
     def finished(self) -> bool:
-        resting = self._retired or self._to_reopen
+        resting = self._blocks.settled or self._to_reopen
         return not self._blocks.active and bool(self.threshold or not resting)
 
     def stop(self) -> None:

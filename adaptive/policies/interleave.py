@@ -10,11 +10,11 @@ from adaptive.core.arrays import top_gap
 from adaptive.core.page import Page
 from adaptive.core.settings import VoteCount, settings
 from adaptive.core.view import News
-from adaptive.policies.batches import BatchPolicy, OpenBlock
+from adaptive.policies.batches import OpenBlock
 from adaptive.policies.correct_label import CorrectLabel
 from adaptive.policies.filter import Filter
 from adaptive.policies.interleave_plan import Market, plan_for_budget
-from adaptive.policies.weakest_first import WeakestFirst
+from adaptive.policies.weakest_first import RepackingPolicy, WeakestFirst
 
 Accuracy = Annotated[float, Field(strict=True, gt=0.5, lt=1)]
 
@@ -25,7 +25,7 @@ _ACCURACY_RANGE = (0.65, 0.98)  # FILTER needs about 2/3 to keep half of the wro
 
 
 @settings
-class Interleave(BatchPolicy):
+class Interleave(RepackingPolicy):
     """`lead`, `filter_queries` (N) and `panel` (k) come from the budget unless they are set.
 
     Money that is left buys another FILTER for the least certain labels.
@@ -48,7 +48,6 @@ class Interleave(BatchPolicy):
         self._filter = Filter(view, crowd)
         self._panels = CorrectLabel(view, self._experts)
         self._verdicts: dict[int, int] = {}
-        self._resting: list[int] = []
         self._planned_at = -1
         self._sizes = (0, 0, 0)
 
@@ -135,14 +134,14 @@ class Interleave(BatchPolicy):
         for query in self._filter.take_ended():
             (passed if Filter.passed(query) else kept).append(query.task)
         self.view.decided(passed, "stop", "passed FILTER")
-        self._resting += passed
+        self._blocks.settled += passed
         self._start_panels(kept, "kept by FILTER")
         ended = self._panels.take_ended()
         self.view.decided([q.task for q in ended if q.votes], "stop", "CORRECT-LABEL finished")
         self.view.decided([q.task for q in ended if not q.votes], "stop", "no room for more votes")
         for query in ended:
             if query.votes and self._experts == self._crowd:
-                self._resting.append(query.task)
+                self._blocks.settled.append(query.task)
             elif query.votes and self.view.labels_by_support:
                 # Counting votes would let the crowd outnumber the experts.
                 self._verdicts[query.task] = query.leader
@@ -163,7 +162,7 @@ class Interleave(BatchPolicy):
         view, filters, panels = self.view, self._filter.offers, self._panels.offers
         active = self._blocks.active + len(self._filter.open)
         group = max(1, int(_RECHECK_SHARE * view.n_tasks))
-        if not self._resting or active > group // 2:
+        if not self._blocks.settled or active > group // 2:
             return
         price = view.price(self._crowd, "filter")
         owed = self._blocks.assigner.promised + filters.promised
@@ -171,15 +170,17 @@ class Interleave(BatchPolicy):
         spare = (view.allowance - owed) // price - 3 * active
         if spare < 1 or (spare < group and (active or not view.all_arrived)):
             return
-        resting = np.array(self._resting)
+        resting = np.array(self._blocks.settled)
         margin = top_gap(np.log(np.maximum(view.probabilities(resting), 1e-300)))
         order = np.argsort(margin, kind="stable")
         count = min(group, max(1, spare // 3))
-        self._resting = resting[np.sort(order[count:])].tolist()
+        self._blocks.settled = resting[np.sort(order[count:])].tolist()
         self._start_filter(resting[order[:count]].tolist(), "least certain, and money is left")
 
     def finished(self) -> bool:
-        return not (self._blocks.active or self._filter.open or self._panels.open or self._resting)
+        return not (
+            self._blocks.active or self._filter.open or self._panels.open or self._blocks.settled
+        )
 
     def stop(self) -> None:
         self._blocks.assigner.stop()

@@ -17,6 +17,10 @@ class Static(BatchPolicy):
     """The budget sets W, the workers that each task meets. Without `block_workers`, they come
     in equal batches of at most 32."""
 
+    def batch_width(self, workers: float) -> int:
+        batches = max(1, math.ceil(workers / _WIDEST))
+        return self.block_workers or max(1, math.ceil(workers / batches))
+
     def start(self) -> None:
         self._assigner = BatchAssigner(self, self._closed)
         self._due: list[int] = []  # for each task, the workers that it has yet to meet
@@ -27,8 +31,7 @@ class Static(BatchPolicy):
         if news.arrived:
             view = self.view
             workers = view.votes_per_task(self._assigner.pool, "batch") / self.p_obs
-            blocks = max(1, math.ceil(workers / _WIDEST))
-            self._width = self.block_workers or max(1, math.ceil(workers / blocks))
+            self._width = self.batch_width(workers)
             self._due += [
                 even_share(task, workers) - round(view.asked(task) / self.p_obs)
                 for task in news.arrived

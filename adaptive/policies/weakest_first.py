@@ -2,21 +2,46 @@
 
 import heapq
 from collections.abc import Callable
+from typing import Annotated
 
+import numpy as np
+from pydantic import Field
+
+from adaptive.core.limits import MAX_BLOCK_SIDE
 from adaptive.core.page import Page
+from adaptive.core.settings import settings
 from adaptive.policies.batches import BatchAssigner, BatchPolicy, OpenBlock
 
 _WIDEST = 32
+_USUAL_ANCHORS = 4
+_WIDE_ENOUGH_TO_DENOISE = 16
+_ANCHOR_CANDIDATES = 48
+
+
+@settings
+class RepackingPolicy(BatchPolicy):
+    """Re-packing puts the hard tasks together, and a block of them alone shows no signal.
+
+    `anchors` of its rows go to clear, settled tasks, which show who the good workers are.
+    """
+
+    anchors: Annotated[int, Field(strict=True, ge=0, le=MAX_BLOCK_SIDE)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.anchors is not None and self.anchors >= self.block_tasks:
+            raise ValueError("anchors must be fewer than block_tasks.")
 
 
 class WeakestFirst:
     """A queue of tasks in front of a batch assigner. It opens only blocks that it can pay for."""
 
     def __init__(
-        self, policy: BatchPolicy, on_close: Callable[[OpenBlock], None], share: float
+        self, policy: RepackingPolicy, on_close: Callable[[OpenBlock], None], share: float
     ) -> None:
         """Unless the policy sets it, a block is as wide as `share` of a task's budget."""
-        self.assigner = BatchAssigner(policy, on_close)
+        self.assigner = BatchAssigner(policy, self._closed)
+        self.settled: list[int] = []  # the policy's tasks at rest, from which anchors are borrowed
+        self._on_close = on_close
         self.queue: list[tuple[float, int, int]] = []  # lead or -1 without votes, −votes, task
         self._policy = policy
         self._share = share
@@ -62,6 +87,33 @@ class WeakestFirst:
                 return False
             width = min(width, cells)
             size = min(size, cells // width)
+        repacked = self.queue[0][0] >= 0
+        rows = min(policy.block_tasks, cells // width)
+        anchors = self._borrow_anchors(width, rows) if repacked else []
+        size = min(size, rows - len(anchors))
         tasks = [heapq.heappop(self.queue)[2] for _ in range(size)]
-        self.assigner.open(tasks, [width] * size)
+        self.assigner.open(tasks, [width] * size, anchors)
         return True
+
+    def _borrow_anchors(self, width: int, rows: int) -> list[int]:
+        view, settled, count = self._policy.view, self.settled, self._policy.anchors
+        if count is None:
+            useful = view.denoises_blocks and width >= _WIDE_ENOUGH_TO_DENOISE
+            count = min(_USUAL_ANCHORS, rows // 4) if useful else 0
+        if not (count and settled):
+            return []
+        places = np.unique(view.rng.integers(len(settled), size=_ANCHOR_CANDIDATES + 2 * count))
+        places = places[[view.room(settled[n], self.assigner.pool) >= width for n in places]]
+        tasks = [settled[place] for place in places]
+        gaps = view.leads(tasks) / np.maximum(view.vote_counts(tasks), 1)
+        anchors = []
+        for place in sorted(places[np.argsort(-gaps)[: min(count, rows - 1)]], reverse=True):
+            settled[place], settled[-1] = settled[-1], settled[place]
+            anchors.append(settled.pop())
+        view.decided(anchors, "batch", "anchor for harder tasks")
+        return anchors
+
+    def _closed(self, block: OpenBlock) -> None:
+        self.settled += block.anchors
+        self._policy.view.decided(block.anchors, "stop", "served as an anchor")
+        self._on_close(block)

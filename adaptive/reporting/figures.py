@@ -52,6 +52,7 @@ class Section:
     text: str
     figures: list[Figure]
     legend: list[Style] = field(default_factory=list)
+    table: list[list[str]] = field(default_factory=list)  # the first row is its header
 
 
 def chart(name: str) -> alt.Chart:

@@ -78,6 +78,7 @@ class Run:
     tasks_exhausted: int
     logged_votes: int
     last_vote_seconds: float
+    summary: Event  # all of `run_finished`; empty if the log ends before it
 
     @cached_property
     def detail(self) -> Detail:
@@ -113,6 +114,7 @@ def read_run(path: Path) -> Run | None:
         tasks_exhausted=reader.exhausted,
         logged_votes=reader.votes,
         last_vote_seconds=reader.seconds,
+        summary=reader.summary,
     )
 
 
@@ -126,6 +128,7 @@ class _Reader:
         self.measure = self.stop_reason = ""
         self.votes = self.without_votes = self.exhausted = 0
         self.spent = self.seconds = 0.0
+        self.summary: Event = {}
 
     def start(self, event: Event) -> None:
         self.setup = Setup.from_event(event)
@@ -143,6 +146,7 @@ class _Reader:
     def finish(self, event: Event) -> None:
         self.outcome = self._standing(event, event["duration"] or 0)
         self.stop_reason = str(event["stop_reason"])
+        self.summary = event
         self.without_votes = int(event.get("tasks_without_votes") or 0)
         self.exhausted = int(event.get("tasks_exhausted") or 0)
 

@@ -103,7 +103,8 @@ def _elsewhere(results: Results, best: Setting) -> str:
 
 def _cautions(results: Results) -> list[str]:
     runs = [run for setting in results.settings for run in setting.counted]
-    cautions = []
+    worst = max(runs, key=lambda run: run.summary.get("majority_wrong_share", 0))
+    cautions = [str(warning) for warning in worst.summary.get("warnings", ())]
     if results.measure == "agreement":
         cautions.append(
             "No truth was given. Agreement is the share of labels that match the majority of all "

@@ -10,6 +10,7 @@ import simpy
 from adaptive.campaign.campaign import Campaign
 from adaptive.campaign.labels import Labels
 from adaptive.core.log import Event
+from adaptive.simulation.measures import BlockError, paper_measures
 from adaptive.simulation.scoring import Observer, Outcome, Progress, Scorer
 from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
 from adaptive.simulation.visits import Visit, visits
@@ -40,6 +41,7 @@ class Marketplace:
         self._deadline = None if deadline_hours is None else round(deadline_hours * HOUR)
         self._env = simpy.Environment()
         self._over = self._env.event()
+        self._block_error = BlockError(self.crowds)
         self._arrived = 0
         self._present: set[str] = set()
         self._refusals = dict.fromkeys(self.crowds, 0)  # since the last sign of life
@@ -59,6 +61,7 @@ class Marketplace:
         self._campaign = campaign
         scorer = Scorer(tasks.truth, "accuracy", tasks.prelabel)
         self._observer = Observer(campaign, scorer, budget, progress)
+        campaign.watch_blocks(self._block_error.add)
         env.process(self._task_arrivals())
         for crowd in self.crowds:
             env.process(self._worker_arrivals(crowd))
@@ -73,7 +76,11 @@ class Marketplace:
         return self._observer.finish(reason, time, self._measures)
 
     def _measures(self, labels: Labels) -> dict[str, Any]:
-        return {"mode": "simulation"}
+        return {
+            "mode": "simulation",
+            **paper_measures(labels, self.tasks, self.crowds[0]),
+            "estimator_mse": self._block_error.mean,
+        }
 
     def _end(self, reason: str) -> None:
         if not self._over.triggered:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from adaptive.core.estimator import Block
+from adaptive.core.blocks import Block
 from adaptive.estimators.usvt import Usvt
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from adaptive.reporting.figures import Section
 from adaptive.reporting.results import Results
-from adaptive.reporting.sections import accuracy, effort, spend
+from adaptive.reporting.sections import accuracy, effort, measures, spend
 
 SECTIONS: tuple[Callable[[Results], Section | None], ...] = (
     accuracy.section,
     spend.section,
     effort.section,
+    measures.section,
 )
 
 
