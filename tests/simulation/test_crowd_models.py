@@ -72,6 +72,13 @@ def test_an_unlimited_pool_weighs_mix_ins_by_their_exact_shares():
     assert crowd.true_gaps == pytest.approx(0.55 * 0.8 - 0.2 + np.where(truth, 0.15, -0.15))
 
 
+def test_typical_workers_keep_the_spread_that_a_mean_worker_hides():
+    model = make_crowd({"model": "types", "spammers": 0.25}, 2, "skill")
+    truth, task = np.zeros(1, int), model.task_traits(np.full((1, TRAIT_DRAWS), 0.5))
+    right = np.array([model.probabilities(truth, task, w, 2) for w in model.typical_workers(128)])
+    assert np.mean((2 * right - 1) ** 2) == pytest.approx(0.75 * 0.9**2 / 3, abs=0.01)
+
+
 def test_mix_ins_take_their_shares_and_leave_the_honest_as_they_were():
     plain, mixed = (chances(table, 4, 60, 3000) for table in ({}, MIX))
     honest = (plain == mixed).all(axis=(0, 2))

@@ -59,6 +59,11 @@ class MixedCrowd(CrowdModel):
         weight = (self._shares / np.bincount(role))[role]
         return np.column_stack([role, weight, np.vstack([honest[[0, 0, 0]], honest])])
 
+    def typical_workers(self, count: int) -> Floats:
+        # The honest come first, because the start of a Sobol sequence is itself evenly spread.
+        role = pick((np.arange(count)[::-1] + 0.5) / count, self._shares, len(self._shares))
+        return np.column_stack([role, np.ones(count), self.honest.typical_workers(count)])
+
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         role = int(worker[0])
         if role == _HONEST:

@@ -49,8 +49,12 @@ class CrowdModel(ABC):
         return total / len(workers)
 
     def reference_workers(self) -> Floats:
-        """Evenly spread workers, who stand for a pool without a size."""
-        count = _REFERENCE_WORKERS * (8 if self.linear_in_worker else 1)
+        """What stands for a pool without a size in `population`, and only there: the rows may
+        be weighted, or be one mean worker."""
+        return self.typical_workers(_REFERENCE_WORKERS * (8 if self.linear_in_worker else 1))
+
+    def typical_workers(self, count: int) -> Floats:
+        """Evenly spread workers of equal weight, for any other mean. `count` is a power of 2."""
         points = qmc.Sobol(TRAIT_DRAWS, scramble=False).random(count) + 0.5 / count
         return self.worker_traits(points)
 
