@@ -59,7 +59,8 @@ class BlockEstimate:
     def _advantage(self) -> Floats:
         """Tasks × workers: 2F̂ − 1 for two classes."""
         own = self.g_hat[self.labels, np.arange(self.block.shape[0])]
-        return np.clip(own / self.block.p_obs, -1, 1)
+        advantage: Floats = np.clip(own / self.block.p_obs, -1, 1)
+        return advantage
 
     @property
     def f_hat(self) -> Floats:
@@ -70,7 +71,7 @@ class BlockEstimate:
     @property
     def delta_hat(self) -> Floats:
         """Each task's gap, equation 9."""
-        return np.minimum(top_gap(self.support) / (self.block.shape[1] * self.block.p_obs), 1)
+        return (top_gap(self.support) / (self.block.shape[1] * self.block.p_obs)).clip(0, 1)
 
     @property
     def sigma2_hat(self) -> Floats:

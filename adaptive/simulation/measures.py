@@ -21,7 +21,7 @@ def collective_intelligence(tasks: Tasks, crowd: Crowd, rows: Ints) -> Floats:
     if size is not None and size <= 4 * _WORKERS:
         traits = np.array([crowd.worker(number).traits for number in range(size)])
     else:
-        traits = crowd.model.reference_workers()[:_WORKERS]
+        traits = crowd.model.typical_workers(_WORKERS)
     total = np.zeros(len(rows))
     for worker, count in zip(*np.unique(traits, axis=0, return_counts=True), strict=True):
         answers = crowd.probabilities(Worker("", np.uint64(0), worker, 0, 0), rows)
