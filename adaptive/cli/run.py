@@ -14,6 +14,14 @@ _STOP_REASONS = {
     "deadline": "the deadline came",
     "no_eligible_workers": "no worker came who could do what was left",
 }
+_ENDINGS = {
+    "trained": "one classifier, trained on the whole sample",
+    "boosted": "the majority of h1, h2 and h3",
+    "no_mistakes_found": "h1, as phase 2 found no mistake in it",
+    "no_disagreement": "h1, as h2 agreed with it on every unused task",
+    "out_of_tasks": "h1, as no tasks were left for the next phase",
+    "cut_short": "the best so far, as the run stopped early",
+}
 
 
 def run(
@@ -57,10 +65,26 @@ def run(
     say(f"\nWrote events.jsonl and labels.csv in {folder}")
 
 
+def _learning_lines(learning: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    error = learning["error"]
+    yield "Accuracy", f"{1 - error:.3%} on {learning['test_examples']:,} fresh examples"
+    if "ending" in learning:
+        yield "Error", f"{error:.5f}, for a target of {learning['epsilon']:g}"
+        yield "Classifier", _ENDINGS[learning["ending"]]
+        for phase, kinds in learning["labels_by_phase"].items():
+            yield phase.capitalize(), ", ".join(f"{n:,} {kind}" for kind, n in kinds.items())
+    else:
+        yield "Classifier", "trained afterwards on the tasks that got votes"
+    yield "Examples", f"{learning['examples']:,}, {learning['labels_per_example']:.2f} labels each"
+    yield "Heaviest load", f"{learning['heaviest_load']:,} labels from one labeller"
+
+
 def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Policy", f"{summary['policy']} with {summary['estimator']}"
     yield "Mode", f"{summary['mode']}, seed {summary['seed']}"
-    if summary["accuracy"] is not None:
+    if "learning" in summary:
+        yield from _learning_lines(summary["learning"])
+    elif summary["accuracy"] is not None:
         yield "Accuracy", f"{summary['accuracy']:.2%} on {summary['scored_tasks']:,} tasks"
     if summary.get("agreement") is not None:
         yield (

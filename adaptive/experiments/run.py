@@ -11,9 +11,12 @@ from adaptive.core.log import EventLog
 from adaptive.experiments.folders import claimed, clear_results
 from adaptive.experiments.tables import write_labels
 from adaptive.scenario.commands import command_for
+from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
 from adaptive.scenario.scenario import Scenario
+from adaptive.simulation.concepts import make_problem
 from adaptive.simulation.draws import policy_seed
+from adaptive.simulation.learning_market import LearningMarketplace
 from adaptive.simulation.marketplace import Marketplace
 from adaptive.simulation.replay import Replay
 from adaptive.simulation.scoring import Outcome, Progress
@@ -45,13 +48,19 @@ def simulate(
 ) -> Outcome:
     seed, replay = scenario.heading.seed, scenario.replay
     source: dict[str, Any] = {"kind": "simulation", "name": scenario.heading.name}
+    policy, estimator = scenario.make_parts()
     driver: Marketplace | Replay
     if replay:
         driver = Replay(read_recording(replay)[0], seed)
         source |= {"kind": "replay", "choose_workers": False, "truth": replay.truth}
     else:
         deadline = scenario.budget.deadline_hours
-        driver = Marketplace(scenario.tasks, scenario.pools, scenario.platform, deadline, seed)
+        market = (scenario.tasks, scenario.pools, scenario.platform, deadline, seed)
+        if learning := scenario.learning:
+            problem = make_problem(learning, scenario.tasks.count, seed, feature_rows(learning))
+            driver = LearningMarketplace(problem, policy, *market)
+        else:
+            driver = Marketplace(*market)
     header = {
         "seed": seed,
         "source": source,
@@ -62,7 +71,6 @@ def simulate(
     }
     log = EventLog(log_file, detailed=detailed, annotate=driver.annotate, header=header)
     terms = scenario.terms(driver.n_tasks)
-    policy, estimator = scenario.make_parts()
     campaign = Campaign(
         driver.classes, terms, policy=policy, estimator=estimator, seed=policy_seed(seed), log=log
     )

@@ -8,6 +8,8 @@ from adaptive.core.policy import Policy
 from adaptive.policies.delta import Delta
 from adaptive.policies.fixed import Fixed
 from adaptive.policies.interleave import Interleave
+from adaptive.policies.pac_baseline import PacBaseline
+from adaptive.policies.pac_interleave import PacInterleave
 from adaptive.policies.static import Static
 
 POLICIES: dict[str, type[Policy]] = {
@@ -15,6 +17,8 @@ POLICIES: dict[str, type[Policy]] = {
     "static": Static,
     "delta": Delta,
     "interleave": Interleave,
+    "pac-baseline": PacBaseline,
+    "pac-interleave": PacInterleave,
 }
 DEFAULT_POLICY = "delta"
 

@@ -15,6 +15,8 @@ from adaptive.core.settings import build, values_of
 from adaptive.core.terms import Pool, Terms
 from adaptive.estimators import make_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
+from adaptive.policies.pac_policy import PacPolicy
+from adaptive.scenario.features import read_learning
 from adaptive.scenario.tables import (
     FORMAT,
     BudgetSettings,
@@ -22,10 +24,21 @@ from adaptive.scenario.tables import (
     Heading,
     ReplaySettings,
 )
+from adaptive.simulation.concepts import LearningSettings
 from adaptive.simulation.crowds import crowd_table, make_crowd
 from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
 
-_TABLES = ("tasks", "budget", "platform", "pools", "policies", "estimators", "replay", "compare")
+_TABLES = (
+    "tasks",
+    "budget",
+    "platform",
+    "pools",
+    "policies",
+    "estimators",
+    "replay",
+    "learning",
+    "compare",
+)
 _HEADING = tuple(field.name for field in fields(Heading))
 # Setting one of a pair replaces the other.
 _ALTERNATIVES = {"votes_per_task": "money", "money": "votes_per_task"}
@@ -65,6 +78,9 @@ class Scenario:
         self.platform = build(PlatformSettings, table.get("platform", {}), "platform")
         self.compare = build(CompareSettings, table.get("compare", {}), "compare")
         self.tasks = build(TaskSettings, table.get("tasks", {}), "tasks")
+        self.learning: LearningSettings | None = None
+        if "learning" in table:
+            self.learning, self.tasks = read_learning(table, self.tasks)
         self.replay: ReplaySettings | None = None
         self.pools: list[PoolSettings] = []
         if "replay" in table:
@@ -136,6 +152,13 @@ class Scenario:
         name, values = _resolve(text or self.heading.policy, self._policies, "policies")
         estimator = values.pop("estimator", None)
         policy = make_policy(name, values)
+        if isinstance(policy, PacPolicy):
+            if self.learning is None:
+                raise InputError(
+                    f"policy: {name} learns from features, and these tasks have none. Add a "
+                    "[learning] table, as in the bundled scenario halfspace."
+                )
+            policy.hypothesis = policy.hypothesis or self.learning.concept
         if not isinstance(estimator, str | None):
             raise InputError(f"policies.{name}.estimator: give a name, not {estimator!r}.")
         chosen = estimator or self.heading.estimator or policy.default_estimator
@@ -149,6 +172,8 @@ class Scenario:
         world: dict[str, Any] = {"replay": self.replay}
         if self.replay is None:
             world = {"tasks": self.tasks, "pools": {pool.name: pool for pool in self.pools}}
+        if self.learning:
+            world["learning"] = self.learning
         tables = {
             **world,
             "budget": self.budget,

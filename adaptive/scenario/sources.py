@@ -49,7 +49,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     """Files that a scenario names lie beside it, wherever the command runs."""
-    for section, key in (("replay", "votes"), ("replay", "truth"), ("replay", "prelabels")):
+    replayed = (("replay", key) for key in ("votes", "truth", "prelabels"))
+    for section, key in (*replayed, ("learning", "features")):
         values = table.get(section)
         if isinstance(values, dict) and isinstance(values.get(key), str):
             values[key] = str(folder / values[key])

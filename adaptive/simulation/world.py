@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.simulation.crowds import make_crowd
@@ -37,6 +38,14 @@ class Tasks:
             wrong = (self.truth + 1 + (u[:, 1] * (n_classes - 1)).astype(int)) % n_classes
             self.prelabel = np.where(u[:, 0] < settings.prelabel_accuracy, self.truth, wrong)
 
+    def describe(self, features: Floats, truth: Ints) -> None:
+        """Give two-class tasks features, and the truth that goes with them, before any answer."""
+        if self.prelabel is not None:
+            self.prelabel = np.where(self.prelabel == self.truth, truth, 1 - truth)
+        self.features, self.truth = features, truth
+        # Still uniform, but now a crowd model can tie its mistakes to a region of the space.
+        self.draws[:, -1] = (rankdata(features[:, 0]) - 0.5) / len(features)
+
 
 def _arrival_times(settings: TaskSettings, seed: int) -> Ints:
     gap = HOUR / settings.per_hour
@@ -66,8 +75,11 @@ class Crowd:
         self.seed = seed
         self.model = make_crowd(settings.skill, len(tasks.classes), f"pools.{settings.name}.skill")
         self._tasks = tasks
-        self._task_traits = self.model.task_traits(tasks.draws)
         self._chunks: dict[int, tuple[np.ndarray, Floats, list[float], list[float]]] = {}
+
+    @cached_property
+    def _task_traits(self) -> Floats:
+        return self.model.task_traits(self._tasks.draws)
 
     def worker(self, number: int) -> Worker:
         chunk, place = divmod(number, _CHUNK)

@@ -10,6 +10,7 @@ from adaptive.simulation.crowds.confusion import Confusion
 from adaptive.simulation.crowds.difficulty import Difficulty
 from adaptive.simulation.crowds.function import Function
 from adaptive.simulation.crowds.gaussian import Gaussian
+from adaptive.simulation.crowds.labellers import Labellers
 from adaptive.simulation.crowds.logistic import Logistic
 from adaptive.simulation.crowds.low_rank import LowRank
 from adaptive.simulation.crowds.mix_ins import MixedCrowd, MixIns
@@ -20,6 +21,7 @@ from adaptive.simulation.crowds.types import Types
 
 CROWD_MODELS: dict[str, type[CrowdModel]] = {
     "difficulty": Difficulty,
+    "labellers": Labellers,
     "one-coin": OneCoin,
     "confusion": Confusion,
     "types": Types,

@@ -1,0 +1,102 @@
+"""The `[learning]` table: its features file, and its fit with the rest of a scenario."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, read_only
+from adaptive.core.errors import InputError, suggestion
+from adaptive.core.settings import build
+from adaptive.simulation.concepts import MAX_DIMENSIONS, MAX_FEATURE_CELLS, LearningSettings
+from adaptive.simulation.settings import TaskSettings
+from adaptive.votefiles import read_table
+
+_LARGEST = 1e100  # so that squares stay finite
+
+
+def read_learning(
+    table: Mapping[str, Any], tasks: TaskSettings
+) -> tuple[LearningSettings, TaskSettings]:
+    """Both tables, with the sizes that a features file decides filled in."""
+    learning = build(LearningSettings, table["learning"], "learning")
+    if "replay" in table:
+        raise InputError("learning: recorded votes have no features. Remove it or [replay].")
+    if len(tasks.classes) != 2:
+        raise InputError(f"tasks.classes: learning needs 2 classes, not {len(tasks.classes)}.")
+    if tasks.shares is not None:
+        raise InputError("tasks.shares: the target concept decides the classes. Remove this key.")
+    rows = feature_rows(learning)
+    if rows is None:
+        cells = (tasks.count + (learning.test_examples or 0)) * (learning.dimensions or 0)
+        if cells > MAX_FEATURE_CELLS:
+            raise InputError(
+                f"learning.dimensions: this makes {cells:,} feature values, and the most is "
+                f"{MAX_FEATURE_CELLS:,}. Lower it, tasks.count or learning.test_examples."
+            )
+        return learning, tasks
+    if learning.dimensions not in (None, rows.shape[1]):
+        raise InputError(
+            f"learning.dimensions: is {learning.dimensions}, but {learning.features} gives "
+            f"{rows.shape[1]} features. Remove this key, or pick some with learning.columns."
+        )
+    learning.dimensions = rows.shape[1]
+    learning.test_examples = learning.test_examples or max(1, len(rows) // 5)
+    left = len(rows) - learning.test_examples
+    if left < 1:
+        raise InputError(
+            f"learning.test_examples: holding out {learning.test_examples:,} of the "
+            f"{len(rows):,} rows in {learning.features} leaves no tasks. Lower it, or add rows."
+        )
+    given = "count" in table.get("tasks", {})
+    return learning, replace(tasks, count=min(left, tasks.count) if given else left)
+
+
+def feature_rows(learning: LearningSettings) -> Floats | None:
+    """Replications share one reading, until the file changes."""
+    if learning.features is None:
+        return None
+    path = Path(learning.features)
+    stamp = path.is_file() and (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
+    try:
+        return _read(path, learning.columns, stamp)
+    except InputError as error:
+        raise InputError(f"learning.features: {error}") from None
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, wanted: tuple[str, ...] | None, stamp: object) -> Floats:
+    table = read_table(path)
+    header = list(table.header)
+    if all(np.isfinite(_number(name)) for name in header) and any("." in name for name in header):
+        raise InputError(f"{path}: starts with numbers. Add a first row that names the columns.")
+    for name in wanted or ():
+        if name not in header:
+            raise InputError(f"{path}: has no column {name!r}. {suggestion(name, header)}")
+    # A column without a name is a data frame's index.
+    named = [column for column, name in enumerate(header) if name]
+    columns = [header.index(name) for name in wanted] if wanted else named
+    if len(columns) > MAX_DIMENSIONS:
+        raise InputError(f"{path}: pick at most {MAX_DIMENSIONS:,} with learning.columns.")
+    rows = []
+    for number, cells in table.rows(columns):
+        rows.append([_number(cell) for cell in cells])
+        for column, cell, value in zip(columns, cells, rows[-1], strict=True):
+            if not abs(value) <= _LARGEST:
+                raise InputError(
+                    f"{table.where(number)}: {header[column]!r} is {cell[:40]!r}, not a usable "
+                    "number. Correct it, or name the feature columns in learning.columns."
+                )
+    if len(rows) < 2:
+        raise InputError(f"{path}: needs at least two rows of numbers below its header.")
+    return read_only(np.array(rows))
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
