@@ -45,6 +45,8 @@ class Problem:
 def make_problem(learning: LearningSettings, count: int, seed: int, rows: Floats | None) -> Problem:
     """Examples are `rows`, of which the last are held out, or else standard normal."""
     held_out, dimensions = learning.test_examples or 1, learning.dimensions or 1
+    features: Floats
+    fresh: Floats
     if rows is None:
         features = stream(seed, "features").standard_normal((count, dimensions))
         fresh = stream(seed, "fresh examples").standard_normal((held_out, dimensions))

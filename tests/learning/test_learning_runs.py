@@ -45,7 +45,7 @@ def test_the_summary_agrees_with_the_log():
     ("changes", "ending"),
     [
         (using("Stubborn"), "no_disagreement"),
-        ({**using("Stubborn"), "tasks.count": 1}, "out_of_tasks"),
+        ({"tasks.count": 1, "budget.money": 100}, "out_of_tasks"),
         ({"budget.money": 300}, "cut_short"),
         (
             {"learning.concept": "threshold", "policies.pac-interleave.weak_factor": 20}
