@@ -52,6 +52,8 @@ class Beliefs:
         self._next_fit = 0.0
 
     def refit(self) -> Estimate:
+        if self._estimate is not None:
+            self.current(may_refit=False)  # so that the warm start has every vote in it
         votes = self._store.snapshot()
         self._estimate = estimate = checked_fit(self.estimator, votes, self._estimate)
         self._weights = Growing(estimate.log_weights.dtype, estimate.log_weights.shape[1:])
@@ -63,10 +65,14 @@ class Beliefs:
         self.fits += 1
         return estimate
 
+    @property
+    def due_for_refit(self) -> bool:
+        return self._store.count >= self._next_fit
+
     def current(self, *, may_refit: bool = True) -> Estimate:
         """The estimate, with every vote so far in its `log_weights`."""
         store, estimate = self._store, self._estimate
-        if estimate is None or (may_refit and store.count >= self._next_fit):
+        if estimate is None or (may_refit and self.due_for_refit):
             return self.refit()
         seen = len(self._weights.values)
         if seen < len(store.prelabel.values):

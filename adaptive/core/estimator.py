@@ -37,7 +37,7 @@ class Estimate:
         pool_skill: Floats | None = None,
         prelabel_skill: float | None = None,
     ) -> None:
-        self.log_weights = np.asarray(log_weights, float)
+        self.log_weights: Floats = np.asarray(log_weights, np.result_type(np.asarray(log_weights), np.float32))
         self.n_classes = int(self.log_weights.shape[-1])
         self.skill = np.empty(0) if skill is None else np.asarray(skill, float)
         self.pool_skill = pool_skill
@@ -74,6 +74,14 @@ class Estimate:
 
     def probabilities(self, log_weights: Floats) -> Floats:
         return softmax(log_weights)
+
+    def joint(self, log_weights: Floats) -> Floats:
+        """Tasks × levels of difficulty × classes. Most models have one level."""
+        return self.probabilities(log_weights)[:, None, :]
+
+    def levels_of_clarity(self, pool: int) -> Floats:
+        """At each level, a vote's advantage over guessing as a multiple of its mean."""
+        return np.ones(1)
 
 
 class Estimator(ABC):

@@ -19,7 +19,9 @@ class Job:
         self.classes = list(classes)
         self.terms = terms
         self.ledger = Ledger(terms)
-        self.store = VoteStore(len(classes), len(terms.pools))
+        self.store = VoteStore(
+            len(classes), tuple(pool.price / terms.pools[0].price for pool in terms.pools)
+        )
         self.time = 0.0
         self.task_ids: list[str] = []
         self.task_index: dict[str, int] = {}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from adaptive.core.limits import MAX_TASKS, MAX_WORKERS
-from adaptive.core.settings import Count, Money, Price, settings
+from adaptive.core.settings import Count, Money, Price, Probability, VoteCount, settings
 
 Kind = Literal["vote", "batch", "filter", "correct_label", "gold"]
 KINDS: tuple[Kind, ...] = ("vote", "batch", "filter", "correct_label", "gold")
@@ -27,6 +27,18 @@ class Pool:
 
 
 @settings
+class Gold:
+    """A worker gets `first` gold questions, and then `share` of one for each task.
+
+    Once that many are marked, a worker with fewer than `ban_below` of them right gets no more work.
+    """
+
+    first: VoteCount = 4
+    share: Probability = 0.05
+    ban_below: Probability = 0.6
+
+
+@settings
 class Terms:
     """The budget and the rules for spending it. The first pool sells the ordinary vote."""
 
@@ -36,6 +48,7 @@ class Terms:
     fee: Fee = 0.0
     max_votes_per_task: Count | None = None
     max_tasks_per_worker: Count | None = None
+    gold: Gold = field(default_factory=Gold)
 
     def __post_init__(self) -> None:
         if len({pool.name for pool in self.pools}) < len(self.pools):

@@ -136,8 +136,12 @@ class View:
     def votes(self) -> Votes:
         return self._job.store.snapshot()
 
-    def estimate(self) -> Estimate:
-        return self._beliefs.current()
+    def estimate(self, *, may_refit: bool = True) -> Estimate:
+        return self._beliefs.current(may_refit=may_refit)
+
+    @property
+    def due_for_refit(self) -> bool:
+        return self._beliefs.due_for_refit
 
     @property
     def fits(self) -> int:

@@ -21,7 +21,7 @@ class Votes:
     prelabel: Ints  # for each task, a model's guess or NO_LABEL
     known: Ints  # for each task, a label that the buyer vouches for or NO_LABEL
     pool: Ints  # for each worker
-    n_pools: int = 1
+    pool_price: tuple[float, ...] = (1.0,)  # as multiples of the first pool's
     # Rows of worker, right answer and answer given.
     gold: Ints = field(default_factory=lambda: np.empty((0, 3), np.int32))
 
@@ -37,6 +37,20 @@ class Votes:
     def n_workers(self) -> int:
         return len(self.pool)
 
+    @property
+    def n_pools(self) -> int:
+        return len(self.pool_price)
+
+    def presumed_accuracy(self, advantage: float) -> Floats:
+        """A prior for each pool, and last for the pre-labels.
+
+        `advantage` runs from chance at 0 to perfect at 1. A pool at five times the price is
+        presumed to err a fifth as often, until its votes say otherwise.
+        """
+        error = (1 - advantage) * (1 - 1 / self.n_classes)
+        accuracy: Floats = 1 - error / np.clip([*self.pool_price, 1], 1, 20)
+        return accuracy
+
 
 def count_pairs(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:
     cells = rows.astype(np.int64) * shape[1] + columns
@@ -46,9 +60,9 @@ def count_pairs(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:
 class VoteStore:
     """Takes votes one at a time, and moves them into arrays only when somebody looks."""
 
-    def __init__(self, n_classes: int, n_pools: int) -> None:
+    def __init__(self, n_classes: int, pool_price: tuple[float, ...] = (1.0,)) -> None:
         self.n_classes = n_classes
-        self.n_pools = n_pools
+        self.pool_price = pool_price
         self.count = 0
         self.prelabel = Growing(np.int16)
         self.known = Growing(np.int16, fill=NO_LABEL)
@@ -99,6 +113,6 @@ class VoteStore:
             prelabel=read_only(self.prelabel.values),
             known=read_only(self.known.grow_to(len(self.prelabel.values))),
             pool=read_only(self.pool),
-            n_pools=self.n_pools,
+            pool_price=self.pool_price,
             gold=read_only(self.gold.values),
         )

@@ -5,14 +5,22 @@ from typing import Any
 
 from adaptive.core.estimator import Estimator
 from adaptive.core.parts import make_part, split_call
+from adaptive.estimators.auto import Auto
 from adaptive.estimators.block_model import BlockModel
+from adaptive.estimators.dawid_skene import DawidSkene
+from adaptive.estimators.kos import Kos
 from adaptive.estimators.majority import Majority
 from adaptive.estimators.neighbourhood import Neighbourhood
+from adaptive.estimators.one_coin import OneCoin
 from adaptive.estimators.sort_and_smooth import SortAndSmooth
 from adaptive.estimators.usvt import Usvt
 
 ESTIMATORS: dict[str, type[Estimator]] = {
+    "auto": Auto,
     "majority": Majority,
+    "dawid-skene": DawidSkene,
+    "one-coin": OneCoin,
+    "kos": Kos,
     "usvt": Usvt,
     "neighbourhood": Neighbourhood,
     "sort-and-smooth": SortAndSmooth,

@@ -5,22 +5,34 @@ from typing import Any
 
 from adaptive.core.parts import make_part, split_call
 from adaptive.core.policy import Policy
+from adaptive.policies.auto import Auto
 from adaptive.policies.delta import Delta
+from adaptive.policies.dynamic_overlap import DynamicOverlap
+from adaptive.policies.entropy import Entropy
 from adaptive.policies.fixed import Fixed
 from adaptive.policies.interleave import Interleave
+from adaptive.policies.lead import Lead
+from adaptive.policies.opt_kg import OptKg
 from adaptive.policies.pac_baseline import PacBaseline
 from adaptive.policies.pac_interleave import PacInterleave
+from adaptive.policies.quorum import Quorum
 from adaptive.policies.static import Static
 
 POLICIES: dict[str, type[Policy]] = {
+    "auto": Auto,
     "fixed": Fixed,
+    "quorum": Quorum,
+    "lead": Lead,
+    "dynamic-overlap": DynamicOverlap,
+    "entropy": Entropy,
+    "opt-kg": OptKg,
     "static": Static,
     "delta": Delta,
     "interleave": Interleave,
     "pac-baseline": PacBaseline,
     "pac-interleave": PacInterleave,
 }
-DEFAULT_POLICY = "delta"
+DEFAULT_POLICY = "auto"
 
 
 def make_policy(text: str, defaults: Mapping[str, Any] | None = None) -> Policy:

@@ -6,10 +6,10 @@ from adaptive.core.page import Page
 from adaptive.core.settings import Positive, VoteCount, settings
 from adaptive.core.view import News
 from adaptive.policies.batches import OpenBlock
+from adaptive.policies.spare_money import may_raise_level, tasks_to_reopen
 from adaptive.policies.weakest_first import RepackingPolicy, WeakestFirst
 
 _BLOCK_SHARE = 1 / 4
-_FEW_ACTIVE = 1 / 4
 _ROUNDING = 1e-9
 
 
@@ -65,22 +65,16 @@ class Delta(RepackingPolicy):
     def _use_spare_money(self) -> None:
         view, blocks = self.view, self._blocks
         while len(blocks.queue) < self.block_tasks:
-            # A task that is cut off with a small lead is the likeliest to be wrong, so money is
-            # kept back to see every open task through.
             spare = (view.allowance - blocks.assigner.promised) // blocks.assigner.price
             follow_up = max(2 * blocks.width, view.votes_per_task(blocks.assigner.pool, "batch"))
-            count = max(int(spare / follow_up) - blocks.active, spare > 0 and not blocks.active)
+            count = tasks_to_reopen(spare, follow_up, blocks.active)
             if count < 1:
                 return
             if self._to_reopen:
                 count = min(count, self.block_tasks)
                 self._review(self._to_reopen[-count:][::-1])
                 del self._to_reopen[-count:]
-            elif (
-                self._blocks.settled
-                and blocks.active <= _FEW_ACTIVE * view.n_tasks
-                and (view.all_arrived or spare >= view.n_tasks / 4)
-            ):
+            elif blocks.settled and may_raise_level(view, spare, blocks.active):
                 self._raise_threshold()
             else:
                 return

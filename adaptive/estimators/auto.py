@@ -1,0 +1,232 @@
+"""Our best estimator: it learns workers' confusions and tasks' difficulty together.
+
+A task has a class and a level of clarity. With that probability a worker sees the class, and
+answers from their confusion matrix; otherwise they give one of their usual answers. Workers
+are judged on each task by their other tasks alone, so that no vote vouches for itself.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Ints, softmax
+from adaptive.core.estimator import Estimate, Estimator
+from adaptive.core.settings import settings
+from adaptive.core.votes import NO_LABEL, Votes
+from adaptive.estimators.confusions import Answers, Confusions, Shrinkage
+from adaptive.estimators.starting import RULED_OUT, starting_posterior, with_prelabels
+
+CLARITY = np.array([1.0, 0.6, 0.2])
+_LEVEL_SHARES = np.array([0.6, 0.25, 0.15])
+_PRIOR_TASKS = 50.0
+_CLEAR_ADVANTAGE = 0.75  # presumed of a worker on a clear task: from chance at 0 to perfect at 1
+_EVENNESS_WHILE_LEARNING = 0.2
+_EVENNESS = 0.45
+# Workers share blind spots that no model of their votes can see, so log odds are discounted.
+_TEMPER = 0.8
+_CHUNK_CELLS = 1 << 16
+_ITERATIONS = 20
+_SETTLED = 1e-3
+_CHECKED_ENOUGH = 0.7
+_HYPERPRIOR = 0.5
+_WARM_CELLS = 400_000  # a warm fit makes as many passes as cover this, and at least two
+
+
+@settings
+class Auto(Estimator):
+    def fit(self, votes: Votes, previous: Estimate | None) -> Estimate:
+        if votes.n_classes == 1:
+            return Estimate(np.zeros((votes.n_tasks, 1)))
+        earlier = previous if isinstance(previous, AutoEstimate) else None
+        # Until most tasks have two votes, a fit can settle anywhere, and is no place to start from.
+        if earlier and (earlier.checked < _CHECKED_ENOUGH or 2 * earlier.n_votes < len(votes.task)):
+            earlier = None
+        fit = _Fit(votes, earlier)
+        cells = max(len(votes.task) * votes.n_classes, 1)
+        passes = _WARM_CELLS // cells if earlier else round(_ITERATIONS * 2 * fit.checked)
+        for number in range(min(max(passes, 2), _ITERATIONS)):
+            change = fit.step(_EVENNESS_WHILE_LEARNING, tune=number == 0 if earlier else number in (3, 6, 9))
+            if change < _SETTLED and (earlier or number >= 9):
+                break
+        fit.step(_EVENNESS, learn=False)
+        return AutoEstimate(fit, votes)
+
+
+class _Fit:
+    """Votes are sorted by task and taken in chunks, which bounds the memory."""
+
+    def __init__(self, votes: Votes, previous: "AutoEstimate | None") -> None:
+        n_classes = votes.n_classes
+        task, worker, label, pools = with_prelabels(votes)
+        order = np.argsort(task, kind="stable")
+        task, self._worker, self._label = task[order], worker[order], label[order]
+        del order, worker, label
+        gold_worker, self._gold_truth, gold_label = votes.gold.T
+        self.answers = Answers(
+            np.append(self._worker, gold_worker), np.append(self._label, gold_label), pools, n_classes
+        )
+        self._guess = self.answers.guess(self.answers.worker, self.answers.label, own=1)
+        self._guess = self._guess.astype(np.float32)
+        self._known = votes.known
+        self._counts = np.bincount(task, minlength=votes.n_tasks)
+        self._ends = np.append(0, self._counts.cumsum())
+        alone = self._worker[self._ends[:-1][self._counts == 1]]
+        self._lone = np.bincount(pools[alone], minlength=votes.n_pools + 1).astype(float)
+        self._presumed = votes.presumed_accuracy(_CLEAR_ADVANTAGE)
+        self.checked = 1 - len(alone) / max(np.count_nonzero(self._counts), 1)  # tasks with overlap
+        self.shrinkage = previous.shrinkage if previous else Shrinkage()
+        self.levels = previous.levels if previous else _LEVEL_SHARES
+        dearer = np.clip([*votes.pool_price, 1], 1, 20)[:, None]
+        self._presumed_clarity = 1 - (1 - CLARITY) / dearer
+        self.clarity = previous.clarity if previous else self._presumed_clarity
+        posterior = starting_posterior(votes, previous)
+        self.shares = (posterior.sum(axis=0) + _PRIOR_TASKS) / (len(posterior) + n_classes * _PRIOR_TASKS)
+        # Classes × votes: the chance that the class is true and that the voter saw it.
+        self._seen = (posterior.T * (self.levels @ CLARITY)).astype(np.float32).take(task, axis=1)
+        self.log_weights = np.zeros((votes.n_tasks, len(CLARITY), n_classes), np.float32)
+
+    def _chunks(self) -> Iterator[tuple[Ints, slice]]:
+        voted = np.flatnonzero(self._counts)
+        size = max(_CHUNK_CELLS // self.answers.n_classes, 1024)
+        cuts = np.searchsorted(self._ends[voted], np.arange(size, self._ends[-1], size))
+        for tasks in np.split(voted, cuts):
+            if len(tasks):
+                yield tasks, slice(self._ends[tasks[0]], self._ends[tasks[-1] + 1])
+
+    @property
+    def log_prior(self) -> Floats:
+        return np.log(np.outer(self.levels, self.shares)).astype(np.float32)
+
+    def _weigh(self, tasks: Ints, part: slice, evenness: float) -> tuple[Floats, Floats]:
+        """Levels × classes × tasks of log weights, and × votes of the chance that the voter saw."""
+        answers, worker = self.answers, self._worker[part]
+        pair, pool = answers.of_vote[part], answers.pool[worker].astype(np.intp)
+        own = self._seen[:, part]
+        chances = self.confusions.chances(pair, worker, pool, self._label[part], own, evenness)
+        clarity = self.clarity.T.astype(np.float32).take(pool, axis=1)[:, None, :]
+        clear = clarity * chances
+        likelihood = clear + (1 - clarity) * self._guess[pair]
+        weights = np.add.reduceat(np.log(likelihood), self._ends[tasks] - part.start, axis=2)
+        weights += self.log_prior[:, :, None]
+        if ((known := self._known[tasks]) != NO_LABEL).any():
+            classes = np.arange(answers.n_classes)[:, None]
+            weights += RULED_OUT * ((known != NO_LABEL) & (known != classes))
+        return weights, clear / likelihood
+
+    def _tune_shrinkage(self) -> None:
+        """Move each prior a step if that predicts a sample of tasks better from the others."""
+        tasks, part = next(self._chunks())
+
+        def fit(shrinkage: Shrinkage) -> float:
+            self.confusions.shrinkage = shrinkage
+            weights = self._weigh(tasks, part, _EVENNESS_WHILE_LEARNING)[0]
+            top = weights.max(axis=(0, 1))
+            likelihood = top + np.log(np.exp(weights - top).sum(axis=(0, 1)))
+            distance = np.log(np.divide(shrinkage, Shrinkage()))
+            return float(likelihood.sum(dtype=float) - _HYPERPRIOR * (distance @ distance))
+
+        skill, matrix = self.shrinkage
+        steps = [(1, 1), (3, 3), (1 / 3, 1 / 3), (3, 1), (1 / 3, 1), (1, 3), (1, 1 / 3)]
+        tried = [Shrinkage(skill * a, matrix * b) for a, b in steps]
+        least = Shrinkage()
+        allowed = [s for s in tried if s.skill > 0.9 * least.skill and s.matrix > 0.9 * least.matrix]
+        self.shrinkage = max(allowed, key=fit)
+
+    def step(self, evenness: float, *, learn: bool = True, tune: bool = False) -> float:
+        """One round of expectation maximisation. Returns the mean change for a vote."""
+        answers, n_votes = self.answers, len(self._worker)
+        pairs, n_pairs = answers.of_vote[:n_votes], len(answers.codes)
+        counts = np.array([np.bincount(pairs, row, n_pairs) for row in self._seen], float)
+        np.add.at(counts, (self._gold_truth, answers.of_vote[n_votes:]), 1)
+        self.confusions = Confusions(answers, counts, self._presumed, self._lone)
+        if tune and n_votes:
+            self._tune_shrinkage()
+        self.confusions.shrinkage = self.shrinkage
+        self.log_weights[:] = self.log_prior
+        states, change = np.zeros(self.log_prior.shape), 0.0
+        saw, met = np.zeros((2, *self.clarity.shape))
+        for tasks, part in self._chunks():
+            weights, seen = self._weigh(tasks, part, evenness)
+            if not learn:
+                self.log_weights[tasks] = weights.transpose(2, 0, 1)
+                continue
+            posterior = np.exp(weights - weights.max(axis=(0, 1)))
+            posterior /= posterior.sum(axis=(0, 1))
+            states += posterior.sum(axis=2)
+            posterior = np.repeat(posterior, self._counts[tasks], axis=2)
+            seen *= posterior
+            if (pool := answers.pool[self._worker[part]]).any():
+                saw += _by_pool(seen, pool, len(saw))
+                met += _by_pool(posterior, pool, len(saw))
+            update = seen.sum(axis=0)
+            change += float(np.abs(update - self._seen[:, part]).sum())
+            self._seen[:, part] = update
+        if learn:
+            self._learn_priors(states, saw, met)
+        return change / max(n_votes, 1)
+
+    def _learn_priors(self, states: Floats, saw: Floats, met: Floats) -> None:
+        levels = states.sum(axis=1) + _PRIOR_TASKS * _LEVEL_SHARES
+        shares = states.sum(axis=0) + _PRIOR_TASKS
+        self.levels, self.shares = levels / levels.sum(), shares / shares.sum()
+        # The first pool defines the levels. An expert or a model may find its hard tasks easy.
+        self.clarity = (saw + 10 * self._presumed_clarity) / (met + 10)
+        self.clarity[0] = CLARITY
+
+
+def _by_pool(values: Floats, pool: Ints, n_pools: int) -> Floats:
+    return np.array([np.bincount(pool, level, n_pools) for level in values.sum(axis=1)]).T
+
+
+class AutoEstimate(Estimate):
+    """`log_weights` is tasks × levels of clarity × classes."""
+
+    def __init__(self, fit: _Fit, votes: Votes) -> None:
+        self._answers, self._confusions, self._log_prior = fit.answers, fit.confusions, fit.log_prior
+        self._answers.of_vote = np.empty(0, np.int32)  # as long as the votes, and done with
+        self.levels, self.clarity, self.n_votes = fit.levels, fit.clarity, len(votes.task)
+        self.checked, self.shrinkage = fit.checked, fit.shrinkage
+        self._model = votes.n_workers  # the number of the pre-labels, as a worker
+        guess, mean_clarity = 1 / votes.n_classes, self.clarity @ self.levels
+        pools = np.arange(votes.n_pools + 1)
+        on_clear = self._confusions.balanced_accuracy(np.arange(self._model + 1), fit.answers.pool)
+        strangers = self._confusions.balanced_accuracy(np.full(len(pools), self._model + 1), pools)
+        skill = guess + (on_clear - guess) * mean_clarity[fit.answers.pool]
+        super().__init__(
+            fit.log_weights,
+            skill=skill[:-1],
+            pool_skill=(guess + (strangers - guess) * mean_clarity)[:-1],
+            prelabel_skill=float(skill[-1]),
+        )
+
+    def levels_of_clarity(self, pool: int) -> Floats:
+        return np.asarray(self.clarity[pool] / (self.clarity[pool] @ self.levels))
+
+    def prior(self, prelabel: Ints) -> Floats:
+        rows = np.tile(self._log_prior, (len(prelabel), 1, 1))
+        if len(given := np.flatnonzero(prelabel != NO_LABEL)):
+            worker, pool = np.full((2, len(given)), [[self._model], [len(self.clarity) - 1]])
+            rows[given] += self._evidence(worker, pool, prelabel[given])
+        return rows
+
+    def evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
+        worker = np.where(worker < self._model, worker, self._model + 1)
+        return self._evidence(worker, pool.astype(np.intp), label)
+
+    def _evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
+        answers = self._answers
+        pair = answers.find(worker, label)
+        nothing = np.zeros((1, 1), np.float32)
+        chances = self._confusions.chances(pair, worker, pool, label, nothing, _EVENNESS).T
+        clarity, guess = self.clarity[pool][:, :, None], answers.guess(worker, label, own=0)
+        rows: Floats = np.log(clarity * chances[:, None, :] + (1 - clarity) * guess[:, None, None])
+        return rows.astype(np.float32)
+
+    def joint(self, log_weights: Floats) -> Floats:
+        states = log_weights.shape[1] * log_weights.shape[2]
+        return softmax(log_weights.reshape(-1, states).astype(float)).reshape(log_weights.shape)
+
+    def probabilities(self, log_weights: Floats) -> Floats:
+        tempered = self.joint(log_weights).sum(axis=1) ** _TEMPER
+        probabilities: Floats = tempered / tempered.sum(axis=1, keepdims=True)
+        return probabilities

@@ -1,0 +1,125 @@
+"""Workers' confusion matrices, each shrunk toward one skill, and that toward its pool's."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Ints
+
+# Priors, as numbers of votes.
+_POOL_PRIOR = 10.0
+_LONE_VOTE = 0.5
+_GUESS_PRIOR = 10.0
+_SMALLEST = 1e-6
+
+
+class Shrinkage(NamedTuple):
+    """Priors, as numbers of votes. They are large for a crowd whose workers are alike."""
+
+    skill: float = 2.0  # toward the pool's
+    matrix: float = 3.0  # for each row, toward what the worker's skill predicts
+
+
+class Answers:
+    """The distinct worker-label pairs. Counting by pair avoids a workers × K × K table."""
+
+    def __init__(self, worker: Ints, label: Ints, pool: Ints, n_classes: int) -> None:
+        self.pool = pool
+        self.n_classes = n_classes
+        codes = worker.astype(np.int64) * n_classes + label
+        times = np.bincount(codes, minlength=len(pool) * n_classes)
+        self.codes = np.flatnonzero(times)
+        self.of_vote = (np.cumsum(times > 0, dtype=np.int32) - 1)[codes]
+        self.worker, self.label = np.divmod(self.codes, n_classes)
+        # One more row, for a worker who has not been seen.
+        self.times = np.append(times, [0] * n_classes).reshape(-1, n_classes).astype(np.int32)
+        self._totals = self.times.sum(axis=1)
+        self.popularity = (self.times.sum(axis=0) + 1) / (len(label) + n_classes)
+
+    def find(self, worker: Ints, label: Ints) -> Ints:
+        """The number of each pair, or -1 for a new one."""
+        place = np.searchsorted(self.codes, worker.astype(np.int64) * self.n_classes + label)
+        return np.where(self.times[worker, label] > 0, place, -1)
+
+    def guess(self, worker: Ints, label: Ints, *, own: int) -> Floats:
+        """How often a worker gives this label whatever the task, without their `own` vote."""
+        mine = self.times[worker, label] - own + _GUESS_PRIOR * self.popularity[label]
+        chance: Floats = mine / (self._totals[worker] - own + _GUESS_PRIOR)
+        return chance
+
+
+class Confusions:
+    """`counts` is true classes × pairs: the votes that were cast on seeing the class clearly."""
+
+    def __init__(self, answers: Answers, counts: Floats, presumed: Floats, lone: Floats) -> None:
+        """`presumed` is each pool's accuracy before any evidence, and `lone` its unchecked votes.
+
+        A vote that is alone on its task says nothing of skill, so it adds weight to the prior.
+        """
+        n_classes, n_workers, n_pools = answers.n_classes, len(answers.pool), len(presumed)
+        self.shrinkage = Shrinkage()
+        self._answers = answers
+        self._counts = np.pad(counts, ((0, 0), (0, 1))).astype(np.float32)  # pair -1 has none
+        self._classes = np.arange(n_classes)[:, None]
+        # Classes × workers, with one more column for a worker who has not been seen.
+        self._seen = np.array(
+            [np.bincount(answers.worker, row, n_workers + 1) for row in counts], np.float32
+        )
+        self._right = np.zeros_like(self._seen)
+        self._right[answers.label, answers.worker] = counts[answers.label, np.arange(counts.shape[1])]
+        self._all_seen, self._all_right = self._seen.sum(axis=0), self._right.sum(axis=0)
+
+        cells = answers.pool[answers.worker].astype(np.int64) * n_classes + answers.label
+        totals = np.array([np.bincount(cells, row, n_pools * n_classes) for row in counts])
+        totals = totals.reshape(n_classes, n_pools, n_classes)
+        right = np.einsum("kpk->p", totals)
+        prior = _POOL_PRIOR + _LONE_VOTE * lone
+        skill = (right + prior * presumed) / (totals.sum(axis=(0, 2)) + prior)
+        even = np.where(
+            np.eye(n_classes, dtype=bool)[:, None, :],
+            skill[:, None],
+            (1 - skill[:, None]) / (n_classes - 1),
+        )
+        matrices = totals + prior[:, None] * even
+        matrices /= matrices.sum(axis=2, keepdims=True)
+        self._pool_skill = skill.astype(np.float32)
+        self._pool_matrix = matrices.reshape(n_classes, -1).astype(np.float32)
+        self._pool_recall = np.einsum("kpk->kp", matrices).astype(np.float32)
+
+    def _rows(self, worker: Ints, pool: Ints, own: Floats, own_right: Floats) -> tuple[Floats, ...]:
+        """For each true class: the prior's weight on wrong answers, the votes, and recall."""
+        usual = self._pool_skill[pool]
+        right = self._all_right[worker] - own_right.sum(axis=0) + self.shrinkage.skill * usual
+        seen = self._all_seen[worker] - own.sum(axis=0) + self.shrinkage.skill
+        odds = right / np.maximum(seen - right, _SMALLEST) * ((1 - usual) / usual)
+        pool_recall = self._pool_recall.take(pool, axis=1)
+        scale = self.shrinkage.matrix / (1 + pool_recall * (odds - 1))
+        votes = self._seen.take(worker, axis=1) - own + self.shrinkage.matrix
+        recall = (self._right.take(worker, axis=1) - own_right + scale * pool_recall * odds) / votes
+        return scale, votes, recall
+
+    def balanced_accuracy(self, worker: Ints, pool: Ints) -> Floats:
+        """Mean recall over classes. It is at chance for anybody who ignores the task."""
+        nothing = np.zeros((1, 1), np.float32)
+        worker = np.minimum(worker, len(self._answers.pool))
+        accuracy: Floats = self._rows(worker, pool, nothing, nothing)[2].mean(axis=0)
+        return accuracy.astype(float)
+
+    def chances(
+        self, pair: Ints, worker: Ints, pool: Ints, label: Ints, own: Floats, evenness: float
+    ) -> Floats:
+        """Classes × votes: the chance of each vote, by a worker judged without `own`.
+
+        Votes cannot tell a crowd that leans to one class from a class that is common. So the
+        matrix is blended, by `evenness`, with a worker as accurate who leans to no class.
+        """
+        n_classes = self._answers.n_classes
+        is_right = self._classes == label
+        scale, votes, recall = self._rows(worker, pool, own, own * is_right)
+        expected = scale * self._pool_matrix.take(pool * n_classes + label, axis=1)
+        mine = self._counts.take(pair, axis=1)
+        leaning = np.maximum(np.where(is_right, recall, (mine - own + expected) / votes), _SMALLEST)
+        accuracy = recall.mean(axis=0).clip(_SMALLEST, 1 - _SMALLEST)
+        even = np.where(is_right, accuracy, (1 - accuracy) / (n_classes - 1))
+        blend: Floats = leaning * np.exp(evenness * np.log(even / leaning))
+        return blend

@@ -1,0 +1,151 @@
+"""The default: spend wherever the expected gain in accuracy per unit of money is highest."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Ints
+from adaptive.core.estimator import Estimate
+from adaptive.core.job import ANYONE
+from adaptive.core.page import Page
+from adaptive.core.settings import OpenProbability, Probability, settings
+from adaptive.policies.ranked import Entry, RankedPolicy
+from adaptive.theory.value_of_votes import binary_accuracy, gain_per_vote, information
+
+_LEAST_GAIN = 1e-7  # of one label, for the price of an ordinary vote
+_GIVE_UP = 0.02  # of the error that the target confidence allows
+_POOL_GONE = 3 * 3600.0
+_SHORT_OF_WORKERS = 3600.0
+_SKILL_PRIOR = 4.0
+_PILOT_VOTES = 4
+_PILOT_SHARE = 0.3  # of the budget
+_TRUST = 1.0  # standard errors of benefit of the doubt
+
+
+@settings
+class Auto(RankedPolicy):
+    """With `confidence`, a task is left once it is that sure, or looks unable to get there.
+
+    A worker is turned away if, given the benefit of the doubt, their votes are still worth less
+    than `pickiness` times their pool's mean.
+    """
+
+    default_estimator = "auto"
+
+    confidence: OpenProbability | None = None
+    pickiness: Probability = 0.5
+
+    @property
+    def reason(self) -> str:
+        return "highest expected gain for the money"
+
+    def start(self) -> None:
+        self._last_seen = dict.fromkeys(range(self.view.n_pools), 0.0)
+        self._last_assigned = 0.0
+        self._judged_at = -1
+        self._pilot = 0
+        super().start()
+
+    def usable_pools(self) -> list[int]:
+        """A task must not wait for a pool whose workers have stopped coming, or cost too much."""
+        view = self.view
+        if self.pool is not None:
+            return super().usable_pools()
+        return [
+            pool
+            for pool, seen in self._last_seen.items()
+            if view.time - seen <= _POOL_GONE and view.price(pool) <= view.money_left
+        ] or [0]
+
+    def _judge_workers(self) -> Estimate:
+        view = self.view
+        estimate = view.estimate(may_refit=False)
+        if self._judged_at == view.fits:
+            return estimate
+        self._judged_at = view.fits
+        votes, guess = view.votes(), 1 / view.n_classes
+        pools = np.arange(view.n_pools)
+        # One stranger from each pool stands for the workers still to come.
+        pool = np.append(votes.pool, pools)
+        load = np.append(np.bincount(votes.worker, minlength=votes.n_workers), 0 * pools)
+        skill = estimate.accuracy_of(np.arange(len(pool)), pool)
+        doubt = _TRUST * np.sqrt(0.25 / (load + _SKILL_PRIOR))
+        weight = load + (np.arange(len(pool)) >= votes.n_workers) * _SKILL_PRIOR
+
+        def pool_mean(accuracy: Floats) -> Floats:
+            worth = information(accuracy, view.n_classes)
+            return np.bincount(pool, worth * weight) / np.bincount(pool, weight)
+
+        clarity = np.array([estimate.levels_of_clarity(number) for number in pools])[pool]
+        by_level = [pool_mean(guess + (skill - guess) * level) for level in clarity.T]
+        self._accuracy = binary_accuracy(np.array(by_level).T)  # pools × levels
+        usual = np.maximum(pool_mean(skill)[pool], 1e-9)
+        hoped = information(np.maximum(skill + doubt, guess), view.n_classes)
+        feared = information(np.maximum(skill - doubt, guess), view.n_classes)
+        self._skill: list[float] = skill[: votes.n_workers].tolist()
+        self._stranger = float(skill[votes.n_workers])
+        self._at_best: list[float] = (hoped / usual)[: votes.n_workers].tolist()
+        self._at_worst: list[float] = (feared / usual)[: votes.n_workers].tolist()
+        return estimate
+
+    def scores(self, tasks: Ints) -> Floats:
+        estimate, view = self._judge_workers(), self.view
+        weights = estimate.log_weights[tasks]
+        joint = estimate.joint(weights)
+        level = joint.sum(axis=2)
+        right = joint[np.arange(len(tasks)), :, joint.sum(axis=1).argmax(axis=1)]
+        wrong = np.maximum(level - right, 1e-300)
+        log_odds = np.log(np.maximum(right, 1e-300) / wrong)
+        # With many classes a label can be less likely than not, and has more error to lose.
+        at_stake = np.maximum(level, 2 * wrong)
+        accuracy = self._accuracy[self.pools, None, :]
+        gain = (at_stake * gain_per_vote(log_odds, accuracy)).sum(axis=2)
+        gain *= [[view.price(0) / view.price(pool)] for pool in self.pools]
+        worthwhile = gain > (_GIVE_UP * (1 - self.confidence) if self.confidence else _LEAST_GAIN)
+        if self.confidence:
+            worthwhile &= estimate.probabilities(weights).max(axis=1) < self.confidence
+        scores: Floats = gain * worthwhile
+        if len(early := np.flatnonzero(tasks < self._pilot)):
+            scores[:, early[view.vote_counts(tasks[early]) < _PILOT_VOTES]] = 1.0
+        return scores
+
+    def fill(self, page: Page) -> None:
+        view = self.view
+        self._last_seen[page.pool] = view.time
+        if view.n_pools > 1 and (pools := self.usable_pools()) != self.pools:
+            self.pools = pools
+            self.rescore_all()
+        self._judge_workers()
+        judged = ANYONE < page.worker < len(self._at_best)
+        if (
+            judged
+            and self._at_best[page.worker] < self.pickiness
+            and view.time - self._last_assigned < _SHORT_OF_WORKERS
+        ):
+            return
+        super().fill(page)
+        if len(page):
+            self._last_assigned = view.time
+
+    def candidates(self, page: Page, room: int) -> Iterator[Entry]:
+        """From twice a page of the best tasks, the proven get the hardest and the weak the rest."""
+        ranked, worker = super().candidates(page, room), page.worker
+        if not ANYONE < worker < len(self._at_best) or (
+            self._at_worst[worker] <= 1 <= self._at_best[worker]
+        ):
+            return ranked
+        sign = -1 if self._at_worst[worker] > 1 else 1
+        best = sorted(islice(ranked, 2 * room), key=lambda e: sign * self.view.answered(e[1]))
+        self.put_back(page.pool, best[room:])
+        return chain(best[:room], super().candidates(page, room))
+
+    def choose_worker(self, task: int, candidates: Sequence[int]) -> int:
+        self._judge_workers()
+        # Choosing pays only once the good workers are known, so the first tasks get extra votes,
+        # as far as the budget leaves the others a vote and a half each.
+        votes = self.view.votes_per_task()
+        share = min(_PILOT_SHARE * votes / _PILOT_VOTES, (votes - 1.5) / (_PILOT_VOTES - 1))
+        self._pilot = int(share * self.view.expected_tasks)
+        skill = self._skill
+        return max(candidates, key=lambda w: skill[w] if w < len(skill) else self._stranger)

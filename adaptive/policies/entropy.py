@@ -1,0 +1,24 @@
+"""Uncertainty sampling, as in the ActiveCrowdToolkit."""
+
+from scipy.special import entr
+
+from adaptive.core.arrays import Floats, Ints
+from adaptive.core.settings import settings
+from adaptive.policies.ranked import RankedPolicy
+
+
+@settings
+class Entropy(RankedPolicy):
+    """The next vote goes to the task whose posterior has most entropy."""
+
+    default_estimator = "dawid-skene"
+
+    @property
+    def reason(self) -> str:
+        return "highest entropy"
+
+    def scores(self, tasks: Ints) -> Floats:
+        # A refit here would put these scores on another footing than those already ranked.
+        estimate = self.view.estimate(may_refit=False)
+        entropy: Floats = entr(estimate.probabilities(estimate.log_weights[tasks])).sum(axis=1)
+        return entropy[None, :]

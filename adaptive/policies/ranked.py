@@ -1,0 +1,183 @@
+"""Policies that give the next vote to the task that scores highest."""
+
+import heapq
+from abc import abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from adaptive.core.arrays import Floats, Growing, Ints
+from adaptive.core.job import ANYONE
+from adaptive.core.page import Page
+from adaptive.core.policy import Policy
+from adaptive.core.settings import settings
+from adaptive.core.view import News
+
+_SHORTLIST = 1 / 40  # of the tasks
+_STALE = 1 / 200  # of the tasks may wait to be scored again
+_LARGE_PAGE = 1 / 20
+_REPEAT_DISCOUNT = 0.25
+_MOST_SKIPPED = 500
+_FOLLOW_UP = 10  # votes kept back for each one in flight
+
+Entry = tuple[float, int]  # −score, task
+
+
+@settings
+class RankedPolicy(Policy):
+    """Only the best few tasks sit in heaps, one for each pool. The rest wait in an array.
+
+    A task has one vote in flight at a time, because the answer may make the next needless.
+    """
+
+    pool: str | None = None
+
+    @abstractmethod
+    def scores(self, tasks: Ints) -> Floats:
+        """Pools × tasks, for `self.pools`. A task with no score above 0 is left alone."""
+
+    @property
+    @abstractmethod
+    def reason(self) -> str:
+        """For the log."""
+
+    def usable_pools(self) -> list[int]:
+        return [self.view.pool_named(self.pool)]
+
+    def candidates(self, page: Page, room: int) -> Iterator[Entry]:
+        """The tasks to try on a page, best first. Each one that is yielded leaves its heap."""
+        heap = self._heaps[page.pool]
+        while heap or self._extend_shortlist(page.pool):
+            yield heapq.heappop(heap)
+
+    def start(self) -> None:
+        self.pools = self.usable_pools()
+        self._heaps: dict[int, list[Entry]] = {pool: [] for pool in range(self.view.n_pools)}
+        self._waiting = Growing(float)  # scores; 0 for tasks that are listed, in flight or stale
+        self._best_pool = Growing(np.int8)
+        self._closed = Growing(bool, (self.view.n_pools,))
+        self._stale: list[int] = []
+        self._in_flight: dict[int, int] = {}
+        self._cutoff = np.inf
+        self._any_waiting = False
+        self._scored_at = -1
+
+    def observe(self, news: News) -> None:
+        if news.arrived:
+            for table in (self._waiting, self._best_pool, self._closed):
+                table.grow_to(self.view.n_tasks)
+            self._stale += news.arrived
+        in_flight = self._in_flight
+        for task in [answer[0] for answer in news.answered] + news.released:
+            if (count := in_flight.pop(task)) > 1:
+                in_flight[task] = count - 1
+            else:
+                self._stale.append(task)
+
+    def rescore_all(self) -> None:
+        for heap in self._heaps.values():
+            heap.clear()
+        self._cutoff, self._scored_at = np.inf, self.view.fits
+        idle = np.ones(self.view.n_tasks, bool)
+        idle[list(self._in_flight)] = False
+        self._stale = []
+        for tasks in np.array_split(np.flatnonzero(idle), len(idle) // 100_000 + 1):
+            self._score(tasks)
+
+    def _score(self, tasks: Ints) -> None:
+        if not len(tasks):
+            return
+        scores = self.scores(tasks) * ~self._closed.values[tasks].T[self.pools]
+        self._best_pool.values[tasks] = np.take(self.pools, scores.argmax(axis=0))
+        self._waiting.values[tasks] = best = np.maximum(scores.max(axis=0), 0)
+        self._any_waiting = self._any_waiting or bool(best.any())
+        self._list(tasks[best >= self._cutoff])
+
+    def _score_stale(self) -> None:
+        stale, self._stale = self._stale, []
+        self._score(np.array(stale, int))
+
+    def _list(self, tasks: Ints) -> None:
+        scores, pools = -self._waiting.values[tasks], self._best_pool.values[tasks]
+        self._waiting.values[tasks] = 0
+        for score, task, pool in zip(scores.tolist(), tasks.tolist(), pools.tolist(), strict=True):
+            heapq.heappush(self._heaps[pool], (score, task))
+
+    def _extend_shortlist(self, pool: int) -> bool:
+        """Lower the cutoff until this pool has a task, or better uses claim half of the money."""
+        view, waiting = self.view, self._waiting.values
+        self._score_stale()
+        while self._any_waiting and not self._heaps[pool]:
+            listed = sum(len(heap) * view.price(other) for other, heap in self._heaps.items())
+            if 2 * listed >= view.allowance:
+                break
+            count = min(max(int(_SHORTLIST * len(waiting)), 8), len(waiting))
+            # Ties go to the earlier task, which a partition alone would not promise.
+            self._cutoff = max(np.partition(waiting, -count)[-count], np.finfo(float).tiny)
+            above = np.flatnonzero(waiting > self._cutoff)
+            tied = np.flatnonzero(waiting == self._cutoff)[: count - len(above)]
+            self._any_waiting = len(above) + len(tied) == count
+            self._list(np.append(above, tied))
+        return bool(self._heaps[pool])
+
+    def fill(self, page: Page) -> None:
+        view = self.view
+        affordable = view.allowance // view.price(page.pool)
+        room = min(page.room(), affordable)
+        if page.worker != ANYONE:
+            # While the hardest tasks are out, an eager crowd would spend their money on the rest.
+            room = min(room, max(affordable // _FOLLOW_UP, 1) - view.in_flight)
+        if room < 1 or page.pool not in self.pools:
+            return
+        if view.due_for_refit or view.fits != self._scored_at:
+            view.estimate()
+            self.rescore_all()
+        elif len(self._stale) > _STALE * view.n_tasks:
+            self._score_stale()
+        # A round of a live job is one huge page, on which a task may deserve several votes.
+        may_repeat = page.worker == ANYONE and room > max(_LARGE_PAGE * view.n_tasks, 1)
+        bought: list[int] = []
+        skipped: list[Entry] = []
+        repeats: list[Entry] = []
+        for entry in self.candidates(page, room):
+            while repeats and repeats[0] < entry and len(bought) < room:
+                self._buy(page, heapq.heappop(repeats), bought, repeats)
+            if len(bought) >= room or not self._buy(page, entry, bought, repeats if may_repeat else []):
+                skipped.append(entry)
+            if len(bought) >= room or len(skipped) > _MOST_SKIPPED:
+                break
+        while repeats and len(bought) < room:
+            self._buy(page, heapq.heappop(repeats), bought, repeats)
+        self.put_back(page.pool, skipped)
+        view.decided(bought, "buy", self.reason)
+
+    def _buy(self, page: Page, entry: Entry, bought: list[int], repeats: list[Entry]) -> bool:
+        score, task = entry
+        if not page.add(task):
+            return False
+        bought.append(task)
+        self._in_flight[task] = self._in_flight.get(task, 0) + 1
+        heapq.heappush(repeats, (score * _REPEAT_DISCOUNT, task))
+        return True
+
+    def put_back(self, pool: int, entries: list[Entry]) -> None:
+        for entry in entries:
+            if self.view.room(entry[1], pool) > 0:
+                heapq.heappush(self._heaps[pool], entry)
+            else:
+                self._closed.values[entry[1], pool] = True
+                self._stale.append(entry[1])
+
+    def finished(self) -> bool:
+        return not (self._stale or any(self._heaps.values()) or self._waiting.values.any())
+
+    def stop(self) -> None:
+        view = self.view
+        if view.n_tasks:
+            tasks = np.arange(view.n_tasks)
+            parts = np.array_split(tasks, len(tasks) // 100_000 + 1)
+            wanted = np.concatenate([self.scores(part).max(axis=0) > 0 for part in parts])
+            full = self._closed.values[:, self.pools].all(axis=1)
+            view.decided(tasks[full], "stop", "no room for more votes")
+            view.decided(tasks[wanted & ~full], "stop", "other tasks scored higher until the end")
+            view.decided(tasks[~wanted & ~full], "stop", "sure enough, or more votes would not help")

@@ -1,0 +1,34 @@
+"""What more votes on a task are worth, looking as far ahead as it takes."""
+
+import numpy as np
+
+from adaptive.core.arrays import Floats
+
+
+def information(accuracy: Floats, n_classes: int) -> Floats:
+    """How well one vote tells two classes apart: 1 minus their Bhattacharyya coefficient."""
+    right = np.clip(accuracy, 0, 1)
+    each_wrong = (1 - right) / max(n_classes - 1, 1)
+    distance: Floats = np.square(np.sqrt(right) - np.sqrt(each_wrong))
+    return distance
+
+
+def binary_accuracy(distance: Floats) -> Floats:
+    """The accuracy of a two-class vote that carries this much `information`."""
+    accuracy: Floats = (1 + np.sqrt(1 - np.square(1 - distance))) / 2
+    return accuracy.clip(0.5 + 1e-6, 1 - 1e-6)
+
+
+def gain_per_vote(log_odds: Floats, accuracy: Floats) -> Floats:
+    """The error removed, per vote bought, by going on until either label is one step surer.
+
+    One vote often cannot change a label, so its own worth is 0. This is the gambler's ruin over
+    all the votes that it may take; for votes of known accuracy, the best rule buys while it
+    exceeds their price.
+    """
+    step = np.log(accuracy / (1 - accuracy))
+    now = np.clip(log_odds, 0, 60)
+    error, later_error = 1 / (1 + np.exp(now)), 1 / (1 + np.exp(now + step))
+    walked = (now + step) * (1 - 2 * later_error) - now * (1 - 2 * error)
+    gain: Floats = (error - later_error) * step * (2 * accuracy - 1) / walked
+    return gain
