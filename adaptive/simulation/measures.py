@@ -8,6 +8,8 @@ import numpy as np
 from adaptive.campaign.labels import Labels
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.blocks import BlockEstimate
+from adaptive.simulation.crowds.difficulty import Difficulty
+from adaptive.simulation.crowds.one_coin import OneCoin
 from adaptive.simulation.world import Crowd, Tasks, Worker
 
 _WORKERS = 128
@@ -40,6 +42,23 @@ def majority_warnings(crowd: Crowd) -> list[str]:
     ]
 
 
+def identical_workers(tasks: Tasks, crowd: Crowd) -> dict[str, list[float]] | None:
+    """The mix of task accuracies, if a task's two counts say all that this pool's votes can."""
+    model = crowd.model
+    if len(tasks.classes) != 2 or tasks.features is not None:
+        return None
+    if not isinstance(model, Difficulty | OneCoin) or len(set(model.worker.values or ())) != 1:
+        return None
+    worker = float(model.worker.quantile(np.array([0.5]))[0])
+    if isinstance(model, OneCoin):
+        return {"accuracies": [worker], "shares": [1.0]}
+    if model.task.values is None:
+        return None
+    shares = np.array(model.task.shares or np.ones(len(model.task.values)))
+    accuracies = 0.5 + (np.array(model.task.values) - 0.5) * (2 * worker - 1)
+    return {"accuracies": accuracies.round(12).tolist(), "shares": (shares / shares.sum()).tolist()}
+
+
 def paper_measures(labels: Labels, tasks: Tasks, crowd: Crowd) -> dict[str, Any]:
     wrong = np.flatnonzero(labels.label_index != tasks.truth)
     loss, weight = len(wrong) / len(labels), 0.0
@@ -53,6 +72,7 @@ def paper_measures(labels: Labels, tasks: Tasks, crowd: Crowd) -> dict[str, Any]
         "mean_estimated_delta": float(labels.delta.mean()),
         "delta_rmse": float(np.sqrt(np.square(errors).mean())) if len(errors) else None,
         "majority_wrong_share": float((crowd.true_gaps <= 1e-9).mean()),
+        "identical_workers": identical_workers(tasks, crowd),
         "warnings": majority_warnings(crowd),
     }
 

@@ -17,6 +17,7 @@ from adaptive.reporting.figures import (
     finish,
     shapes,
 )
+from adaptive.reporting.limit import limit_rows
 from adaptive.reporting.palette import Style, policy_styles
 from adaptive.reporting.results import Results, Setting
 
@@ -35,14 +36,15 @@ def section(results: Results) -> Section | None:
 
     measure = results.measure
     styles = list(policy_styles(results.policies).values())
-    domain = _domain(every) if len(panels) > 1 else None
+    limits = [limit_rows(group, *_limit_range(rows, across)) for group, rows in panels]
+    domain = _domain(every + [row for rows in limits for row in rows]) if len(panels) > 1 else None
     figures = [
         Figure(
             title=words.sweep(group[0].sweep),
             description=f"Line chart of {measure} against spend, with one line for each policy",
-            spec=_curves(rows, styles, measure, domain, across),
+            spec=_curves(rows, limit, styles, measure, domain, across),
         )
-        for group, rows in panels
+        for (group, rows), limit in zip(panels, limits, strict=True)
     ]
     if across:
         text = "Each marker is the end result at one budget. Higher and further left is better."
@@ -64,6 +66,11 @@ def section(results: Results) -> Section | None:
             ]
     if any(row["low"] is not None for row in every):
         text += " Bands and bars are 95% intervals."
+    if any(limits):
+        text += (
+            " The dashed line is the best that any policy can average at each spend, even one "
+            "that knows how this crowd behaves."
+        )
     if len(groups) > MAX_PANELS:
         text += f" The first {MAX_PANELS} of {len(groups)} sweep points are drawn."
     legend = styles if len(styles) > 1 else []
@@ -93,12 +100,19 @@ def _rows(settings: list[Setting], across: bool) -> Rows:
 
 
 def _domain(rows: Rows) -> list[float]:
-    values = [row[key] for row in rows for key in ("score", "low", "high") if row[key] is not None]
+    values = [
+        row[key] for row in rows for key in ("score", "low", "high") if row.get(key) is not None
+    ]
     return [min(values), max(values)]
 
 
 def _curves(
-    rows: Rows, styles: list[Style], measure: str, domain: list[float] | None, across: bool
+    rows: Rows,
+    limit: Rows,
+    styles: list[Style],
+    measure: str,
+    domain: list[float] | None,
+    across: bool,
 ) -> dict[str, Any]:
     title = f"{measure.capitalize()} (% of tasks)"
     scale = alt.Scale(zero=False, nice=True, domain=domain or alt.Undefined)
@@ -126,7 +140,16 @@ def _curves(
             ranged.mark_area(opacity=0.14, aria=False),
             ranged.transform_filter("datum.end").mark_rule(strokeWidth=1.5, aria=False),
         ]
-    return finish(alt.LayerChart(layer=layers), 370, points=rows)
+    if not limit:
+        return finish(alt.LayerChart(layer=layers), 370, points=rows)
+    dashes = chart("limit").mark_line(color=INK, strokeWidth=1.5, strokeDash=[6, 4], aria=False)
+    layers.append(
+        dashes.encode(
+            x=alt.X("spent:Q", title=SPEND_TITLE, scale=x_scale),
+            y=alt.Y("score:Q", title=title, scale=scale, axis=y_axis),
+        )
+    )
+    return finish(alt.LayerChart(layer=layers), 370, points=rows, limit=limit)
 
 
 def _ranking(rows: Rows, styles: list[Style], measure: str) -> dict[str, Any]:
@@ -172,3 +195,8 @@ def _spend_range(rows: Rows) -> list[float]:
     spends = [row["spent"] for row in rows]
     room = 0.05 * max(spends) or 1.0
     return [max(min(spends) - room, 0), max(spends) + room]
+
+
+def _limit_range(rows: Rows, across: bool) -> list[float]:
+    spends = [row["spent"] for row in rows]
+    return _spend_range(rows) if across else [min(spends), max(spends)]
