@@ -9,14 +9,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from adaptive.core.errors import AdaptiveCrowdError, InputError, PluginError
+    from adaptive.core.estimator import Estimate, Estimator
+    from adaptive.core.page import Page
+    from adaptive.core.policy import Policy
+    from adaptive.core.view import News, View
+    from adaptive.core.votes import Votes
     from adaptive.estimators.matrix import estimate_matrix
+    from adaptive.experiments.aggregate import aggregate
     from adaptive.experiments.run import run
     from adaptive.scenario.sources import load_scenario
 
 __all__ = [
     "AdaptiveCrowdError",
+    "Estimate",
+    "Estimator",
     "InputError",
+    "News",
+    "Page",
     "PluginError",
+    "Policy",
+    "View",
+    "Votes",
+    "aggregate",
     "estimate_matrix",
     "load_scenario",
     "run",
@@ -24,7 +38,13 @@ __all__ = [
 
 _HOMES = {
     "core.errors": ("AdaptiveCrowdError", "InputError", "PluginError"),
+    "core.estimator": ("Estimate", "Estimator"),
+    "core.page": ("Page",),
+    "core.policy": ("Policy",),
+    "core.view": ("News", "View"),
+    "core.votes": ("Votes",),
     "estimators.matrix": ("estimate_matrix",),
+    "experiments.aggregate": ("aggregate",),
     "experiments.run": ("run",),
     "scenario.sources": ("load_scenario",),
 }

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from adaptive.cli.aggregate import aggregate
 from adaptive.cli.bounds import bounds
 from adaptive.cli.compare import compare
 from adaptive.cli.report import report
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, compare, report, bounds):
+for command in (run, compare, report, bounds, aggregate):
     app.command()(reporting_errors(command))
 
 

@@ -1,12 +1,14 @@
-"""Reading the files that a replay names."""
+"""Reading a vote file with the files of labels that go with it."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from adaptive.core.errors import InputError
 from adaptive.scenario.tables import ReplaySettings
 from adaptive.simulation.replay import Recording
-from adaptive.votefiles import ReadOptions, match_labels, read_column, read_votes
+from adaptive.votefiles import ReadOptions, VoteFile, match_labels, read_column, read_votes
 
 
 def read_recording(replay: ReplaySettings) -> tuple[Recording, list[str]]:
@@ -31,24 +33,52 @@ def _read(
     options: ReadOptions,
     stamps: object,
 ) -> tuple[Recording, list[str]]:
-    votes = read_votes(votes_path, options)
-    warnings = list(votes.warnings)
-    if dropped := {reason: count for reason, count in votes.dropped.items() if count}:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-        warnings.append(f"{votes_path}: records left out: {reasons}.")
-    truth = prelabels = None
-    if truth_path is not None:
-        truth, more = match_labels(read_column(truth_path, "truth", options), votes, truth_path)
-        warnings += more
-    if prelabel_path is not None:
-        values = read_column(prelabel_path, "prelabel", options)
-        prelabels, more = match_labels(values, votes, prelabel_path)
-        warnings += more
-        if strange := sorted(set(prelabels.values()) - set(votes.classes)):
-            raise InputError(
-                f"{prelabel_path}: nobody voted for the pre-label {strange[0]!r}. "
-                "Spell it as the votes do, or name it with --missing."
-            )
+    votes, truth, prelabels, _, warnings = read_vote_files(
+        votes_path, options, truth=truth_path, prelabels=prelabel_path
+    )
     arrays = (votes.task, votes.worker, votes.label)
     recording = Recording(votes.tasks, votes.workers, votes.classes, *arrays, truth, prelabels)
     return recording, warnings
+
+
+class VoteFiles(NamedTuple):
+    """A vote file, and the labels by task from the files that go with it."""
+
+    votes: VoteFile
+    truth: dict[str, str] | None
+    prelabels: dict[str, str] | None
+    known: dict[str, str] | None
+    warnings: list[str]
+
+
+def left_out(dropped: Mapping[str, int]) -> list[str]:
+    """A warning, if any records were dropped."""
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count)
+    return [f"records left out: {reasons}."] if reasons else []
+
+
+def read_vote_files(
+    path: str,
+    options: ReadOptions,
+    *,
+    truth: str | None = None,
+    prelabels: str | None = None,
+    known: str | None = None,
+) -> VoteFiles:
+    votes = read_votes(path, options)
+    warnings = votes.warnings + [f"{path}: {note}" for note in left_out(votes.dropped)]
+
+    def labels(source: str | None, kind: Literal["truth", "prelabel"]) -> dict[str, str] | None:
+        if source is None:
+            return None
+        values, more = match_labels(read_column(source, kind, options), votes, source)
+        warnings.extend(more)
+        return values
+
+    answers, guesses = labels(truth, "truth"), labels(prelabels, "prelabel")
+    if guesses and (strange := sorted(set(guesses.values()) - set(votes.classes))):
+        raise InputError(
+            f"{prelabels}: nobody voted for the pre-label {strange[0]!r}. "
+            "Spell it as the votes do, or name it with --missing."
+        )
+    return VoteFiles(votes, answers, guesses, labels(known, "truth"), warnings)
