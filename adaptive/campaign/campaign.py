@@ -1,15 +1,15 @@
 """One labelling job, driven from outside by asking and telling."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from adaptive.campaign import journal
-from adaptive.campaign.labels import Labels, choose_labels, final_labels
-from adaptive.core.arrays import Floats, Growing, Ints
+from adaptive.campaign.gold import GoldDesk
+from adaptive.campaign.labels import Labels, final_labels
+from adaptive.core.arrays import Floats, Growing
 from adaptive.core.beliefs import Beliefs
-from adaptive.core.blocks import BlockEstimate
 from adaptive.core.errors import InputError, PluginError, blame, suggestion
 from adaptive.core.estimator import Estimator
 from adaptive.core.job import ANYONE, Job
@@ -53,15 +53,14 @@ class Campaign:
         estimator = make_estimator(estimator) if isinstance(estimator, str) else estimator
         self._job = job = Job(classes, terms)
         self._log = log or EventLog(None)
-        self.logged = self._log.enabled
         self._beliefs = Beliefs(estimator, job.store)
         self._onlooker = Beliefs(estimator, job.store)
         self._class_index = {name: index for index, name in enumerate(classes)}
         self._pool_index = {pool.name: index for index, pool in enumerate(terms.pools)}
         self._held: dict[tuple[int, int], list[tuple[int, Kind]]] = {}  # by task and worker
+        self._gold = GoldDesk(job, self._log)
         self._news = News()
         self._last_vote_time = 0.0
-        self._checkpointed = 0
         self._ended = False
         self._blame = blame(self._policy)
         self._policy.view = View(job, self._beliefs, self._log, seed)
@@ -76,16 +75,6 @@ class Campaign:
     @property
     def in_flight(self) -> int:
         return self._job.ledger.in_flight
-
-    @property
-    def out_of_money(self) -> bool:
-        return self._job.ledger.left < self._job.ledger.cheapest
-
-    @property
-    def short_of_money(self) -> bool:
-        """Some kind of query can no longer be paid for."""
-        ledger = self._job.ledger
-        return any(ledger.left < max(prices.values()) for prices in ledger.prices)
 
     @property
     def satisfied(self) -> bool:
@@ -122,6 +111,15 @@ class Campaign:
         self._news.arrived += job.add_tasks(ids, guesses)
         journal.arrived(self._log, job, ids, given, features)
 
+    def add_gold(self, answers: Mapping[str, str]) -> None:
+        """Questions with known answers, which `terms.gold` mixes into named workers' pages."""
+        job = self._at(None)
+        _check_texts(list(answers), "gold question")
+        if clash := next((task for task in answers if task in job.task_index), None):
+            raise InputError(f"{clash!r} is a task already. Give gold questions ids of their own.")
+        self._gold.add({task: self._label(label) for task, label in answers.items()})
+        journal.note(self._log, job, "gold_added", answers=dict(answers))
+
     def ask(
         self,
         worker: str | None = None,
@@ -144,16 +142,23 @@ class Campaign:
             pool_index = job.store.worker_pool[who]
             if most := job.terms.max_tasks_per_worker:
                 room = min(limit, most - job.load[who])
+        gold = self._gold.due(who)[: max(room, 0)] if self._gold.answers and who != ANYONE else []
+        room = 0 if who in self._gold.banned else room - len(gold)
         page = Page(job, who, pool_index, room)
         with self._blame:
             self._deliver_news()
             if room > 0 and job.task_ids:
                 self._policy.fill(page)
+            # A worker is tested only if there is work to follow.
+            if gold and not (len(page) or (room == 0 and not self._policy.finished())):
+                gold = []
         for task, kind in page.items:
             self._held.setdefault((task, who), []).append((pool_index, kind))
         if who != ANYONE:
             job.load[who] += len(page)
         assignments = [Assignment(job.task_ids[task], kind) for task, kind in page.items]
+        if gold:
+            assignments += [Assignment(task, "gold") for task in self._gold.assign(who, gold)]
         journal.asked(self._log, job, worker, pool_index, limit, assignments)
         return assignments
 
@@ -168,18 +173,24 @@ class Campaign:
         job = self._at(time)
         log, pools, answered = self._log, job.terms.pools, self._news.answered
         for place, (task_id, worker_id, label_name) in enumerate(votes):
-            task, label = self._task(task_id), self._label(label_name)
-            worker = job.worker_index.get(worker_id, -2)
-            if held := self._held.pop((task, worker), None):
-                pool, kind = held[0]
-            elif worker in job.asked[task]:
-                continue
+            label, worker = self._label(label_name), job.worker_index.get(worker_id, -2)
+            kind: Kind
+            if task_id in self._gold.answers:
+                if not self._gold.mark(task_id, worker, label):
+                    continue
+                pool, kind = 0, "gold"
             else:
-                pool, kind = self._claim_open(task, worker_id)
-                worker = job.worker_index[worker_id]
+                task = self._task(task_id)
+                if held := self._held.pop((task, worker), None):
+                    pool, kind = held[0]
+                elif worker in job.asked[task]:
+                    continue
+                else:
+                    pool, kind = self._claim_open(task, worker_id)
+                    worker = job.worker_index[worker_id]
+                job.add_vote(task, worker, label)
+                answered.append((task, worker, label))
             price = job.ledger.settle(pool, kind)
-            job.add_vote(task, worker, label)
-            answered.append((task, worker, label))
             self._last_vote_time = job.time
             if log.detailed:
                 log.write(
@@ -225,13 +236,17 @@ class Campaign:
         """An assignment will not be answered. Its money is released."""
         job = self._at(time)
         who = ANYONE if worker is None else job.worker_index.get(worker, -2)
-        index = self._task(task)
-        if (index, who) in self._held:
+        if task in self._gold.answers:
+            if not self._gold.release(task, who):
+                return
+        elif (index := self._task(task), who) in self._held:
             job.ledger.release(*self._unhold(index, who))
             if who != ANYONE:
                 job.load[who] -= 1
             self._news.released.append(index)
-            journal.note(self._log, job, "assignment_expired", task=task, worker=worker)
+        else:
+            return
+        journal.note(self._log, job, "assignment_expired", task=task, worker=worker)
 
     def exhaust(self, task: str, *, time: float | None = None) -> None:
         """Nobody else can answer this task, so it is assigned no more."""
@@ -252,25 +267,7 @@ class Campaign:
         job = self._job
         return final_labels(self._onlooker, job.store, job.task_ids, job.classes, self._verdicts())
 
-    def quick_labels(self) -> Ints:
-        """The class of each arrived task, without waiting for a full fit."""
-        beliefs = self._beliefs if self._beliefs.fits else self._onlooker
-        if not beliefs.estimator.labels_by_support:
-            beliefs.current(may_refit=beliefs is self._onlooker)
-        return choose_labels(beliefs, self._job.store, self._verdicts())
-
-    def watch_blocks(self, watcher: Callable[[Ints, list[str], BlockEstimate], None]) -> None:
-        """Show a driver each estimated block: its tasks in order of arrival, and its workers."""
-        ids = self._job.worker_ids
-        self._job.on_block = lambda tasks, workers, estimate: watcher(
-            tasks, [ids[worker] for worker in workers.tolist()], estimate
-        )
-
-    def checkpoint(self, scores: Mapping[str, Any]) -> None:
-        journal.checkpoint(self._log, self._job, self._checkpointed, scores)
-        self._checkpointed = self._job.ledger.spent
-
-    def end(self, time: float | None) -> tuple[Labels, bool]:
+    def _end(self, time: float | None) -> tuple[Labels, bool]:
         """The final labels, and whether the policy had all that it wanted."""
         job = self._at(time)
         for (task, worker), held in list(self._held.items()):
@@ -278,6 +275,8 @@ class Campaign:
                 self.expire(
                     job.task_ids[task], None if worker == ANYONE else job.worker_ids[worker]
                 )
+        for question, worker in self._gold.held:
+            self.expire(question, job.worker_ids[worker])
         with self._blame:
             self._deliver_news()
             satisfied = self.satisfied
@@ -286,10 +285,11 @@ class Campaign:
         labels = final_labels(self._beliefs, job.store, job.task_ids, job.classes, self._verdicts())
         return labels, satisfied
 
-    def summarise(self, labels: Labels, reason: str, scores: Mapping[str, Any]) -> dict[str, Any]:
+    def _summarise(self, labels: Labels, reason: str, scores: Mapping[str, Any]) -> dict[str, Any]:
         summary = {
             **self._names,
             **journal.totals(self._job, labels),
+            "workers_banned": len(self._gold.banned),
             "duration": self._last_vote_time,
             "accuracy": None,
             **scores,

@@ -25,6 +25,7 @@ def compare(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     truth: options.Truth = None,
+    choose_workers: options.ChooseWorkers = False,
     task_column: options.TaskColumn = None,
     worker_column: options.WorkerColumn = None,
     label_column: options.LabelColumn = None,
@@ -54,6 +55,9 @@ def compare(
         print_json({"settings": rows, "report": str(report)})
         return
     measure = f"{rows[0]['measure'].capitalize()} (95% interval)"
+    if scenario.replay:
+        mode = "choosing" if scenario.replay.choose_workers else "not choosing"
+        say(f"Replay, {mode} workers. Intervals cover the order of votes, not a new crowd.\n")
     print_table(("Policy", "Votes per task", measure, "Spent", "Hours"), map(_line, rows))
     say(f"\nWrote {report}")
 

@@ -48,7 +48,23 @@ Missing = Annotated[
     Option("--missing", help="A label that means no answer. Repeatable.", rich_help_panel=_FILES),
 ]
 
-_REPLAY_KEYS = ("truth", "task_column", "worker_column", "label_column", "missing")
+ChooseWorkers = Annotated[
+    bool,
+    Option(
+        "--choose-workers",
+        help="Let the policy pick among a task's recorded workers.",
+        rich_help_panel=_FILES,
+    ),
+]
+
+_REPLAY_KEYS = (
+    "truth",
+    "choose_workers",
+    "task_column",
+    "worker_column",
+    "label_column",
+    "missing",
+)
 
 
 def scenario_from(arguments: Mapping[str, Any], keys: Mapping[str, Any]) -> "Scenario":

@@ -40,6 +40,7 @@ def run(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     truth: options.Truth = None,
+    choose_workers: options.ChooseWorkers = False,
     task_column: options.TaskColumn = None,
     worker_column: options.WorkerColumn = None,
     label_column: options.LabelColumn = None,

@@ -37,7 +37,9 @@ class Estimate:
         pool_skill: Floats | None = None,
         prelabel_skill: float | None = None,
     ) -> None:
-        self.log_weights: Floats = np.asarray(log_weights, np.result_type(np.asarray(log_weights), np.float32))
+        self.log_weights: Floats = np.asarray(
+            log_weights, np.result_type(np.asarray(log_weights), np.float32)
+        )
         self.n_classes = int(self.log_weights.shape[-1])
         self.skill = np.empty(0) if skill is None else np.asarray(skill, float)
         self.pool_skill = pool_skill

@@ -45,7 +45,9 @@ class Auto(Estimator):
         cells = max(len(votes.task) * votes.n_classes, 1)
         passes = _WARM_CELLS // cells if earlier else round(_ITERATIONS * 2 * fit.checked)
         for number in range(min(max(passes, 2), _ITERATIONS)):
-            change = fit.step(_EVENNESS_WHILE_LEARNING, tune=number == 0 if earlier else number in (3, 6, 9))
+            change = fit.step(
+                _EVENNESS_WHILE_LEARNING, tune=number == 0 if earlier else number in (3, 6, 9)
+            )
             if change < _SETTLED and (earlier or number >= 9):
                 break
         fit.step(_EVENNESS, learn=False)
@@ -63,7 +65,10 @@ class _Fit:
         del order, worker, label
         gold_worker, self._gold_truth, gold_label = votes.gold.T
         self.answers = Answers(
-            np.append(self._worker, gold_worker), np.append(self._label, gold_label), pools, n_classes
+            np.append(self._worker, gold_worker),
+            np.append(self._label, gold_label),
+            pools,
+            n_classes,
         )
         self._guess = self.answers.guess(self.answers.worker, self.answers.label, own=1)
         self._guess = self._guess.astype(np.float32)
@@ -73,14 +78,18 @@ class _Fit:
         alone = self._worker[self._ends[:-1][self._counts == 1]]
         self._lone = np.bincount(pools[alone], minlength=votes.n_pools + 1).astype(float)
         self._presumed = votes.presumed_accuracy(_CLEAR_ADVANTAGE)
-        self.checked = 1 - len(alone) / max(np.count_nonzero(self._counts), 1)  # tasks with overlap
-        self.shrinkage = previous.shrinkage if previous else Shrinkage()
-        self.levels = previous.levels if previous else _LEVEL_SHARES
+        self.checked = 1 - len(alone) / max(
+            int(np.count_nonzero(self._counts)), 1
+        )  # tasks with overlap
+        self.shrinkage: Shrinkage = previous.shrinkage if previous else Shrinkage()
+        self.levels: Floats = previous.levels if previous else _LEVEL_SHARES
         dearer = np.clip([*votes.pool_price, 1], 1, 20)[:, None]
         self._presumed_clarity = 1 - (1 - CLARITY) / dearer
-        self.clarity = previous.clarity if previous else self._presumed_clarity
+        self.clarity: Floats = previous.clarity if previous else self._presumed_clarity
         posterior = starting_posterior(votes, previous)
-        self.shares = (posterior.sum(axis=0) + _PRIOR_TASKS) / (len(posterior) + n_classes * _PRIOR_TASKS)
+        self.shares = (posterior.sum(axis=0) + _PRIOR_TASKS) / (
+            len(posterior) + n_classes * _PRIOR_TASKS
+        )
         # Classes × votes: the chance that the class is true and that the voter saw it.
         self._seen = (posterior.T * (self.levels @ CLARITY)).astype(np.float32).take(task, axis=1)
         self.log_weights = np.zeros((votes.n_tasks, len(CLARITY), n_classes), np.float32)
@@ -95,7 +104,7 @@ class _Fit:
 
     @property
     def log_prior(self) -> Floats:
-        return np.log(np.outer(self.levels, self.shares)).astype(np.float32)
+        return np.asarray(np.log(np.outer(self.levels, self.shares)), np.float32)
 
     def _weigh(self, tasks: Ints, part: slice, evenness: float) -> tuple[Floats, Floats]:
         """Levels × classes × tasks of log weights, and × votes of the chance that the voter saw."""
@@ -129,7 +138,9 @@ class _Fit:
         steps = [(1, 1), (3, 3), (1 / 3, 1 / 3), (3, 1), (1 / 3, 1), (1, 3), (1, 1 / 3)]
         tried = [Shrinkage(skill * a, matrix * b) for a, b in steps]
         least = Shrinkage()
-        allowed = [s for s in tried if s.skill > 0.9 * least.skill and s.matrix > 0.9 * least.matrix]
+        allowed = [
+            s for s in tried if s.skill > 0.9 * least.skill and s.matrix > 0.9 * least.matrix
+        ]
         self.shrinkage = max(allowed, key=fit)
 
     def step(self, evenness: float, *, learn: bool = True, tune: bool = False) -> float:
@@ -175,14 +186,18 @@ class _Fit:
 
 
 def _by_pool(values: Floats, pool: Ints, n_pools: int) -> Floats:
-    return np.array([np.bincount(pool, level, n_pools) for level in values.sum(axis=1)]).T
+    return np.array([np.bincount(pool, level, n_pools) for level in values.sum(axis=1)], float).T
 
 
 class AutoEstimate(Estimate):
     """`log_weights` is tasks × levels of clarity × classes."""
 
     def __init__(self, fit: _Fit, votes: Votes) -> None:
-        self._answers, self._confusions, self._log_prior = fit.answers, fit.confusions, fit.log_prior
+        self._answers, self._confusions, self._log_prior = (
+            fit.answers,
+            fit.confusions,
+            fit.log_prior,
+        )
         self._answers.of_vote = np.empty(0, np.int32)  # as long as the votes, and done with
         self.levels, self.clarity, self.n_votes = fit.levels, fit.clarity, len(votes.task)
         self.checked, self.shrinkage = fit.checked, fit.shrinkage

@@ -66,7 +66,9 @@ class Confusions:
             [np.bincount(answers.worker, row, n_workers + 1) for row in counts], np.float32
         )
         self._right = np.zeros_like(self._seen)
-        self._right[answers.label, answers.worker] = counts[answers.label, np.arange(counts.shape[1])]
+        self._right[answers.label, answers.worker] = counts[
+            answers.label, np.arange(counts.shape[1])
+        ]
         self._all_seen, self._all_right = self._seen.sum(axis=0), self._right.sum(axis=0)
 
         cells = answers.pool[answers.worker].astype(np.int64) * n_classes + answers.label

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adaptive.core.arrays import Floats, softmax
-from adaptive.core.estimator import Estimate, Estimator, typical_accuracy, vote_weight
+from adaptive.core.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator, vote_weight
 from adaptive.core.settings import settings
 from adaptive.core.votes import NO_LABEL, Votes, count_pairs
 
@@ -20,7 +20,10 @@ class Majority(Estimator):
 
     def fit(self, votes: Votes, previous: Estimate | None) -> Estimate:
         counts = _counts_by_source(votes)
-        accuracy = _source_accuracy(counts[:, :: max(1, votes.n_tasks // _SAMPLE)])
+        accuracy = _source_accuracy(
+            counts[:, :: max(1, votes.n_tasks // _SAMPLE)],
+            votes.presumed_accuracy(TYPICAL_ADVANTAGE),
+        )
         # A block's denoising goes to the first pool, which is the one that fills blocks.
         counts[0] += votes.support - counts[:-1].sum(axis=0)
         log_weights = np.tensordot(vote_weight(accuracy, votes.n_classes), counts, 1)
@@ -38,16 +41,15 @@ def _counts_by_source(votes: Votes) -> Floats:
     return counts
 
 
-def _source_accuracy(counts: Floats) -> Floats:
+def _source_accuracy(counts: Floats, presumed: Floats) -> Floats:
     """Expectation maximisation, which stays valid whatever rule chose the numbers of votes."""
     n_sources, _, n_classes = counts.shape
     flat = counts.reshape(n_sources, -1)
-    typical = typical_accuracy(n_classes)
-    accuracy: Floats = np.full(n_sources, typical)
+    accuracy = presumed
     totals = flat.sum(axis=1) + _PRIOR_VOTES
     for _ in range(_ITERATIONS):
         posterior = softmax((vote_weight(accuracy, n_classes) @ flat).reshape(-1, n_classes))
-        update = (flat @ posterior.ravel() + _PRIOR_VOTES * typical) / totals
+        update = (flat @ posterior.ravel() + _PRIOR_VOTES * presumed) / totals
         update = np.maximum(update, 1 / n_classes + 0.01)
         accuracy, change = update, np.abs(update - accuracy).max()
         if change < 1e-3:

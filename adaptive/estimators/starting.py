@@ -38,5 +38,6 @@ def starting_posterior(votes: Votes, previous: Estimate | None) -> Floats:
         earlier = previous.probabilities(previous.log_weights)
         # A fit to a few early votes can have the classes swapped, and must not be inherited.
         if (earlier * posterior[: len(earlier)]).sum() > len(earlier) / votes.n_classes:
-            posterior[: len(earlier)] = earlier
+            unknown = np.flatnonzero(votes.known[: len(earlier)] == NO_LABEL)
+            posterior[unknown] = earlier[unknown]
     return posterior

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.driven import DrivenCampaign
 from adaptive.core.errors import InputError
 from adaptive.core.files import replacing
 from adaptive.core.log import EventLog
@@ -30,9 +30,14 @@ def check(scenario: Scenario) -> list[str]:
     if scenario.replay:
         recording, warnings = read_recording(scenario.replay)
         classes, n_tasks = list(recording.classes), len(recording.tasks)
+        if scenario.gold and scenario.gold.questions >= len(recording.truth or ()):
+            raise InputError(
+                f"{scenario.source}: gold.questions: a replay takes its gold from --truth, and "
+                "needs more right answers than gold questions."
+            )
     try:
         policy, estimator = scenario.make_parts()
-        Campaign(classes, scenario.terms(n_tasks), policy=policy, estimator=estimator)
+        DrivenCampaign(classes, scenario.terms(n_tasks), policy=policy, estimator=estimator)
     except InputError as error:
         raise InputError(f"{scenario.source}: {error}") from None
     return warnings
@@ -51,8 +56,8 @@ def simulate(
     policy, estimator = scenario.make_parts()
     driver: Marketplace | Replay
     if replay:
-        driver = Replay(read_recording(replay)[0], seed)
-        source |= {"kind": "replay", "choose_workers": False, "truth": replay.truth}
+        driver = Replay(read_recording(replay)[0], seed, choose_workers=replay.choose_workers)
+        source |= {"kind": "replay", "choose_workers": replay.choose_workers, "truth": replay.truth}
     else:
         deadline = scenario.budget.deadline_hours
         market = (scenario.tasks, scenario.pools, scenario.platform, deadline, seed)
@@ -71,9 +76,11 @@ def simulate(
     }
     log = EventLog(log_file, detailed=detailed, annotate=driver.annotate, header=header)
     terms = scenario.terms(driver.n_tasks)
-    campaign = Campaign(
+    campaign = DrivenCampaign(
         driver.classes, terms, policy=policy, estimator=estimator, seed=policy_seed(seed), log=log
     )
+    if scenario.gold:
+        campaign.add_gold(driver.make_gold(scenario.gold.questions))
     return driver.run(campaign, terms.budget, progress)
 
 

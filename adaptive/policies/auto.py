@@ -9,12 +9,13 @@ from adaptive.core.arrays import Floats, Ints
 from adaptive.core.estimator import Estimate
 from adaptive.core.job import ANYONE
 from adaptive.core.page import Page
-from adaptive.core.settings import OpenProbability, Probability, settings
+from adaptive.core.settings import OpenProbability, Probability, VoteCount, settings
 from adaptive.policies.ranked import Entry, RankedPolicy
 from adaptive.theory.value_of_votes import binary_accuracy, gain_per_vote, information
 
 _LEAST_GAIN = 1e-7  # of one label, for the price of an ordinary vote
 _GIVE_UP = 0.02  # of the error that the target confidence allows
+_PATIENCE = 40  # votes; an even split can look like a slight lean for hundreds more
 _POOL_GONE = 3 * 3600.0
 _SHORT_OF_WORKERS = 3600.0
 _SKILL_PRIOR = 4.0
@@ -34,6 +35,7 @@ class Auto(RankedPolicy):
     default_estimator = "auto"
 
     confidence: OpenProbability | None = None
+    give_up_after: VoteCount | None = None
     pickiness: Probability = 0.5
 
     @property
@@ -77,7 +79,7 @@ class Auto(RankedPolicy):
             worth = information(accuracy, view.n_classes)
             return np.bincount(pool, worth * weight) / np.bincount(pool, weight)
 
-        clarity = np.array([estimate.levels_of_clarity(number) for number in pools])[pool]
+        clarity = np.array([estimate.levels_of_clarity(number) for number in pools.tolist()])[pool]
         by_level = [pool_mean(guess + (skill - guess) * level) for level in clarity.T]
         self._accuracy = binary_accuracy(np.array(by_level).T)  # pools × levels
         usual = np.maximum(pool_mean(skill)[pool], 1e-9)
@@ -105,9 +107,13 @@ class Auto(RankedPolicy):
         worthwhile = gain > (_GIVE_UP * (1 - self.confidence) if self.confidence else _LEAST_GAIN)
         if self.confidence:
             worthwhile &= estimate.probabilities(weights).max(axis=1) < self.confidence
-        scores: Floats = gain * worthwhile
-        if len(early := np.flatnonzero(tasks < self._pilot)):
-            scores[:, early[view.vote_counts(tasks[early]) < _PILOT_VOTES]] = 1.0
+        votes = view.vote_counts(tasks.tolist())
+        rich = 0 if self.confidence else 10 * view.votes_per_task()
+        scores: Floats = gain * (
+            worthwhile & (votes < (self.give_up_after or max(_PATIENCE, rich)))
+        )
+        if self._pilot > 0:
+            scores[:, (tasks < self._pilot) & (votes < _PILOT_VOTES)] = 1.0
         return scores
 
     def fill(self, page: Page) -> None:

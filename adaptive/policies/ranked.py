@@ -142,7 +142,9 @@ class RankedPolicy(Policy):
         for entry in self.candidates(page, room):
             while repeats and repeats[0] < entry and len(bought) < room:
                 self._buy(page, heapq.heappop(repeats), bought, repeats)
-            if len(bought) >= room or not self._buy(page, entry, bought, repeats if may_repeat else []):
+            if len(bought) >= room or not self._buy(
+                page, entry, bought, repeats if may_repeat else []
+            ):
                 skipped.append(entry)
             if len(bought) >= room or len(skipped) > _MOST_SKIPPED:
                 break
@@ -180,4 +182,6 @@ class RankedPolicy(Policy):
             full = self._closed.values[:, self.pools].all(axis=1)
             view.decided(tasks[full], "stop", "no room for more votes")
             view.decided(tasks[wanted & ~full], "stop", "other tasks scored higher until the end")
-            view.decided(tasks[~wanted & ~full], "stop", "sure enough, or more votes would not help")
+            view.decided(
+                tasks[~wanted & ~full], "stop", "sure enough, or more votes would not help"
+            )

@@ -56,6 +56,9 @@ def command_for(verb: str, scenario: Scenario) -> str:
     for key, value in scenario.changes.items():
         if value is None or (verb != "compare" and key.startswith("compare.")):
             continue
+        if key == "replay.choose_workers" and value is True:
+            words.append("--choose-workers")
+            continue
         if key not in flags:
             words += ["--set", f"{key}={toml_value(value)}"]
             continue

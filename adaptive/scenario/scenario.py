@@ -12,7 +12,7 @@ from adaptive.core.limits import MAX_IDLE_VISITS, MAX_MONEY, MAX_VOTES
 from adaptive.core.parts import split_call
 from adaptive.core.policy import Policy
 from adaptive.core.settings import build, values_of
-from adaptive.core.terms import Pool, Terms
+from adaptive.core.terms import Gold, Pool, Terms
 from adaptive.estimators import make_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
 from adaptive.policies.pac_policy import PacPolicy
@@ -21,6 +21,7 @@ from adaptive.scenario.tables import (
     FORMAT,
     BudgetSettings,
     CompareSettings,
+    GoldSettings,
     Heading,
     ReplaySettings,
 )
@@ -36,6 +37,7 @@ _TABLES = (
     "policies",
     "estimators",
     "replay",
+    "gold",
     "learning",
     "compare",
 )
@@ -81,6 +83,9 @@ class Scenario:
         self.learning: LearningSettings | None = None
         if "learning" in table:
             self.learning, self.tasks = read_learning(table, self.tasks)
+            if "gold" in table:
+                raise InputError("gold: gold questions cannot be combined with [learning].")
+        self.gold = build(GoldSettings, table["gold"], "gold") if "gold" in table else None
         self.replay: ReplaySettings | None = None
         self.pools: list[PoolSettings] = []
         if "replay" in table:
@@ -142,6 +147,7 @@ class Scenario:
             "expected_tasks": n_tasks,
             "pools": tuple(pools),
             "fee": fee,
+            "gold": self.gold.rules() if self.gold else Gold(),
             "max_votes_per_task": budget.max_votes_per_task,
             "max_tasks_per_worker": budget.max_tasks_per_worker,
         }
@@ -172,6 +178,8 @@ class Scenario:
         world: dict[str, Any] = {"replay": self.replay}
         if self.replay is None:
             world = {"tasks": self.tasks, "pools": {pool.name: pool for pool in self.pools}}
+        if self.gold:
+            world["gold"] = self.gold
         if self.learning:
             world["learning"] = self.learning
         tables = {

@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from adaptive.core.limits import MAX_RUNS
-from adaptive.core.settings import Count, Hours, Money, Price, settings
+from adaptive.core.settings import Count, Flag, Hours, Money, Price, settings
+from adaptive.core.terms import Gold
 
 FORMAT = 1
 USUAL_VOTES_PER_TASK = 5.0
@@ -41,11 +42,20 @@ class BudgetSettings:
 
 
 @settings
+class GoldSettings(Gold):
+    questions: Annotated[int, Field(strict=True, ge=1, le=10_000)] = 50
+
+    def rules(self) -> Gold:
+        return Gold(first=self.first, share=self.share, ban_below=self.ban_below)
+
+
+@settings
 class ReplaySettings:
     votes: str
     truth: str | None = None
     prelabels: str | None = None
     price: Price = 1.0
+    choose_workers: Flag = False
     task_column: str | None = None
     worker_column: str | None = None
     label_column: str | None = None
@@ -54,7 +64,7 @@ class ReplaySettings:
 
 @settings
 class CompareSettings:
-    policies: tuple[str, ...] = ("fixed", "static", "delta", "interleave")
+    policies: tuple[str, ...] = ("fixed", "delta", "interleave", "auto")
     votes_per_task: tuple[VotesPerTask, ...] = ()
     money: tuple[Money, ...] = ()
     replications: Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)] = 5

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import simpy
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.driven import DrivenCampaign
 from adaptive.campaign.labels import Labels
+from adaptive.core.arrays import Floats
 from adaptive.core.log import Event
+from adaptive.simulation.draws import stream
 from adaptive.simulation.measures import BlockError, paper_measures
 from adaptive.simulation.scoring import Observer, Outcome, Progress, Scorer
 from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
@@ -19,6 +22,7 @@ from adaptive.simulation.world import HOUR, Crowd, Tasks, Worker
 Process = Generator[simpy.Event, Any, None]
 
 _IDLE_TIME = 9 * HOUR  # over twice the longest patience that a batch policy can have
+_GOLD = "gold-"
 _STRANGERS_TRIED = 20
 _MOST_REFUSALS = 500_000  # in a row, whatever the pools' sizes and rates
 _MOST_ABANDONED = 20_000  # pages in a row
@@ -37,6 +41,7 @@ class Marketplace:
         self.crowds = [Crowd(pool, self.tasks, seed) for pool in pools]
         self.classes = self.tasks.classes
         self.n_tasks = tasks.count
+        self._task_settings = tasks
         self._platform = platform
         self._deadline = None if deadline_hours is None else round(deadline_hours * HOUR)
         self._env = simpy.Environment()
@@ -56,7 +61,23 @@ class Marketplace:
             if self._over.triggered:
                 event["after_end"] = True
 
-    def run(self, campaign: Campaign, budget: float, progress: Progress | None) -> Outcome:
+    def make_gold(self, count: int) -> dict[str, str]:
+        """Questions like the job's own tasks."""
+        settings = replace(self._task_settings, count=count)
+        questions = Tasks(settings, int(stream(self.crowds[0].seed, "gold").integers(2**53)))
+        self._gold = Crowd(self.crowds[0].settings, questions, self.crowds[0].seed)
+        return {f"{_GOLD}{n}": self.classes[label] for n, label in enumerate(questions.truth)}
+
+    def _answer(self, crowd: Crowd, worker: Worker, ids: list[str]) -> tuple[list[int], Floats]:
+        if not ids[-1].startswith(_GOLD):  # gold comes last on a page
+            return crowd.answer(worker, list(map(int, ids)))
+        tasks = [int(task) for task in ids if not task.startswith(_GOLD)]
+        questions = [int(task.removeprefix(_GOLD)) for task in ids[len(tasks) :]]
+        labels, seconds = crowd.answer(worker, tasks) if tasks else ([], np.empty(0))
+        gold_labels, gold_seconds = self._gold.answer(worker, questions)
+        return labels + gold_labels, np.append(seconds, gold_seconds)
+
+    def run(self, campaign: DrivenCampaign, budget: float, progress: Progress | None) -> Outcome:
         env, tasks = self._env, self.tasks
         self._campaign = campaign
         scorer = Scorer(tasks.truth, "accuracy", tasks.prelabel)
@@ -132,7 +153,7 @@ class Marketplace:
             if page_number == visit.abandons:
                 yield from self._abandon(name, ids)
                 return
-            labels, seconds = crowd.answer(worker, [int(task) for task in ids])
+            labels, seconds = self._answer(crowd, worker, ids)
             milliseconds = np.ceil(seconds * 1000)
             yield env.timeout(int(milliseconds.sum()))
             classes = self.classes

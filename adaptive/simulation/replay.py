@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.driven import DrivenCampaign
 from adaptive.core.arrays import Ints
 from adaptive.core.beliefs import best_labels
 from adaptive.core.log import Event
@@ -35,8 +35,12 @@ class Recording:
 class Replay:
     """Every vote takes a nominal second. The draws depend on the seed, not on the file's order."""
 
-    def __init__(self, recording: Recording, seed: int) -> None:
+    def __init__(self, recording: Recording, seed: int, *, choose_workers: bool = False) -> None:
         self._recording = recording
+        self._seed = seed
+        self._choose_workers = choose_workers
+        self._gold: dict[str, dict[str, str]] = {}  # by worker: question to recorded answer
+        self._gold_tasks: set[str] = set()
         self.classes = list(recording.classes)
         self.n_tasks = len(recording.tasks)
         rng = stream(seed, "replay")
@@ -56,6 +60,23 @@ class Replay:
         if event["event"] == "task_arrived" and truth and event["task"] in truth:
             event["truth"] = truth[event["task"]]
 
+    def make_gold(self, count: int) -> dict[str, str]:
+        """Copies of tasks with truth, which then go unscored. Only their recorded voters can
+        answer them."""
+        recording, truth = self._recording, self._recording.truth or {}
+        usable = [task for task in recording.tasks if truth.get(task) in self.classes]
+        chosen = [usable[n] for n in stream(self._seed, "gold").permutation(len(usable))[:count]]
+        self._gold_tasks = set(chosen)
+        prefix = "gold:"
+        while any(prefix + name in self._index for name in chosen):
+            prefix += ":"
+        for name in chosen:
+            task = self._index[name]
+            for place in range(self._next[task], self._end[task]):
+                answers = self._gold.setdefault(recording.workers[self._worker[place]], {})
+                answers[prefix + name] = self.classes[self._label[place]]
+        return {prefix + name: truth[name] for name in chosen}
+
     def _scorer(self) -> Scorer:
         recording = self._recording
         if recording.truth is None:
@@ -64,11 +85,14 @@ class Replay:
             answers[counts.sum(axis=1) == 0] = NO_LABEL
             return Scorer(answers[self._arrival], "agreement")
         number = {name: index for index, name in enumerate(self.classes)}
-        names = [recording.truth.get(recording.tasks[task]) for task in self._arrival]
+        scored = {
+            task: name for task, name in recording.truth.items() if task not in self._gold_tasks
+        }
+        names = [scored.get(recording.tasks[task]) for task in self._arrival]
         truth = [NO_LABEL if name is None else number.get(name, _UNVOTED_CLASS) for name in names]
         return Scorer(np.array(truth), "accuracy")
 
-    def run(self, campaign: Campaign, budget: float, progress: Progress | None) -> Outcome:
+    def run(self, campaign: DrivenCampaign, budget: float, progress: Progress | None) -> Outcome:
         recording = self._recording
         observer = Observer(campaign, self._scorer(), budget, progress)
         campaign.add_tasks(
@@ -84,20 +108,33 @@ class Replay:
             votes = [vote for task, _ in page if (vote := self._draw(campaign, task))]
             time += _IDLE_SECONDS if waited else len(votes)
             campaign.tell(votes, time=time)
+            for _, worker, _ in votes if self._gold else ():
+                answers = self._gold.get(worker, {})
+                due = campaign.ask_gold(worker, answers)
+                campaign.tell([(question, worker, answers[question]) for question in due])
             observer.after_votes()
         reason = "budget" if campaign.short_of_money else "no_eligible_workers"
         outcome = observer.finish(reason, time, lambda _: self._measures())
         return Outcome(outcome.summary, outcome.labels.reordered(np.argsort(self._arrival)))
 
-    def _draw(self, campaign: Campaign, name: str) -> tuple[str, str, str] | None:
+    def _draw(self, campaign: DrivenCampaign, name: str) -> tuple[str, str, str] | None:
         task = self._index[name]
-        place = self._next[task]
-        if place == self._end[task]:
+        place, workers = self._next[task], self._recording.workers
+        places: Sequence[int] = range(place, self._end[task])
+        if self._gold:
+            places = [n for n in places if not campaign.banned(workers[self._worker[n]])]
+        if not places:
             campaign.exhaust(name)
             campaign.expire(name)
             return None
+        drawn = places[0]
+        if self._choose_workers:
+            names = [workers[self._worker[n]] for n in places]
+            drawn = places[names.index(campaign.choose(name, names))]
+        for column in (self._worker, self._label):
+            column[place], column[drawn] = column[drawn], column[place]
         self._next[task] += 1
-        return name, self._recording.workers[self._worker[place]], self.classes[self._label[place]]
+        return name, workers[self._worker[place]], self.classes[self._label[place]]
 
     def _measures(self) -> dict[str, Any]:
-        return {"mode": "replay"}
+        return {"mode": "replay, choosing workers" if self._choose_workers else "replay"}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.driven import DrivenCampaign
 from adaptive.campaign.labels import Labels
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.votes import NO_LABEL
@@ -62,7 +62,7 @@ class Observer:
     """Follows a campaign's spending: shows progress, writes checkpoints and ends the run."""
 
     def __init__(
-        self, campaign: Campaign, scorer: Scorer, budget: float, progress: Progress | None
+        self, campaign: DrivenCampaign, scorer: Scorer, budget: float, progress: Progress | None
     ) -> None:
         self._campaign = campaign
         self._scorer = scorer

@@ -1,0 +1,70 @@
+"""What the simulator and the replay need of a campaign, beyond what a live job does."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from adaptive.campaign import journal
+from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.labels import Labels, choose_labels
+from adaptive.core.arrays import Ints
+from adaptive.core.blocks import BlockEstimate
+from adaptive.core.errors import PluginError
+
+
+class DrivenCampaign(Campaign):
+    _checkpointed = 0
+
+    @property
+    def logged(self) -> bool:
+        return self._log.enabled
+
+    @property
+    def out_of_money(self) -> bool:
+        return self._job.ledger.left < self._job.ledger.cheapest
+
+    @property
+    def short_of_money(self) -> bool:
+        """Some kind of query can no longer be paid for."""
+        ledger = self._job.ledger
+        return any(ledger.left < max(prices.values()) for prices in ledger.prices)
+
+    def choose(self, task: str, candidates: Sequence[str]) -> str:
+        """Let the policy pick who answers a task."""
+        workers = [self._job.worker(name, 0) for name in candidates]
+        with self._blame:
+            chosen = self._policy.choose_worker(self._task(task), workers)
+        if chosen not in workers:
+            raise PluginError(f"The policy chose worker {chosen!r}, who is not among {workers}.")
+        return self._job.worker_ids[chosen]
+
+    def ask_gold(self, worker: str, among: Collection[str]) -> list[str]:
+        """The gold questions that a worker is due, of those that they can answer."""
+        who = self._job.worker(worker, 0)
+        return self._gold.assign(who, self._gold.due(who, among))
+
+    def banned(self, worker: str) -> bool:
+        return self._job.worker_index.get(worker) in self._gold.banned
+
+    def quick_labels(self) -> Ints:
+        """The class of each arrived task, without waiting for a full fit."""
+        beliefs = self._beliefs if self._beliefs.fits else self._onlooker
+        if not beliefs.estimator.labels_by_support:
+            beliefs.current(may_refit=beliefs is self._onlooker)
+        return choose_labels(beliefs, self._job.store, self._verdicts())
+
+    def watch_blocks(self, watcher: Callable[[Ints, list[str], BlockEstimate], None]) -> None:
+        """Show a driver each estimated block: its tasks in order of arrival, and its workers."""
+        ids = self._job.worker_ids
+        self._job.on_block = lambda tasks, workers, estimate: watcher(
+            tasks, [ids[worker] for worker in workers.tolist()], estimate
+        )
+
+    def checkpoint(self, scores: Mapping[str, Any]) -> None:
+        journal.checkpoint(self._log, self._job, self._checkpointed, scores)
+        self._checkpointed = self._job.ledger.spent
+
+    def end(self, time: float | None) -> tuple[Labels, bool]:
+        return self._end(time)
+
+    def summarise(self, labels: Labels, reason: str, scores: Mapping[str, Any]) -> dict[str, Any]:
+        return self._summarise(labels, reason, scores)
