@@ -9,6 +9,7 @@ import typer
 from adaptive.cli.aggregate import aggregate
 from adaptive.cli.bounds import bounds
 from adaptive.cli.compare import compare
+from adaptive.cli.explain import explain
 from adaptive.cli.report import report
 from adaptive.cli.run import run
 from adaptive.cli.terminal import reporting_errors
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, compare, report, bounds, aggregate):
+for command in (run, compare, report, explain, bounds, aggregate):
     app.command()(reporting_errors(command))
 
 

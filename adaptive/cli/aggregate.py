@@ -12,7 +12,7 @@ from adaptive.cli.terminal import print_json, print_table, say, warn
 
 def aggregate(
     votes: Annotated[str, Argument(help="A vote file.")],
-    out: Annotated[Path, Option(metavar="FILE", help="Where to write the labels, as CSV.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the labels: CSV, or .xlsx.")],
     estimator: Annotated[str, Option(help="How votes become labels.")] = "auto",
     workers: Annotated[
         Path | None, Option(metavar="FILE", help="Also write each worker's votes and skill.")
@@ -29,8 +29,8 @@ def aggregate(
 ) -> None:
     """Turn votes that you have already bought into labels."""
     from adaptive.estimators import make_estimator
-    from adaptive.experiments.aggregate import LABEL_COLUMNS, WORKER_COLUMNS, aggregate_coded
-    from adaptive.experiments.tables import check_outputs, write_table
+    from adaptive.experiments.aggregate import WORKER_COLUMNS, aggregate_coded
+    from adaptive.experiments.tables import LABEL_COLUMNS, check_outputs, write_table
     from adaptive.scenario.recordings import read_vote_files
     from adaptive.votefiles import ReadOptions
 
@@ -57,9 +57,9 @@ def aggregate(
         "warnings": result.warnings,
         "out": str(out),
     }
-    write_table(out, LABEL_COLUMNS, result)
+    warn(write_table(out, LABEL_COLUMNS, result))
     if workers:
-        write_table(workers, WORKER_COLUMNS, zip(*result.workers.values(), strict=True))
+        warn(write_table(workers, WORKER_COLUMNS, zip(*result.workers.values(), strict=True)))
     if as_json:
         print_json(summary)
         return

@@ -8,12 +8,6 @@ from typer import Option
 from adaptive.cli import options
 from adaptive.cli.terminal import print_json, print_table, progress_bar, say, warn
 
-_STOP_REASONS = {
-    "finished": "the policy wanted no more votes",
-    "budget": "the budget was spent",
-    "deadline": "the deadline came",
-    "no_eligible_workers": "no worker came who could do what was left",
-}
 _ENDINGS = {
     "trained": "one classifier, trained on the whole sample",
     "boosted": "the majority of h1, h2 and h3",
@@ -38,6 +32,7 @@ def run(
     changes: options.Changes = None,
     out: options.OutFolder = None,
     overwrite: options.Overwrite = False,
+    xlsx: Annotated[bool, Option("--xlsx", help="Also write labels.xlsx.")] = False,
     as_json: options.AsJson = False,
     truth: options.Truth = None,
     choose_workers: options.ChooseWorkers = False,
@@ -57,13 +52,14 @@ def run(
     warn(check(scenario))
     folder = out or unused_folder(f"{scenario.heading.name}-{scenario.heading.policy}")
     with progress_bar("Buying votes") as progress:
-        summary = run_scenario(scenario, folder, overwrite=overwrite, progress=progress).summary
+        outcome = run_scenario(scenario, folder, overwrite=overwrite, xlsx=xlsx, progress=progress)
+    summary = outcome.summary
     warn(summary.get("warnings", ()))
     if as_json:
         print_json({**summary, "out": str(folder)})
         return
     print_table(("", ""), _lines(summary), left=2)
-    say(f"\nWrote events.jsonl and labels.csv in {folder}")
+    say(f"\nWrote the log and the labels in {folder}")
 
 
 def _learning_lines(learning: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -81,6 +77,8 @@ def _learning_lines(learning: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    from adaptive.reporting.story import ending
+
     yield "Policy", f"{summary['policy']} with {summary['estimator']}"
     yield "Mode", f"{summary['mode']}, seed {summary['seed']}"
     if "learning" in summary:
@@ -106,4 +104,4 @@ def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             "Ran out",
             f"{summary['tasks_exhausted']:,} tasks had no recorded vote left when asked",
         )
-    yield "Stopped", _STOP_REASONS[summary["stop_reason"]]
+    yield "Stopped", ending(summary["stop_reason"])

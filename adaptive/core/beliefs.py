@@ -93,7 +93,9 @@ class Beliefs:
         """The evidence for each class, counted in ordinary votes."""
         if self.estimator.labels_by_support:
             return self._store.support[tasks]
-        probabilities = self.probabilities(tasks, may_refit=may_refit)
+        return self.in_votes(self.probabilities(tasks, may_refit=may_refit))
+
+    def in_votes(self, probabilities: Floats) -> Floats:
         accuracy = self.current(may_refit=False).accuracy_of_pool(0)
         weight = max(float(vote_weight(accuracy, self._store.n_classes)), 0.1)
         scores: Floats = np.log(np.maximum(probabilities, 1e-300)) / weight

@@ -195,15 +195,21 @@ class View:
             return
         job, rows = self._job, np.asarray(tasks, np.intp)
         # Logging must not move a refit, or a logged run would differ from an unlogged one.
-        by_support = self.labels_by_support or not self._beliefs.fits
-        scores = (
-            job.store.support[rows] if by_support else self._beliefs.scores(rows, may_refit=False)
-        )
+        scores, confidences = job.store.support[rows], [None] * len(rows)
+        if self._beliefs.fits and not self.labels_by_support:
+            probabilities = self._beliefs.probabilities(rows, may_refit=False)
+            scores = self._beliefs.in_votes(probabilities)
+            confidences = probabilities.max(axis=1).round(4).tolist()
         numbers = rows.tolist()
         votes = self.vote_counts(numbers)
         deltas = gap_per_vote(scores, votes).round(4).tolist()
-        for task, count, label, delta in zip(
-            numbers, votes.tolist(), scores.argmax(axis=1).tolist(), deltas, strict=True
+        for task, count, label, delta, confidence in zip(
+            numbers,
+            votes.tolist(),
+            scores.argmax(axis=1).tolist(),
+            deltas,
+            confidences,
+            strict=True,
         ):
             self._log.write(
                 "decision",
@@ -214,6 +220,7 @@ class View:
                 votes=count,
                 label=job.classes[label] if delta else None,
                 delta=delta,
+                confidence=confidence,
             )
 
     def adjusted(self, reason: str, **values: float) -> None:

@@ -192,6 +192,10 @@ def _by_pool(values: Floats, pool: Ints, n_pools: int) -> Floats:
 class AutoEstimate(Estimate):
     """`log_weights` is tasks × levels of clarity × classes."""
 
+    levels: Floats  # the share of tasks at each
+    clarity: Floats  # pools × levels
+    shrinkage: Shrinkage
+
     def __init__(self, fit: _Fit, votes: Votes) -> None:
         self._answers, self._confusions, self._log_prior = (
             fit.answers,

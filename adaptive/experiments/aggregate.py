@@ -18,12 +18,12 @@ from adaptive.core.votes import NO_LABEL, Votes, count_pairs
 from adaptive.estimators import make_estimator
 from adaptive.estimators.auto import Auto, AutoEstimate
 from adaptive.estimators.regroup import denoised_support
+from adaptive.experiments.tables import LABEL_COLUMNS
 from adaptive.experiments.workers import likely_spammers
 from adaptive.scenario.recordings import left_out
 from adaptive.votefiles import VoteFile
 from adaptive.votefiles.in_memory import CodedVotes, code_votes, frame_columns, is_missing
 
-LABEL_COLUMNS = ("task", "label", "confidence", "votes")
 WORKER_COLUMNS = ("worker", "votes", "skill", "likely_spammer")
 
 

@@ -1,6 +1,7 @@
 """One run of a scenario."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,7 +10,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.files import replacing
 from adaptive.core.log import EventLog
 from adaptive.experiments.folders import claimed, clear_results
-from adaptive.experiments.tables import write_labels
+from adaptive.experiments.tables import LABEL_COLUMNS, write_draft
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
@@ -89,6 +90,7 @@ def run(
     out: str | Path | None = None,
     *,
     overwrite: bool = False,
+    xlsx: bool = False,
     progress: Progress | None = None,
 ) -> Outcome:
     """Run a scenario once. With `out`, write events.jsonl and labels.csv into that folder."""
@@ -96,16 +98,17 @@ def run(
         return simulate(scenario, progress=progress)
     check(scenario)
     folder = Path(out)
-    log_path = folder / "events.jsonl"
-    with claimed(folder, overwrite=overwrite) as occupied:
-        if not occupied:  # in place, so that a run which is cut short can still be reported on
-            with log_path.open("wb", LOG_BUFFER) as file:
-                outcome = simulate(scenario, file, progress=progress)
-            write_labels(folder / "labels.csv", outcome.labels)
-            return outcome
-        with replacing(log_path) as log_draft, replacing(folder / "labels.csv") as labels_draft:
-            with log_draft.open("wb", LOG_BUFFER) as file:
-                outcome = simulate(scenario, file, progress=progress)
-            write_labels(labels_draft, outcome.labels)
+    with claimed(folder, overwrite=overwrite) as occupied, ExitStack() as drafts:
+        # A first log is written in place, so that a run which is cut short can be reported on.
+        log = folder / "events.jsonl"
+        log = drafts.enter_context(replacing(log)) if occupied else log
+        with log.open("wb", LOG_BUFFER) as file:
+            outcome = simulate(scenario, file, progress=progress)
+        warnings = []
+        for path in [folder / "labels.csv", folder / "labels.xlsx"][: 1 + xlsx]:
+            draft = drafts.enter_context(replacing(path))
+            warnings = write_draft(draft, path, LABEL_COLUMNS, outcome.labels)
+        if occupied:
             clear_results(folder)
-        return outcome
+    warnings = [*outcome.summary.get("warnings", ()), *warnings]
+    return Outcome({**outcome.summary, "warnings": warnings}, outcome.labels)

@@ -1,24 +1,75 @@
 """Writing tables for users."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from adaptive.campaign.labels import Labels
 from adaptive.core.errors import InputError
 from adaptive.core.files import replacing
 
+LABEL_COLUMNS = ("task", "label", "confidence", "votes")
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+_FORMULA_SIGNS = frozenset("=+-@\t\r")
+_NUMBER = re.compile(r"[+-]\d*\.?\d+")
+_SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
+    """A workbook if the name ends in .xlsx, and otherwise exact CSV. Returns warnings."""
+    with replacing(path) as draft:
+        return write_draft(draft, path, header, rows)
+
+
+def write_draft(
+    draft: Path, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> list[str]:
+    """Write into `draft` the table that is to become `path`."""
+    if path.suffix.lower() == ".xlsx":
+        _write_workbook(draft, path, chain([header], rows))
+        return []
+    formula = None
+    with draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(rows)
+        for row in chain([header], rows):
+            writer.writerow(row)
+            for cell in () if formula else row:
+                if type(cell) is str and cell[:1] in _FORMULA_SIGNS and not _NUMBER.fullmatch(cell):
+                    formula = cell
+    if formula is None:
+        return []
+    return [
+        f"{path}: a spreadsheet would open {formula[:40]!r} as a formula. For one that keeps it as "
+        "text, write xlsx: end the file's name in .xlsx, or give run the flag --xlsx."
+    ]
 
 
-def write_labels(path: Path, labels: Labels) -> None:
-    write_table(path, ("task", "label", "confidence", "votes"), labels)
+def _write_workbook(draft: Path, path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    table = list(islice(rows, _SHEET_ROWS + 1))
+    if len(table) > _SHEET_ROWS:
+        raise InputError(f"{path}: a sheet holds at most {_SHEET_ROWS:,} rows. Write CSV instead.")
+    for text in (value for row in table for value in row if isinstance(value, str)):
+        if len(text) > _CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+            raise InputError(f"{path}: a cell cannot hold {text[:40]!r}. Write CSV instead.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, value)
+        text.data_type, text.number_format = "s", "@"
+        return text
+
+    for row in table:
+        sheet.append([cell(value) for value in row])
+    book.save(draft)
 
 
 def check_outputs(
