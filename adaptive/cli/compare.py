@@ -1,12 +1,18 @@
 """adaptive-crowd compare"""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from adaptive.cli import options
-from adaptive.cli.terminal import print_json, print_table, progress_bar, say, warn
+from adaptive.cli.terminal import plain, print_json, print_table, progress_bar, say, warn
+
+if TYPE_CHECKING:
+    from adaptive.reporting import Results
+
+_FAILURES_SHOWN = 10
 
 
 def compare(
@@ -18,7 +24,30 @@ def compare(
     ] = None,
     budget: Annotated[list[float] | None, Option(help="A budget in money. Repeatable.")] = None,
     replications: Annotated[int | None, Option(help="Runs of each setting.")] = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=V1,V2", help="Values of a scenario key to try. Repeatable."),
+    ] = None,
+    accuracy: Annotated[
+        float | None, Option(help="The target to price, such as 0.95. Else what fixed reaches.")
+    ] = None,
+    level: Annotated[
+        float | None, Option(help="Confidence for differences and costs. Else 0.95.")
+    ] = None,
+    precision: Annotated[
+        float | None,
+        Option(help="Add replications until differences are known to ± this, such as 0.005."),
+    ] = None,
+    max_replications: Annotated[
+        int | None, Option(help="Where --precision gives up. Else 100.")
+    ] = None,
+    copies: Annotated[
+        int | None, Option(help="Reseeded copies of each policy, to show what chance alone does.")
+    ] = None,
     jobs: options.Jobs = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
     seed: options.Seed = None,
     changes: options.Changes = None,
     out: options.OutFolder = None,
@@ -32,39 +61,87 @@ def compare(
     missing: options.Missing = None,
 ) -> None:
     """Compare policies at equal budgets on shared seeds, and write a report."""
+    from adaptive.scenario.commands import parse_sweeps
+
     keys = {
         "compare.policies": policy,
         "compare.votes_per_task": votes_per_task,
         "compare.money": budget,
+        "compare.sweep": parse_sweeps(sweep) if sweep else None,
         "compare.replications": replications,
+        "compare.accuracy": accuracy,
+        "compare.level": level,
+        "compare.precision": precision,
+        "compare.max_replications": max_replications,
+        "compare.copies": copies,
     }
     scenario = options.scenario_from(locals(), keys)
 
-    from adaptive.experiments.compare import compare as run_comparison
-    from adaptive.experiments.folders import unused_folder
-    from adaptive.experiments.run import check
-    from adaptive.reporting import read_results, write_report
+    from adaptive.experiments.compare import run_grid
+    from adaptive.experiments.grid import Grid
+    from adaptive.experiments.resume import default_folder
 
-    warn(check(scenario))
-    folder = out or unused_folder(f"{scenario.heading.name}-comparison")
-    with progress_bar("Running replications") as progress:
-        run_comparison(scenario, folder, jobs=jobs, overwrite=overwrite, progress=progress)
-    results = read_results(folder)
-    rows, report = results.table(), write_report(folder, results)
+    grid = Grid(scenario)
+    warn(grid.warnings)
+    folder = out or default_folder(scenario.heading.name, grid)
+    try:
+        with progress_bar("Running replications") as progress:
+            comparison = run_grid(
+                grid, folder, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=progress
+            )
+    except KeyboardInterrupt:
+        warn([f"Finished runs are kept in {folder}. Run the same command again to resume."])
+        raise
+    data = comparison.data
     if as_json:
-        print_json({"settings": rows, "report": str(report)})
-        return
-    measure = f"{rows[0]['measure'].capitalize()} (95% interval)"
-    if scenario.replay:
-        mode = "choosing" if scenario.replay.choose_workers else "not choosing"
-        say(f"Replay, {mode} workers. Intervals cover the order of votes, not a new crowd.\n")
-    print_table(("Policy", "Votes per task", measure, "Spent", "Hours"), map(_line, rows))
-    say(f"\nWrote {report}")
+        print_json(data)
+    elif comparison.results:
+        if scenario.replay:
+            say(f"Replay, {'' if scenario.replay.choose_workers else 'not '}choosing workers.\n")
+        _print(comparison.results, data)
+    if data["failures"]:
+        _print_failures(data["failures"])
+        raise Exit(1)
 
 
-def _line(row: Mapping[str, Any]) -> tuple[str, ...]:
-    accuracy = f"{row['accuracy']:.2%}"
+def _print(results: "Results", data: Mapping[str, Any]) -> None:
+    from adaptive.reporting import verdicts, words
+    from adaptive.reporting.costs import costs_to_target
+    from adaptive.reporting.paired import judge
+
+    measure = f"{results.measure.capitalize()} (95% interval)"
+    settings = [["Policy", "Votes per task", measure, "Spent", "Hours"]]
+    settings += [_line(row, words.sweep(row["sweep"])) for row in data["settings"]]
+    differences = verdicts.difference_table(judge(results), results.plan)
+    for header, *rows in (settings, differences, verdicts.cost_table(costs_to_target(results))):
+        if rows:
+            print_table(header, rows)
+            say()
+    answer = data["answer"]
+    say("\n".join([f"{answer['headline']}.", *answer["sentences"]]))
+    for caution in answer["cautions"]:
+        say(f"Note: {caution}")
+    if data["kept_runs"]:
+        say(f"\nKept {words.count(data['kept_runs'], 'finished run')} from before.")
+    say(f"\nWrote {data['report']}, with CSV and JSON beside it.")
+
+
+def _line(row: Mapping[str, Any], sweep: str) -> list[str]:
+    accuracy = "" if row["accuracy"] is None else f"{row['accuracy']:.2%}"
     if row["accuracy_low"] is not None:
         accuracy += f" ({row['accuracy_low']:.2%} to {row['accuracy_high']:.2%})"
     hours = "" if row["hours"] is None else f"{row['hours']:,.1f}"
-    return row["policy"], f"{row['votes_per_task']:g}", accuracy, f"{row['spent']:,.2f}", hours
+    policy = f"{row['policy']}, {sweep}" if sweep else row["policy"]
+    return [policy, f"{row['votes_per_task']:g}", accuracy, f"{row['spent']:,.2f}", hours]
+
+
+def _print_failures(failures: Sequence[Mapping[str, Any]]) -> None:
+    lines = [
+        f"Error: {failure['policy']} failed with seed {failure['seed']}: {failure['error']}\n"
+        f"  To repeat it: {failure['command']}"
+        for failure in failures[:_FAILURES_SHOWN]
+    ]
+    if len(failures) > _FAILURES_SHOWN:
+        lines.append(f"{len(failures) - _FAILURES_SHOWN:,} more failed; --json lists them all.")
+    lines.append("Finished runs are kept. The same command tries the failed ones again.")
+    print(plain("\n".join(lines)), file=sys.stderr)

@@ -1,77 +1,181 @@
-"""Policies × budgets × replications, on shared seeds."""
+"""Policies × budgets × swept keys × replications, on shared seeds."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import shutil
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
-
 from adaptive.core.errors import InputError
-from adaptive.core.files import replacing
-from adaptive.core.limits import MAX_RUNS
-from adaptive.experiments.folders import claimed, clear_results, slug
-from adaptive.experiments.run import LOG_BUFFER, check, simulate
+from adaptive.experiments import resume
+from adaptive.experiments.folders import REPORTS, claimed, clear_results
+from adaptive.experiments.grid import Grid, Replication
+from adaptive.experiments.runners import Runner, runner
+from adaptive.experiments.tidy import write_findings
+from adaptive.reporting import Results, read_results, write_report
+from adaptive.reporting.findings import findings
+from adaptive.reporting.paired import judge, replications_for, widest_margin
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario
+from adaptive.scenario.sources import load_scenario
+
+Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
-class Replication:
-    scenario: Scenario
-    log: Path
-    comparison: dict[str, Any]
-
-
-def settings_of(scenario: Scenario) -> list[Scenario]:
-    plan = scenario.compare
-    budgets = [{"budget.votes_per_task": votes} for votes in dict.fromkeys(plan.votes_per_task)]
-    budgets += [{"budget.money": money} for money in dict.fromkeys(plan.money)]
-    if len(plan.policies) * max(len(budgets), 1) * plan.replications > MAX_RUNS:
-        raise InputError(f"{scenario.source}: a comparison may have at most {MAX_RUNS:,} runs.")
-    return [
-        scenario.changed({"policy": policy, **budget})
-        for policy in dict.fromkeys(plan.policies)
-        for budget in budgets or [{}]
-    ]
-
-
-def _replications(scenario: Scenario, folder: Path) -> Iterator[Replication]:
-    command, settings = command_for("compare", scenario), settings_of(scenario)
-    for number in range(scenario.compare.replications):
-        for place, setting in enumerate(settings):
-            name = f"{place:02d}-{slug(setting.heading.policy)}"
-            yield Replication(
-                setting.changed({"seed": scenario.heading.seed + number}),
-                folder / "runs" / name / str(number) / "events.jsonl",
-                {"replication": number, "sweep": {}, "command": command},
-            )
-
-
-def _replicate(job: Replication) -> None:
-    job.log.parent.mkdir(parents=True, exist_ok=True)
-    detailed = job.comparison["replication"] == 0
-    with threadpool_limits(1), replacing(job.log) as draft, draft.open("wb", LOG_BUFFER) as file:
-        simulate(job.scenario, file, detailed=detailed, comparison=job.comparison)
+class Comparison:
+    results: Results | None  # None if every run failed
+    data: dict[str, Any]
 
 
 def compare(
-    scenario: Scenario,
+    scenario: Scenario | str | Path,
     out: str | Path,
     *,
+    policies: Sequence[str] | None = None,
+    votes_per_task: Sequence[float] | None = None,
+    money: Sequence[float] | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    replications: int | None = None,
+    accuracy: float | None = None,
+    level: float | None = None,
+    precision: float | None = None,
+    max_replications: int | None = None,
+    copies: int | None = None,
     jobs: int = 1,
+    scheduler: str | None = None,
     overwrite: bool = False,
-    progress: Callable[[float], None] | None = None,
-) -> None:
-    """Run what the scenario's `compare` table lists, and write the logs under `out`."""
-    for setting in settings_of(scenario):
-        check(setting)
-    folder = Path(out)
-    with claimed(folder, overwrite=overwrite):
-        clear_results(folder)
-        work = list(_replications(scenario, folder))
-        results = Parallel(jobs, return_as="generator_unordered")(map(delayed(_replicate), work))
-        for done, _ in enumerate(results, 1):
-            if progress:
-                progress(done / len(work))
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Run or resume a comparison in the folder `out`, and return what `compare --json` prints.
+
+    The arguments from `policies` to `copies` replace the keys of the `[compare]` table.
+    Replications that fail are listed under `failures`, and raised as a warning.
+    """
+    if votes_per_task is not None and money is not None:
+        raise InputError("Give votes_per_task or money, not both.")
+    keys = {
+        "policies": policies,
+        "votes_per_task": votes_per_task,
+        "money": money,
+        "sweep": sweep,
+        "replications": replications,
+        "accuracy": accuracy,
+        "level": level,
+        "precision": precision,
+        "max_replications": max_replications,
+        "copies": copies,
+    }
+    if not isinstance(scenario, Scenario):
+        scenario = load_scenario(scenario)
+    grid = Grid(scenario.changed({f"compare.{k}": v for k, v in keys.items() if v is not None}))
+    for note in dict.fromkeys(grid.warnings):
+        warnings.warn(note, stacklevel=2)
+    data = run_grid(
+        grid, Path(out), jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=progress
+    ).data
+    if failures := data["failures"]:
+        note = f"{len(failures):,} runs failed. The first: {failures[0]['error']}"
+        warnings.warn(note, stacklevel=2)
+    return data
+
+
+def run_grid(
+    grid: Grid,
+    folder: Path,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Comparison:
+    with runner(jobs, scheduler) as run, claimed(folder, overwrite=True) as occupied:
+        place = resume.workplace(folder, grid, occupied=occupied, overwrite=overwrite)
+        work = _Work(grid, place, run, progress)
+        work.finish()
+        data: dict[str, Any] = {"settings": [], "report": None}
+        results = None
+        if len(work.failures) < len(work.seen):
+            results = read_results(place)
+            data = findings(results)
+            write_findings(place, results, data)
+            report = write_report(place, results)
+            if place != folder and not work.failures:
+                resume.promote(place)
+                report = folder / report.name
+            data["report"] = str(report)
+    failures = sorted(work.failures, key=lambda failure: (failure["seed"], failure["command"]))
+    return Comparison(results, data | {"kept_runs": work.kept, "failures": failures})
+
+
+class _Work:
+    """Brings a folder up to the planned number of replications."""
+
+    def __init__(self, grid: Grid, folder: Path, run: Runner, progress: Progress | None) -> None:
+        self.grid, self.folder, self.run, self.progress = grid, folder, run, progress
+        self.seen: set[Path] = set()
+        self.kept = 0
+        self.failures: list[dict[str, Any]] = []
+
+    def finish(self) -> None:
+        plan = self.grid.plan
+        count = plan.first_replications
+        self._reach(count)
+        while plan.precision and count < plan.max_replications and not self.failures:
+            # Judging only the first `count` lets a resumed comparison stop where a whole one would.
+            contests = judge(_first(read_results(self.folder), count))
+            if widest_margin(contests) <= plan.precision:
+                break
+            wanted = replications_for(contests, plan.precision) or plan.max_replications
+            # An early guess at the spread is rough, so look again after doubling at most.
+            count = min(max(wanted, count + 1), 2 * count, plan.max_replications)
+            self._reach(count)
+        self._reach(resume.replications_begun(self.folder))
+
+    def _reach(self, count: int) -> None:
+        new = [job for job in self.grid.replications(count) if job.log not in self.seen]
+        self.seen.update(job.log for job in new)
+        work = [job for job in new if not resume.keep(self.folder, job)]
+        self.kept += len(new) - len(work)
+        if not work:
+            return
+        clear_results(self.folder, (*REPORTS, ".drafts"))
+        drafts = self.folder / ".drafts"
+        drafts.mkdir()
+        try:
+            with closing(self.run(work, drafts)) as endings:
+                self._collect(endings, len(self.seen) - len(work))
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
+
+    def _collect(self, endings: Iterable[tuple[Replication, Path | str]], before: int) -> None:
+        for done, (job, ending) in enumerate(endings, before + 1):
+            if isinstance(ending, str):
+                self.failures.append(_failure(job, ending))
+            else:
+                log = self.folder / job.log
+                log.parent.mkdir(parents=True, exist_ok=True)
+                ending.replace(log)
+            if self.progress:
+                self.progress(done / len(self.seen))
+
+
+def _first(results: Results, count: int) -> Results:
+    settings = [
+        replace(setting, runs=[run for run in setting.runs if run.setup.replication < count])
+        for setting in results.settings
+    ]
+    return replace(results, settings=settings)
+
+
+def _failure(job: Replication, reason: str) -> dict[str, Any]:
+    return {
+        "policy": job.variant.label,
+        "sweep": job.variant.sweep,
+        "replication": job.comparison["replication"],
+        "seed": job.seed,
+        "error": reason,
+        "command": command_for("run", job.variant.scenario.changed({"seed": job.seed})),
+    }

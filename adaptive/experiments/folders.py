@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -11,7 +11,16 @@ from filelock import FileLock, Timeout
 
 from adaptive.core.errors import InputError
 
-RESULTS = ("events.jsonl", "labels.csv", "runs", "report.html")
+# Made from the logs. They are removed first, so that none outlives what it describes.
+REPORTS = (
+    "report.html",
+    "comparison.json",
+    "comparison-settings.csv",
+    "comparison-replications.csv",
+    "comparison-differences.csv",
+    "comparison-costs.csv",
+)
+RESULTS = (*REPORTS, "events.jsonl", "labels.csv", "runs")
 
 
 @contextmanager
@@ -33,12 +42,15 @@ def claimed(folder: Path, *, overwrite: bool) -> Iterator[bool]:
         yield occupied
 
 
-def clear_results(folder: Path) -> None:
+def clear_results(folder: Path, names: Iterable[str] = RESULTS) -> None:
     """Remove what we wrote there, and nothing else."""
-    for name in RESULTS:
+    for name in names:
         path = folder / name
-        if path.is_dir():
-            shutil.rmtree(path)
+        if path.is_dir() and not path.is_symlink():
+            # Out of sight in one step, so that a kill cannot leave half of the logs.
+            removed = folder / ".removed"
+            shutil.rmtree(removed, ignore_errors=True)
+            shutil.rmtree(path.rename(removed))
         else:
             path.unlink(missing_ok=True)
 
@@ -47,8 +59,11 @@ def slug(text: str) -> str:
     return re.sub(r"[^\w.]+", "-", text).strip("-.")[:60] or "run"
 
 
-def unused_folder(name: str) -> Path:
-    """The default output folder: reports/NAME, or NAME-2 and so on."""
+def default_folders(name: str) -> Iterator[Path]:
+    """reports/NAME, then NAME-2 and so on."""
     first = Path("reports") / slug(name)
-    candidates = (first.with_name(f"{first.name}-{n}") if n > 1 else first for n in count(1))
-    return next(path for path in candidates if not path.exists())
+    return (first.with_name(f"{first.name}-{n}") if n > 1 else first for n in count(1))
+
+
+def unused_folder(name: str) -> Path:
+    return next(path for path in default_folders(name) if not path.exists())

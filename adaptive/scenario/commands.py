@@ -3,7 +3,7 @@
 import json
 import shlex
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from adaptive.core.errors import InputError
@@ -22,6 +22,11 @@ _COMPARE_FLAGS = {
     "compare.votes_per_task": "--votes-per-task",
     "compare.money": "--budget",
     "compare.replications": "--replications",
+    "compare.accuracy": "--accuracy",
+    "compare.level": "--level",
+    "compare.precision": "--precision",
+    "compare.max_replications": "--max-replications",
+    "compare.copies": "--copies",
 }
 
 
@@ -38,6 +43,30 @@ def parse_change(text: str) -> tuple[str, Any]:
     if not (equals and key.strip()):
         raise InputError(f"--set {text}: write KEY=VALUE, such as tasks.count=20000.")
     return key.strip(), parse_value(value.strip())
+
+
+def parse_sweeps(texts: Iterable[str]) -> dict[str, list[Any]]:
+    sweep: dict[str, list[Any]] = {}
+    for text in texts:
+        key, _, listed = (part.strip() for part in text.partition("="))
+        values = parse_value(f"[{listed}]")
+        if not isinstance(values, list):
+            values = [parse_value(item.strip()) for item in _items(listed)]
+        if not key or not values or "" in values:
+            raise InputError(f"--sweep {text}: write KEY=V1,V2, such as tasks.count=500,2000.")
+        sweep.setdefault(key, []).extend(values)
+    return sweep
+
+
+def _items(text: str) -> Iterator[str]:
+    """Split at the commas outside brackets, so that `usvt(a=1,b=2)` stays whole."""
+    depth = start = 0
+    for place, character in enumerate(text):
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            yield text[start:place]
+            start = place + 1
+    yield text[start:]
 
 
 def toml_value(value: Any) -> str:
@@ -59,7 +88,11 @@ def command_for(verb: str, scenario: Scenario) -> str:
         if key == "replay.choose_workers" and value is True:
             words.append("--choose-workers")
             continue
-        if key not in flags:
+        if key == "compare.sweep" and value:
+            for swept, values in scenario.compare.sweep.items():
+                words += ["--sweep", f"{swept}={','.join(map(toml_value, values))}"]
+            continue
+        if key not in flags or value in ([], ()):
             words += ["--set", f"{key}={toml_value(value)}"]
             continue
         for item in value if isinstance(value, list | tuple) else [value]:

@@ -1,6 +1,7 @@
 """The `[learning]` table: its features file, and its fit with the rest of a scenario."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,9 @@ from adaptive.simulation.settings import TaskSettings
 from adaptive.votefiles import read_table
 
 _LARGEST = 1e100  # so that squares stay finite
+
+# Set where the file must not be read again: on a worker that has no copy of it, for example.
+PINNED_FEATURES: ContextVar[Floats | None] = ContextVar("features", default=None)
 
 
 def read_learning(
@@ -59,6 +63,8 @@ def feature_rows(learning: LearningSettings) -> Floats | None:
     """Replications share one reading, until the file changes."""
     if learning.features is None:
         return None
+    if (pinned := PINNED_FEATURES.get()) is not None:
+        return pinned
     path = Path(learning.features)
     stamp = path.is_file() and (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
     try:

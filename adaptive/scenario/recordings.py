@@ -1,6 +1,7 @@
 """Reading a vote file with the files of labels that go with it."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,9 +11,14 @@ from adaptive.scenario.tables import ReplaySettings
 from adaptive.simulation.replay import Recording
 from adaptive.votefiles import ReadOptions, VoteFile, match_labels, read_column, read_votes
 
+# Set where the file must not be read again: on a worker that has no copy of it, for example.
+PINNED_RECORDING: ContextVar[Recording | None] = ContextVar("recording", default=None)
+
 
 def read_recording(replay: ReplaySettings) -> tuple[Recording, list[str]]:
     """The recording and its warnings. Replications share one reading, until a file changes."""
+    if (pinned := PINNED_RECORDING.get()) is not None:
+        return pinned, []
     options = ReadOptions(
         task_column=replay.task_column,
         worker_column=replay.worker_column,

@@ -1,6 +1,8 @@
 """The tables of a scenario that say what to buy and compare."""
 
-from typing import Annotated
+from collections.abc import Iterator, Mapping
+from dataclasses import field
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -12,6 +14,15 @@ FORMAT = 1
 USUAL_VOTES_PER_TASK = 5.0
 
 VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=100_000)]
+Replications = Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)]
+
+_NOT_SWEPT = {
+    "policy": "List policies with --policy.",
+    "seed": "Replications vary the seed.",
+    "budget.votes_per_task": "List budgets with --votes-per-task.",
+    "budget.money": "List budgets with --budget.",
+    **dict.fromkeys(("name", "description", "format", "compare"), "It does not change a run."),
+}
 
 
 @settings
@@ -67,10 +78,41 @@ class CompareSettings:
     policies: tuple[str, ...] = ("fixed", "delta", "interleave", "auto")
     votes_per_task: tuple[VotesPerTask, ...] = ()
     money: tuple[Money, ...] = ()
-    replications: Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)] = 5
+    sweep: dict[str, Any] = field(default_factory=dict)
+    replications: Replications = 5
+    accuracy: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
+    level: Annotated[float, Field(strict=True, ge=0.5, le=0.9999)] = 0.95
+    precision: Annotated[float, Field(strict=True, ge=1e-6, lt=1)] | None = None
+    max_replications: Replications = 100
+    copies: Annotated[int, Field(strict=True, ge=0, le=100)] = 0
 
     def __post_init__(self) -> None:
         if not self.policies:
             raise ValueError("policies is empty.")
         if self.votes_per_task and self.money:
             raise ValueError("give votes_per_task or money, not both.")
+        if self.precision and self.max_replications < self.first_replications:
+            raise ValueError(
+                f"max_replications is {self.max_replications}, but this starts with "
+                f"{self.first_replications} replications. Raise it."
+            )
+        self.sweep = dict(_swept(self.sweep))
+
+    @property
+    def first_replications(self) -> int:
+        """The spread of two values is too unreliable to stop on."""
+        return max(self.replications, 3) if self.precision else self.replications
+
+
+def _swept(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """TOML reads an unquoted `tasks.count` as a table within a table."""
+    for name, values in table.items():
+        key = prefix + name
+        if isinstance(values, Mapping):
+            yield from _swept(values, f"{key}.")
+        elif why := _NOT_SWEPT.get(key) or _NOT_SWEPT.get(key.partition(".")[0]):
+            raise ValueError(f"{key} cannot be swept. {why}")
+        elif not isinstance(values, list | tuple) or not values:
+            raise ValueError(f"sweep.{key} needs a list of values, such as [1, 2].")
+        else:
+            yield key, list(values)

@@ -1,0 +1,151 @@
+"""A comparison's settings, checked and fingerprinted, and the replications that they give."""
+
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from adaptive.campaign.journal import versions
+from adaptive.core.arrays import Floats
+from adaptive.core.errors import InputError
+from adaptive.core.limits import MAX_RUNS
+from adaptive.experiments.folders import slug
+from adaptive.experiments.run import check
+from adaptive.scenario.commands import command_for, toml_value
+from adaptive.scenario.features import feature_rows
+from adaptive.scenario.recordings import read_recording
+from adaptive.scenario.scenario import Scenario
+from adaptive.simulation.replay import Recording
+
+MAX_SETTINGS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a run would read from files. It travels with the work."""
+
+    recording: Recording | None
+    features: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One policy, or a reseeded copy of it, at one budget and one point of the sweep."""
+
+    scenario: Scenario
+    sweep: dict[str, Any]
+    copy: int
+    inputs: Inputs
+
+    @property
+    def label(self) -> str:
+        return self.scenario.heading.policy + (f" (copy {self.copy})" if self.copy else "")
+
+    def seed(self, replication: int) -> int:
+        return self.scenario.heading.seed + replication + self.copy * MAX_RUNS
+
+
+@dataclass(frozen=True, eq=False)
+class Replication:
+    variant: Variant
+    seed: int
+    log: Path  # within the result folder
+    comparison: dict[str, Any]
+
+
+class Grid:
+    """Making one checks every setting, and writes nothing."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.plan = scenario.compare
+        self.warnings: list[str] = []
+        self.variants = list(self._variants(scenario))
+        self.command = command_for("compare", scenario)
+        described = [(v.label, v.scenario.resolved()) for v in self.variants]
+        files = {name for variant in self.variants for name in _files(variant.scenario)}
+        self.fingerprint = {
+            "settings": _digest(described),
+            "inputs": _digest(sorted(map(_file_digest, files))),
+            "versions": _digest(versions()),
+        }
+
+    def _variants(self, scenario: Scenario) -> Iterator[Variant]:
+        plan = self.plan
+        policies = list(dict.fromkeys(plan.policies))
+        budgets = [{"budget.votes_per_task": votes} for votes in dict.fromkeys(plan.votes_per_task)]
+        budgets += [{"budget.money": money} for money in dict.fromkeys(plan.money)]
+        budgets = budgets or [{}]
+        rivals = len(policies) * (plan.copies + 1)
+        most = plan.max_replications if plan.precision else plan.replications
+        size = rivals * len(budgets) * prod(map(len, plan.sweep.values()))
+        if size > MAX_SETTINGS or size * most > MAX_RUNS:
+            raise InputError(
+                f"{scenario.source}: this makes {size:,} settings and up to {size * most:,} runs. "
+                f"The most is {MAX_SETTINGS:,} settings and {MAX_RUNS:,} runs. Use fewer "
+                "policies, budgets, swept values or replications."
+            )
+        if plan.precision and rivals < 2:
+            raise InputError("--precision narrows differences between policies. Give at least two.")
+        scenario.changed({"seed": scenario.heading.seed + most - 1 + plan.copies * MAX_RUNS})
+        axes = [[v for i, v in enumerate(vs) if v not in vs[:i]] for vs in plan.sweep.values()]
+        shared: dict[tuple[int, int], Inputs] = {}
+        for values, policy, budget in product(product(*axes), policies, budgets):
+            point = dict(zip(plan.sweep, values, strict=True))
+            try:
+                setting = scenario.changed({**point, "policy": policy, **budget})
+                self.warnings += check(setting)
+            except InputError as error:
+                where = ", ".join(f"{key} = {toml_value(value)}" for key, value in point.items())
+                raise InputError(f"{error} (In the sweep: {where}.)" if where else error) from None
+            recording = read_recording(setting.replay)[0] if setting.replay else None
+            features = feature_rows(setting.learning) if setting.learning else None
+            inputs = shared.setdefault((id(recording), id(features)), Inputs(recording, features))
+            for copy in range(plan.copies + 1):
+                yield Variant(setting, point, copy, inputs)
+
+    def replications(self, count: int) -> Iterator[Replication]:
+        """Seed by seed, so that a comparison which is cut short has whole pairs."""
+        plan = self.plan
+        for number, (place, variant) in product(range(count), enumerate(self.variants)):
+            comparison = {
+                "replication": number,
+                "sweep": variant.sweep,
+                "command": self.command,
+                "label": variant.label,
+                "paired_seed": variant.scenario.heading.seed + number,
+                "settings": len(self.variants),
+                "replications": max(plan.first_replications, number + 1),
+                "level": plan.level,
+                "target": plan.accuracy,
+                "precision": plan.precision,
+                "fingerprint": self.fingerprint,
+            }
+            log = Path("runs", f"{place:02d}-{slug(variant.label)}", str(number), "events.jsonl")
+            yield Replication(variant, variant.seed(number), log, comparison)
+
+
+def _files(scenario: Scenario) -> Iterator[str]:
+    """The data files that a run reads, and the modules of its plug-ins."""
+    if replay := scenario.replay:
+        yield from filter(None, (replay.votes, replay.truth, replay.prelabels))
+    if scenario.learning and scenario.learning.features:
+        yield scenario.learning.features
+    parts = json.dumps({**scenario.resolved(), "name": "", "description": "", "replay": ""})
+    for module in re.findall(r"([\w.]+):[A-Za-z_]", parts):
+        if (file := getattr(sys.modules.get(module), "__file__", None)) and Path(file).is_file():
+            yield file
+
+
+def _file_digest(name: str) -> str:
+    with open(name, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

@@ -1,0 +1,165 @@
+"""Running replications on this machine's cores or on a Dask cluster, with the same bytes.
+
+Workers only make drafts. The process that holds the folder's lock puts them in place, so a worker
+that outlives a killed command cannot add to later results.
+"""
+
+import io
+import os
+import pickle
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO
+from uuid import uuid4
+
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from adaptive.campaign.journal import versions
+from adaptive.core.errors import AdaptiveCrowdError, InputError
+from adaptive.experiments.grid import Inputs, Replication
+from adaptive.experiments.run import LOG_BUFFER, simulate
+from adaptive.scenario.features import PINNED_FEATURES
+from adaptive.scenario.recordings import PINNED_RECORDING
+from adaptive.scenario.scenario import Scenario
+
+# Each replication as it ends, with the draft of its log or the reason why it failed.
+Endings = Generator[tuple[Replication, Path | str], None, None]
+Runner = Callable[[list[Replication], Path], Endings]
+
+CONNECT_SECONDS = 10.0
+
+
+@contextmanager
+def runner(jobs: int, scheduler: str | None) -> Iterator[Runner]:
+    if type(jobs) is not int or jobs < 1:
+        raise InputError(f"jobs must be a whole number of at least 1, not {jobs!r}.")
+    if scheduler is None:
+        yield partial(_on_cores, jobs)
+        return
+    if jobs > 1:
+        raise InputError("Give --jobs or --scheduler, not both. A cluster uses all its workers.")
+    if not scheduler.strip():
+        raise InputError("--scheduler is empty. Give an address, such as tcp://HOST:8786.")
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'adaptive-crowd[dask]'") from None
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"--scheduler {scheduler}: cannot connect ({error}). "
+            "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+        ) from None
+    try:
+        yield partial(_on_cluster, client)
+    finally:
+        client.close()
+
+
+def _simulate(
+    scenario: Scenario, seed: int, comparison: dict[str, Any], inputs: Inputs, file: BinaryIO
+) -> None:
+    def pinned() -> None:
+        PINNED_RECORDING.set(inputs.recording)
+        PINNED_FEATURES.set(inputs.features)
+        detailed = comparison["replication"] == 0
+        simulate(scenario.changed({"seed": seed}), file, detailed=detailed, comparison=comparison)
+
+    copy_context().run(pinned)
+
+
+def _one_thread() -> Any:
+    """More threads would sum in another order, and compete with other replications."""
+    import_module("scipy.linalg")  # it has a BLAS of its own, which must be loaded to be limited
+    return threadpool_limits(1)
+
+
+def _reason(error: BaseException) -> str:
+    known = isinstance(error, AdaptiveCrowdError)
+    return str(error) if known else f"{type(error).__name__}: {error}"
+
+
+def _write_draft(place: int, job: Replication, drafts: Path) -> tuple[int, Path | str]:
+    draft = drafts / uuid4().hex
+    try:
+        with _one_thread(), draft.open("wb", LOG_BUFFER) as file:
+            _simulate(job.variant.scenario, job.seed, job.comparison, job.variant.inputs, file)
+            file.flush()
+            os.fsync(file.fileno())
+    except (Exception, SystemExit) as error:
+        draft.unlink(missing_ok=True)
+        return place, _reason(error)
+    return place, draft
+
+
+def _on_cores(jobs: int, work: list[Replication], drafts: Path) -> Endings:
+    left = dict(enumerate(work))
+
+    def attempt(places: list[int]) -> Endings:
+        # One at a time, since a batch would hold finished logs back.
+        pool = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        calls = (delayed(_write_draft)(place, work[place], drafts.resolve()) for place in places)
+        for place, ending in pool(calls):
+            yield left.pop(place), ending
+
+    while left:
+        try:
+            yield from attempt(list(left))
+        except BrokenExecutor:
+            # A dead process takes the pool with it. Run those under way alone, to find the cause.
+            for place in list(left)[: 2 * jobs]:
+                try:
+                    yield from attempt([place])
+                except BrokenExecutor:
+                    yield left.pop(place), "Its process died, perhaps for lack of memory."
+
+
+def _log_bytes(order: bytes, inputs: Inputs) -> bytes | str:
+    """On a cluster's worker: the compressed log, or the reason why there is none."""
+    try:
+        expected, scenario, seed, comparison = pickle.loads(order)
+        if versions() != expected:
+            return f"A worker has {versions()}. Install the same versions as here: {expected}."
+        _one_thread()  # never undone, since the worker's other threads may be in mid-run
+        file = io.BytesIO()
+        _simulate(scenario, seed, comparison, inputs, file)
+        return zlib.compress(file.getbuffer(), 1)
+    except (Exception, SystemExit) as error:
+        return _reason(error)
+
+
+def _on_cluster(client: Any, work: list[Replication], drafts: Path) -> Endings:
+    # Inputs go as tasks, not scattered data, so that the loss of a worker cannot lose them.
+    shipped = {
+        inputs: client.submit(pickle.loads, pickle.dumps(inputs), pure=False)
+        for inputs in dict.fromkeys(job.variant.inputs for job in work)
+    }
+    expected, futures = versions(), {}
+    for place, job in enumerate(work):
+        order = pickle.dumps((expected, job.variant.scenario, job.seed, job.comparison))
+        inputs = shipped[job.variant.inputs]
+        futures[client.submit(_log_bytes, order, inputs, pure=False, priority=-place)] = job
+    for future in import_module("distributed").as_completed(list(futures), loop=client.loop):
+        try:
+            result = future.result()
+        except (Exception, CancelledError) as error:
+            result = _reason(error)
+        job = futures.pop(future)
+        future.release()
+        if isinstance(result, str):
+            yield job, result
+            continue
+        draft = drafts / uuid4().hex
+        with draft.open("wb") as file:
+            file.write(zlib.decompress(result))
+            file.flush()
+            os.fsync(file.fileno())
+        yield job, draft

@@ -1,0 +1,34 @@
+"""A comparison's findings as JSON, and as CSV with one value in each cell."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from adaptive.core.files import replacing
+from adaptive.experiments.tables import write_table
+from adaptive.reporting import Results
+from adaptive.reporting.findings import replication_rows
+
+
+def write_findings(folder: Path, results: Results, found: Mapping[str, Any]) -> None:
+    tables = {name: found[name] for name in ("settings", "differences", "costs")}
+    for name, rows in {**tables, "replications": replication_rows(results)}.items():
+        flat = [_flat(row) for row in rows]
+        if header := list(dict.fromkeys(key for row in flat for key in row)):
+            cells = ([row.get(key) for key in header] for row in flat)
+            write_table(folder / f"comparison-{name}.csv", header, cells)
+    with replacing(folder / "comparison.json") as draft:
+        draft.write_text(json.dumps(found, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Swept keys and stop reasons get a column each."""
+    flat = {}
+    for key, value in row.items():
+        if not isinstance(value, dict):
+            flat[key] = value
+            continue
+        for name, inner in value.items():
+            flat[f"{key}.{name}"] = json.dumps(inner) if isinstance(inner, dict | list) else inner
+    return flat
