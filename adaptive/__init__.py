@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from adaptive.core.votes import Votes
     from adaptive.estimators.matrix import estimate_matrix
     from adaptive.experiments.aggregate import aggregate
+    from adaptive.experiments.compare import compare
     from adaptive.experiments.run import run
     from adaptive.scenario.sources import load_scenario
 
@@ -31,6 +32,7 @@ __all__ = [
     "View",
     "Votes",
     "aggregate",
+    "compare",
     "estimate_matrix",
     "load_scenario",
     "run",
@@ -45,6 +47,7 @@ _HOMES = {
     "core.votes": ("Votes",),
     "estimators.matrix": ("estimate_matrix",),
     "experiments.aggregate": ("aggregate",),
+    "experiments.compare": ("compare",),
     "experiments.run": ("run",),
     "scenario.sources": ("load_scenario",),
 }

@@ -1,23 +1,53 @@
 """adaptive-crowd report"""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from adaptive.cli import options
 from adaptive.cli.terminal import print_json, say
 
 
+class Image(StrEnum):
+    svg = "svg"
+    png = "png"
+
+
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a run or a comparison.")],
+    markdown: Annotated[
+        bool, Option("--markdown", help="Also write DIR/report.md, and the charts that it shows.")
+    ] = False,
+    charts: Annotated[Image | None, Option(help="Also write each chart to DIR/charts.")] = None,
+    show_workers: Annotated[
+        bool, Option("--show-workers", help="Name the busiest workers. Ids are otherwise hidden.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Write DIR/report.html from the logs in DIR."""
-    from adaptive.reporting import write_report
+    from adaptive.reporting import read_results
 
-    path = write_report(folder)
+    results = read_results(folder)  # a bad log should not wait for the chart libraries
+    from adaptive.reporting.writing import write_files
+
+    written = write_files(
+        results,
+        folder,
+        markdown=markdown,
+        charts=charts.value if charts else None,
+        show_workers=show_workers,
+    )
     if as_json:
-        print_json({"report": str(path)})
-    else:
+        names: dict[str, object] = {"report": str(written.page)}
+        if written.markdown:
+            names["markdown"] = str(written.markdown)
+        if written.charts:
+            names["charts"] = [str(path) for path in written.charts]
+        print_json(names)
+        return
+    for path in filter(None, (written.page, written.markdown)):
         say(f"Wrote {path}")
+    if written.charts:
+        say(f"Wrote the charts in {written.charts[0].parent}")

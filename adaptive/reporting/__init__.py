@@ -14,6 +14,6 @@ def write_report(folder: Path, results: Results | None = None) -> Path:
     """
     results = results or read_results(folder)
     # The chart libraries take seconds to import, which a table or a bad log should not cost.
-    from adaptive.reporting.page import write_page
+    from adaptive.reporting.writing import write_files
 
-    return write_page(results, folder / "report.html")
+    return write_files(results, folder).page

@@ -1,12 +1,14 @@
 """What a section of the report is made of, and the look that all charts share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import altair as alt
+import vl_convert
 
-from adaptive.reporting.palette import Style
+from adaptive.reporting.detail.labels import Bin, Quality
+from adaptive.reporting.palette import Style, policy_styles
 from adaptive.reporting.results import Results
 from adaptive.reporting.runs import Run
 
@@ -43,6 +45,8 @@ class Figure:
     spec: dict[str, Any]
     note: str = ""
     style: Style | None = None
+    wide: bool = False
+    folded: bool = False  # hidden on the page until the reader asks
 
 
 @dataclass(frozen=True)
@@ -82,12 +86,42 @@ def shapes(column: str, styles: Sequence[Style]) -> alt.Shape:
 
 
 def detailed_runs(results: Results) -> list[Run]:
-    """For each featured policy, the run whose votes the page shows."""
+    """For each featured policy, the run whose votes the page shows. The best policy is first."""
     firsts = (
         next((run for run in setting.runs if run.logged_votes), None)
-        for setting in results.featured()
+        for setting in sorted(results.featured(), key=lambda s: (s.partial, -(s.score.mean or 0)))
     )
     return [run for run in firsts if run is not None]
+
+
+def finished_runs(results: Results) -> list[Run]:
+    """A cut-off log holds only some of the last votes and labels, and they are no fair sample."""
+    return [run for run in detailed_runs(results) if not run.partial]
+
+
+def styles_of(results: Results, runs: list[Run]) -> list[Style]:
+    styles = policy_styles(results.policies)
+    return [styles[run.setup.label] for run in runs]
+
+
+def binned(runs: list[Run], pick: Callable[[Quality], list[Bin]], fewest: int = 1) -> Rows:
+    return [
+        {"policy": run.setup.label, **vars(part)}
+        for run in runs
+        for part in pick(run.detail.quality)
+        if part.tasks >= fewest
+    ]
+
+
+def folded(panels: list[Figure]) -> list[Figure]:
+    """Of one panel for each policy, only the first row stays in view."""
+    return [replace(panel, folded=place >= 2) for place, panel in enumerate(panels)]
+
+
+def vega_lite_version() -> str | None:
+    """The version that Altair writes for, if the converter has it."""
+    wanted = ".".join(alt.SCHEMA_VERSION.lstrip("v").split(".")[:2])
+    return wanted if wanted in vl_convert.get_vegalite_versions() else None
 
 
 def _rounded(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Means over replications, with 95% Student t intervals."""
+"""Means over replications, with Student t intervals."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,13 +15,18 @@ class Estimate:
     high: float | None = None
 
 
+def critical(replications: int, level: float = 0.95, family: int = 1) -> float:
+    """Standard errors to each side, so that `family` intervals all hold at once (Bonferroni)."""
+    from scipy.special import stdtrit  # Slow to import, and single runs never need it.
+
+    return float(stdtrit(replications - 1, 1 - (1 - level) / (2 * family)))
+
+
 def estimate(values: Iterable[float | None], floor: float = -inf, ceiling: float = inf) -> Estimate:
     """Summarise the known values, cutting the interval to the range that they can take."""
     known = [float(value) for value in values if value is not None]
     if len(known) < 2:
         return Estimate(*known)
-    from scipy.special import stdtrit  # Slow to import, and single runs never need it.
-
     centre = mean(known)
-    margin = float(stdtrit(len(known) - 1, 0.975)) * stdev(known) / sqrt(len(known))
+    margin = critical(len(known)) * stdev(known) / sqrt(len(known))
     return Estimate(centre, max(centre - margin, floor), min(centre + margin, ceiling))

@@ -1,5 +1,6 @@
 """Streams one event log through handlers, and names the line that cannot be read."""
 
+import struct
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,17 +16,25 @@ Handlers = Mapping[str, Callable[[Event], None]]
 
 _REPAIR = "Restore the log from a copy, or repeat the run."
 
+# Events that can make up half of a log. They are known by their first 22 bytes, unparsed.
+_BULKY = ("decision", "page_assigned", "worker_turned_away", "worker_left", "block_closed")
+
 
 def scan(path: Path, handlers: Handlers) -> bool:
     """Pass each event to the handler of its name. Return whether the last line was cut off."""
+    unused: set[bytes] = set()  # empty until the first line has been checked
     try:
         with path.open("rb", buffering=1 << 20) as lines:
             for number, line in enumerate(lines, start=1):
+                # A line that was cut short, or run into another, is still parsed and so refused.
+                if line[:22] in unused and line[-2:] == b"}\n" and not line.rfind(b"{"):
+                    continue
                 try:
                     event = orjson.loads(line)
                     name = event["event"]
                     if number == 1 or name == "run_started":
                         _check_start(event, path, number)
+                        unused = _skippable(handlers)
                     if handler := handlers.get(name):
                         handler(event)
                 except InputError:
@@ -37,11 +46,15 @@ def scan(path: Path, handlers: Handlers) -> bool:
                         raise _damaged(path, number, "it is not valid JSON") from None
                 except KeyError as error:
                     raise _damaged(path, number, f"the field {error} is missing") from None
-                except (TypeError, ValueError, AttributeError):
+                except (TypeError, ValueError, AttributeError, OverflowError, struct.error):
                     raise _damaged(path, number, "a value has the wrong type") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     return False
+
+
+def _skippable(handlers: Handlers) -> set[bytes]:
+    return {f'{{"event":"{name}","time"'.encode()[:22] for name in _BULKY if name not in handlers}
 
 
 def _check_start(event: Event, path: Path, number: int) -> None:

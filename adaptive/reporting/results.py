@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import orjson
 
 from adaptive.core.errors import InputError
 from adaptive.reporting.intervals import Estimate, estimate
+from adaptive.reporting.plan import Plan
 from adaptive.reporting.runs import Run, Setup, read_run
 
 LOG_NAME = "events.jsonl"
@@ -36,6 +38,12 @@ class Setting:
     def partial(self) -> bool:
         """Whether the figures come from a run that did not finish."""
         return self.counted[0].partial
+
+    @cached_property
+    def by_seed(self) -> dict[int, Run]:
+        """The finished, scored runs, under the seed by which they pair with other settings'."""
+        scored = (run for run in self.runs if not run.partial and run.outcome.score is not None)
+        return {run.setup.plan.paired_seed: run for run in scored}
 
     @cached_property
     def score(self) -> Estimate:
@@ -99,6 +107,18 @@ class Results:
         """The first run's setup. All runs share its source and its measure."""
         return self.settings[0].runs[0].setup
 
+    @cached_property
+    def plan(self) -> Plan:
+        """The largest plan, since replications may have been added to a smaller one."""
+        plans = (run.setup.plan for setting in self.settings for run in setting.runs)
+        return max(plans, key=lambda plan: plan.runs)
+
+    @property
+    def missing(self) -> int:
+        """Planned runs without a finished log."""
+        finished = sum(not run.partial for setting in self.settings for run in setting.runs)
+        return max(self.plan.runs - finished, 0)
+
     @property
     def measure(self) -> str:
         return self.setup.measure
@@ -117,6 +137,14 @@ class Results:
         for setting in self.settings:
             groups.setdefault(_sweep_order(setting.sweep), []).append(setting)
         return list(groups.values())
+
+    def cells(self) -> list[list[Setting]]:
+        """The policies that meet at each budget and point of the sweep."""
+        return [
+            list(cell)
+            for group in self.by_sweep()
+            for _, cell in groupby(group, lambda setting: setting.votes_per_task)
+        ]
 
     def featured(self) -> list[Setting]:
         """The policies to show side by side: at the first sweep point and the middle budget."""
@@ -138,7 +166,12 @@ def read_results(folder: Path) -> Results:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}. Give the folder that `run` or `compare` wrote.")
-    logs = {path: read_run(path) for path in sorted(folder.rglob(LOG_NAME))}
+    # Hidden folders hold results that are still being made, or are being removed.
+    logs = {
+        path: read_run(path)
+        for path in sorted(folder.rglob(LOG_NAME))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    }
     if not logs:
         raise InputError(
             f"{folder} holds no {LOG_NAME}. Give the folder that `run` or `compare` wrote."
@@ -172,6 +205,9 @@ def _check_belongs(run: Run, first: Run, replications: list[Run]) -> None:
 
     if (run.setup.source, run.setup.measure) != (first.setup.source, first.setup.measure):
         raise clash(first, "come from different sources")
+    stamps = (run.setup.plan.fingerprint, first.setup.plan.fingerprint)
+    if all(stamps) and stamps[0] != stamps[1]:
+        raise clash(first, "come from different comparisons")
     for other in replications:
         if other.setup.seed == run.setup.seed:
             raise clash(other, "have the same policy, budget and seed")

@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from adaptive.reporting.detail import Detail, read_detail
+from adaptive.reporting.detail import Detail, Recorder, read_detail, reduce
 from adaptive.reporting.log import Event, scan
+from adaptive.reporting.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,13 @@ class Setup:
     seed: int
     source: str
     source_kind: str
+    choose_workers: bool
     measure: str
     estimator: str
     command: str
     scenario: Any
     versions: dict[str, str]
+    plan: Plan
 
     @property
     def timed(self) -> bool:
@@ -37,7 +40,7 @@ class Setup:
         source, comparison = event["source"], event.get("comparison") or {}
         without_truth = source["kind"] == "replay" and not source.get("truth")
         return cls(
-            label=str(event["label"]),
+            label=str(comparison.get("label") or event["label"]),
             votes_per_task=_optional(event["votes_per_task"]),
             budget=_optional((event.get("terms") or {}).get("budget")),
             sweep=dict(comparison.get("sweep") or {}),
@@ -45,11 +48,13 @@ class Setup:
             seed=int(event["seed"]),
             source=str(source["name"]),
             source_kind=str(source["kind"]),
+            choose_workers=bool(source.get("choose_workers")),
             measure="agreement" if without_truth else "accuracy",
             estimator=str(event["estimator"]["name"]),
             command=str(comparison.get("command") or event.get("command") or ""),
             scenario=event.get("scenario"),
             versions=dict(event.get("versions") or {}),
+            plan=Plan.from_event(event),
         )
 
 
@@ -77,28 +82,19 @@ class Run:
     tasks_without_votes: int
     tasks_exhausted: int
     logged_votes: int
-    last_vote_seconds: float
     summary: Event  # all of `run_finished`; empty if the log ends before it
+    read_ahead: Detail | None = None
 
     @cached_property
     def detail(self) -> Detail:
-        """Vote-level aggregates. They cost a second pass over the log, made on first use."""
-        seconds = self.last_vote_seconds if self.setup.timed else 0.0
-        return read_detail(self.path, seconds, self.logged_votes)
+        """Vote-level aggregates. In a comparison they cost a second pass, made on first use."""
+        return self.read_ahead or read_detail(self.path)
 
 
 def read_run(path: Path) -> Run | None:
     """Check every line of a log and summarise it. None if it ends within its first line."""
     reader = _Reader()
-    cut = scan(
-        path,
-        {
-            "run_started": reader.start,
-            "vote": reader.vote,
-            "checkpoint": reader.checkpoint,
-            "run_finished": reader.finish,
-        },
-    )
+    cut = scan(path, reader.handlers)
     if reader.setup is None:
         return None
     partial = cut or reader.outcome is None
@@ -113,8 +109,8 @@ def read_run(path: Path) -> Run | None:
         tasks_without_votes=reader.without_votes,
         tasks_exhausted=reader.exhausted,
         logged_votes=reader.votes,
-        last_vote_seconds=reader.seconds,
         summary=reader.summary,
+        read_ahead=reduce(reader.recorder) if reader.recorder else None,
     )
 
 
@@ -129,16 +125,30 @@ class _Reader:
         self.votes = self.without_votes = self.exhausted = 0
         self.spent = self.seconds = 0.0
         self.summary: Event = {}
+        self.recorder: Recorder | None = None
+        self.handlers = {
+            "run_started": self.start,
+            "vote": self.vote,
+            "checkpoint": self.checkpoint,
+            "run_finished": self.finish,
+        }
 
     def start(self, event: Event) -> None:
         self.setup = Setup.from_event(event)
         self.measure = self.setup.measure
+        # A lone run is sure to be shown, so its detail is gathered in this same pass.
+        if not event.get("comparison"):
+            self.recorder = Recorder()
+            self.recorder.start(event)
+            self.handlers.update(self.recorder.handlers() | self.handlers)
 
     def vote(self, event: Event) -> None:
         self.votes += 1
         self.spent += event["cost"]
         if event["time"] > self.seconds:
             self.seconds = event["time"]
+        if self.recorder:
+            self.recorder.vote(event)
 
     def checkpoint(self, event: Event) -> None:
         self.checkpoints.append(self._standing(event, event["time"]))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from operator import attrgetter
 
-from adaptive.reporting import words
+from adaptive.reporting import verdicts, words
+from adaptive.reporting.costs import costs_to_target
+from adaptive.reporting.paired import Contest, judge
 from adaptive.reporting.results import Results, Setting
 
 
@@ -18,31 +20,37 @@ def summarise(results: Results) -> Summary:
     featured = results.featured()
     # A run that was cut off has not lost to one that finished.
     rivals = [setting for setting in featured if not setting.partial] or featured
-    best, *others = sorted(rivals, key=lambda s: (-(s.score.mean or 0), s.spent.mean))
+    best = min(rivals, key=lambda s: (-(s.score.mean or 0), s.spent.mean))
+    contests, costs = judge(results), costs_to_target(results)
+    contest = next((c for c in contests if c.leader is best), None)
     where = words.conditions(best)
     sentences = [f"{where[0].upper()}{where[1:]}, {_outcome(best, results.measure)}."]
-    others = [other for other in others if other.score.mean is not None and not other.partial]
-    if others:
-        sentences += _ranking(best, others)
-    if len(featured) < len(results.settings):
-        sentences.append(_elsewhere(results, best) if others else "The table has every setting.")
-    headline = _headline(best, others, results.measure)
+    if contest:
+        headline = verdicts.headline(contest, results.measure)
+        sentences += verdicts.evidence(contest, results.plan)
+    else:
+        headline = _alone(best, results.measure)
     if len(results.budgets) > 1:
         headline += f" at {words.budget(best.votes_per_task)}"
-    return Summary(headline, sentences, _cautions(results))
+    here = [cost for cost in costs if cost.sweep == best.sweep]
+    if results.plan.target and here:
+        headline = verdicts.target_headline(here, results.measure)
+        sentences = verdicts.price(here, results) + sentences
+    elif len(results.budgets) > 1:
+        sentences += verdicts.price(here, results)
+    if len(featured) < len(results.settings):
+        sentences.append(_elsewhere(contests, contest))
+    cautions = verdicts.cautions(results, contests) + _cautions(results)
+    return Summary(("Incomplete. " if results.missing else "") + headline, sentences, cautions)
 
 
-def _headline(best: Setting, others: list[Setting], measure: str) -> str:
+def _alone(best: Setting, measure: str) -> str:
     cost = words.money(best.spent.mean or 0)
     if best.score.mean is None:
         return f"{best.policy} bought {words.count(best.votes.mean or 0, 'vote')} for {cost}"
     score = words.percent(best.score.mean)
-    if not others:
-        so_far = " before its log ends" if best.partial else ""
-        return f"{best.policy} reached {score} {measure} for a spend of {cost}{so_far}"
-    if any(_close(best, other) for other in others):
-        return f"No clear leader: the best {measure} was {score}"
-    return f"{best.policy} had the highest {measure}: {score}"
+    so_far = " before its log ends" if best.partial else ""
+    return f"{best.policy} reached {score} {measure} for a spend of {cost}{so_far}"
 
 
 def _outcome(setting: Setting, measure: str) -> str:
@@ -57,48 +65,22 @@ def _outcome(setting: Setting, measure: str) -> str:
     return text
 
 
-def _ranking(best: Setting, others: list[Setting]) -> list[str]:
-    def result(setting: Setting) -> str:
-        score, cost = words.percent(setting.score.mean or 0), words.money(setting.spent.mean or 0)
-        return f"{score} for a spend of {cost}"
-
-    text = f"Next came {others[0].policy}, with {result(others[0])}"
-    if baseline := next((other for other in others[1:] if other.policy == "fixed"), None):
-        text += f"; fixed, the usual practice, reached {result(baseline)}"
-    if any(setting.score.low is None for setting in (best, *others)):
-        doubt = "A single replication cannot show how much of a difference is chance."
-    elif close := [other.policy for other in others if _close(best, other)]:
-        doubt = (
-            f"The interval of {best.policy} overlaps with {words.listing(close)}, "
-            "so the intervals alone do not settle the order."
-        )
-    else:
-        doubt = f"The interval of {best.policy} lies above all the others."
-    return [f"{text}.", doubt]
-
-
-def _close(best: Setting, other: Setting) -> bool:
-    if best.score.low is None or other.score.high is None:
-        return best.score.mean == other.score.mean
-    return other.score.high >= best.score.low
-
-
-def _elsewhere(results: Results, best: Setting) -> str:
+def _elsewhere(contests: list[Contest], featured: Contest | None) -> str:
     """Whether the order at the featured budget holds at the other budgets and sweep points."""
-    leaders = []
-    for group in results.by_sweep():
-        for budget in results.budgets:
-            cell = [s for s in group if s.votes_per_task == budget and not s.partial]
-            if len(cell) > 1:
-                leaders.append(
-                    max(cell, key=lambda s: (s.score.mean or 0, s.policy == best.policy))
-                )
-    upsets = [leader for leader in leaders if leader.policy != best.policy]
-    if len(leaders) < 2:
+    if featured is None or len(contests) < 2:
         return "The table has every setting."
+    policy = featured.leader.policy
+    upsets = [
+        contest
+        for contest in contests
+        if any(d.other.policy == policy and d.mean > 0 for d in contest.leads)
+    ]
     if not upsets:
-        return f"No policy beat {best.policy} on average anywhere else in the table."
-    return f"The order varies: {upsets[0].policy} came first {words.conditions(upsets[0])}."
+        return f"No policy beat {policy} on average anywhere else in the table."
+    upset = max(upsets, key=lambda contest: contest.clear)
+    doubt = "" if upset.clear else ", though not clearly"
+    where = words.conditions(upset.leader)
+    return f"The order varies: {upset.leader.policy} came first {where}{doubt}."
 
 
 def _cautions(results: Results) -> list[str]:

@@ -66,11 +66,12 @@ def budget(votes_per_task: float | None) -> str:
     return f"{number} vote{'' if number == '1' else 's'} per task"
 
 
+def value(setting: Any) -> str:
+    return setting if isinstance(setting, str) else orjson.dumps(setting).decode()
+
+
 def sweep(values: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{key} = {value if isinstance(value, str) else orjson.dumps(value).decode()}"
-        for key, value in sorted(values.items())
-    )
+    return ", ".join(f"{key} = {value(values[key])}" for key in sorted(values))
 
 
 def conditions(setting: Setting | Setup) -> str:
@@ -82,8 +83,9 @@ def conditions(setting: Setting | Setup) -> str:
     return f"{phrase} with {sweep(setting.sweep)}" if setting.sweep else phrase
 
 
-def shown_run(results: Results, setting: Setting) -> str:
+def shown_run(results: Results) -> str:
     """Which of a comparison's runs a vote-level chart shows; empty when there is no choice."""
+    setting = results.featured()[0]
     if len(results.featured()) < len(results.settings):
         return f"Shown for one run of each policy {conditions(setting)}."
     return "Shown for one replication of each policy." if len(setting.runs) > 1 else ""

@@ -7,8 +7,8 @@ from typing import Any
 import altair as alt
 
 from adaptive.reporting import words
-from adaptive.reporting.detail import VotesByDelta
-from adaptive.reporting.figures import INK, Figure, Rows, Section, chart, detailed_runs, finish
+from adaptive.reporting.detail.labels import VotesByDelta
+from adaptive.reporting.figures import INK, Figure, Rows, Section, chart, finish, finished_runs, folded
 from adaptive.reporting.palette import policy_styles
 from adaptive.reporting.results import Results
 
@@ -16,8 +16,7 @@ MAX_ROWS = 20
 
 
 def section(results: Results) -> Section | None:
-    # A cut-off log may hold some of the final labels, and they are no fair sample.
-    runs = [run for run in detailed_runs(results) if not run.partial and run.detail.effort.tasks]
+    runs = [run for run in finished_runs(results) if run.detail.effort.tasks]
     if not runs:
         return None
     most = max(votes for run in runs for _, votes in run.detail.effort.tasks)
@@ -39,9 +38,9 @@ def section(results: Results) -> Section | None:
         "Estimated δ is the top label's lead over the next as a share of a task's votes: 0 is a "
         "tie and 1 is unanimous. A circle's area is its share of the tasks with votes, and the "
         "line is the mean. A line that falls to the right means that disputed tasks got more "
-        f"votes. {words.shown_run(results, results.featured()[0])}"
+        f"votes. {words.shown_run(results)}"
     )
-    return Section("effort", "Votes against estimated δ", text.strip(), figures)
+    return Section("effort", "Votes against estimated δ", text.strip(), folded(figures))
 
 
 def _note(effort: VotesByDelta) -> str:

@@ -1,10 +1,12 @@
-"""Spend by kind of query over time."""
+"""Spend over time, by kind of query and by pool."""
 
+from collections.abc import Callable
 from typing import Any
 
 import altair as alt
 
 from adaptive.reporting import words
+from adaptive.reporting.detail.money import Spend
 from adaptive.reporting.figures import (
     INK,
     Figure,
@@ -14,24 +16,41 @@ from adaptive.reporting.figures import (
     colours,
     detailed_runs,
     finish,
+    folded,
 )
-from adaptive.reporting.palette import Style, kind_styles, policy_styles
+from adaptive.reporting.palette import Style, kind_styles, policy_styles, pool_styles
 from adaptive.reporting.results import Results
 
 
 def section(results: Results) -> Section | None:
-    runs = detailed_runs(results)
+    return _split(results, "spend", "kind", lambda spend: spend.by_kind, kind_styles)
+
+
+def pool_section(results: Results) -> Section | None:
+    found = _split(results, "pools", "pool", lambda spend: spend.by_pool, pool_styles)
+    return found if found and len(found.legend) > 1 else None
+
+
+def _split(
+    results: Results,
+    anchor: str,
+    part: str,
+    pick: Callable[[Spend], dict[str, list[float]]],
+    styles: Callable[[set[str]], dict[str, Style]],
+) -> Section | None:
+    # The runs that split their money most have the most to show.
+    runs = sorted(detailed_runs(results), key=lambda run: -len(pick(run.detail.spend)))
     spends = [run.detail.spend for run in runs]
-    curves = [spend.cumulative() for spend in spends]
+    curves = [pick(spend) for spend in spends]
     totals = [sum(values[-1] for values in curve.values()) for curve in curves]
     if not any(totals):
         return None
 
     timed = all(spend.timed for spend in spends)
-    end = max(spend.end for spend in spends)
+    end = max(spend.positions[-1] for spend in spends)
     unit, length = words.time_unit(end) if timed else ("votes", 1)
     x_title = f"Time ({unit})" if timed else "Votes bought"
-    kinds = kind_styles({kind for curve in curves for kind in curve})
+    kinds = styles({kind for curve in curves for kind in curve})
     policies = policy_styles(results.policies)
 
     figures = []
@@ -39,24 +58,28 @@ def section(results: Results) -> Section | None:
         if spend.timed != timed or not total:
             continue
         present = {kinds[kind]: curve[kind] for kind in kinds if kind in curve}
-        positions = [position / length for position in spend.positions()]
+        positions = [position / length for position in spend.positions]
         shares = [f"{style.name} {values[-1] / total:.0%}" for style, values in present.items()]
         note = f"{words.money(total)} in all" + (" before the log ends" if run.partial else "")
         figures.append(
             Figure(
                 title=run.setup.label,
-                description=f"Stacked area chart of what {run.setup.label} spent on each kind",
+                description=f"Stacked area chart of what {run.setup.label} spent on each {part}",
                 spec=_stack(positions, present, x_title, end / length, max(totals)),
                 note=f"{note}: {', '.join(shares)}" if len(shares) > 1 else note,
                 style=policies[run.setup.label],
             )
         )
-    text = "The running total, split by the kind of query that the money bought."
+    text = f"The running total, split by the {part} of {'query' if part == 'kind' else 'workers'}."
     if timed:
         text += " A flat stretch is time in which no paid vote came in."
-    text += f" {words.shown_run(results, results.featured()[0])}"
-    title = "Spend by kind over time" if timed else "Spend by kind"
-    return Section("spend", title, text.strip(), figures, list(kinds.values()))
+    text += f" {words.shown_run(results)}"
+    title = f"Spend by {part}" + (" over time" if timed else "")
+    return Section(anchor, title, text.strip(), folded(figures), list(kinds.values()))
+
+
+def _amount(style: Style, spent: float) -> str:
+    return f"{style.name} {words.money(spent)}"
 
 
 def _stack(
@@ -68,7 +91,7 @@ def _stack(
         for at, spent in zip(positions, values, strict=True)
     ]
     totals: Rows = [
-        {"at": at, "total": sum(spent)} | {f"kind{n}": value for n, value in enumerate(spent)}
+        {"at": at, "total": sum(spent), "split": ", ".join(map(_amount, curves, spent))}
         for at, *spent in zip(positions, *curves.values(), strict=True)
     ]
     x = alt.X("at:Q", title=x_title, scale=alt.Scale(domain=[0, end], nice=False))
@@ -85,10 +108,7 @@ def _stack(
     )
     tooltip = [
         alt.Tooltip("at:Q", title=x_title, format=",.2~f"),
-        *(
-            alt.Tooltip(f"kind{n}:Q", title=style.name, format=",.2f")
-            for n, style in enumerate(curves)
-        ),
+        alt.Tooltip("split:N", title="Split"),
         alt.Tooltip("total:Q", title="Total", format=",.2f"),
     ]
     hover = alt.selection_point(

@@ -1,0 +1,137 @@
+"""What each policy must spend to reach a target, and what it saves over `fixed`.
+
+Costs are read off the straight lines between a policy's budgets, and never beyond them.
+Intervals come from leaving out one seed at a time (the jackknife), which keeps runs paired.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from adaptive.core.arrays import Floats
+from adaptive.reporting.intervals import Estimate, critical
+from adaptive.reporting.results import Results, Setting
+
+Bound = Literal["about", "at most", "more than"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`bound` is "at most" if the smallest budget passed the target, "more than" if none met it.
+
+    An end of an interval is None where it would lie outside the budgets that were run.
+    """
+
+    policy: str
+    sweep: dict[str, Any]
+    target: float
+    replications: int
+    bound: Bound
+    cost: Estimate
+    baseline: str | None = None
+    saving_bound: Literal["about", "at least"] | None = None
+    saving: Estimate = Estimate()  # noqa: RUF009 (it is frozen)
+
+    def row(self) -> dict[str, Any]:
+        row: dict[str, Any] = {
+            "policy": self.policy,
+            "sweep": dict(self.sweep),
+            "target": self.target,
+            "replications": self.replications,
+            "baseline": self.baseline,
+        }
+        figures = (("cost", self.bound, self.cost), ("saving", self.saving_bound, self.saving))
+        for name, bound, figure in figures:
+            row |= {f"{name}_is": bound, name: figure.mean}
+            row |= {f"{name}_low": figure.low, f"{name}_high": figure.high}
+        return row
+
+
+def costs_to_target(results: Results) -> list[Cost]:
+    """Without a stated target, it is what `fixed` reaches at its largest budget."""
+    groups = [[setting for setting in group if setting.by_seed] for group in results.by_sweep()]
+    family = sum(len({setting.policy for setting in group}) for group in groups)
+    plan = results.plan
+    return [cost for group in groups for cost in _costs(group, plan.target, plan.level, family)]
+
+
+def _costs(group: list[Setting], target: float | None, level: float, family: int) -> list[Cost]:
+    policies = sorted({setting.policy for setting in group})
+    baseline = next((p for p in policies if p == "fixed" or p.startswith("fixed(")), None)
+    seeds = sorted(set.intersection(*(set(s.by_seed) for s in group))) if group else []
+    if not seeds or not (target or (baseline and len(policies) > 1)):
+        return []
+    curves = {p: _curves([s for s in group if s.policy == p], seeds) for p in policies}
+    # A target that comes from fixed's own runs is uncertain too, so it moves with each sample.
+    targets = curves[baseline][:, -1, 1] if baseline and not target else None
+    if targets is None:
+        targets = np.full(len(curves[policies[0]]), target)
+    reach = critical(len(seeds), level, family) if len(seeds) > 1 else 0.0
+
+    costs, samples = {}, {}
+    for policy, curve in curves.items():
+        found = [_crossing(points, goal) for points, goal in zip(curve, targets, strict=True)]
+        samples[policy] = np.array([spend for _, spend in found])
+        figure = Estimate(found[0][1])
+        if len(seeds) > 1 and all(bound == "about" for bound, _ in found):
+            figure = _jackknife(samples[policy], reach)
+            # Where fixed defines the target, its cost is a spend that was seen, not a reading.
+            if target or policy != baseline:
+                figure = _within(figure, curve[0, :, 0])
+        goal, sweep = float(targets[0]), group[0].sweep
+        costs[policy] = Cost(policy, sweep, goal, len(seeds), found[0][0], figure, baseline)
+    if baseline and samples[baseline].all():
+        for policy in policies:
+            if policy != baseline:
+                savings = _jackknife(1 - samples[policy] / samples[baseline], reach)
+                costs[policy] = _with_saving(costs[policy], costs[baseline], savings)
+    return sorted(costs.values(), key=lambda c: (c.bound == "more than", c.cost.mean))
+
+
+def _curves(settings: list[Setting], seeds: list[int]) -> Floats:
+    """Samples × budgets × (spend, score): the means of all seeds, then of all but each one."""
+    outcomes = [[setting.by_seed[seed].outcome for setting in settings] for seed in seeds]
+    values = np.array([[(o.spent, o.score) for o in row] for row in outcomes], float)
+    total = values.sum(axis=0, keepdims=True)
+    if len(seeds) == 1:
+        return np.asarray(total)
+    return np.concatenate([total / len(seeds), (total - values) / (len(seeds) - 1)])
+
+
+def _crossing(points: Floats, target: float) -> tuple[Bound, float]:
+    reached = np.flatnonzero(points[:, 1] >= target - 1e-12)
+    if not len(reached):
+        return "more than", float(points[:, 0].max())
+    spend, score = points[reached[0]]
+    if reached[0] == 0:
+        return ("at most" if score > target + 1e-12 else "about"), float(spend)
+    less, worse = points[reached[0] - 1]
+    return "about", float(less + (spend - less) * (target - worse) / (score - worse))
+
+
+def _jackknife(samples: Floats, reach: float) -> Estimate:
+    centre, rest = float(samples[0]), samples[1:]
+    if not len(rest):
+        return Estimate(centre)
+    margin = reach * float(np.sqrt((len(rest) - 1) * rest.var()))
+    return Estimate(centre, centre - margin, centre + margin)
+
+
+def _within(figure: Estimate, spends: Floats) -> Estimate:
+    least, most = spends.min() * (1 - 1e-9), spends.max() * (1 + 1e-9)
+    low, high = (
+        end if end is not None and least <= end <= most else None
+        for end in (figure.low, figure.high)
+    )
+    return Estimate(figure.mean, low, high)
+
+
+def _with_saving(own: Cost, usual: Cost, saving: Estimate) -> Cost:
+    if own.bound == "more than" or usual.bound == "at most":
+        return own
+    if (own.bound, usual.bound) != ("about", "about"):
+        return replace(own, saving_bound="at least", saving=Estimate(saving.mean))
+    low = None if None in (own.cost.high, usual.cost.low) else saving.low
+    high = None if None in (own.cost.low, usual.cost.high) else saving.high
+    return replace(own, saving_bound="about", saving=Estimate(saving.mean, low, high))

@@ -1,0 +1,30 @@
+"""What a log says about the comparison that it belongs to."""
+
+from dataclasses import dataclass
+
+from adaptive.reporting.log import Event
+
+
+@dataclass(frozen=True)
+class Plan:
+    paired_seed: int  # a reseeded copy has a seed of its own, and pairs by its original's
+    runs: int  # 0 outside a comparison
+    level: float
+    target: float | None
+    precision: float | None
+    fingerprint: dict[str, str]
+
+    @classmethod
+    def from_event(cls, event: Event) -> "Plan":
+        given = event.get("comparison") or {}
+        level = float(given.get("level", 0.95))
+        if not 0 < level < 1:
+            raise ValueError(level)
+        return cls(
+            paired_seed=int(given.get("paired_seed", event["seed"])),
+            runs=int(given.get("settings", 0)) * int(given.get("replications", 0)),
+            level=level,
+            target=float(given.get("target") or 0) or None,
+            precision=float(given.get("precision") or 0) or None,
+            fingerprint=dict(given.get("fingerprint") or {}),
+        )

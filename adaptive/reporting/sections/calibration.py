@@ -1,0 +1,32 @@
+"""Whether stated confidence matches accuracy."""
+
+from adaptive.reporting import words
+from adaptive.reporting.charts import SHARE, TASKS, Measure, lines
+from adaptive.reporting.figures import Figure, Section, binned, finished_runs, styles_of
+from adaptive.reporting.results import Results
+
+FEWEST_TASKS = 10
+
+
+def section(results: Results) -> Section | None:
+    runs = finished_runs(results)
+    rows = binned(runs, lambda quality: quality.accuracy_by_confidence, FEWEST_TASKS)
+    if not rows or results.measure != "accuracy":
+        return None
+    styles = styles_of(results, [r for r in runs if any(r.setup.label == p["policy"] for p in rows)])
+    spec = lines(
+        rows,
+        styles,
+        Measure("Stated confidence", SHARE, zero=False),
+        Measure("Labels that were right", SHARE, zero=False),
+        markers=True,
+        diagonal=True,
+        tasks=TASKS,
+    )
+    text = (
+        "On the dashed line, labels are right as often as their confidence says. Below it they "
+        "are overconfident. Each marker is the tasks with votes in one tenth of the scale, if "
+        f"there are at least {FEWEST_TASKS}. {words.shown_run(results)}"
+    )
+    figure = Figure("", "Line chart of accuracy against stated confidence", spec)
+    return Section("confidence", "Confidence against accuracy", text.strip(), [figure], styles)

@@ -1,0 +1,23 @@
+"""The leader's paired difference from each rival."""
+
+from adaptive.reporting import verdicts
+from adaptive.reporting.figures import Section
+from adaptive.reporting.paired import judge
+from adaptive.reporting.results import Results
+
+
+def section(results: Results) -> Section | None:
+    contests = [contest for contest in judge(results) if contest.leads]
+    if not contests:
+        return None
+    text = (
+        f"The best policy's lead in {results.measure} over each rival, in percentage points, on "
+        "the same seeds. A lead is clear when its whole interval is above zero."
+    )
+    if (family := contests[0].leads[0].family) > 1:
+        text += (
+            f" The intervals hold together for all {family:,} pairs of policies, so they allow "
+            "for picking the best after seeing the results."
+        )
+    table = verdicts.difference_table(contests, results.plan)
+    return Section("differences", "Is the lead real?", text, [], table=table)
