@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adaptive.campaign.live import Campaign
     from adaptive.core.errors import AdaptiveCrowdError, InputError, PluginError
     from adaptive.core.estimator import Estimate, Estimator
     from adaptive.core.page import Page
     from adaptive.core.policy import Policy
+    from adaptive.core.terms import Gold, Pool, Terms
     from adaptive.core.view import News, View
     from adaptive.core.votes import Votes
     from adaptive.estimators.matrix import estimate_matrix
@@ -22,13 +24,17 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AdaptiveCrowdError",
+    "Campaign",
     "Estimate",
     "Estimator",
+    "Gold",
     "InputError",
     "News",
     "Page",
     "PluginError",
     "Policy",
+    "Pool",
+    "Terms",
     "View",
     "Votes",
     "aggregate",
@@ -39,10 +45,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "campaign.live": ("Campaign",),
     "core.errors": ("AdaptiveCrowdError", "InputError", "PluginError"),
     "core.estimator": ("Estimate", "Estimator"),
     "core.page": ("Page",),
     "core.policy": ("Policy",),
+    "core.terms": ("Gold", "Pool", "Terms"),
     "core.view": ("News", "View"),
     "core.votes": ("Votes",),
     "estimators.matrix": ("estimate_matrix",),

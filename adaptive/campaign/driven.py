@@ -4,14 +4,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from adaptive.campaign import journal
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.base import BaseCampaign
 from adaptive.campaign.labels import Labels, choose_labels
 from adaptive.core.arrays import Ints
 from adaptive.core.blocks import BlockEstimate
 from adaptive.core.errors import PluginError
+from adaptive.core.ledger import UNITS
 
 
-class DrivenCampaign(Campaign):
+class DrivenCampaign(BaseCampaign):
     _checkpointed = 0
 
     @property
@@ -58,6 +59,10 @@ class DrivenCampaign(Campaign):
         self._job.on_block = lambda tasks, workers, estimate: watcher(
             tasks, [ids[worker] for worker in workers.tolist()], estimate
         )
+
+    def set_aside(self, money: float) -> None:
+        """Take from the budget what recorded votes have cost, so that a policy sees the whole."""
+        self._job.ledger.left -= round(money * UNITS)
 
     def checkpoint(self, scores: Mapping[str, Any]) -> None:
         journal.checkpoint(self._log, self._job, self._checkpointed, scores)

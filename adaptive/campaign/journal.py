@@ -23,11 +23,15 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in ("adaptive-crowd", "numpy", "scipy", "simpy")}
 
 
+def parts(policy: Policy, estimator: Estimator) -> dict[str, Any]:
+    return {"policy": describe(policy, POLICIES), "estimator": describe(estimator, ESTIMATORS)}
+
+
 def started(
     log: EventLog, job: Job, policy: Policy, estimator: Estimator, seed: int
 ) -> dict[str, Any]:
     """Returns the names by which the summary knows this run."""
-    policy_part, estimator_part = describe(policy, POLICIES), describe(estimator, ESTIMATORS)
+    named = parts(policy, estimator)
     fields = {
         "format": FORMAT,
         "detail": "votes" if log.detailed else "checkpoints",
@@ -35,16 +39,19 @@ def started(
         "policy_seed": seed,
         "versions": versions(),
         "source": {"kind": "live", "name": "live"},
-        "label": policy_part["name"],
-        "policy": policy_part,
-        "estimator": estimator_part,
+        "label": named["policy"]["name"],
+        **named,
         "classes": job.classes,
         "terms": values_of(job.terms),
         "votes_per_task": round(policy.view.votes_per_task(), 6),
         **log.header,
     }
     log.write("run_started", time=0.0, **fields)
-    return {"policy": fields["label"], "estimator": estimator_part["name"], "seed": fields["seed"]}
+    return {
+        "policy": fields["label"],
+        "estimator": named["estimator"]["name"],
+        "seed": fields["seed"],
+    }
 
 
 def note(log: EventLog, job: Job, event: str, **fields: Any) -> None:

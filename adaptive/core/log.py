@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, MutableMapping
 from types import SimpleNamespace
-from typing import Any, BinaryIO
+from typing import Any, Protocol
 
 import orjson
 import structlog
@@ -11,6 +11,10 @@ FORMAT = 1
 
 Event = MutableMapping[str, Any]
 _OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+
+
+class Sink(Protocol):
+    def write(self, line: bytes, /) -> object: ...
 
 
 def _drop(event: str, **fields: Any) -> None:
@@ -27,18 +31,22 @@ class EventLog:
 
     def __init__(
         self,
-        file: BinaryIO | None,
+        file: Sink | None,
         *,
         detailed: bool = True,
         annotate: Callable[[Event], None] | None = None,
         header: dict[str, Any] | None = None,
     ) -> None:
-        self.detailed = detailed and file is not None
-        self.enabled = file is not None
+        self.detailed = self.enabled = False
         self.header = header or {}
         self.write: Callable[..., None] = _drop
-        if file is None:
-            return
+        if file is not None:
+            self.send_to(file, detailed=detailed, annotate=annotate)
+
+    def send_to(
+        self, file: Sink, *, detailed: bool = True, annotate: Callable[[Event], None] | None = None
+    ) -> None:
+        self.detailed, self.enabled = detailed, True
 
         def render(logger: object, method: str, event: Event) -> bytes:
             if annotate:

@@ -29,9 +29,10 @@ class News:
     answered: list[Answer] = field(default_factory=list)
     released: list[int] = field(default_factory=list)  # tasks whose assignment came to nothing
     left: list[int] = field(default_factory=list)  # workers
+    changed: list[int] = field(default_factory=list)  # tasks, by votes that this policy did not buy
 
     def __bool__(self) -> bool:
-        return bool(self.answered or self.arrived or self.released or self.left)
+        return bool(self.answered or self.arrived or self.released or self.left or self.changed)
 
 
 def _rows(tasks: Tasks | None) -> Rows:

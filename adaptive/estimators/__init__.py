@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from adaptive.core.errors import InputError
 from adaptive.core.estimator import Estimator
 from adaptive.core.parts import make_part, split_call
 from adaptive.estimators.auto import Auto
@@ -33,3 +34,10 @@ def make_estimator(text: str, defaults: Mapping[str, Any] | None = None) -> Esti
     name, values = split_call(text)
     values = {**(defaults or {}), **values}
     return make_part(Estimator, ESTIMATORS, name, values, f"estimators.{name}")  # type: ignore[type-abstract]
+
+
+def as_estimator(given: Estimator | str) -> Estimator:
+    estimator = make_estimator(given) if isinstance(given, str) else given
+    if not isinstance(estimator, Estimator):
+        raise InputError(f"estimator must be a name or an Estimator object, not {given!r}.")
+    return estimator

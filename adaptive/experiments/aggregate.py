@@ -15,7 +15,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.estimator import Estimate, Estimator
 from adaptive.core.limits import MAX_CELLS
 from adaptive.core.votes import NO_LABEL, Votes, count_pairs
-from adaptive.estimators import make_estimator
+from adaptive.estimators import as_estimator
 from adaptive.estimators.auto import Auto, AutoEstimate
 from adaptive.estimators.regroup import denoised_support
 from adaptive.experiments.tables import LABEL_COLUMNS
@@ -150,10 +150,7 @@ def aggregate_coded(
     prelabels: Mapping[Any, Any],
     notes: list[str],
 ) -> Aggregation:
-    if isinstance(estimator, str):
-        estimator = make_estimator(estimator)
-    if not isinstance(estimator, Estimator):
-        raise InputError(f"estimator must be a name or an Estimator object, not {estimator!r}.")
+    estimator = as_estimator(estimator)
     classes = coded.classes + sorted(set(known.values()) - set(coded.classes), key=str)
     votes = raw = _votes(coded, classes, known, prelabels)
     if estimator.denoises_blocks:

@@ -28,7 +28,7 @@ class Fixed(Policy):
         if news.arrived:
             mean = self.overlap or self.view.votes_per_task(self._offers.pool)
             self._quota += [even_share(task, mean) for task in news.arrived]
-        self._offer(news.arrived + news.released)
+        self._offer(news.arrived + news.released + news.changed)
         quota, answered = self._quota, self.view.answered
         done = dict.fromkeys(task for task, _, _ in news.answered if answered(task) == quota[task])
         self.view.decided(list(done), "stop", "overlap reached")

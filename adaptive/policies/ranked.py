@@ -67,6 +67,8 @@ class RankedPolicy(Policy):
             for table in (self._waiting, self._best_pool, self._closed):
                 table.grow_to(self.view.n_tasks)
             self._stale += news.arrived
+        if news.changed:
+            self._scored_at = -1  # such tasks may sit in the heaps, under old scores
         in_flight = self._in_flight
         for task in [answer[0] for answer in news.answered] + news.released:
             if (count := in_flight.pop(task)) > 1:
@@ -171,7 +173,8 @@ class RankedPolicy(Policy):
                 self._stale.append(entry[1])
 
     def finished(self) -> bool:
-        return not (self._stale or any(self._heaps.values()) or self._waiting.values.any())
+        unscored = self._stale or (self._scored_at < 0 and self.view.n_tasks)
+        return not (unscored or any(self._heaps.values()) or self._waiting.values.any())
 
     def stop(self) -> None:
         view = self.view

@@ -70,6 +70,7 @@ class StoppingRule(Policy):
     def observe(self, news: News) -> None:
         self._goals.update(dict.fromkeys(news.arrived, self._first_goal))
         touched = news.arrived + [answer[0] for answer in news.answered] + news.released
+        touched += news.changed
         self._review([task for task in dict.fromkeys(touched) if task in self._goals])
 
     def _review(self, tasks: list[int]) -> None:

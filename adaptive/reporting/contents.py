@@ -57,7 +57,9 @@ def _facts(results: Results) -> list[str]:
         if len(chosen) > 1:
             facts.append("Workers could be chosen in some runs")
         else:
-            facts.append("Policies could choose workers" if True in chosen else "Workers not chosen")
+            facts.append(
+                "Policies could choose workers" if True in chosen else "Workers not chosen"
+            )
     if tasks := sorted({run.outcome.tasks for run in runs if not run.partial}):
         least = f"{tasks[0]:,} to " if len(tasks) > 1 else ""
         facts.append(least + words.count(tasks[-1], "task"))

@@ -62,7 +62,9 @@ def _standalone(section: Section, figure: Figure) -> dict[str, Any]:
         # The converter measures text in a font that it carries, and Arial has the same widths.
         "config": figure.spec["config"] | {"legend": _LEGEND, "font": _FONT},
         "datasets": {
-            name: [{k: _printable(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows]
+            name: [
+                {k: _printable(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows
+            ]
             for name, rows in figure.spec["datasets"].items()
         },
     }

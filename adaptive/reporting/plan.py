@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from adaptive.reporting.log import Event
+from adaptive.core.log_reading import Event
 
 
 @dataclass(frozen=True)

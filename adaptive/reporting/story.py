@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.reporting.log import Event, scan
+from adaptive.core.log_reading import Event, scan
 
 _ACTIONS = {
     "buy": "Buy a vote",
@@ -19,6 +19,7 @@ _RUN_ENDINGS = {
     "budget": "the budget was spent",
     "deadline": "the deadline came",
     "no_eligible_workers": "no worker came who could do what was left",
+    "stopped": "the buyer ended the job",
 }
 
 

@@ -151,7 +151,8 @@ def difference_table(contests: list[Contest], plan: Plan) -> list[list[str]]:
                 ", ".join(where),
                 points(d.mean),
                 " to ".join(map(points, d.interval or ())) or "–",
-                ("Clear" if d.clear else "Not clear") + ("" if d.equal_spend else ", spends differ"),
+                ("Clear" if d.clear else "Not clear")
+                + ("" if d.equal_spend else ", spends differ"),
             ]
         )
     return rows

@@ -14,6 +14,7 @@ STOP_REASONS = {
     "budget": "Budget spent",
     "deadline": "Deadline reached",
     "no_eligible_workers": "No eligible workers",
+    "stopped": "Stopped by the buyer",
     "partial": "Log cut off",
 }
 

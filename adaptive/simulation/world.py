@@ -17,6 +17,7 @@ from adaptive.simulation.spread import pick
 
 HOUR = 3_600_000  # the clock counts whole milliseconds, so that ties are exact
 _CHUNK = 256
+_GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fill 0 to 1 evenly, however many are taken
 _ENUMERATED = 512  # a pool up to this size is its own reference
 
 
@@ -89,7 +90,10 @@ class Crowd:
             normal = rng.standard_normal((2, _CHUNK))
             pace = settings.seconds_per_answer * np.exp(settings.seconds_log_sd_between * normal[0])
             stamina = settings.answers_per_visit * np.exp(settings.answers_log_sd * normal[1])
-            traits = self.model.worker_traits(uniforms(rng, _CHUNK, TRAIT_DRAWS))
+            draws = uniforms(rng, _CHUNK, TRAIT_DRAWS)
+            if self.model.evenly_hired:
+                draws[:, 0] = (draws[0, 0] + np.arange(_CHUNK) * _GOLDEN_RATIO) % 1
+            traits = self.model.worker_traits(draws)
             self._chunks[chunk] = (keys(rng, _CHUNK), traits, pace.tolist(), stamina.tolist())
         key, traits, paces, staminas = self._chunks[chunk]
         name = f"{settings.name}-{number}"

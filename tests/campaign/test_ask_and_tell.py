@@ -1,6 +1,6 @@
 import pytest
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.live import Campaign
 from adaptive.core.errors import InputError
 from adaptive.core.terms import Pool, Terms
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.live import Campaign
 from adaptive.core.policy import Policy
 from adaptive.core.terms import Terms
 from adaptive.policies.correct_label import CorrectLabel

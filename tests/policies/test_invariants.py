@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.live import Campaign
 from adaptive.core.terms import Terms
 from adaptive.experiments.run import simulate
 from adaptive.policies import POLICIES

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.live import Campaign
 from adaptive.core.terms import Terms
 from adaptive.theory.majority import lead_error, lead_votes
 from tests.support import events_of, named, summary_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import beta, entropy
 
-from adaptive.campaign.campaign import Campaign
+from adaptive.campaign.live import Campaign
 from adaptive.core.errors import InputError
 from adaptive.core.terms import Terms
 from adaptive.policies import make_policy

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from adaptive.core.log_reading import scan
 from adaptive.reporting.detail.labels import Quality, VotesByDelta, quality, votes_by_delta
 from adaptive.reporting.detail.money import Spend, Stage, spend, stages
 from adaptive.reporting.detail.pace import Pace, pace
 from adaptive.reporting.detail.records import Recorder
 from adaptive.reporting.detail.work import Work, work
-from adaptive.reporting.log import scan
 
 __all__ = ["Detail", "Recorder", "read_detail", "reduce"]
 

@@ -13,7 +13,9 @@ def section(results: Results) -> Section | None:
     rows = binned(runs, lambda quality: quality.accuracy_by_confidence, FEWEST_TASKS)
     if not rows or results.measure != "accuracy":
         return None
-    styles = styles_of(results, [r for r in runs if any(r.setup.label == p["policy"] for p in rows)])
+    styles = styles_of(
+        results, [r for r in runs if any(r.setup.label == p["policy"] for p in rows)]
+    )
     spec = lines(
         rows,
         styles,

@@ -8,7 +8,16 @@ import altair as alt
 
 from adaptive.reporting import words
 from adaptive.reporting.detail.labels import VotesByDelta
-from adaptive.reporting.figures import INK, Figure, Rows, Section, chart, finish, finished_runs, folded
+from adaptive.reporting.figures import (
+    INK,
+    Figure,
+    Rows,
+    Section,
+    chart,
+    finish,
+    finished_runs,
+    folded,
+)
 from adaptive.reporting.palette import policy_styles
 from adaptive.reporting.results import Results
 

@@ -8,6 +8,7 @@ from adaptive.core.errors import InputError, suggestion
 from adaptive.core.settings import build, values_of
 from adaptive.simulation.crowds.confusion import Confusion
 from adaptive.simulation.crowds.difficulty import Difficulty
+from adaptive.simulation.crowds.fitted import Fitted
 from adaptive.simulation.crowds.function import Function
 from adaptive.simulation.crowds.gaussian import Gaussian
 from adaptive.simulation.crowds.labellers import Labellers
@@ -29,6 +30,7 @@ CROWD_MODELS: dict[str, type[CrowdModel]] = {
     "gaussian": Gaussian,
     "logistic": Logistic,
     "low-rank": LowRank,
+    "fitted": Fitted,
     "function": Function,
 }
 

@@ -22,6 +22,8 @@ class CrowdModel(ABC):
 
     # When probabilities are linear in a worker's traits, the mean worker stands for the crowd.
     linear_in_worker = False
+    # Spreads workers' first draw evenly, so that even a small pool has each kind in its share.
+    evenly_hired = False
 
     def check(self, n_classes: int) -> None:  # noqa: B027
         """Raise ValueError if the model cannot serve this many classes."""

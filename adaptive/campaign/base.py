@@ -21,7 +21,7 @@ from adaptive.core.policy import Policy
 from adaptive.core.terms import Kind, Terms
 from adaptive.core.view import News, View
 from adaptive.core.votes import NO_LABEL
-from adaptive.estimators import make_estimator
+from adaptive.estimators import as_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
 
 
@@ -30,7 +30,7 @@ class Assignment(NamedTuple):
     kind: Kind
 
 
-class Campaign:
+class BaseCampaign:
     """Has no clock and knows no truth. Every `time` is in seconds, and defaults to the last one."""
 
     def __init__(
@@ -46,27 +46,32 @@ class Campaign:
         _check_texts(classes, "class")
         if not 1 <= len(classes) <= MAX_CLASSES:
             raise InputError(f"Give between 1 and {MAX_CLASSES} classes, not {len(classes)}.")
-        self._policy = make_policy(policy) if isinstance(policy, str) else policy
-        if hasattr(self._policy, "view"):
-            raise InputError("This policy object already serves a campaign. Make a new one.")
-        estimator = estimator or self._policy.default_estimator
-        estimator = make_estimator(estimator) if isinstance(estimator, str) else estimator
+        if not isinstance(terms, Terms):
+            raise InputError(f"terms must be a Terms, such as Terms(budget=100), not {terms!r}.")
+        if type(seed) is not int or not 0 <= seed <= 2**53:
+            raise InputError(f"seed must be a whole number from 0 to 2**53, not {seed!r}.")
+        policy, estimator = make_parts(policy, estimator)
         self._job = job = Job(classes, terms)
         self._log = log or EventLog(None)
-        self._beliefs = Beliefs(estimator, job.store)
-        self._onlooker = Beliefs(estimator, job.store)
         self._class_index = {name: index for index, name in enumerate(classes)}
         self._pool_index = {pool.name: index for index, pool in enumerate(terms.pools)}
         self._held: dict[tuple[int, int], list[tuple[int, Kind]]] = {}  # by task and worker
         self._gold = GoldDesk(job, self._log)
-        self._news = News()
         self._last_vote_time = 0.0
         self._ended = False
-        self._blame = blame(self._policy)
-        self._policy.view = View(job, self._beliefs, self._log, seed)
+        self._adopt(policy, estimator, seed)
+        self._names = journal.started(self._log, job, policy, estimator, seed)
+
+    def _adopt(self, policy: Policy, estimator: Estimator, seed: int) -> None:
+        """Put a policy in charge of the job as it stands."""
+        job = self._job
+        self._policy, self._blame = policy, blame(policy)
+        self._beliefs = Beliefs(estimator, job.store)
+        self._onlooker = Beliefs(estimator, job.store)
+        self._news = News(arrived=list(range(len(job.task_ids))))
+        policy.view = View(job, self._beliefs, self._log, seed)
         with self._blame:
-            self._policy.start()
-        self._names = journal.started(self._log, job, self._policy, estimator, seed)
+            policy.start()
 
     @property
     def spent(self) -> float:
@@ -229,6 +234,7 @@ class Campaign:
                 job.asked[task] += (worker,)
                 job.load[worker] += 1
                 job.add_vote(task, worker, label)
+                self._news.changed.append(task)
                 fields = {"task": task_id, "worker": worker_id, "label": label_name, "pool": pool}
                 journal.note(self._log, job, "vote_recorded", **fields)
 
@@ -320,7 +326,7 @@ class Campaign:
 
     def _at(self, time: float | None) -> Job:
         if self._ended:
-            raise InputError("This campaign has finished.")
+            raise InputError("This campaign has finished, or was closed.")
         if time is not None:
             if not abs(time) < np.inf:
                 raise InputError(f"time must be a number of seconds, not {time!r}.")
@@ -349,6 +355,15 @@ class Campaign:
         if not isinstance(name, str):
             raise InputError(f"A worker's id must be text, not {name!r}.")
         return self._job.worker(name, pool)
+
+
+def make_parts(policy: Policy | str, estimator: Estimator | str | None) -> tuple[Policy, Estimator]:
+    policy = make_policy(policy) if isinstance(policy, str) else policy
+    if not isinstance(policy, Policy):
+        raise InputError(f"policy must be a name or a Policy object, not {policy!r}.")
+    if hasattr(policy, "view"):
+        raise InputError("This policy object already serves a campaign. Make a new one.")
+    return policy, as_estimator(estimator or policy.default_estimator)
 
 
 def _check_texts(names: Sequence[str], what: str) -> None:

@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 
 from adaptive.core.errors import InputError
-
-FORMAT = 1
+from adaptive.core.log import FORMAT
 
 Event = dict[str, Any]
 Handlers = Mapping[str, Callable[[Event], None]]

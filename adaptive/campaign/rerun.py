@@ -1,0 +1,71 @@
+"""Rebuilding a campaign by making again the calls that its log records."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from adaptive.campaign.base import BaseCampaign
+from adaptive.core.log_reading import Event
+from adaptive.core.page import Page
+from adaptive.core.policy import Policy
+from adaptive.core.terms import Kind
+
+
+class DivergedError(Exception):
+    """The policy now fills a page otherwise than the log says that it did."""
+
+
+class Transcript(Policy):
+    """Stands in for a policy whose decisions cannot be made again, and gives the logged pages."""
+
+    def __init__(self) -> None:
+        self.items: list[tuple[int, Kind]] = []
+        self.gave_gold = False
+
+    def fill(self, page: Page) -> None:
+        for task, kind in self.items:
+            page.add(task, kind)
+
+    def finished(self) -> bool:
+        return not self.gave_gold
+
+
+def logged_page(event: Event) -> list[tuple[str, Any]]:
+    return list(zip(event.get("tasks", ()), event.get("kinds", ()), strict=True))
+
+
+def calls(
+    campaign: BaseCampaign, before_ask: Callable[[Event], None]
+) -> dict[str, Callable[[Event], Any]]:
+    """For each event that a caller caused, the call that causes it."""
+
+    def arrived(event: Event) -> None:
+        task, features = event["task"], event.get("features")
+        campaign.add_tasks(
+            [task],
+            prelabels={task: event["prelabel"]} if "prelabel" in event else None,
+            features=None if features is None else np.array([features]),
+            time=event["time"],
+        )
+
+    def asked(event: Event) -> None:
+        before_ask(event)
+        page = campaign.ask(event["worker"], event["limit"], pool=event["pool"], time=event["time"])
+        if page != logged_page(event):
+            raise DivergedError
+
+    def vote(event: Event) -> list[tuple[str, str, str]]:
+        return [(event["task"], event["worker"], event["label"])]
+
+    return {
+        "task_arrived": arrived,
+        "gold_added": lambda e: campaign.add_gold(e["answers"]),
+        "page_assigned": asked,
+        "worker_turned_away": asked,
+        "vote": lambda e: campaign.tell(vote(e), time=e["time"]),
+        "vote_recorded": lambda e: campaign.record(vote(e), pool=e["pool"]),
+        "assignment_expired": lambda e: campaign.expire(e["task"], e["worker"], time=e["time"]),
+        "task_exhausted": lambda e: campaign.exhaust(e["task"], time=e["time"]),
+        "worker_left": lambda e: campaign.leave(e["worker"], time=e["time"]),
+    }
