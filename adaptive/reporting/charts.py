@@ -115,7 +115,7 @@ def bars(rows: Rows, colour: str, x: Measure, y: Measure, **more: Measure) -> di
 
 
 def _names(y: Measure) -> alt.Y:
-    return alt.Y(**y.channel("y", labelLimit=170) | {"title": None})
+    return alt.Y(**y.channel("y", labelLimit=170)).title(None)
 
 
 def _markers(base: alt.Chart, styles: Sequence[Style]) -> alt.Chart:

@@ -63,8 +63,13 @@ class Logs:
         path.write_bytes(path.read_bytes()[:-characters])
 
     @staticmethod
-    def vote(time, kind="vote", cost=0.1):
-        return {"event": "vote", "time": time, "task": "t", "kind": kind, "cost": cost}
+    def vote(time, kind="vote", cost=0.1, **fields):
+        who = {"task": "t", "worker": "w", "pool": "crowd"}
+        return {"event": "vote", "time": time, "kind": kind, "cost": cost} | who | fields
+
+    @staticmethod
+    def arrived(task, time=0, **fields):
+        return {"event": "task_arrived", "time": time, "task": task} | fields
 
     @staticmethod
     def checkpoint(spent, score, measure="accuracy"):
@@ -72,8 +77,9 @@ class Logs:
         return {"event": "checkpoint", "time": spent * 1800, measure: score} | counts
 
     @staticmethod
-    def labelled(votes, delta):
-        return {"event": "task_labelled", "time": 9000, "task": "t", "votes": votes, "delta": delta}
+    def labelled(votes, delta, **fields):
+        event = {"event": "task_labelled", "time": 9000, "task": "t"}
+        return event | {"votes": votes, "delta": delta} | fields
 
 
 @pytest.fixture

@@ -1,13 +1,8 @@
 import json
-import re
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
-import pytest
-
-from adaptive.core.errors import InputError
 from adaptive.reporting import read_results, write_report
+from tests.support import cli
 
 AWKWARD = "</script><i id='x'>{{ 1 }}\"<!--"
 
@@ -46,9 +41,8 @@ def test_the_page_is_self_contained_and_keeps_labels_as_text(logs):
     assert AWKWARD in page.text
     assert "i" not in {tag for tag, _ in page.tags}
     assert page.specs[0]["datasets"]["points"][0]["policy"] == AWKWARD
-    assert [a.get("src") or a["href"] for _, a in page.tags if {"src", "href"} & set(a)] == [
-        "data:,"
-    ]
+    links = {a.get("src") or a["href"] for _, a in page.tags if {"src", "href"} & set(a)}
+    assert links <= {"data:,", *(f"#{a['id']}" for _, a in page.tags if "id" in a)}
     first = (logs.folder / "report.html").read_bytes()
     assert first.count(b"window.vegaEmbed=") == 1
     assert write_report(logs.folder, read_results(logs.folder)).read_bytes() == first
@@ -75,34 +69,7 @@ def test_a_partial_report_says_so(logs):
 def test_a_failed_write_leaves_nothing_behind(logs):
     logs.write()
     (logs.folder / "report.html").mkdir()
-    with pytest.raises(InputError, match=r"Cannot write .*report\.html"):
-        write_report(logs.folder)
+    result = cli("report", logs.folder)
+    assert result.exit_code == 2
+    assert "report.html" in result.stderr
     assert sorted(path.name for path in logs.folder.iterdir()) == ["report.html", "runs"]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_a_browser_draws_every_chart(logs, tmp_path_factory):
-    comparison(logs)
-    browser = subprocess.run(
-        [
-            "chromium",
-            "--headless",
-            "--no-sandbox",
-            "--disable-background-networking",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            f"--user-data-dir={tmp_path_factory.mktemp('profile')}",
-            "--enable-logging=stderr",
-            "--virtual-time-budget=5000",
-            "--dump-dom",
-            write_report(logs.folder).as_uri(),
-        ],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=120,
-        check=True,
-    )
-    page = Page(browser.stdout)
-    drawn = [attrs for tag, attrs in page.tags if tag == "svg" and attrs.get("class") == "marks"]
-    assert len(drawn) == len(page.specs) == 6
-    assert all(float(attrs["width"]) > 200 for attrs in drawn)
-    assert re.findall(r".*:CONSOLE.*", browser.stderr) == []

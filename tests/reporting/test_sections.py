@@ -64,7 +64,7 @@ def test_votes_are_counted_by_delta(logs):
 
 def test_only_sections_that_apply_are_built(logs):
     logs.write(events=[logs.vote(1)], accuracy=None)
-    assert list(sections(logs)) == ["spend"]
+    assert list(sections(logs)) == ["spend", "time", "workers"]
 
 
 def test_detail_is_read_once_and_only_for_the_logs_shown(logs, monkeypatch):
@@ -86,8 +86,8 @@ def test_charts_are_valid_and_do_not_grow_with_the_log(logs):
     events += [logs.labelled(1 + n % 997, n / count) for n in range(count)]
     logs.write(events=events)
     specs = [figure.spec for section in sections(logs).values() for figure in section.figures]
-    assert len(specs) == 3
-    assert len(json.dumps(specs)) < 70_000
+    assert len(specs) == 7
+    assert len(json.dumps(specs)) < 100_000
     for spec in specs:
         alt.LayerChart.validate(spec | {"datasets": {}})
 

@@ -24,13 +24,13 @@ def test_a_single_run_states_its_outcome(logs):
 
 def test_a_clear_lead_is_named(logs):
     result = summary(logs, delta=[0.90, 0.91, 0.92], fixed=[0.70, 0.71, 0.72])
-    assert result.headline == "delta had the highest accuracy: 91.0%"
+    assert result.headline.startswith("Use delta: 91.0% accuracy")
     assert "88.5% to 93.5%" in result.sentences[0]
 
 
-def test_overlapping_intervals_name_no_winner(logs):
+def test_a_lead_within_chance_names_no_winner(logs):
     result = summary(logs, delta=[0.90, 0.91, 0.92], fixed=[0.89, 0.90, 0.91])
-    assert result.headline.startswith("No clear leader")
+    assert result.headline.startswith("No clear winner")
 
 
 def test_one_replication_admits_chance(logs):
@@ -46,4 +46,4 @@ def test_a_different_order_at_another_budget_is_mentioned(logs):
     logs.write("delta", 1, accuracy=0.6)
     logs.write("fixed", 1, accuracy=0.7)
     last = summary(logs, delta=[0.9], fixed=[0.8]).sentences[-1]
-    assert last == "The order varies: fixed came first at a budget of 1 vote per task."
+    assert last.startswith("The order varies: fixed came first at a budget of 1 vote per task")

@@ -42,7 +42,8 @@ class Records:
 
     def of_kind(self, kind: str) -> Column:
         """A mask over the votes."""
-        return np.array([k == kind for k, _ in self.lines], dtype=bool)[self.votes["line"]]
+        mask: Column = np.array([k == kind for k, _ in self.lines], dtype=bool)[self.votes["line"]]
+        return mask
 
     def by_task(self, field: str, unknown: float) -> Column:
         """A field of the arrivals, indexed by task."""
