@@ -15,25 +15,17 @@ Handlers = Mapping[str, Callable[[Event], None]]
 
 _REPAIR = "Restore the log from a copy, or repeat the run."
 
-# Events that can make up half of a log. They are known by their first 22 bytes, unparsed.
-_BULKY = ("decision", "page_assigned", "worker_turned_away", "worker_left", "block_closed")
-
 
 def scan(path: Path, handlers: Handlers) -> bool:
     """Pass each event to the handler of its name. Return whether the last line was cut off."""
-    unused: set[bytes] = set()  # empty until the first line has been checked
     try:
         with path.open("rb", buffering=1 << 20) as lines:
             for number, line in enumerate(lines, start=1):
-                # A line that was cut short, or run into another, is still parsed and so refused.
-                if line[:22] in unused and line[-2:] == b"}\n" and not line.rfind(b"{"):
-                    continue
                 try:
                     event = orjson.loads(line)
                     name = event["event"]
                     if number == 1 or name == "run_started":
                         _check_start(event, path, number)
-                        unused = _skippable(handlers)
                     if handler := handlers.get(name):
                         handler(event)
                 except InputError:
@@ -50,10 +42,6 @@ def scan(path: Path, handlers: Handlers) -> bool:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     return False
-
-
-def _skippable(handlers: Handlers) -> set[bytes]:
-    return {f'{{"event":"{name}","time"'.encode()[:22] for name in _BULKY if name not in handlers}
 
 
 def _check_start(event: Event, path: Path, number: int) -> None:
