@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from adaptive.cli import options
-from adaptive.cli.terminal import print_json, say
+from adaptive.cli.terminal import print_json, say, warn
 
 
 class Image(StrEnum):
@@ -39,8 +39,10 @@ def report(
         charts=charts.value if charts else None,
         show_workers=show_workers,
     )
+    if results.partial:
+        warn([f"The report is partial: {results.partial_logs[0]} ends before its run does."])
     if as_json:
-        names: dict[str, object] = {"report": str(written.page)}
+        names: dict[str, object] = {"report": str(written.page), "partial": results.partial}
         if written.markdown:
             names["markdown"] = str(written.markdown)
         if written.charts:

@@ -18,9 +18,9 @@ class Measure:
 
     title: str
     format: str = ",.2~f"
-    domain: tuple[float, float] | None = None
     zero: bool = True
     text: bool = False
+    padding: int = 0  # pixels at each end, to keep marks off the other axis
 
     def channel(self, field: str, **axis: Any) -> dict[str, Any]:
         if self.text:
@@ -28,7 +28,9 @@ class Measure:
             return {"shorthand": f"{field}:N", "title": self.title, "sort": None, "axis": axis}
         if self.format == ",d":
             axis["tickMinStep"] = 1
-        scale = {"domain": list(self.domain)} if self.domain else {"zero": self.zero}
+        scale: dict[str, Any] = {"zero": self.zero}
+        if self.padding:
+            scale |= {"padding": self.padding, "nice": False}
         axis["format"] = self.format
         return {"shorthand": f"{field}:Q", "title": self.title, "scale": scale, "axis": axis}
 
@@ -90,9 +92,12 @@ def dots(
     )
     names = len({row["y"] for row in rows})
     depth = 26
-    if names < len(rows):  # equal values would hide each other
+    if names == len(rows):
+        base = base.encode(y=_names(y, grid=True))
+    else:  # equal values would hide each other
         base = base.encode(yOffset=alt.YOffset("policy:N", sort=None))
-        base = base.encode(y=_names(y).scale(paddingInner=0.4, type="band"))
+        ruled = _names(y, grid=True, tickBand="extent")
+        base = base.encode(y=ruled.scale(paddingInner=0.4, paddingOuter=0.2, type="band"))
         depth = 16 + 6 * len(styles)
     layers = [_markers(base, styles)]
     if "low" in rows[0]:
@@ -114,8 +119,8 @@ def bars(rows: Rows, colour: str, x: Measure, y: Measure, **more: Measure) -> di
     return finish(alt.LayerChart(layer=layers), 28 * len(rows) + 60, points=rows)
 
 
-def _names(y: Measure) -> alt.Y:
-    return alt.Y(**y.channel("y", labelLimit=170)).title(None)
+def _names(y: Measure, **axis: Any) -> alt.Y:
+    return alt.Y(**y.channel("y", labelLimit=170, **axis)).title(None)
 
 
 def _markers(base: alt.Chart, styles: Sequence[Style]) -> alt.Chart:

@@ -24,6 +24,7 @@ class Contents:
     table: Table
     styles: dict[str, Style]
     sections: list[Section]
+    opening: int  # how many sections come before the table, which can run to several screens
     commands: list[str]
     scenario_title: str
     scenario: str
@@ -34,6 +35,7 @@ def gather(results: Results, show_workers: bool = False) -> Contents:
     setup = results.setup
     commands = (run.setup.command for setting in results.settings for run in setting.runs)
     which = " of the first run" if len(results.settings) > 1 else ""
+    sections = build_sections(results, show_workers)
     return Contents(
         setup=setup,
         facts=_facts(results),
@@ -41,7 +43,8 @@ def gather(results: Results, show_workers: bool = False) -> Contents:
         summary=summarise(results),
         table=build_table(results),
         styles=policy_styles(results.policies),
-        sections=build_sections(results, show_workers),
+        sections=sections,
+        opening=sum(section.anchor == results.measure for section in sections),
         commands=list(dict.fromkeys(filter(None, commands))),
         scenario_title=f"The scenario{which}, with every default",
         scenario=json.dumps(setup.scenario, indent=2, ensure_ascii=False) if setup.scenario else "",
@@ -57,13 +60,13 @@ def _facts(results: Results) -> list[str]:
         if len(chosen) > 1:
             facts.append("Workers could be chosen in some runs")
         else:
-            facts.append(
-                "Policies could choose workers" if True in chosen else "Workers not chosen"
-            )
+            facts.append(f"Policies could {'' if True in chosen else 'not '}choose workers")
     if tasks := sorted({run.outcome.tasks for run in runs if not run.partial}):
         least = f"{tasks[0]:,} to " if len(tasks) > 1 else ""
         facts.append(least + words.count(tasks[-1], "task"))
-    facts.append(f"Labels by {words.listing(sorted({run.setup.estimator for run in runs}))}")
+    facts.append(
+        f"Votes combined by {words.listing(sorted({run.setup.estimator for run in runs}))}"
+    )
     if len(runs) > 1:
         facts.append(words.count(len(runs), "run"))
     return facts

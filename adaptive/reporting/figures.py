@@ -56,7 +56,8 @@ class Section:
     text: str
     figures: list[Figure]
     legend: list[Style] = field(default_factory=list)
-    table: list[list[str]] = field(default_factory=list)  # the first row is its header
+    # The first row is the header, and a row of one cell is the title of those under it.
+    table: list[list[str]] = field(default_factory=list)
 
 
 def chart(name: str) -> alt.Chart:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from adaptive.reporting.contents import Contents
 from adaptive.reporting.exports import ChartFormat, chart_name
+from adaptive.reporting.figures import Section
 
 # Markup, HTML, maths, mentions, and what turns bare text into a link.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.|^[-+=]")
@@ -25,8 +26,10 @@ def _blocks(contents: Contents, form: ChartFormat) -> Iterator[str]:
     yield escape(" · ".join([contents.setup.source, *contents.facts]))
     if contents.partial:
         yield f"**Partial report.** {escape(contents.partial)}"
-    yield escape(" ".join(summary.sentences))
-    yield "\n".join(f"- {escape(caution)}" for caution in summary.cautions)
+    yield escape(summary.sentences[0])
+    yield "\n".join(f"- {escape(sentence)}" for sentence in summary.sentences[1:])
+    yield from (f"> {escape(caution)}" for caution in summary.cautions)
+    yield from _sections(contents.sections[: contents.opening], form)
     yield "## Results"
     yield escape(table.note)
     for title, rows in table.groups:
@@ -40,12 +43,7 @@ def _blocks(contents: Contents, form: ChartFormat) -> Iterator[str]:
             for row in rows
         ]
         yield _table([["Policy", *table.headings, "Why it stopped"], *cells])
-    for section in contents.sections:
-        yield f"## {escape(section.title)}"
-        yield escape(section.text)
-        yield _table(section.table)
-        for place, figure in enumerate(section.figures):
-            yield f"![{escape(figure.description)}]({chart_name(section, place, form)})"
+    yield from _sections(contents.sections[contents.opening :], form)
     if contents.commands or contents.scenario:
         yield "## Repeat these results"
     yield _code("\n".join(contents.commands))
@@ -55,8 +53,18 @@ def _blocks(contents: Contents, form: ChartFormat) -> Iterator[str]:
     yield escape(contents.versions)
 
 
+def _sections(sections: list[Section], form: ChartFormat) -> Iterator[str]:
+    for section in sections:
+        yield f"## {escape(section.title)}"
+        yield escape(section.text)
+        yield _table(section.table)
+        for place, figure in enumerate(section.figures):
+            yield f"![{escape(figure.description)}]({chart_name(section, place, form)})"
+
+
 def _table(rows: list[list[str]]) -> str:
-    lines = ["| " + " | ".join(map(escape, row)) + " |" for row in rows]
+    cells = (" | ".join(map(escape, r)) if len(r) > 1 else f"**{escape(r[0])}**" for r in rows)
+    lines = [f"| {line} |" for line in cells]
     return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]]) if rows else ""
 
 

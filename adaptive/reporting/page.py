@@ -18,7 +18,10 @@ def render(contents: Contents) -> str:
         lstrip_blocks=True,
     )
     bundle = _bundle() if any(section.figures for section in contents.sections) else ""
-    return environment.get_template("report.html").render(**vars(contents), bundle=bundle)
+    # With one policy, a legend that names it tells the reader nothing.
+    lone_policy = list(contents.styles.values()) if len(contents.styles) == 1 else None
+    template = environment.get_template("report.html")
+    return template.render(**vars(contents), bundle=bundle, lone_policy=lone_policy)
 
 
 @cache

@@ -92,6 +92,12 @@ def _cautions(results: Results) -> list[str]:
             "No truth was given. Agreement is the share of labels that match the majority of all "
             "recorded votes, and that majority can be wrong."
         )
+    scored, tasks_in_all = worst.summary.get("scored_tasks") or 0, worst.outcome.tasks
+    if results.measure == "accuracy" and 0 < scored < tasks_in_all:
+        cautions.append(
+            f"Accuracy is measured on the {scored:,} of {tasks_in_all:,} tasks whose truth is "
+            "known. Spend covers them all."
+        )
     if results.setup.source_kind == "replay" and len(runs) > len(results.settings):
         cautions.append("Intervals cover the order of the recorded votes, not a new crowd.")
     for reason, text in (

@@ -45,14 +45,11 @@ def build_table(results: Results) -> Table:
     groups = []
     for _, members in groupby(results.settings, lambda s: (s.sweep, s.votes_per_task)):
         settings = sorted(members, key=lambda s: (s.partial, -(s.score.mean or 0)))
-        title = [f"Budget: {words.budget(settings[0].votes_per_task)}"]
-        if settings[0].sweep:
-            title.append(words.sweep(settings[0].sweep))
         rows = [
             Row(s.policy, [_cell(get(s), style) for get, style in columns.values()], _ending(s))
             for s in settings
         ]
-        groups.append((" · ".join(title), rows))
+        groups.append((words.heading(settings[0]), rows))
     return Table(list(columns), groups, _note(results))
 
 

@@ -75,6 +75,12 @@ def sweep(values: dict[str, Any]) -> str:
     return ", ".join(f"{key} = {value(values[key])}" for key in sorted(values))
 
 
+def heading(setting: Setting) -> str:
+    """A setting's budget and sweep point, as the title of a group of rows."""
+    parts = (f"Budget: {budget(setting.votes_per_task)}", sweep(setting.sweep))
+    return " · ".join(filter(None, parts))
+
+
 def conditions(setting: Setting | Setup) -> str:
     """A setting's budget and sweep point, as a phrase that follows a verb."""
     if setting.votes_per_task is None:

@@ -43,7 +43,9 @@ def test_spend_accumulates_by_kind(logs):
 
 def test_a_replay_is_drawn_against_votes_and_has_no_hours(logs):
     start = {"source": {"kind": "replay", "name": "votes.csv", "truth": "truth.csv"}}
-    logs.write(events=[logs.vote(n * n, cost=2) for n in range(200)], start=start)
+    logs.write(
+        events=[logs.vote(n * n, ("vote", "gold")[n % 2], 2) for n in range(200)], start=start
+    )
     assert read_results(logs.folder).table()[0]["hours"] is None
     section = sections(logs)["spend"]
     assert section.title == "Spend by kind"

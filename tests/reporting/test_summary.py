@@ -47,3 +47,8 @@ def test_a_different_order_at_another_budget_is_mentioned(logs):
     logs.write("fixed", 1, accuracy=0.7)
     last = summary(logs, delta=[0.9], fixed=[0.8]).sentences[-1]
     assert last.startswith("The order varies: fixed came first at a budget of 1 vote per task")
+
+
+def test_truth_for_only_some_tasks_is_mentioned(logs):
+    logs.write(scored_tasks=4)
+    assert "on the 4 of 10 tasks whose truth is known" in summary(logs).cautions[0]

@@ -1,5 +1,7 @@
 """Whether stated confidence matches accuracy."""
 
+from statistics import fmean
+
 from adaptive.reporting import words
 from adaptive.reporting.charts import SHARE, TASKS, Measure, lines
 from adaptive.reporting.figures import Figure, Section, binned, finished_runs, styles_of
@@ -31,4 +33,11 @@ def section(results: Results) -> Section | None:
         f"there are at least {FEWEST_TASKS}. {words.shown_run(results)}"
     )
     figure = Figure("", "Line chart of accuracy against stated confidence", spec)
-    return Section("confidence", "Confidence against accuracy", text.strip(), [figure], styles)
+    table = [["Policy", "Mean stated confidence", "Labels that were right"]]
+    for run in runs:
+        if bins := run.detail.quality.accuracy_by_confidence:
+            tasks = [part.tasks for part in bins]
+            means = fmean([part.x for part in bins], tasks), fmean([part.y for part in bins], tasks)
+            table.append([run.setup.label, *map(words.percent, means)])
+    title = "Confidence against accuracy"
+    return Section("confidence", title, text.strip(), [figure], styles, table)

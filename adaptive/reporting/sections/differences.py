@@ -1,6 +1,6 @@
 """The leader's paired difference from each rival."""
 
-from adaptive.reporting import verdicts
+from adaptive.reporting import verdicts, words
 from adaptive.reporting.figures import Section
 from adaptive.reporting.paired import judge
 from adaptive.reporting.results import Results
@@ -19,5 +19,10 @@ def section(results: Results) -> Section | None:
             f" The intervals hold together for all {family:,} pairs of policies, so they allow "
             "for picking the best after seeing the results."
         )
-    table = verdicts.difference_table(contests, results.plan)
+    table: list[list[str]] = []
+    for contest in contests:
+        # The setting titles its rows, since as a column it would crowd out the figures.
+        columns = zip(*verdicts.difference_table([contest], results.plan), strict=True)
+        header, *rows = map(list, zip(*(c for c in columns if c[0] != "Setting"), strict=True))
+        table = [*(table or [header]), [words.heading(contest.leader)], *rows]
     return Section("differences", "Is the lead real?", text, [], table=table)

@@ -1,5 +1,6 @@
 """How the results move with each swept key."""
 
+import re
 from typing import Any
 
 from adaptive.reporting import words
@@ -25,9 +26,12 @@ def section(results: Results) -> Section | None:
         if all(s.sweep[key] == along[0].sweep[key] for s in along):
             continue
         numeric = all(type(s.sweep[key]) in (int, float) for s in along)
-        x = Measure("Value of the key", ",~g", zero=False, text=not numeric)
+        # A key can hold the name of a user's pool, and Vega copies titles into expressions.
+        title = re.sub(r"[^\w.-]", "_", key)
+        x = Measure(title, ",~g", zero=False, text=not numeric, padding=16)
         for outcome, (name, y) in outcomes.items():
-            if rows := _rows(along, key, outcome, numeric):
+            rows = _rows(along, key, outcome, numeric)
+            if rows and not (outcome == "spent" and _level(rows)):
                 figures.append(
                     Figure(
                         f"{name} against {key}",
@@ -51,6 +55,11 @@ def _at_budget(group: list[Setting], wanted: float | None) -> list[Setting]:
     budgets = list(dict.fromkeys(setting.votes_per_task for setting in group))
     budget = wanted if wanted in budgets else budgets[len(budgets) // 2]
     return [s for s in group if s.votes_per_task == budget and not s.partial]
+
+
+def _level(rows: Rows) -> bool:
+    """Whether every run spent the same, as it does when the budget is what stops it."""
+    return bool(min(row["y"] for row in rows) >= 0.99 * max(row["y"] for row in rows))
 
 
 def _without(sweep: dict[str, Any], key: str) -> dict[str, Any]:

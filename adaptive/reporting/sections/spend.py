@@ -47,6 +47,8 @@ def _split(
         return None
 
     timed = all(spend.timed for spend in spends)
+    if not timed and all(len(curve) == 1 for curve in curves):
+        return None  # one price against votes bought is a straight line
     end = max(spend.positions[-1] for spend in spends)
     unit, length = words.time_unit(end) if timed else ("votes", 1)
     x_title = f"Time ({unit})" if timed else "Votes bought"

@@ -1,6 +1,8 @@
 """Each policy's cost to reach the target."""
 
-from adaptive.reporting import verdicts
+from dataclasses import replace
+
+from adaptive.reporting import verdicts, words
 from adaptive.reporting.costs import costs_to_target
 from adaptive.reporting.figures import Section
 from adaptive.reporting.results import Results
@@ -17,4 +19,10 @@ def section(results: Results) -> Section | None:
     if not results.plan.target:
         text = f"The target is what {costs[0].baseline} reached at its largest budget. {text}"
     title = f"Cost to reach the target {results.measure}"
-    return Section("target", title, text, [], table=verdicts.cost_table(costs))
+    header, *rows = verdicts.cost_table([replace(cost, sweep={}) for cost in costs])
+    table, point = [header], ""
+    for cost, row in zip(costs, rows, strict=True):
+        if words.sweep(cost.sweep) != point:
+            table.append([point := words.sweep(cost.sweep)])
+        table.append(row)
+    return Section("target", title, text, [], table=table)
