@@ -42,7 +42,7 @@ def row(title, runs, key="accuracy"):
 
 def all_votes(name, estimator):
     votes = read_votes(CROWDS / name / "label.csv")
-    truth = read_column(CROWDS / name / "truth.csv", "truth")
+    truth, _ = read_column(CROWDS / name / "truth.csv", "truth")
     names = (votes.tasks, votes.workers, votes.classes)
     columns = map(np.take, names, (votes.task, votes.worker, votes.label))
     labels = aggregate(*columns, estimator=estimator)

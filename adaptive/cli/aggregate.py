@@ -26,17 +26,18 @@ def aggregate(
     worker_column: options.WorkerColumn = None,
     label_column: options.LabelColumn = None,
     missing: options.Missing = None,
+    question: options.Question = None,
+    workflow: options.Workflow = None,
 ) -> None:
     """Turn votes that you have already bought into labels."""
     from adaptive.estimators import make_estimator
     from adaptive.experiments.aggregate import WORKER_COLUMNS, aggregate_coded
     from adaptive.experiments.tables import LABEL_COLUMNS, check_outputs, write_table
     from adaptive.scenario.recordings import read_vote_files
-    from adaptive.votefiles import ReadOptions
 
     check_outputs([out, workers], [votes, known, prelabels, truth], overwrite=overwrite)
     method = make_estimator(estimator)
-    reading = ReadOptions(task_column, worker_column, label_column, tuple(missing or ()))
+    reading = options.read_options(locals())
     files = read_vote_files(votes, reading, truth=truth, prelabels=prelabels, known=known)
     vouched = files.known or {}
     result = aggregate_coded(files.votes, method, vouched, files.prelabels or {}, files.warnings)

@@ -59,6 +59,8 @@ def compare(
     worker_column: options.WorkerColumn = None,
     label_column: options.LabelColumn = None,
     missing: options.Missing = None,
+    question: options.Question = None,
+    workflow: options.Workflow = None,
 ) -> None:
     """Compare policies at equal budgets on shared seeds, and write a report."""
     from adaptive.scenario.commands import parse_sweeps
@@ -96,7 +98,7 @@ def compare(
     if as_json:
         print_json(data)
     elif comparison.results:
-        if scenario.replay:
+        if scenario.replay and "replay.choose_workers" not in grid.plan.sweep:
             say(f"Replay, {'' if scenario.replay.choose_workers else 'not '}choosing workers.\n")
         _print(comparison.results, data)
     if data["failures"]:
@@ -112,6 +114,8 @@ def _print(results: "Results", data: Mapping[str, Any]) -> None:
     measure = f"{results.measure.capitalize()} (95% interval)"
     settings = [["Policy", "Votes per task", measure, "Spent", "Hours"]]
     settings += [_line(row, words.sweep(row["sweep"])) for row in data["settings"]]
+    if not results.setup.timed:
+        settings = [line[:-1] for line in settings]
     differences = verdicts.difference_table(judge(results), results.plan)
     for header, *rows in (settings, differences, verdicts.cost_table(costs_to_target(results))):
         if rows:
@@ -132,7 +136,7 @@ def _line(row: Mapping[str, Any], sweep: str) -> list[str]:
         accuracy += f" ({row['accuracy_low']:.2%} to {row['accuracy_high']:.2%})"
     hours = "" if row["hours"] is None else f"{row['hours']:,.1f}"
     policy = f"{row['policy']}, {sweep}" if sweep else row["policy"]
-    return [policy, f"{row['votes_per_task']:g}", accuracy, f"{row['spent']:,.2f}", hours]
+    return [policy, f"{round(row['votes_per_task'], 2):g}", accuracy, f"{row['spent']:,.2f}", hours]
 
 
 def _print_failures(failures: Sequence[Mapping[str, Any]]) -> None:

@@ -10,6 +10,7 @@ from adaptive.core.errors import InputError
 
 if TYPE_CHECKING:
     from adaptive.scenario.scenario import Scenario
+    from adaptive.votefiles import ReadOptions
 
 _FILES = "Vote files"
 
@@ -47,7 +48,14 @@ Missing = Annotated[
     list[str] | None,
     Option("--missing", help="A label that means no answer. Repeatable.", rich_help_panel=_FILES),
 ]
-
+Question = Annotated[
+    str | None,
+    Option("--question", help="Which question, in an export with several.", rich_help_panel=_FILES),
+]
+Workflow = Annotated[
+    str | None,
+    Option("--workflow", help="A Zooniverse workflow's id or name.", rich_help_panel=_FILES),
+]
 ChooseWorkers = Annotated[
     bool,
     Option(
@@ -64,7 +72,23 @@ _REPLAY_KEYS = (
     "worker_column",
     "label_column",
     "missing",
+    "question",
+    "workflow",
 )
+
+
+def read_options(arguments: Mapping[str, Any]) -> "ReadOptions":
+    """How to read a vote file. `arguments` is the command's `locals()`."""
+    from adaptive.votefiles import ReadOptions
+
+    return ReadOptions(
+        task_column=arguments.get("task_column"),
+        worker_column=arguments.get("worker_column"),
+        label_column=arguments.get("label_column"),
+        missing=tuple(arguments.get("missing") or ()),
+        question=arguments.get("question"),
+        workflow=arguments.get("workflow"),
+    )
 
 
 def scenario_from(arguments: Mapping[str, Any], keys: Mapping[str, Any]) -> "Scenario":

@@ -40,6 +40,8 @@ def run(
     worker_column: options.WorkerColumn = None,
     label_column: options.LabelColumn = None,
     missing: options.Missing = None,
+    question: options.Question = None,
+    workflow: options.Workflow = None,
 ) -> None:
     """Run one policy once, and write its log and labels."""
     keys = {"policy": policy, "budget.votes_per_task": votes_per_task, "budget.money": budget}

@@ -10,6 +10,7 @@ from adaptive.core.errors import InputError
 from adaptive.scenario.tables import ReplaySettings
 from adaptive.simulation.replay import Recording
 from adaptive.votefiles import ReadOptions, VoteFile, match_labels, read_column, read_votes
+from adaptive.votefiles.reasons import in_words
 
 # Set where the file must not be read again: on a worker that has no copy of it, for example.
 PINNED_RECORDING: ContextVar[Recording | None] = ContextVar("recording", default=None)
@@ -24,6 +25,8 @@ def read_recording(replay: ReplaySettings) -> tuple[Recording, list[str]]:
         worker_column=replay.worker_column,
         label_column=replay.label_column,
         missing=replay.missing,
+        question=replay.question,
+        workflow=replay.workflow,
     )
     names = (replay.votes, replay.truth, replay.prelabels)
     paths = [Path(name) for name in names if name and Path(name).is_file()]
@@ -58,8 +61,8 @@ class VoteFiles(NamedTuple):
 
 
 def left_out(dropped: Mapping[str, int]) -> list[str]:
-    """A warning, if any records were dropped."""
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count)
+    """A warning, if anything but empty rows was dropped."""
+    reasons = in_words({**dropped, "blank_row": 0})
     return [f"records left out: {reasons}."] if reasons else []
 
 
@@ -77,8 +80,9 @@ def read_vote_files(
     def labels(source: str | None, kind: Literal["truth", "prelabel"]) -> dict[str, str] | None:
         if source is None:
             return None
-        values, more = match_labels(read_column(source, kind, options), votes, source)
-        warnings.extend(more)
+        written, doubts = read_column(source, kind, options)
+        values, mismatches = match_labels(written, votes, source)
+        warnings.extend(doubts + mismatches)
         return values
 
     answers, guesses = labels(truth, "truth"), labels(prelabels, "prelabel")

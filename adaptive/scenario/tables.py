@@ -71,6 +71,8 @@ class ReplaySettings:
     worker_column: str | None = None
     label_column: str | None = None
     missing: tuple[str, ...] = ()
+    question: str | None = None
+    workflow: str | None = None
 
 
 @settings

@@ -7,6 +7,7 @@ from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.spelling import natural_key
 from adaptive.votefiles.table import Table, read_table
 from adaptive.votefiles.tally import VoteFile
+from adaptive.votefiles.task_list import read_tasks
 from adaptive.votefiles.task_values import read_column
 
 __all__ = [
@@ -18,5 +19,6 @@ __all__ = [
     "natural_key",
     "read_column",
     "read_table",
+    "read_tasks",
     "read_votes",
 ]

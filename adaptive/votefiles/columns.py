@@ -32,6 +32,11 @@ LABEL_NAMES = (
     ("label", "answer", "response", "vote", "annotation", "judgment", "judgement", "rating"),
     ("class", "category", "choice"),
 )
+TRUTH_NAMES = (
+    *("truth", "ground_truth", "true_label", "true_class", "gt"),
+    *("gold", "gold_label", "gold_answer", "correct_label", "correct_answer"),
+)
+PRELABEL_NAMES = ("prelabel", "prediction", "predicted", "predicted_label", "pred", "model_label")
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,23 @@ from adaptive.votefiles.spelling import folded, listed, lookalikes, loose, shown
 
 _USUAL_MARKERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", "."}
 _SPREADSHEET_ERRORS = {"#ref!", "#value!", "#name?", "#div/0!"}
-_MARKERS = _USUAL_MARKERS | _SPREADSHEET_ERRORS
+MARKERS = _USUAL_MARKERS | _SPREADSHEET_ERRORS
 
 
-def label_doubts(classes: list[str], votes: int) -> list[str]:
-    doubts = [
+def lookalike_labels(classes: list[str]) -> list[str]:
+    return [
         f"the labels {listed(group)} differ only in {difference(group)}, and were kept as "
         "separate classes. If they mean the same, spell them the same."
         for group in lookalikes(classes, loose)
     ]
+
+
+def label_doubts(classes: list[str], votes: int) -> list[str]:
+    doubts = lookalike_labels(classes)
     doubts += [
         f"{shown(label)} was read as a class. If it means no answer, add --missing {shown(label)}."
         for label in classes
-        if label.casefold() in _MARKERS
+        if label.casefold() in MARKERS
     ]
     if len(classes) > max(20, votes / 2):
         doubts.append(
@@ -30,7 +34,7 @@ def id_doubts(noun: str, ids: list[str]) -> list[str]:
     doubts = [
         f"{shown(text)} was read as one {noun}'s id. If it means unknown, empty those cells."
         for text in ids
-        if text.casefold() in _MARKERS
+        if text.casefold() in MARKERS
     ]
     # Leading zeros are part of an id, so `007` beside `7` is no cause for doubt.
     groups = lookalikes(ids, lambda text: folded(whole(text)))

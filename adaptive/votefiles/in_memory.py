@@ -64,7 +64,7 @@ def code_votes(task: Any, worker: Any, label: Any, missing: Collection[Any] = ()
             + "Give one of each for every vote."
         )
     usable, dropped = np.ones(lengths[0], bool), {}
-    for reason, (_, codes) in zip(("no task id", "no worker id", "no label"), columns, strict=True):
+    for reason, (_, codes) in zip(("no_task", "no_worker", "no_label"), columns, strict=True):
         if count := int((usable & (codes < 0)).sum()):
             dropped[reason] = count
             usable &= codes >= 0
@@ -81,7 +81,7 @@ def code_votes(task: Any, worker: Any, label: Any, missing: Collection[Any] = ()
         )
     pair, label = _one_for_each_pair(task * len(workers) + worker, label, len(classes))
     if len(pair) < len(task):
-        dropped["repeated worker-task pair"] = len(task) - len(pair)
+        dropped["repeat_pair"] = len(task) - len(pair)
     warnings = label_doubts([str(value) for value in classes], len(pair))
     task, worker = np.divmod(pair, len(workers))
     return CodedVotes(tasks, workers, classes, task, worker, label, dropped, warnings)

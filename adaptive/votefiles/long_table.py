@@ -1,31 +1,40 @@
 """The long layout: one row per vote."""
 
-from collections.abc import Iterator
-from itertools import repeat
-from pathlib import Path
-
-from adaptive.votefiles.columns import LABEL_NAMES, TASK_NAMES, WORKER_NAMES, Role
+from adaptive.votefiles.columns import LABEL_NAMES, TASK_NAMES, TRUTH_NAMES, WORKER_NAMES, Role
 from adaptive.votefiles.options import ReadOptions
-from adaptive.votefiles.records import Record, Records
-from adaptive.votefiles.spelling import shown
-from adaptive.votefiles.table import read_table
+from adaptive.votefiles.records import Detail, Records
+from adaptive.votefiles.selection import Selection
+from adaptive.votefiles.table import Table
+
+DETAIL_NAMES: dict[Detail, tuple[tuple[str, ...], ...]] = {
+    "gold": (TRUTH_NAMES,),
+    "started": (("started_at", "started", "start_time", "accept_time"),),
+    "finished": (
+        ("finished_at", "finished", "submitted_at", "submitted", "submit_time", "completed_at"),
+        ("end_time", "answered_at", "voted_at"),
+        ("timestamp", "created_at", "datetime"),
+        ("time",),
+    ),
+    "seconds": (
+        ("seconds", "duration_seconds", "duration_s", "work_time_in_seconds", "time_seconds"),
+        ("work_time", "lead_time", "time_spent", "time_taken"),
+        ("duration",),
+    ),
+    "milliseconds": (("milliseconds", "duration_ms", "time_ms", "time_spent_ms"),),
+    "price": (("reward", "pay", "payment"), ("price", "cost")),
+}
 
 
-def read_long(path: Path, options: ReadOptions) -> Records:
-    roles = (
+def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
+    return (
         Role("task", TASK_NAMES, "--task-column", options.task_column),
         Role("worker", WORKER_NAMES, "--worker-column", options.worker_column),
         Role("label", LABEL_NAMES, "--label-column", options.label_column),
     )
-    table = read_table(path, roles)
-    columns = table.find(*roles)
-    warnings: list[str] = []
 
-    def items() -> Iterator[Record | str]:
-        for row, (task, worker, label) in table.rows(columns):
-            yield row, task, worker, label
-        yield from repeat("repeated header", table.repeated_headers)
-        warnings.extend(table.warnings)
 
-    source = f"column {shown(table.header[columns[2]])}"
-    return Records("long", table.place, source, items(), warnings)
+def read_long(table: Table, options: ReadOptions) -> Records:
+    chosen = Selection(table, table.find(*long_roles(options)), DETAIL_NAMES)
+    return Records(
+        "long", table.place, chosen.names, chosen.records(), chosen.details, chosen.warnings
+    )

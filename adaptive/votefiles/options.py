@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The flags --task-column, --worker-column, --label-column and --missing."""
+    """The flags of the same names."""
 
     task_column: str | None = None
     worker_column: str | None = None
     label_column: str | None = None
     missing: tuple[str, ...] = ()
+    question: str | None = None
+    workflow: str | None = None
 
     @property
     def markers(self) -> frozenset[str]:

@@ -2,20 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
-Record = tuple[int, str, str, str]
-"""Row number, task, worker and label. Plain tuples, as there may be millions."""
+Record = tuple[int, list[str]]
+"""A row number, and the task, worker, label and details. Plain, as there may be millions."""
+
+Detail = Literal["drop", "gold", "started", "finished", "seconds", "milliseconds", "price", "page"]
+"""`drop` is a key of `REASONS`, or empty. The records of one `page` share its time and price."""
 
 
 @dataclass(frozen=True)
 class Records:
-    """A file's votes as written. In place of a record that it drops, a layout gives the reason.
+    """A file's votes as written. An item that names no task of this job is just its reason.
 
-    The layout may add to `warnings` until `items` is exhausted.
+    `columns` says where the task, worker, label and details came from. The layout may add to
+    `warnings` until `items` is exhausted.
     """
 
     layout: str
     place: str
-    label_source: str
+    columns: dict[str, str]
     items: Iterable[Record | str]
+    details: tuple[Detail, ...] = ()
     warnings: list[str] = field(default_factory=list)
+    month_first: bool = False  # the platform is known to write 4 March as 3/4
+    row_noun: str = "row"
+
+    def where(self, row: int) -> str:
+        return f"{self.place}, {self.row_noun} {row}"

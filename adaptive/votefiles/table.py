@@ -11,7 +11,7 @@ from adaptive.votefiles.workbook import ZIP_SIGNATURE, sheet_grids
 
 
 class Table:
-    """Rows are read lazily, so `warnings` and `repeated_headers` are final only after a pass."""
+    """Rows are read lazily, so `warnings` and the counts of rows are final only after a pass."""
 
     def __init__(self, header: Header) -> None:
         self._found = header
@@ -20,6 +20,7 @@ class Table:
         self.header = header.names
         self.warnings: list[str] = []
         self.repeated_headers = 0
+        self.blank_rows = 0
 
     def where(self, row: int) -> str:
         return f"{self.place}, row {row}"
@@ -32,10 +33,10 @@ class Table:
         """The trimmed cells in `columns` (default: all) of each non-empty row below the header."""
         width = len(self.header)
         columns = range(width) if columns is None else columns
-        self.warnings, self.repeated_headers = [], 0
+        self.warnings, self.repeated_headers, self.blank_rows = [], 0, 0
         self._check_above(columns)
         names = {form for name in self.header if name for form in _cases(name)}
-        first_width = 0
+        first_width = blanks = 0
         top = self._found.row
         last: Row = (top, [])
         for row in self._found.grid.rows():
@@ -49,7 +50,9 @@ class Table:
                 cells += [""] * (width - len(cells))
             picked = [cells[column].strip() for column in columns]
             if not any(picked) and not "".join(cells).strip():
+                blanks += 1
                 continue
+            self.blank_rows = blanks  # those after the last row are only the file's end
             first_width = first_width or len(cells)
             if len(cells) > width and self._delimiter:
                 self._check_surplus(row, columns, first_width)

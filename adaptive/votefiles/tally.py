@@ -2,17 +2,21 @@
 
 from array import array
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core import limits
+from adaptive.core.arrays import Floats
 from adaptive.core.errors import InputError
 from adaptive.votefiles.doubts import id_doubts, label_doubts
+from adaptive.votefiles.gold import GoldAnswers
+from adaptive.votefiles.measures import MeasureReader
 from adaptive.votefiles.options import ReadOptions
-from adaptive.votefiles.records import Records
-from adaptive.votefiles.spelling import listed, lookalikes, natural_key, whole
+from adaptive.votefiles.reasons import REASONS, in_words
+from adaptive.votefiles.records import Detail, Records
+from adaptive.votefiles.spelling import listed, lookalikes, natural_key, shown, whole
 
 Codes = NDArray[np.int32]
 
@@ -21,7 +25,8 @@ Codes = NDArray[np.int32]
 class VoteFile:
     """The kept votes in file order, as indices into `tasks`, `workers` and `classes`.
 
-    `records` is the number of kept votes plus the sum of `dropped`.
+    `records` is the number of kept votes plus the sum of `dropped`. `seconds`, `finished_at` and
+    `price` have an entry for each kept vote, NaN where unknown, or are None if the file has none.
     """
 
     layout: str
@@ -34,6 +39,12 @@ class VoteFile:
     records: int
     dropped: dict[str, int]
     warnings: list[str]
+    gold: dict[str, str] = field(default_factory=dict)  # may include tasks in `unvoted`
+    seconds: Floats | None = None  # a page's time is shared out over the page
+    finished_at: Floats | None = None  # UTC epoch seconds; the start, if the file has no end
+    price: Floats | None = None  # in the file's currency, shared out as `seconds` is
+    unvoted: list[str] = field(default_factory=list)  # named, but with no kept vote
+    columns: dict[str, str] = field(default_factory=dict)  # where each part was read from
 
 
 class _Tally:
@@ -46,26 +57,41 @@ class _Tally:
         self.codes = array("i")
         self.dropped: Counter[str] = Counter()
         self.first_without_id: dict[str, int] = {}
+        self.gold = GoldAnswers(records)
+        self.rows = array("q")
+        self._details: list[str] = []
+        self._pages: Counter[tuple[str, ...]] = Counter()
+        self._page_of: list[tuple[str, ...]] = []
         self._records = records
         self._markers = markers
         self._read()
 
     def _read(self) -> None:
         tasks, workers, labels, markers = self.tasks, self.workers, self.labels, self._markers
+        at = {detail: place for place, detail in enumerate(self._records.details, 3)}
+        drop_at, gold_at, page_at = at.get("drop"), at.get("gold"), _page_places(at)
         count = 0
+        page: tuple[str, ...] = ()
         for count, item in enumerate(self._records.items, 1):
             if count > limits.MAX_VOTES:
                 raise self._too_many(limits.MAX_VOTES, "records")
             if isinstance(item, str):
                 self.dropped[item] += 1
                 continue
-            row, task, worker, label = item
-            if not (task and worker):
-                reason = "no worker id" if task else "no task id"
-                self.dropped[reason] += 1
-                self.first_without_id.setdefault(reason, row)
-            elif not label or label in markers:
-                self.dropped["marked as missing" if label else "no label"] += 1
+            row, cells = item
+            task, worker, label = cells[0], cells[1], cells[2]
+            if gold_at and task and cells[gold_at] and cells[gold_at] not in markers:
+                self.gold.add(row, task, cells[gold_at])
+            if page_at:
+                page = tuple([cells[place] for place in page_at])
+                self._pages[page] += 1
+            if drop_at and cells[drop_at]:
+                self._drop(row, task, cells[drop_at])
+            elif label and label in markers:
+                self._drop(row, task, "missing_marker")
+            elif not (task and worker and label):
+                lacking = "no_task" if not task else "no_label" if worker else "no_worker"
+                self._drop(row, task, lacking)
             else:
                 if label not in labels:
                     self._add_label(label, row)
@@ -76,20 +102,42 @@ class _Tally:
                         labels[label],
                     )
                 )
-                if len(tasks) > limits.MAX_TASKS:
-                    raise self._too_many(limits.MAX_TASKS, "tasks")
-                if len(workers) > limits.MAX_WORKERS:
-                    raise self._too_many(limits.MAX_WORKERS, "workers")
+                if at:
+                    self.rows.append(row)
+                    self._details += cells[3:]
+                if page_at:
+                    self._page_of.append(page)
+            if len(tasks) > limits.MAX_TASKS:
+                raise self._too_many(limits.MAX_TASKS, "tasks")
+            if len(workers) > limits.MAX_WORKERS:
+                raise self._too_many(limits.MAX_WORKERS, "workers")
         self.count = count
+
+    def details(self) -> dict[Detail, list[str]]:
+        names = self._records.details
+        return {name: self._details[place :: len(names)] for place, name in enumerate(names)}
+
+    def page_sizes(self) -> Floats | float:
+        """Dropped records took their share of a page too."""
+        if not self._page_of:
+            return 1.0
+        return np.array([self._pages[page] if all(page) else 1 for page in self._page_of], float)
+
+    def _drop(self, row: int, task: str, reason: str) -> None:
+        self.dropped[reason] += 1
+        if task:
+            self.tasks.setdefault(task, len(self.tasks))
+        if reason in ("no_task", "no_worker"):
+            self.first_without_id.setdefault(reason, row)
 
     def _add_label(self, label: str, row: int) -> None:
         self.labels[label] = len(self.labels)
         if len(set(map(whole, self.labels))) > limits.MAX_CLASSES:
             raise InputError(
-                f"{self._records.place}, row {row}: {self._records.label_source} has more than "
-                f"{limits.MAX_CLASSES} different values, such as {listed(list(self.labels)[:3])}. "
-                "That looks like free text or measurements, not classes. "
-                "Choose the column of class labels with --label-column NAME."
+                f"{self._records.where(row)}: {shown(self._records.columns['label'])} has more "
+                f"than {limits.MAX_CLASSES} different values, such as "
+                f"{listed(list(self.labels)[:3])}. That looks like free text or measurements, "
+                "not classes. Choose the column of class labels with --label-column NAME."
             )
 
     def _too_many(self, limit: int, what: str) -> InputError:
@@ -98,23 +146,31 @@ class _Tally:
         )
 
 
-def tally(records: Records, options: ReadOptions) -> VoteFile:
+def _page_places(at: dict[Detail, int]) -> tuple[int, ...]:
+    """Without a page id, a page is the work that one worker began and ended together."""
+    if "page" in at:
+        return (at["page"],)
+    return (1, at["started"], at["finished"]) if "started" in at and "finished" in at else ()
+
+
+def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> VoteFile:
     seen = _Tally(records, options.markers)
     place, dropped = records.place, seen.dropped
-    if not seen.codes:
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in sorted(dropped.items()))
-        detail = f"Every row was dropped ({reasons})." if dropped else "Nothing follows the header."
-        raise InputError(f"{place}: has no votes. {detail} A vote needs a task, worker and label.")
+    if not seen.codes and not allow_empty:
+        cause = f"All records were dropped: {in_words(dropped)}" if dropped else "It has no records"
+        raise InputError(f"{place}: has no votes. {cause}. A vote needs a task, worker and label.")
     warnings = records.warnings + [
-        f"{place}, row {row}: dropped for having {reason} ({dropped[reason]:,} in all)."
+        f"{records.where(row)}: dropped a record {REASONS[reason]} ({dropped[reason]:,} in all)."
         for reason, row in seen.first_without_id.items()
     ]
+    reader = MeasureReader(records, seen.details(), seen.rows)
+    measures = reader.read(seen.page_sizes())
 
-    codes = np.frombuffer(seen.codes, np.int32).reshape(-1, 3)
+    codes = np.array(seen.codes, np.int32).reshape(-1, 3)
     pairs = codes[:, 0].astype(np.int64) * len(seen.workers) + codes[:, 1]
-    kept = codes[np.sort(np.unique(pairs, return_index=True)[1])]
-    if len(kept) < len(codes):
-        dropped["repeated worker-task pair"] = len(codes) - len(kept)
+    keep = _earliest_of_each(pairs, measures.finished_at)
+    dropped["repeat_pair"] = len(codes) - len(keep)
+    seconds, finished_at, price = (None if part is None else part[keep] for part in measures)
 
     spellings = list(seen.labels)
     for group in lookalikes(spellings, whole):
@@ -124,10 +180,16 @@ def tally(records: Records, options: ReadOptions) -> VoteFile:
         )
         spellings = [group[0] if label in group else label for label in spellings]
 
-    tasks, task = _in_order(list(seen.tasks), kept[:, 0])
-    workers, worker = _in_order(list(seen.workers), kept[:, 1])
-    classes, label = _in_order(spellings, kept[:, 2])
-    doubts = label_doubts(classes, len(kept)) + id_doubts("task", tasks)
+    tasks, task = _in_order(list(seen.tasks), codes[keep, 0])
+    workers, worker = _in_order(list(seen.workers), codes[keep, 1])
+    classes, label = _in_order(spellings, codes[keep, 2])
+
+    def gold_and_given(gold: dict[str, str]) -> list[tuple[str, str]]:
+        votes = zip(task.tolist(), label.tolist(), strict=True)
+        return [(gold[tasks[t]], classes[given]) for t, given in votes if tasks[t] in gold]
+
+    gold = seen.gold.settle(classes, gold_and_given)
+    doubts = label_doubts(classes, len(keep)) + id_doubts("task", tasks)
     warnings += [f"{place}: {doubt}" for doubt in doubts + id_doubts("worker", workers)]
     return VoteFile(
         layout=records.layout,
@@ -138,9 +200,21 @@ def tally(records: Records, options: ReadOptions) -> VoteFile:
         worker=worker,
         label=label,
         records=seen.count,
-        dropped=dict(sorted(dropped.items())),
-        warnings=warnings,
+        dropped={reason: dropped[reason] for reason in REASONS if dropped[reason]},
+        warnings=warnings + reader.warnings + seen.gold.warnings,
+        gold=gold,
+        seconds=seconds,
+        finished_at=finished_at,
+        price=price,
+        unvoted=sorted(seen.tasks.keys() - tasks, key=natural_key),
+        columns=records.columns,
     )
+
+
+def _earliest_of_each(pairs: NDArray[np.int64], times: Floats | None) -> NDArray[np.intp]:
+    """The places of the votes to keep. Equal or unknown times fall back on the file's order."""
+    order = np.arange(len(pairs)) if times is None else np.argsort(times, stable=True)
+    return np.sort(order[np.unique(pairs[order], return_index=True)[1]])
 
 
 def _in_order(texts: list[str], codes: Codes) -> tuple[list[str], Codes]:

@@ -5,34 +5,40 @@ from typing import Literal
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
-from adaptive.votefiles.columns import LABEL_NAMES, TASK_NAMES, WORKER_NAMES, Role
+from adaptive.votefiles.columns import (
+    LABEL_NAMES,
+    PRELABEL_NAMES,
+    TASK_NAMES,
+    TRUTH_NAMES,
+    WORKER_NAMES,
+    Role,
+)
+from adaptive.votefiles.doubts import id_doubts, lookalike_labels
 from adaptive.votefiles.options import ReadOptions
-from adaptive.votefiles.spelling import shown, whole
+from adaptive.votefiles.spelling import natural_key, shown, whole
 from adaptive.votefiles.table import Table, read_table
 
-_VALUE_NAMES = {
-    "truth": (
-        *("truth", "ground_truth", "true_label", "true_class", "gt"),
-        *("gold", "gold_label", "gold_answer", "correct_label", "correct_answer"),
-    ),
-    "prelabel": ("prelabel", "prediction", "predicted", "predicted_label", "pred", "model_label"),
-}
+_VALUE_NAMES = {"truth": TRUTH_NAMES, "prelabel": PRELABEL_NAMES}
+
+
+def task_role(options: ReadOptions) -> Role:
+    # The flags describe the vote file, so here they are only further names to look for.
+    return Role("task", (*_rank(options.task_column), *TASK_NAMES, ("id",)), "--task-column")
 
 
 def read_column(
     path: str | Path,
     kind: Literal["truth", "prelabel"],
     options: ReadOptions = ReadOptions(),  # noqa: B008
-) -> dict[str, str]:
-    """Each task's value. Tasks whose cell is empty or marked as missing are left out."""
-    # The flags describe the vote file, so here they are only further names to look for.
-    task_role = Role("task", (*_rank(options.task_column), *TASK_NAMES, ("id",)), "--task-column")
+) -> tuple[dict[str, str], list[str]]:
+    """Each task's value, and warnings. Tasks whose cell is empty or marked missing are left out."""
+    id_role = task_role(options)
     value_role = Role(kind, (_VALUE_NAMES[kind], *_rank(options.label_column), *LABEL_NAMES))
-    table = read_table(path, (task_role, value_role))
+    table = read_table(path, (id_role, value_role))
     markers = options.markers
     values: dict[str, str] = {}
     rows: dict[str, int] = {}
-    for row, (task, value) in table.rows(_columns(table, task_role, value_role)):
+    for row, (task, value) in table.rows(_columns(table, id_role, value_role)):
         if not value or value in markers:
             continue
         if not task:
@@ -53,18 +59,20 @@ def read_column(
             )
     if not values:
         raise InputError(f"{table.place}: has no {kind} values. Add a row for each task.")
-    return values
+    labels = sorted({whole(value) for value in values.values()}, key=natural_key)
+    doubts = lookalike_labels(labels) + id_doubts("task", list(values))
+    return values, table.warnings + [f"{table.place}: {doubt}" for doubt in doubts]
 
 
 def _rank(name: str | None) -> tuple[tuple[str, ...], ...]:
     return ((name,),) if name else ()
 
 
-def _columns(table: Table, task_role: Role, value_role: Role) -> list[int]:
+def _columns(table: Table, id_role: Role, value_role: Role) -> list[int]:
     named = [index for index, name in enumerate(table.header) if name]
     has_workers = Role("worker", WORKER_NAMES).candidates(table.header)
     if len(named) == 2 and not has_workers and not value_role.candidates(table.header):
         # Beside the ids there is only one column that the user can mean.
-        (task,) = table.find(task_role)
+        (task,) = table.find(id_role)
         return [task, *(index for index in named if index != task)]
-    return table.find(task_role, value_role)
+    return table.find(id_role, value_role)

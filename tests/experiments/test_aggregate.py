@@ -74,7 +74,7 @@ def test_ties_go_to_the_prelabel_then_the_commonest_class_then_the_first():
 def test_gaps_and_repeats_are_reported(kind):
     rows = [(1, "a", 5), (1, "a", 7), (1, "a", 7), (None, "a", 5), (2, "", 5), (2, "d", 5)]
     rows += [(2, "a", np.nan), (2, "b", pd.NA), (2, "c", -1)]
-    with pytest.warns(UserWarning, match="3 no label, 2 repeated"):
+    with pytest.warns(UserWarning, match="3 with no label, 2 repeating"):
         result = aggregate(*(kind(column) for column in zip(*rows, strict=True)), missing=[-1])
     assert (result.labels, result.votes.tolist()) == ([7, 5], [1, 1])
     assert list(result.dropped.values()) == [1, 1, 3, 2]
@@ -144,7 +144,7 @@ def test_the_command_guards_files(tmp_path):
     votes = write_votes(tmp_path / "votes.csv", [("007", "a", "x"), ("007", "a", "x")])
     before, out, link = votes.read_text(), tmp_path / "out.csv", tmp_path / "link.csv"
     link.symlink_to(votes)
-    assert "1 repeated worker-task pair" in cli("aggregate", votes, "--out", out).stderr
+    assert "1 repeating a worker's vote" in cli("aggregate", votes, "--out", out).stderr
     assert rows_of(out)[1] == ["007", "x", "1.0", "1"]
     for flags, message in (
         ((out,), "add --overwrite"),

@@ -95,7 +95,8 @@ def test_utf8_symbols_are_not_taken_for_cp1252(read, label):
 def test_untidy_tables(read, rows):
     for content in (as_text(rows), as_text(rows, ";"), saved(workbook(votes=rows))):
         votes = read(content)
-        assert (triples(votes), votes.dropped, votes.warnings) == (VOTES, {}, [])
+        assert (triples(votes), votes.warnings) == (VOTES, [])
+        assert set(votes.dropped) <= {"blank_row"}
 
 
 def test_workbook_cells_read_as_they_show(read):
@@ -116,12 +117,12 @@ def test_every_record_is_kept_or_has_a_reason(read):
     assert votes.classes == ["x", "z"]
     assert votes.records == 8
     assert votes.dropped == {
-        "marked as missing": 1,
-        "no label": 1,
-        "no task id": 1,
-        "no worker id": 1,
-        "repeated header": 1,
-        "repeated worker-task pair": 1,
+        "missing_marker": 1,
+        "no_label": 1,
+        "no_task": 1,
+        "no_worker": 1,
+        "repeated_header": 1,
+        "repeat_pair": 1,
     }
 
 
@@ -171,8 +172,8 @@ def test_rows_are_never_skipped_silently(read):
     [
         ("", "is empty"),
         (",,\n\n", "is empty"),
-        (TOP, "Nothing follows the header"),
-        (TOP + "1,a,\n", "no label: 1"),
+        (TOP, "no records"),
+        (TOP + "1,a,\n", "1 with no label"),
         (TOP + '1,a,x\n2,a,"y\n3,a,x\n', "row 3: a quote"),
         (TOP + '1,a,"x\n2,a,y\n3,a,x"\n', "row 2: a quoted cell runs over 3 lines"),
         (TOP + "1,Lee, Ann,x\n", "row 2: has 4 cells, but the header has 3"),

@@ -33,12 +33,13 @@ def votes(write):
 )
 def test_truth_tables(write, text):
     options = ReadOptions(task_column="photo", label_column="verdict", missing=("?",))
-    assert read_column(write(text), "truth", options) == {"007": "0", "7": "None"}
+    assert read_column(write(text), "truth", options) == ({"007": "0", "7": "None"}, [])
 
 
 def test_one_file_can_hold_both_kinds(write):
     path = write("task,truth,prediction\n1,a,b\n")
-    assert (read_column(path, "truth"), read_column(path, "prelabel")) == ({"1": "a"}, {"1": "b"})
+    assert read_column(path, "truth")[0] == {"1": "a"}
+    assert read_column(path, "prelabel")[0] == {"1": "b"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,36 @@
+"""Numbers as spreadsheets write them."""
+
+import math
+import re
+
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
+_COMMA_OF_EITHER_KIND = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_CURRENCY = re.compile(r"[$€£¥₽₹]|USD|EUR|GBP")
+_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+
+
+def has_decimal_comma(text: str) -> bool:
+    """True for `0,125` and `1,5`, but not for `1,250`, which may be over a thousand."""
+    return bool(_DECIMAL_COMMA.fullmatch(text)) and not _COMMA_OF_EITHER_KIND.fullmatch(text)
+
+
+def number(text: str, decimal_comma: bool = False) -> float:
+    """NaN for anything else. `decimal_comma` says that other cells have settled what `,` means."""
+    text = text.replace("−", "-")
+    if "," in text and (decimal_comma or has_decimal_comma(text)):
+        text = text.replace(",", ".")
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def amount(text: str) -> float:
+    return number(_CURRENCY.sub("", text).strip())
+
+
+def duration(text: str) -> float:
+    """A number, or hours:minutes:seconds."""
+    if clock := _CLOCK.fullmatch(text):
+        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
+    return number(text)
