@@ -10,7 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from adaptive.core.arrays import Floats
-from adaptive.reporting.intervals import Estimate, critical
+from adaptive.reporting.intervals import Estimate
+from adaptive.reporting.plan import Plan
 from adaptive.reporting.results import Results, Setting
 
 Bound = Literal["about", "at most", "more than"]
@@ -29,6 +30,7 @@ class Cost:
     replications: int
     bound: Bound
     cost: Estimate
+    largest_budget: float
     baseline: str | None = None
     saving_bound: Literal["about", "at least"] | None = None
     saving: Estimate = Estimate()  # noqa: RUF009 (it is frozen)
@@ -43,8 +45,9 @@ class Cost:
         }
         figures = (("cost", self.bound, self.cost), ("saving", self.saving_bound, self.saving))
         for name, bound, figure in figures:
-            row |= {f"{name}_is": bound, name: figure.mean}
-            row |= {f"{name}_low": figure.low, f"{name}_high": figure.high}
+            row[f"{name}_is"] = bound
+            for end, value in (("", figure.mean), ("_low", figure.low), ("_high", figure.high)):
+                row[name + end] = None if value is None else round(value, 9)
         return row
 
 
@@ -52,11 +55,14 @@ def costs_to_target(results: Results) -> list[Cost]:
     """Without a stated target, it is what `fixed` reaches at its largest budget."""
     groups = [[setting for setting in group if setting.by_seed] for group in results.by_sweep()]
     family = sum(len({setting.policy for setting in group}) for group in groups)
-    plan = results.plan
-    return [cost for group in groups for cost in _costs(group, plan.target, plan.level, family)]
+    # A single budget gives no curve to read, so only a stated target is worth an answer.
+    if not results.plan.target:
+        groups = [group for group in groups if len({s.votes_per_task for s in group}) > 1]
+    return [cost for group in groups for cost in _costs(group, results.plan, family)]
 
 
-def _costs(group: list[Setting], target: float | None, level: float, family: int) -> list[Cost]:
+def _costs(group: list[Setting], plan: Plan, family: int) -> list[Cost]:
+    target = plan.target
     policies = sorted({setting.policy for setting in group})
     baseline = next((p for p in policies if p == "fixed" or p.startswith("fixed(")), None)
     seeds = sorted(set.intersection(*(set(s.by_seed) for s in group))) if group else []
@@ -67,7 +73,7 @@ def _costs(group: list[Setting], target: float | None, level: float, family: int
     targets = curves[baseline][:, -1, 1] if baseline and not target else None
     if targets is None:
         targets = np.full(len(curves[policies[0]]), target)
-    reach = critical(len(seeds), level, family) if len(seeds) > 1 else 0.0
+    reach = plan.standard_errors(len(seeds), family) if len(seeds) > 1 else 0.0
 
     costs, samples = {}, {}
     for policy, curve in curves.items():
@@ -80,7 +86,8 @@ def _costs(group: list[Setting], target: float | None, level: float, family: int
             if target or policy != baseline:
                 figure = _within(figure, curve[0, :, 0])
         goal, sweep = float(targets[0]), group[0].sweep
-        costs[policy] = Cost(policy, sweep, goal, len(seeds), found[0][0], figure, baseline)
+        most = max(s.runs[0].setup.budget or s.spent.mean or 0 for s in group if s.policy == policy)
+        costs[policy] = Cost(policy, sweep, goal, len(seeds), found[0][0], figure, most, baseline)
     if baseline and samples[baseline].all():
         for policy in policies:
             if policy != baseline:

@@ -15,11 +15,11 @@ class Estimate:
     high: float | None = None
 
 
-def critical(replications: int, level: float = 0.95, family: int = 1) -> float:
+def critical(freedom: float, level: float = 0.95, family: int = 1) -> float:
     """Standard errors to each side, so that `family` intervals all hold at once (Bonferroni)."""
     from scipy.special import stdtrit  # Slow to import, and single runs never need it.
 
-    return float(stdtrit(replications - 1, 1 - (1 - level) / (2 * family)))
+    return float(stdtrit(freedom, 1 - (1 - level) / (2 * family)))
 
 
 def estimate(values: Iterable[float | None], floor: float = -inf, ceiling: float = inf) -> Estimate:
@@ -28,5 +28,5 @@ def estimate(values: Iterable[float | None], floor: float = -inf, ceiling: float
     if len(known) < 2:
         return Estimate(*known)
     centre = mean(known)
-    margin = critical(len(known)) * stdev(known) / sqrt(len(known))
+    margin = critical(len(known) - 1) * stdev(known) / sqrt(len(known))
     return Estimate(centre, max(centre - margin, floor), min(centre + margin, ceiling))

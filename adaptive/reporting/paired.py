@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import Any
 
 from adaptive.core.limits import MAX_RUNS
-from adaptive.reporting.intervals import critical
+from adaptive.reporting.plan import Plan
 from adaptive.reporting.results import Results, Setting
 
 EQUAL_SPEND = 0.02  # of the larger spend
@@ -28,7 +28,7 @@ class Difference:
     pairs: int
     mean: float
     deviation: float
-    level: float
+    plan: Plan
     family: int
 
     def margin(self, pairs: int | None = None) -> float:
@@ -36,7 +36,7 @@ class Difference:
         pairs = pairs or self.pairs
         if pairs < 2 or self.pairs < 2:
             return inf
-        return critical(pairs, self.level, self.family) * self.deviation / sqrt(pairs)
+        return self.plan.standard_errors(pairs, self.family) * self.deviation / sqrt(pairs)
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -123,7 +123,7 @@ def judge(results: Results) -> list[Contest]:
     family = sum(len(cell) * (len(cell) - 1) // 2 for cell in cells)
     contests = []
     for cell in cells:
-        found = (_difference(a, b, results.plan.level, family) for a, b in combinations(cell, 2))
+        found = (_difference(a, b, results.plan, family) for a, b in combinations(cell, 2))
         if len(cell) > 1:
             contests.append(Contest(cell, [d for d in found if d]))
     return contests
@@ -143,7 +143,7 @@ def _fewest(suffices: Callable[[int], bool]) -> int | None:
     return pairs if pairs <= MAX_RUNS else None
 
 
-def _difference(first: Setting, other: Setting, level: float, family: int) -> Difference | None:
+def _difference(first: Setting, other: Setting, plan: Plan, family: int) -> Difference | None:
     pairs = [(run, other.by_seed[s]) for s, run in first.by_seed.items() if s in other.by_seed]
     if not pairs:
         return None
@@ -154,4 +154,4 @@ def _difference(first: Setting, other: Setting, level: float, family: int) -> Di
     # certainty: the spread is at least that of rounding to a step.
     run = pairs[0][0]
     step = 1 / max(run.summary.get("scored_tasks") or run.outcome.tasks, 1)
-    return Difference(first, other, len(gaps), mean, max(deviation, step / sqrt(12)), level, family)
+    return Difference(first, other, len(gaps), mean, max(deviation, step / sqrt(12)), plan, family)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from adaptive.core.log_reading import Event
+from adaptive.reporting.intervals import critical
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,14 @@ class Plan:
     precision: float | None
     fingerprint: dict[str, str]
 
+    def standard_errors(self, replications: int, family: int) -> float:
+        """How far to each side `family` intervals must reach to hold together at the level."""
+        if not self.precision:
+            return critical(replications - 1, self.level, family)
+        # Stopping once intervals are narrow favours samples whose spread is low by luck, which
+        # nearly doubles the errors at 95%. These allowances, found by simulation, undo that.
+        return critical((replications - 1) / 3, 1 - 0.9 * (1 - self.level), family)
+
     @classmethod
     def from_event(cls, event: Event) -> "Plan":
         given = event.get("comparison") or {}
@@ -21,7 +30,7 @@ class Plan:
         if not 0 < level < 1:
             raise ValueError(level)
         return cls(
-            paired_seed=int(given.get("paired_seed", event["seed"])),
+            paired_seed=int(given["paired_seed"] if "paired_seed" in given else event["seed"]),
             runs=int(given.get("settings", 0)) * int(given.get("replications", 0)),
             level=level,
             target=float(given.get("target") or 0) or None,

@@ -62,7 +62,7 @@ def evidence(contest: Contest, plan: Plan) -> list[str]:
     if nearest.pairs < 2:
         return [*sentences, "A single replication cannot show how much of a difference is chance."]
     if contest.clear:
-        allowed = f", allowing for all {nearest.family} comparisons" if nearest.family > 1 else ""
+        allowed = f", allowing for {nearest.family:,} comparisons" if nearest.family > 1 else ""
         return [*sentences, f"It beat every other policy with {level(plan)} confidence{allowed}."]
     tied = words.listing([setting.policy for setting in contest.contenders])
     advice = f"{contest.leader.policy} is the best guess"
@@ -88,12 +88,17 @@ def target_headline(costs: list[Cost], measure: str) -> str:
     spend = f"{best.bound} {words.money(best.cost.mean or 0)}"
     if not others:
         return f"{best.policy} reaches {goal} for {spend}"
-    # The intervals hold together, so one that lies below all the others marks a winner.
-    if (most := best.cost.high) is not None:
-        floors = (c.cost.mean if c.bound == "more than" else c.cost.low for c in others)
-        if all(floor is not None and floor > most for floor in floors):
-            return f"Use {best.policy}: {goal} for {spend}"
+    if all(_clearly_cheaper(best, other) for other in others):
+        return f"Use {best.policy}: {goal} for {spend}"
     return f"No clear winner on cost: {best.policy} reaches {goal} for {spend}"
+
+
+def _clearly_cheaper(best: Cost, other: Cost) -> bool:
+    if other.policy == best.baseline and (best.saving.low or 0) > 0:
+        return True
+    # A policy that stops short of the target with money left is not cheap: it cannot get there.
+    floor = other.largest_budget if other.bound == "more than" else other.cost.low
+    return floor is not None and best.cost.high is not None and best.cost.high < floor
 
 
 def price(costs: list[Cost], results: Results) -> list[str]:
@@ -113,7 +118,11 @@ def price(costs: list[Cost], results: Results) -> list[str]:
     if best.saving_bound:
         saving = _amount(best.saving_bound, best.saving, _share, lead)
         text += f", a saving over {best.baseline} of {saving}"
-    advice = " Add a smaller budget to find how much less." if best.bound == "at most" else ""
+    advice = ""
+    if best.bound == "at most":
+        advice = " Add a smaller budget to find how much less."
+    elif best.replications > 1 and None in (best.cost.low, best.cost.high):
+        advice = " The interval runs past the budgets tried: add replications, or more budgets."
     return [f"{text}.{advice}"]
 
 
