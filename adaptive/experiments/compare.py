@@ -10,13 +10,13 @@ from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.experiments import resume
-from adaptive.experiments.folders import REPORTS, claimed, clear_results
+from adaptive.experiments.folders import claimed, remove, report_files
 from adaptive.experiments.grid import Grid, Replication
 from adaptive.experiments.runners import Runner, runner
 from adaptive.experiments.tidy import write_findings
 from adaptive.reporting import Results, read_results, write_report
 from adaptive.reporting.findings import findings
-from adaptive.reporting.paired import judge, replications_for, widest_margin
+from adaptive.reporting.paired import judge, next_look
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import load_scenario
@@ -91,8 +91,8 @@ def run_grid(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
-    with runner(jobs, scheduler) as run, claimed(folder, overwrite=True) as occupied:
-        place = resume.workplace(folder, grid, occupied=occupied, overwrite=overwrite)
+    with runner(jobs, scheduler) as run, claimed(folder, overwrite=True):
+        place = resume.workplace(folder, grid, overwrite=overwrite)
         work = _Work(grid, place, run, progress)
         work.finish()
         data: dict[str, Any] = {"settings": [], "report": None}
@@ -126,11 +126,9 @@ class _Work:
         while plan.precision and count < plan.max_replications and not self.failures:
             # Judging only the first `count` lets a resumed comparison stop where a whole one would.
             contests = judge(_first(read_results(self.folder), count))
-            if widest_margin(contests) <= plan.precision:
+            if (wanted := next_look(contests, count, plan.precision)) is None:
                 break
-            wanted = replications_for(contests, plan.precision) or plan.max_replications
-            # An early guess at the spread is rough, so look again after doubling at most.
-            count = min(max(wanted, count + 1), 2 * count, plan.max_replications)
+            count = min(wanted, plan.max_replications)
             self._reach(count)
         self._reach(resume.replications_begun(self.folder))
 
@@ -141,9 +139,10 @@ class _Work:
         self.kept += len(new) - len(work)
         if not work:
             return
-        clear_results(self.folder, (*REPORTS, ".drafts"))
+        remove(report_files(self.folder), self.folder)
         drafts = self.folder / ".drafts"
-        drafts.mkdir()
+        shutil.rmtree(drafts, ignore_errors=True)
+        drafts.mkdir(exist_ok=True)
         try:
             with closing(self.run(work, drafts)) as endings:
                 self._collect(endings, len(self.seen) - len(work))

@@ -1,9 +1,8 @@
 """Result folders: one writer at a time, and earlier results kept unless the user says so."""
 
 import re
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -11,16 +10,17 @@ from filelock import FileLock, Timeout
 
 from adaptive.core.errors import InputError
 
-# Made from the logs. They are removed first, so that none outlives what it describes.
+LOG = "events.jsonl"
+PAGE = "report.html"
 REPORTS = (
-    "report.html",
+    PAGE,
     "comparison.json",
     "comparison-settings.csv",
     "comparison-replications.csv",
     "comparison-differences.csv",
     "comparison-costs.csv",
 )
-RESULTS = (*REPORTS, "events.jsonl", "labels.csv", "runs")
+LABELS = ("labels.csv", "labels.xlsx")
 
 
 @contextmanager
@@ -36,23 +36,52 @@ def claimed(folder: Path, *, overwrite: bool) -> Iterator[bool]:
             f"{folder}: another command is writing here. Wait, or use another --out."
         ) from None
     with lock:
-        occupied = any((folder / name).exists() for name in RESULTS)
+        occupied = bool(result_files(folder)) or any((folder / name).exists() for name in LABELS)
         if occupied and not overwrite:
             raise InputError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
         yield occupied
 
 
-def clear_results(folder: Path, names: Iterable[str] = RESULTS) -> None:
-    """Remove what we wrote there, and nothing else."""
-    for name in names:
-        path = folder / name
-        if path.is_dir() and not path.is_symlink():
-            # Out of sight in one step, so that a kill cannot leave half of the logs.
-            removed = folder / ".removed"
-            shutil.rmtree(removed, ignore_errors=True)
-            shutil.rmtree(path.rename(removed))
-        else:
-            path.unlink(missing_ok=True)
+def replication_logs(folder: Path) -> list[Path]:
+    """The logs in the places where a comparison puts them."""
+    return sorted(
+        log
+        for log in folder.glob(f"runs/*/*/{LOG}")
+        if re.fullmatch(r"\d\d+-.+/\d+", log.parent.relative_to(folder / "runs").as_posix())
+    )
+
+
+def report_files(folder: Path) -> list[Path]:
+    """What was made from the logs. A user may have a report.md and charts of their own."""
+    files = [folder / name for name in REPORTS]
+    if (page := folder / PAGE).is_file():
+        sections = re.findall(r'<section id="([\w-]+)"', page.read_text("utf-8", "replace"))
+        chart = re.compile(rf"({'|'.join(sections)})(-\d+)?\.(svg|png)")
+        charts = [path for path in folder.glob("charts/*") if chart.fullmatch(path.name)]
+        files = [*charts, *files]
+    text = folder / "report.md"
+    if text.is_file() and re.search(rb"(?m)^## Repeat these results\s*$", text.read_bytes()):
+        files.insert(0, text)
+    return [path for path in files if path.is_file()]
+
+
+def result_files(folder: Path) -> list[Path]:
+    """All that we wrote, with the logs last, so that nothing outlives what it describes."""
+    run = [folder / name for name in (*LABELS, LOG)] if (folder / LOG).is_file() else []
+    return [*report_files(folder), *filter(Path.is_file, run), *replication_logs(folder)]
+
+
+def clear_results(folder: Path) -> None:
+    remove(result_files(folder), folder)
+
+
+def remove(files: Iterable[Path], folder: Path) -> None:
+    """Delete files, and the folders within `folder` that this leaves empty."""
+    for path in files:
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in path.relative_to(folder).parents[:-1]:
+                (folder / parent).rmdir()
 
 
 def slug(text: str) -> str:

@@ -68,10 +68,10 @@ class Grid:
         self.variants = list(self._variants(scenario))
         self.command = command_for("compare", scenario)
         described = [(v.label, v.scenario.resolved()) for v in self.variants]
-        files = {name for variant in self.variants for name in _files(variant.scenario)}
+        self.files = list(dict.fromkeys(f for v in self.variants for f in _files(v.scenario)))
         self.fingerprint = {
             "settings": _digest(described),
-            "inputs": _digest(sorted(map(_file_digest, files))),
+            "inputs": _digest(list(map(_file_digest, self.files))),
             "versions": _digest(versions()),
         }
 

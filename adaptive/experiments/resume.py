@@ -9,7 +9,16 @@ import orjson
 
 from adaptive.core.errors import InputError
 from adaptive.core.files import replacing
-from adaptive.experiments.folders import REPORTS, RESULTS, clear_results, default_folders
+from adaptive.experiments.folders import (
+    LOG,
+    PAGE,
+    clear_results,
+    default_folders,
+    remove,
+    replication_logs,
+    report_files,
+    result_files,
+)
 from adaptive.experiments.grid import Grid, Replication
 
 STAGE = ".next"  # new results wait here until they can replace the old
@@ -27,19 +36,25 @@ def default_folder(name: str, grid: Grid) -> Path:
     return next(
         path
         for path in default_folders(f"{name}-comparison")
-        if not path.exists() or (path.is_dir() and not _conflict(path, grid))
+        if not path.exists()
+        or (path.is_dir() and not _conflict(path, grid) and not _stray_log(path))
     )
 
 
-def workplace(folder: Path, grid: Grid, *, occupied: bool, overwrite: bool) -> Path:
+def workplace(folder: Path, grid: Grid, *, overwrite: bool) -> Path:
     """The folder itself, or its stage while earlier results must stay whole."""
+    _check_safe(folder, grid)
     stage, conflict = folder / STAGE, _conflict(folder, grid)
     if conflict and not overwrite:
         raise InputError(f"{folder}: holds {conflict}. Add --overwrite, or use another --out.")
-    if (overwrite or not occupied) and _logs(stage) and not _conflict(stage, grid):
+    if (
+        (overwrite or not result_files(folder))
+        and replication_logs(stage)
+        and not _conflict(stage, grid)
+    ):
         return stage
     # Repeating an interrupted command resumes it, even if that command says --overwrite.
-    if not overwrite or not (conflict or (folder / "report.html").exists()):
+    if not overwrite or not (conflict or _complete(folder, grid)):
         return folder
     shutil.rmtree(stage, ignore_errors=True)
     stage.mkdir()
@@ -48,15 +63,19 @@ def workplace(folder: Path, grid: Grid, *, occupied: bool, overwrite: bool) -> P
 
 def promote(stage: Path) -> None:
     clear_results(stage.parent)
-    for name in reversed(RESULTS):
-        if (stage / name).exists():
-            (stage / name).rename(stage.parent / name)
+    files = result_files(stage)
+    if not (stage.parent / "runs").exists():
+        # In one step, so that a kill cannot leave the logs in two places.
+        (stage / "runs").rename(stage.parent / "runs")
+    for path in filter(Path.exists, reversed(files)):
+        target = stage.parent / path.relative_to(stage)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(target)
     shutil.rmtree(stage)
 
 
 def replications_begun(folder: Path) -> int:
-    numbers = (log.parent.name for log in _logs(folder))
-    return max((int(number) + 1 for number in numbers if number.isdecimal()), default=0)
+    return max((int(log.parent.name) + 1 for log in replication_logs(folder)), default=0)
 
 
 def keep(folder: Path, job: Replication) -> bool:
@@ -68,7 +87,7 @@ def keep(folder: Path, job: Replication) -> bool:
     if not path.is_file() or not (first := _first_event(path)) or not _finished(path):
         return False
     if first.get("comparison") != orjson.loads(orjson.dumps(job.comparison)):
-        clear_results(folder, REPORTS)
+        remove(report_files(folder), folder)
         first["comparison"] = job.comparison
         with replacing(path) as draft, path.open("rb") as old, draft.open("wb") as new:
             old.readline()
@@ -77,16 +96,38 @@ def keep(folder: Path, job: Replication) -> bool:
     return True
 
 
-def _logs(folder: Path) -> list[Path]:
-    return sorted((folder / "runs").rglob("events.jsonl"))
+def _check_safe(folder: Path, grid: Grid) -> None:
+    """Refuse what --overwrite cannot put right."""
+    if stray := _stray_log(folder):
+        raise InputError(
+            f"{stray}: the report would mix this log in, since it reads all that lie under "
+            f"{folder}. Move it, or use another --out."
+        )
+    replaced = {path.resolve() for path in result_files(folder)}
+    for name in grid.files:
+        if Path(name).resolve() in replaced:
+            raise InputError(f"{name}: this input would be replaced. Use another --out.")
+
+
+def _stray_log(folder: Path) -> Path | None:
+    ours = {folder / LOG, *replication_logs(folder)}
+    for log in folder.rglob(LOG):
+        if log not in ours and not any(p.startswith(".") for p in log.relative_to(folder).parts):
+            return log
+    return None
+
+
+def _complete(folder: Path, grid: Grid) -> bool:
+    planned = grid.replications(min(grid.plan.first_replications, replications_begun(folder)))
+    return (folder / PAGE).exists() and all((folder / job.log).exists() for job in planned)
 
 
 def _conflict(folder: Path, grid: Grid) -> str | None:
     """What the folder holds that this comparison must not be mixed with."""
-    logs = _logs(folder)
-    if any((folder / name).exists() for name in RESULTS if name != "runs" and name not in REPORTS):
+    logs = replication_logs(folder)
+    if (folder / LOG).exists():
         return "another run"
-    if not logs and any((folder / name).exists() for name in REPORTS):
+    if not logs and report_files(folder):
         return "another report"
     for first in filter(None, map(_first_event, logs)):
         comparison = first.get("comparison")

@@ -76,7 +76,7 @@ def _simulate(
     copy_context().run(pinned)
 
 
-def _one_thread() -> Any:
+def one_thread() -> Any:
     """More threads would sum in another order, and compete with other replications."""
     import_module("scipy.linalg")  # it has a BLAS of its own, which must be loaded to be limited
     return threadpool_limits(1)
@@ -90,7 +90,7 @@ def _reason(error: BaseException) -> str:
 def _write_draft(place: int, job: Replication, drafts: Path) -> tuple[int, Path | str]:
     draft = drafts / uuid4().hex
     try:
-        with _one_thread(), draft.open("wb", LOG_BUFFER) as file:
+        with one_thread(), draft.open("wb", LOG_BUFFER) as file:
             _simulate(job.variant.scenario, job.seed, job.comparison, job.variant.inputs, file)
             file.flush()
             os.fsync(file.fileno())
@@ -128,7 +128,7 @@ def _log_bytes(order: bytes, inputs: Inputs) -> bytes | str:
         expected, scenario, seed, comparison = pickle.loads(order)
         if versions() != expected:
             return f"A worker has {versions()}. Install the same versions as here: {expected}."
-        _one_thread()  # never undone, since the worker's other threads may be in mid-run
+        one_thread()  # never undone, since the worker's other threads may be in mid-run
         file = io.BytesIO()
         _simulate(scenario, seed, comparison, inputs, file)
         return zlib.compress(file.getbuffer(), 1)

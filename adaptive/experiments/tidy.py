@@ -10,13 +10,17 @@ from adaptive.experiments.tables import write_table
 from adaptive.reporting import Results
 from adaptive.reporting.findings import replication_rows
 
+_COUNTS = "stop_reasons."
+
 
 def write_findings(folder: Path, results: Results, found: Mapping[str, Any]) -> None:
     tables = {name: found[name] for name in ("settings", "differences", "costs")}
     for name, rows in {**tables, "replications": replication_rows(results)}.items():
         flat = [_flat(row) for row in rows]
         if header := list(dict.fromkeys(key for row in flat for key in row)):
-            cells = ([row.get(key) for key in header] for row in flat)
+            header.sort(key=lambda key: key.startswith(_COUNTS))
+            absent = [0 if key.startswith(_COUNTS) else None for key in header]
+            cells = (list(map(row.get, header, absent)) for row in flat)
             write_table(folder / f"comparison-{name}.csv", header, cells)
     with replacing(folder / "comparison.json") as draft:
         draft.write_text(json.dumps(found, indent=2, allow_nan=False) + "\n", encoding="utf-8")

@@ -133,9 +133,13 @@ def widest_margin(contests: list[Contest], pairs: int | None = None) -> float:
     return max((d.margin(pairs) for contest in contests for d in contest.differences), default=0.0)
 
 
-def replications_for(contests: list[Contest], precision: float) -> int | None:
-    """How many replications in all should bring every margin down to `precision`."""
-    return _fewest(lambda pairs: widest_margin(contests, pairs) <= precision)
+def next_look(contests: list[Contest], done: int, precision: float) -> int | None:
+    """After how many replications to judge again. None if every margin is within `precision`."""
+    if widest_margin(contests) <= precision:
+        return None
+    enough = _fewest(lambda pairs: widest_margin(contests, pairs) <= precision) or MAX_RUNS
+    # An early guess at the spread is rough, so look again after doubling at most.
+    return min(max(enough, done + 1), 2 * done)
 
 
 def _fewest(suffices: Callable[[int], bool]) -> int | None:
