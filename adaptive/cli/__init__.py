@@ -8,8 +8,12 @@ import typer
 
 from adaptive.cli.aggregate import aggregate
 from adaptive.cli.bounds import bounds
+from adaptive.cli.calibrate import calibrate
 from adaptive.cli.compare import compare
 from adaptive.cli.explain import explain
+from adaptive.cli.inspect import inspect
+from adaptive.cli.next import next_votes
+from adaptive.cli.plan import plan
 from adaptive.cli.report import report
 from adaptive.cli.run import run
 from adaptive.cli.terminal import reporting_errors
@@ -21,8 +25,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, compare, report, explain, bounds, aggregate):
-    app.command()(reporting_errors(command))
+for panel, commands in {
+    "Real jobs": (inspect, calibrate, plan, next_votes, aggregate),
+    "Simulation and replay": (run, compare, report, explain, bounds),
+}.items():
+    for command in commands:
+        name = command.__module__.rpartition(".")[2]
+        app.command(name, rich_help_panel=panel)(reporting_errors(command))
 
 
 def main() -> None:

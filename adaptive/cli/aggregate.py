@@ -39,7 +39,14 @@ def aggregate(
     method = make_estimator(estimator)
     reading = options.read_options(locals())
     files = read_vote_files(votes, reading, truth=truth, prelabels=prelabels, known=known)
-    vouched = files.known or {}
+    # A vote file that is also given as --truth has its answers there for scoring.
+    gold = {} if truth and Path(truth).samefile(votes) else files.votes.voted_gold
+    vouched = gold | (files.known or {})
+    if gold:
+        files.warnings.append(
+            f"{votes}: its gold answers were taken as known labels, for {len(gold):,} of "
+            f"{len(files.votes.tasks):,} tasks."
+        )
     result = aggregate_coded(files.votes, method, vouched, files.prelabels or {}, files.warnings)
     warn(result.warnings)
     # A known label is right by decree, so it would flatter the score.
@@ -53,6 +60,7 @@ def aggregate(
         "likely_spammers": sum(result.workers["likely_spammer"]) if workers else None,
         "mean_confidence": float(result.confidence.mean()),
         "accuracy": sum(right) / len(right) if right else None,
+        "known_tasks": len(vouched),
         "scored_tasks": len(right),
         "dropped": result.dropped,
         "warnings": result.warnings,

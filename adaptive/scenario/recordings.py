@@ -45,6 +45,17 @@ def _read(
     votes, truth, prelabels, _, warnings = read_vote_files(
         votes_path, options, truth=truth_path, prelabels=prelabel_path
     )
+    if truth is None and (gold := votes.voted_gold):
+        truth = gold
+        warnings.append(
+            f"{votes_path}: accuracy is scored on the file's own gold answers, for {len(gold):,} "
+            f"of {len(votes.tasks):,} tasks."
+            + (
+                " Gold is rarely a fair sample: give --truth FILE for a better score."
+                if len(gold) < len(votes.tasks)
+                else ""
+            )
+        )
     arrays = (votes.task, votes.worker, votes.label)
     recording = Recording(votes.tasks, votes.workers, votes.classes, *arrays, truth, prelabels)
     return recording, warnings

@@ -98,7 +98,6 @@ def decode(data: bytes, path: Path) -> str:
     return text
 
 
-def text_grids(data: bytes, path: Path) -> list[Grid]:
+def text_grids(utf8: bytes, path: Path) -> list[Grid]:
     """The text split at each usual delimiter. The header decides which is right."""
-    utf8 = decode(data, path).encode()
     return [DelimitedText(str(path), utf8, delimiter) for delimiter in DELIMITERS]

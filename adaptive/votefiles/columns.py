@@ -1,12 +1,15 @@
 """Which column holds what."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from adaptive.core.errors import InputError
 from adaptive.votefiles.spelling import folded, listed, shown
 
 
+@lru_cache(maxsize=2**16)
 def header_key(name: str) -> str:
     """The same for `Worker ID`, `worker_id` and `workerId`."""
     return "".join(filter(str.isalnum, folded(name))) or name.strip()
@@ -44,13 +47,14 @@ class Role:
     """A column that a reader needs.
 
     `names` holds its usual headers in ranks, best first. `chosen` is the header that the user
-    named with `flag`, and replaces them.
+    named with `flag`, and replaces them. Headers that match `pattern` come last.
     """
 
     noun: str
     names: tuple[tuple[str, ...], ...]
     flag: str | None = None
     chosen: str | None = None
+    pattern: re.Pattern[str] | None = None
 
     def candidates(self, header: Sequence[str]) -> list[int]:
         if self.chosen in header:
@@ -59,7 +63,13 @@ class Role:
         for rank in self.names if self.chosen is None else ((self.chosen,),):
             wanted = set(map(header_key, rank))
             if found := [index for index, key in enumerate(keys) if key and key in wanted]:
-                return found
+                # `_id` and `id` have one key, but a platform's own header is spelt as it is here.
+                exact = [
+                    index for index in found if header[index] in rank and header[index][0] == "_"
+                ]
+                return exact or found
+        if self.pattern and self.chosen is None:
+            return [index for index, name in enumerate(header) if self.pattern.fullmatch(name)]
         return []
 
 

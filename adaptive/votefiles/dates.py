@@ -40,6 +40,8 @@ class DateReader:
         except ValueError:
             zone = _ZONE.search(text)
             moment, hours = self._parse(text), _ZONE_HOURS[zone[1]] if zone else 0
+        if not 1980 <= moment.year <= 2200:
+            raise UnreadableError(text, "is not a likely date for a vote")
         if moment.tzinfo:
             return moment.timestamp()
         return moment.replace(tzinfo=UTC).timestamp() - hours * 3600

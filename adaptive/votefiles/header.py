@@ -22,12 +22,14 @@ class Header:
     score: tuple[int, ...]
 
 
-def find_header(grid: Grid, roles: Sequence[Role]) -> Header | None:
-    """The first row that names the most roles, or None when the grid is empty."""
+def top_rows(grid: Grid) -> list[Row]:
+    """The non-empty rows among which the header must be."""
     trimmed = ((row, [cell.strip() for cell in cells]) for row, cells in grid.rows(strict=False))
-    top = list(islice((row for row in trimmed if any(row[1])), SEARCHED_ROWS))
-    if not top:
-        return None
+    return list(islice((row for row in trimmed if any(row[1])), SEARCHED_ROWS))
+
+
+def find_header(grid: Grid, top: list[Row], roles: Sequence[Role]) -> Header:
+    """The first row that names the most roles."""
     scores = [_score(top, index, roles) for index in range(len(top))]
     best = scores.index(max(scores))
     row, names = top[best]

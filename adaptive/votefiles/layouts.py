@@ -2,10 +2,22 @@
 
 from pathlib import Path
 
+from adaptive.core.errors import InputError
+from adaptive.votefiles import wide_table
 from adaptive.votefiles.long_table import long_roles, read_long
 from adaptive.votefiles.options import ReadOptions
-from adaptive.votefiles.table import read_table
+from adaptive.votefiles.platforms import appen, label_studio, mturk, toloka, zooniverse
+from adaptive.votefiles.records import Records
+from adaptive.votefiles.spelling import listed
+from adaptive.votefiles.table import Table, TableFile
 from adaptive.votefiles.tally import VoteFile, tally
+
+_TABULAR_PLATFORMS = (
+    (toloka.SIGNATURE, toloka.read),
+    (mturk.SIGNATURE, mturk.read),
+    (appen.SIGNATURE, appen.read),
+    (zooniverse.SIGNATURE, zooniverse.read),
+)
 
 
 def read_votes(
@@ -14,4 +26,58 @@ def read_votes(
     allow_empty: bool = False,
 ) -> VoteFile:
     """Read a vote file, accounting for every record. Raises `InputError` rather than guess."""
-    return tally(read_long(read_table(path, long_roles(options)), options), options, allow_empty)
+    file = TableFile(path)
+    records = read_export(file, options)
+    if records is None:
+        if options.question:
+            raise InputError(
+                f"{path}: is a plain table, which has no questions. Remove --question, and choose "
+                "the column of answers with --label-column NAME."
+            )
+        records = _read_plain(file, options)
+    if options.workflow and records.layout != "zooniverse":
+        raise InputError(f"{path}: is not a Zooniverse export. Remove --workflow.")
+    return tally(records, options, allow_empty)
+
+
+def read_export(file: TableFile, options: ReadOptions) -> Records | None:
+    """The records of a platform's export, or None for any other file."""
+    if file.utf8 is not None and label_studio.JSON_START.match(file.utf8):
+        return label_studio.read(file.utf8, str(file.path), options)
+    for signature, read in _TABULAR_PLATFORMS:
+        if file.has(signature):
+            return read(file.table(signature), options)
+    return None
+
+
+def _read_plain(file: TableFile, options: ReadOptions) -> Records:
+    """A table with a worker column is long. Only one with none can be wide."""
+    _, worker, _ = roles = long_roles(options)
+    wide_roles = (wide_table.task_role(options), wide_table.RATERS)
+    table = file.table(roles)
+    if not file.has(roles):
+        # A wide table's labels may be words such as `answer`, which are no header.
+        table = min(table, file.table(wide_roles), key=lambda found: found.header_row)
+    if worker.candidates(table.header):
+        _refuse_both(table, options)
+        return read_long(table, options)
+    is_open = not (options.worker_column or options.label_column)
+    if is_open or wide_table.names_several(options.worker_column):
+        for candidate in (file.table(wide_roles), table):
+            if records := wide_table.read_wide(candidate, options):
+                return records
+    try:
+        return read_long(file.table(roles), options)
+    except InputError as error:
+        raise InputError(f"{error} {wide_table.HOW_TO_NAME_RATERS}") from None
+
+
+def _refuse_both(table: Table, options: ReadOptions) -> None:
+    raters = [table.header[column] for column in wide_table.RATERS.candidates(table.header)]
+    if len(raters) > 1 and not options.worker_column:
+        (column, *_) = long_roles(options)[1].candidates(table.header)
+        raise InputError(
+            f"{table.place}: has both a worker column and the raters {listed(raters)}. If each row "
+            f"is one vote, add --worker-column {table.header[column]!r}. "
+            + wide_table.HOW_TO_NAME_RATERS
+        )

@@ -95,7 +95,7 @@ def _only_a_day(text: str) -> bool:
 
 def _not_negative(read: Callable[[str], float]) -> Callable[[str], float]:
     def checked(text: str) -> float:
-        if not 0 <= (value := read(text)) < math.inf:
+        if not 0 <= (value := read(text)) < 1e9:
             raise UnreadableError(text, "is not plainly a number of zero or more")
         return value
 

@@ -11,6 +11,10 @@ Detail = Literal["drop", "gold", "started", "finished", "seconds", "milliseconds
 """`drop` is a key of `REASONS`, or empty. The records of one `page` share its time and price."""
 
 
+class Mention(str):
+    """A task that the file names without a record for it."""
+
+
 @dataclass(frozen=True)
 class Records:
     """A file's votes as written. An item that names no task of this job is just its reason.

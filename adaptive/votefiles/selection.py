@@ -39,12 +39,16 @@ class Selection:
             self.columns += candidates
         return len(candidates) == 1
 
-    def records(self, extra: Sequence[int] = ()) -> Iterator[Record | str]:
+    def place(self, detail: Detail) -> int | None:
+        """Where the detail is among a record's cells."""
+        return 3 + self.details.index(detail) if detail in self.details else None
+
+    def records(self, extra: Sequence[int | None] = ()) -> Iterator[Record | str]:
         return table_records(self._table, [*self.columns, *extra], self.warnings)
 
 
 def table_records(
-    table: Table, columns: Sequence[int], warnings: list[str]
+    table: Table, columns: Sequence[int | None], warnings: list[str]
 ) -> Iterator[Record | str]:
     """The cells of each row, then a reason for each row that the table itself passed over."""
     yield from table.rows(columns)

@@ -1,12 +1,13 @@
 """A header and the rows under it: what every reader of tables starts from."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from adaptive.core.errors import InputError
-from adaptive.votefiles.cells import Row, read_bytes, text_grids
+from adaptive.votefiles.cells import Grid, Row, decode, read_bytes, text_grids
 from adaptive.votefiles.columns import Role, find_columns, header_key
-from adaptive.votefiles.header import Header, find_header
+from adaptive.votefiles.header import Header, find_header, top_rows
 from adaptive.votefiles.workbook import ZIP_SIGNATURE, sheet_grids
 
 
@@ -18,6 +19,7 @@ class Table:
         self._delimiter = header.grid.delimiter
         self.place = header.grid.place
         self.header = header.names
+        self.header_row = header.row
         self.warnings: list[str] = []
         self.repeated_headers = 0
         self.blank_rows = 0
@@ -29,10 +31,17 @@ class Table:
         """Each role's column, or an error that lists the candidates."""
         return find_columns(self.header, roles, self.where(self._found.row))
 
-    def rows(self, columns: Sequence[int] | None = None) -> Iterator[Row]:
-        """The trimmed cells in `columns` (default: all) of each non-empty row below the header."""
+    def optional(self, names: tuple[tuple[str, ...], ...]) -> int | None:
+        """The first column with one of these headers."""
+        return next(iter(Role("", names).candidates(self.header)), None)
+
+    def rows(self, wanted: Sequence[int | None] | None = None) -> Iterator[Row]:
+        """The trimmed cells in the `wanted` columns (default: all) of each non-empty row below
+        the header. None stands for a column that the table lacks, and gives empty cells."""
         width = len(self.header)
-        columns = range(width) if columns is None else columns
+        wanted = range(width) if wanted is None else wanted
+        columns = [column for column in wanted if column is not None]
+        gaps = [place for place, column in enumerate(wanted) if column is None]
         self.warnings, self.repeated_headers, self.blank_rows = [], 0, 0
         self._check_above(columns)
         names = {form for name in self.header if name for form in _cases(name)}
@@ -59,6 +68,8 @@ class Table:
             if picked[-1] in names and self._repeats_header(row):
                 self.repeated_headers += 1
                 continue
+            for gap in gaps:
+                picked.insert(gap, "")
             yield number, picked
         self._check_line_breaks(last, columns)
 
@@ -122,26 +133,64 @@ def _cases(name: str) -> set[str]:
     return {name, name.lower(), name.upper(), name.title()}
 
 
-def read_table(path: str | Path, roles: Sequence[Role] = ()) -> Table:
-    """Open a text table or a workbook.
+class TableFile:
+    """A text file or a workbook, read once, in which to look for a header.
 
-    `roles` are the columns that the caller expects. They tell the header from a title, and pick
-    the delimiter or the sheet. `Table.find` then insists on them.
+    Roles are the columns that a caller expects. They tell the header from a title, and pick the
+    delimiter or the sheet. `Table.find` then insists on them.
     """
-    path = Path(path)
-    data = read_bytes(path)
-    is_workbook = data.startswith(ZIP_SIGNATURE)
-    grids = sheet_grids(data, path) if is_workbook else text_grids(data, path)
-    headers = [header for grid in grids if (header := find_header(grid, roles))]
-    # Bare delimiters are empty rows under one reading, and text under the others.
-    if not headers or (not is_workbook and len(headers) < len(grids)):
-        raise InputError(f"{path}: is empty. It needs a header row with data below it.")
-    if is_workbook:
-        fitting = [header.grid.place for header in headers if header.roles_found == len(roles)]
-        if len(fitting) > 1:
-            sheets = ", ".join(place.removeprefix(f"{path}, ") for place in fitting)
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        data = read_bytes(self.path)
+        self.utf8 = None if data.startswith(ZIP_SIGNATURE) else decode(data, self.path).encode()
+        if self.utf8 is None:
+            self._grids = sheet_grids(data, self.path)
+        else:
+            self._grids = text_grids(self.utf8, self.path)
+
+    @cached_property
+    def _tops(self) -> list[tuple[Grid, list[Row]]]:
+        tops = [(grid, top) for grid in self._grids if (top := top_rows(grid))]
+        # Bare delimiters are empty rows under one reading, and text under the others.
+        if not tops or (self.utf8 is not None and len(tops) < len(self._grids)):
+            raise InputError(f"{self.path}: is empty. It needs a header row with data below it.")
+        return tops
+
+    def has(self, roles: Sequence[Role]) -> bool:
+        return any(find_header(*top, roles).roles_found == len(roles) for top in self._tops)
+
+    def table(self, roles: Sequence[Role]) -> Table:
+        headers = [find_header(*top, roles) for top in self._tops]
+        best = max(headers, key=lambda header: header.score)
+        fitting = [header.grid.place for header in headers if header.score == best.score]
+        if best.roles_found == len(roles):
+            fitting = [header.grid.place for header in headers if header.roles_found == len(roles)]
+        if self.utf8 is None and len(fitting) > 1 and (best.roles_found or not roles):
+            sheets = ", ".join(place.removeprefix(f"{self.path}, ") for place in fitting)
             raise InputError(
-                f"{path}: several sheets hold such a table ({sheets}). "
+                f"{self.path}: several sheets hold such a table ({sheets}). "
                 "Save the one that you want as a file of its own, or join them in one sheet."
             )
-    return Table(max(headers, key=lambda header: header.score))
+        return Table(best)
+
+    def lone_column(self) -> list[Row] | None:
+        """The non-empty rows of a file with one column, or None if it has more."""
+        if self.utf8 is None and len(self._tops) > 1:
+            return None
+        tops = [(grid, top) for grid, top in self._tops if grid.delimiter != "|"]
+        # Text ids may hold a delimiter, but hardly all of them.
+        if any(all(sum(map(bool, cells)) > 1 for _, cells in top[-5:]) for _, top in tops):
+            return None
+        # A spreadsheet may end each row in its delimiter.
+        grid, _ = max(tops, key=lambda pair: sum(not cells[-1] for _, cells in pair[1]))
+        rows = [
+            (row, [cell.strip() for cell in cells if cell.strip()]) for row, cells in grid.rows()
+        ]
+        if any(len(cells) > 1 for _, top in tops for _, cells in top[:1] if all(cells)):
+            return None
+        return None if any(len(cells) > 1 for _, cells in rows) else [row for row in rows if row[1]]
+
+
+def read_table(path: str | Path, roles: Sequence[Role] = ()) -> Table:
+    return TableFile(path).table(roles)

@@ -15,7 +15,7 @@ from adaptive.votefiles.gold import GoldAnswers
 from adaptive.votefiles.measures import MeasureReader
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.reasons import REASONS, in_words
-from adaptive.votefiles.records import Detail, Records
+from adaptive.votefiles.records import Detail, Mention, Records
 from adaptive.votefiles.spelling import listed, lookalikes, natural_key, shown, whole
 
 Codes = NDArray[np.int32]
@@ -46,6 +46,11 @@ class VoteFile:
     unvoted: list[str] = field(default_factory=list)  # named, but with no kept vote
     columns: dict[str, str] = field(default_factory=dict)  # where each part was read from
 
+    @property
+    def voted_gold(self) -> dict[str, str]:
+        """The gold answers of the tasks that have votes."""
+        return {task: self.gold[task] for task in self.tasks if task in self.gold}
+
 
 class _Tally:
     """Usable records, with each text coded in order of first appearance."""
@@ -70,13 +75,18 @@ class _Tally:
         tasks, workers, labels, markers = self.tasks, self.workers, self.labels, self._markers
         at = {detail: place for place, detail in enumerate(self._records.details, 3)}
         drop_at, gold_at, page_at = at.get("drop"), at.get("gold"), _page_places(at)
-        count = 0
+        count = mentions = 0
         page: tuple[str, ...] = ()
         for count, item in enumerate(self._records.items, 1):
             if count > limits.MAX_VOTES:
                 raise self._too_many(limits.MAX_VOTES, "records")
             if isinstance(item, str):
-                self.dropped[item] += 1
+                if not isinstance(item, Mention):
+                    self.dropped[item] += 1
+                    continue
+                mentions += 1
+                if item:
+                    tasks.setdefault(str(item), len(tasks))
                 continue
             row, cells = item
             task, worker, label = cells[0], cells[1], cells[2]
@@ -111,7 +121,7 @@ class _Tally:
                 raise self._too_many(limits.MAX_TASKS, "tasks")
             if len(workers) > limits.MAX_WORKERS:
                 raise self._too_many(limits.MAX_WORKERS, "workers")
-        self.count = count
+        self.count = count - mentions
 
     def details(self) -> dict[Detail, list[str]]:
         names = self._records.details

@@ -1,5 +1,6 @@
 """Tables with one value per task: true labels and a model's pre-labels."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -18,12 +19,16 @@ from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.spelling import natural_key, shown, whole
 from adaptive.votefiles.table import Table, read_table
 
+_PLATFORM_IDS = ("HITId", "ASSIGNMENT:task_id", "subject_ids")
 _VALUE_NAMES = {"truth": TRUTH_NAMES, "prelabel": PRELABEL_NAMES}
 
 
 def task_role(options: ReadOptions) -> Role:
     # The flags describe the vote file, so here they are only further names to look for.
-    return Role("task", (*_rank(options.task_column), *TASK_NAMES, ("id",)), "--task-column")
+    flag = options.task_column
+    uploaded = flag and re.sub(r"^(input[.:]|data\.)", "", flag, flags=re.I)
+    names = (*_rank(flag), *_rank(uploaded), *TASK_NAMES, _PLATFORM_IDS, ("id",))
+    return Role("task", names, "--task-column")
 
 
 def read_column(
