@@ -64,6 +64,12 @@ class DrivenCampaign(BaseCampaign):
         """Take from the budget what recorded votes have cost, so that a policy sees the whole."""
         self._job.ledger.left -= round(money * UNITS)
 
+    def vouch(self, labels: Mapping[str, str]) -> None:
+        """Labels that are known to be right. They show who the good workers are."""
+        known = self._job.store.known.grow_to(len(self._job.task_ids))
+        for task, label in labels.items():
+            known[self._task(task)] = self._label(label)
+
     def checkpoint(self, scores: Mapping[str, Any]) -> None:
         journal.checkpoint(self._log, self._job, self._checkpointed, scores)
         self._checkpointed = self._job.ledger.spent

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -25,10 +26,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for panel, commands in {
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Real jobs": (inspect, calibrate, plan, next_votes, aggregate),
     "Simulation and replay": (run, compare, report, explain, bounds),
-}.items():
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         name = command.__module__.rpartition(".")[2]
         app.command(name, rich_help_panel=panel)(reporting_errors(command))

@@ -55,6 +55,14 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None] | None]:
         yield lambda share: bar.update(task, completed=share)
 
 
+@contextmanager
+def status_line(title: str) -> Iterator[Callable[[str], None]]:
+    """For work of unknown length. Yields a function that replaces the title."""
+    console = Console(stderr=True, quiet=not sys.stderr.isatty())
+    with console.status(title) as status:
+        yield status.update
+
+
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:

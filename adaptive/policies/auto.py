@@ -29,7 +29,7 @@ class Auto(RankedPolicy):
     """With `confidence`, a task is left once it is that sure, or looks unable to get there.
 
     A worker is turned away if, given the benefit of the doubt, their votes are still worth less
-    than `pickiness` times their pool's mean.
+    than `pickiness` times their pool's mean. At 0, no worker is turned away or given other tasks.
     """
 
     default_estimator = "auto"
@@ -137,9 +137,8 @@ class Auto(RankedPolicy):
     def candidates(self, page: Page, room: int) -> Iterator[Entry]:
         """From twice a page of the best tasks, the proven get the hardest and the weak the rest."""
         ranked, worker = super().candidates(page, room), page.worker
-        if not ANYONE < worker < len(self._at_best) or (
-            self._at_worst[worker] <= 1 <= self._at_best[worker]
-        ):
+        judged = self.pickiness and ANYONE < worker < len(self._at_best)
+        if not judged or self._at_worst[worker] <= 1 <= self._at_best[worker]:
             return ranked
         sign = -1 if self._at_worst[worker] > 1 else 1
         best = sorted(islice(ranked, 2 * room), key=lambda e: sign * self.view.answered(e[1]))

@@ -75,7 +75,8 @@ def toml_value(value: Any) -> str:
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_value, value))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    # JSON leaves the delete character as it is, and TOML forbids it.
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
 
 
 def command_for(verb: str, scenario: Scenario) -> str:

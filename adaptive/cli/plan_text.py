@@ -1,0 +1,120 @@
+"""A plan in words, for the terminal."""
+
+import textwrap
+from collections.abc import Callable, Iterator
+
+from adaptive.cli.terminal import print_table, say
+from adaptive.experiments.planning.doubt import Interval
+from adaptive.experiments.planning.plan import Plan
+from adaptive.reporting.words import duration, money, percent
+
+_VERDICTS = {
+    "meets": "",
+    "costs_more": "short of the target at this cost",
+    "too_slow": "too slow",
+    "out_of_reach": "short of the target",
+}
+
+
+def print_plan(plan: Plan) -> None:
+    _paragraph(_answer(plan) if plan["reachable"] else _refusal(plan))
+    if plan["reachable"]:
+        print_table(("", "Expected", "90% interval", ""), _figures(plan), left=4)
+        say()
+        _paragraph(_doubt(plan))
+    rows = [
+        (
+            row["policy"],
+            f"{row['votes_per_task']:.3g}",
+            money(row["cost"]),
+            percent(row["accuracy"]),
+            _time(row["hours"]),
+            _VERDICTS[row["verdict"]],
+        )
+        for row in plan["tried"]
+    ]
+    print_table(("Searched", "Votes per task", "Cost", "Mean accuracy", "Time", ""), rows)
+
+
+def _paragraph(text: str) -> None:
+    say(textwrap.fill(text, 88, break_on_hyphens=False) + "\n")
+
+
+def _time(hours: float) -> str:
+    return duration(hours * 3600)
+
+
+def _goal(plan: Plan) -> str:
+    within = f" within {_time(plan['deadline_hours'])}" if plan["deadline_hours"] else ""
+    return f"{percent(plan['target_accuracy'])} on {plan['tasks']:,} tasks{within}"
+
+
+def _answer(plan: Plan) -> str:
+    check = plan["confirmation"]
+    text = (
+        f"Use {plan['policy']} with a budget of {money(plan['budget'])}, which is "
+        f"{plan['votes_per_task']:.3g} votes per task. It reached {_goal(plan)} in "
+        f"{check['successes']} of {check['runs']} fresh runs."
+    )
+    if not check["confirmed"]:
+        text += " That is under nine in ten, so the plan is not confirmed."
+    if plan["fixed"] is None:
+        most = plan["most_votes_per_task"]
+        text += f" Fixed overlap does not get there with up to {most:g} votes per task."
+    return text
+
+
+def _refusal(plan: Plan) -> str:
+    if fastest := plan["fastest"]:
+        return (
+            f"No policy that was searched is done within {_time(plan['deadline_hours'])}. The "
+            f"fastest is {fastest['policy']}, which needs {_time(fastest['hours'])}."
+        )
+    ceiling, most = plan["ceiling"], plan["most_votes_per_task"]
+    text = (
+        f"This crowd cannot reach {percent(plan['target_accuracy'])} in nine runs of ten, even "
+        f"with {most:g} votes per task. The ceiling is {percent(ceiling['safe_accuracy'])}, by "
+        f"{ceiling['policy']}, which averages {percent(ceiling['accuracy'])}."
+    )
+    limit = ceiling["unlimited_majority"]
+    if limit > plan["target_accuracy"]:
+        return f"{text} A majority of unlimited votes would tend to {percent(limit)}."
+    return (
+        f"{text} No price would be enough: on {percent(1 - limit)} of the tasks, most of this "
+        "crowd's votes go to a wrong answer. Try clearer instructions, or better workers."
+    )
+
+
+def _range(interval: Interval | None, style: Callable[[float], str]) -> str:
+    if interval is None:
+        return "none"
+    low, high = interval
+    return f"{style(low)} or more" if high is None else f"{style(low)} to {style(high)}"
+
+
+def _figures(plan: Plan) -> Iterator[tuple[str, str, str, str]]:
+    intervals, fixed = plan["intervals"], plan["fixed"]
+    needed = "to just reach the target" if plan["question"] == "accuracy" else ""
+    for name, key, style, note in (
+        ("Accuracy", "accuracy", percent, "at this budget"),
+        ("Cost", "cost", money, needed),
+        ("Time", "hours", _time, needed),
+    ):
+        yield name, style(plan[key]), _range(intervals[key], style), note
+    if fixed and plan["policy"] != fixed["policy"]:
+        share = "{:.0%}".format
+        note = f"over fixed overlap, at {money(fixed['cost'])}"
+        yield "Saving", share(plan["saving"]), _range(intervals["saving"], share), note
+
+
+def _doubt(plan: Plan) -> str:
+    check = plan["confirmation"]
+    text = "The intervals cover the luck of a run, and take the scenario as exact."
+    if plan["includes_pilot_error"]:
+        text = (
+            "The intervals cover the luck of a run and the pilot's sampling error. With both, this "
+            f"budget was enough in {check['successes_with_pilot_error']} of {check['runs']} runs."
+        )
+    if plan["simulated_tasks"] < plan["tasks"]:
+        text += f" Each run had {plan['simulated_tasks']:,} tasks, and was scaled up."
+    return text

@@ -1,0 +1,50 @@
+"""Many short runs that leave no files, for calibration and planning."""
+
+import io
+from collections.abc import Iterable
+from contextvars import copy_context
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+from joblib import Parallel, delayed
+
+from adaptive.experiments.run import simulate
+from adaptive.experiments.runners import one_thread
+from adaptive.scenario.recordings import PINNED_RECORDING
+from adaptive.scenario.scenario import Scenario
+from adaptive.simulation.replay import Recording
+
+
+class Trial(NamedTuple):
+    accuracy: float
+    spent: float
+    hours: float
+    halfway_hours: float  # until half of `spent` was spent
+    majority_ceiling: float | None  # the accuracy of unlimited votes from the first pool
+
+
+def run_trials(
+    scenarios: Iterable[Scenario], jobs: int, recording: Recording | None = None
+) -> list[Trial]:
+    """Scenarios that are replays take their votes from `recording`."""
+    calls = (delayed(_trial)(scenario, recording) for scenario in scenarios)
+    return list(Parallel(jobs, max_nbytes=None)(calls))
+
+
+def _trial(scenario: Scenario, recording: Recording | None) -> Trial:
+    context, log = copy_context(), io.BytesIO()
+    context.run(PINNED_RECORDING.set, recording)
+    with one_thread():
+        summary = context.run(simulate, scenario, log, detailed=False).summary
+    events = map(orjson.loads, log.getvalue().splitlines())
+    marks = [(0, 0), *((e["spent"], e["time"]) for e in events if e["event"] == "checkpoint")]
+    halfway = np.interp(summary["spent"] / 2, *np.transpose(marks))
+    beyond_reach = summary.get("majority_wrong_share")
+    return Trial(
+        summary["accuracy"],
+        summary["spent"],
+        summary["duration"] / 3600,
+        min(float(halfway), summary["duration"]) / 3600,
+        None if beyond_reach is None else 1 - beyond_reach,
+    )
