@@ -95,10 +95,10 @@ def dots(
     if names == len(rows):
         base = base.encode(y=_names(y, grid=True))
     else:  # equal values would hide each other
-        base = base.encode(yOffset=alt.YOffset("policy:N", sort=None))
+        base = base.encode(yOffset=alt.YOffset("policy:N", sort=None).scale(paddingOuter=0.8))
         ruled = _names(y, grid=True, tickBand="extent")
-        base = base.encode(y=ruled.scale(paddingInner=0.4, paddingOuter=0.2, type="band"))
-        depth = 16 + 6 * len(styles)
+        base = base.encode(y=ruled.scale(padding=0, type="band"))
+        depth = 16 + 8 * len(styles)
     layers = [_markers(base, styles)]
     if "low" in rows[0]:
         ranges = base.mark_rule(strokeWidth=2, aria=False)

@@ -14,7 +14,6 @@ _WIDTH = 720
 _FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 _LEGEND = {
     "orient": "bottom",
-    "columns": 3,
     "labelFontSize": 12,
     "labelLimit": 220,
     "symbolOpacity": 1,
@@ -52,6 +51,8 @@ def _standalone(section: Section, figure: Figure) -> dict[str, Any]:
     title = {"text": section.title, "anchor": "start", "color": INK, "fontSize": 15, "offset": 14}
     if lines := [_printable(line) for line in (figure.title, figure.note) if line]:
         title["subtitle"] = lines
+    short = all(len(style.name) <= 14 for style in section.legend)
+    legend = _LEGEND | {"columns": 5 if short else 3}
     return figure.spec | {
         "title": title,
         "width": _WIDTH,
@@ -60,7 +61,7 @@ def _standalone(section: Section, figure: Figure) -> dict[str, Any]:
         "autosize": {"type": "fit-x", "contains": "padding"},
         "height": max(figure.spec["height"] - 50, 40),  # on the page, it includes the axis
         # The converter measures text in a font that it carries, and Arial has the same widths.
-        "config": figure.spec["config"] | {"legend": _LEGEND, "font": _FONT},
+        "config": figure.spec["config"] | {"legend": legend, "font": _FONT},
         "datasets": {
             name: [
                 {k: _printable(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows

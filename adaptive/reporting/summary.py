@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from adaptive.reporting import verdicts, words
-from adaptive.reporting.costs import costs_to_target
+from adaptive.reporting.costs import Cost, costs_to_target
 from adaptive.reporting.paired import Contest, judge
 from adaptive.reporting.results import Results, Setting
 
@@ -35,7 +35,8 @@ def summarise(results: Results) -> Summary:
     here = [cost for cost in costs if cost.sweep == best.sweep]
     if results.plan.target and here:
         headline = verdicts.target_headline(here, results.measure)
-        sentences = verdicts.price(here, results) + sentences
+        # One item holds all about the featured budget, lest a tie there read as a tie on cost.
+        sentences = [*verdicts.price(here, results), *_runner_up(here), " ".join(sentences)]
     elif len(results.budgets) > 1:
         sentences += verdicts.price(here, results)
     if len(featured) < len(results.settings):
@@ -51,6 +52,14 @@ def _alone(best: Setting, measure: str) -> str:
     score = words.percent(best.score.mean)
     so_far = " before its log ends" if best.partial else ""
     return f"{best.policy} reached {score} {measure} for a spend of {cost}{so_far}"
+
+
+def _runner_up(costs: list[Cost]) -> list[str]:
+    return [
+        f"The next cheapest was {cost.policy}, at {cost.bound} {words.money(cost.cost.mean or 0)}."
+        for cost in costs[1:2]
+        if cost.bound != "more than"
+    ]
 
 
 def _outcome(setting: Setting, measure: str) -> str:

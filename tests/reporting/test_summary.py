@@ -52,3 +52,13 @@ def test_a_different_order_at_another_budget_is_mentioned(logs):
 def test_truth_for_only_some_tasks_is_mentioned(logs):
     logs.write(scored_tasks=4)
     assert "on the 4 of 10 tasks whose truth is known" in summary(logs).cautions[0]
+
+
+def test_a_target_puts_costs_first(logs):
+    start = {"comparison": {"target": 0.8}}
+    for policy, scores in (("delta", (0.75, 0.95)), ("fixed", (0.65, 0.85))):
+        for budget, score in zip((2, 4), scores, strict=True):
+            logs.write(policy, budget, start=start, spent=budget, accuracy=score)
+    cheapest, second, *_ = summary(logs).sentences
+    assert "delta was cheapest: about 2.50" in cheapest
+    assert second == "The next cheapest was fixed, at about 3.50."
