@@ -150,7 +150,12 @@ def _on_cluster(client: Any, work: list[Replication], drafts: Path) -> Endings:
     for future in import_module("distributed").as_completed(list(futures), loop=client.loop):
         try:
             result = future.result()
-        except (Exception, CancelledError) as error:
+        except CancelledError:
+            raise InputError(
+                "--scheduler: the cluster shut down, restarted or lost its connection. "
+                "Finished runs are kept. Run the same command again to resume."
+            ) from None
+        except Exception as error:
             result = _reason(error)
         job = futures.pop(future)
         future.release()

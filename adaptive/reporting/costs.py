@@ -54,17 +54,25 @@ class Cost:
 def costs_to_target(results: Results) -> list[Cost]:
     """Without a stated target, it is what `fixed` reaches at its largest budget."""
     groups = [[setting for setting in group if setting.by_seed] for group in results.by_sweep()]
-    family = sum(len({setting.policy for setting in group}) for group in groups)
     # A single budget gives no curve to read, so only a stated target is worth an answer.
     if not results.plan.target:
         groups = [group for group in groups if len({s.votes_per_task for s in group}) > 1]
+    # A cost for every policy, and a saving for every one but the baseline.
+    names = [sorted({setting.policy for setting in group}) for group in groups]
+    family = sum(
+        2 * len(policies) - 1 if _baseline(policies) else len(policies) for policies in names
+    )
     return [cost for group in groups for cost in _costs(group, results.plan, family)]
+
+
+def _baseline(policies: list[str]) -> str | None:
+    return next((p for p in policies if p == "fixed" or p.startswith("fixed(")), None)
 
 
 def _costs(group: list[Setting], plan: Plan, family: int) -> list[Cost]:
     target = plan.target
     policies = sorted({setting.policy for setting in group})
-    baseline = next((p for p in policies if p == "fixed" or p.startswith("fixed(")), None)
+    baseline = _baseline(policies)
     seeds = sorted(set.intersection(*(set(s.by_seed) for s in group))) if group else []
     if not seeds or not (target or (baseline and len(policies) > 1)):
         return []

@@ -27,7 +27,7 @@ def read(logs, curves, target, spends=None, luck=LUCK):
 
 def test_costs_and_savings_match_a_calculation_by_hand(logs):
     results, costs = read(logs, {"fixed": FIXED, "auto": AUTO}, 0.9)
-    reach = stats.t.ppf(1 - 0.05 / 4, 3) * stats.sem(LUCK)  # two intervals, in accuracy
+    reach = stats.t.ppf(1 - 0.05 / 6, 3) * stats.sem(LUCK)  # two costs and a saving
     # A point of accuracy costs auto 10 and fixed 25 there.
     for policy, cost, slope in (("auto", 150, 1000), ("fixed", 300, 2500)):
         found = costs[policy].cost
