@@ -1,10 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo example test lint
 
 demo: .venv/.installed
-	$(BIN)/adaptive-crowd compare marketplace --jobs 2 --out reports/demo --overwrite
+	$(BIN)/adaptive-crowd compare marketplace --accuracy 0.92 --replications 8 \
+		--policy fixed --policy delta --policy interleave --policy auto \
+		--jobs 2 --out reports/demo --overwrite
+
+# The demo without its logs, which are too large to commit.
+example: demo
+	$(BIN)/adaptive-crowd report reports/demo --charts svg
+	mkdir -p reports/example
+	cp reports/demo/report.html reports/demo/*.csv reports/example/
+	cp reports/demo/charts/accuracy.svg docs/img/accuracy.svg
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto
