@@ -14,7 +14,8 @@ from adaptive.core.errors import InputError, suggestion
 from adaptive.core.settings import build
 from adaptive.simulation.concepts import MAX_DIMENSIONS, MAX_FEATURE_CELLS, LearningSettings
 from adaptive.simulation.settings import TaskSettings
-from adaptive.votefiles import read_table
+from adaptive.votefiles import Role, Table, read_table
+from adaptive.votefiles.numbers import has_decimal_comma, number
 
 _LARGEST = 1e100  # so that squares stay finite
 
@@ -77,23 +78,25 @@ def feature_rows(learning: LearningSettings) -> Floats | None:
 def _read(path: Path, wanted: tuple[str, ...] | None, stamp: object) -> Floats:
     table = read_table(path)
     header = list(table.header)
-    if all(np.isfinite(_number(name)) for name in header) and any("." in name for name in header):
-        raise InputError(f"{path}: starts with numbers. Add a first row that names the columns.")
-    for name in wanted or ():
-        if name not in header:
-            raise InputError(f"{path}: has no column {name!r}. {suggestion(name, header)}")
+    if _is_data(header) and (table.has_title or not _counts_up(header)):
+        raise InputError(
+            f"{table.where(table.header_row)}: starts with numbers. Add a first row that names "
+            "the columns, and write decimals with a point."
+        )
     # A column without a name is a data frame's index.
     named = [column for column, name in enumerate(header) if name]
-    columns = [header.index(name) for name in wanted] if wanted else named
+    columns = [_column(table, name) for name in wanted] if wanted else named
     if len(columns) > MAX_DIMENSIONS:
         raise InputError(f"{path}: pick at most {MAX_DIMENSIONS:,} with learning.columns.")
+    cells_with_commas = (cell for _, cells in table.rows(columns) for cell in cells if "," in cell)
+    decimal_comma = any(map(has_decimal_comma, cells_with_commas))
     rows = []
-    for number, cells in table.rows(columns):
-        rows.append([_number(cell) for cell in cells])
+    for row, cells in table.rows(columns):
+        rows.append([number(cell, decimal_comma) for cell in cells])
         for column, cell, value in zip(columns, cells, rows[-1], strict=True):
             if not abs(value) <= _LARGEST:
                 raise InputError(
-                    f"{table.where(number)}: {header[column]!r} is {cell[:40]!r}, not a usable "
+                    f"{table.where(row)}: {header[column]!r} is {cell[:40]!r}, not a usable "
                     "number. Correct it, or name the feature columns in learning.columns."
                 )
     if len(rows) < 2:
@@ -101,8 +104,20 @@ def _read(path: Path, wanted: tuple[str, ...] | None, stamp: object) -> Floats:
     return read_only(np.array(rows))
 
 
-def _number(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return np.nan
+def _column(table: Table, name: str) -> int:
+    found = Role("feature", (), chosen=name).candidates(table.header)
+    if len(found) > 1:
+        raise InputError(f"{table.place}: has several columns {name!r}. Rename all but one.")
+    if not found:
+        raise InputError(f"{table.place}: has no column {name!r}. {suggestion(name, table.header)}")
+    return found[0]
+
+
+def _is_data(header: list[str]) -> bool:
+    return all(np.isfinite(number(name, "," in name)) for name in header if name)
+
+
+def _counts_up(header: list[str]) -> bool:
+    """A data frame numbers the columns that have no names."""
+    names = [name for name in header if name]
+    return any(names == [str(first + n) for n in range(len(names))] for first in (0, 1))

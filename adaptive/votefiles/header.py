@@ -21,6 +21,10 @@ class Header:
     roles_found: int
     score: tuple[int, ...]
 
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
 
 def top_rows(grid: Grid) -> list[Row]:
     """The non-empty rows among which the header must be."""

@@ -9,7 +9,7 @@ import numpy as np
 from adaptive.core.arrays import Floats
 from adaptive.votefiles.dates import DateReader, UnreadableError
 from adaptive.votefiles.doubts import MARKERS
-from adaptive.votefiles.numbers import amount, duration
+from adaptive.votefiles.numbers import amount, duration, with_thousands_point
 from adaptive.votefiles.records import Detail, Records
 from adaptive.votefiles.spelling import shown
 
@@ -63,6 +63,8 @@ class MeasureReader:
             known = [text for text, value in values.items() if not math.isnan(value)]
             if known and fix is _DATE_FIX and all(map(_only_a_day, known)):
                 raise UnreadableError(known[0], "has no time of day")
+            if doubtful := with_thousands_point(known):
+                raise UnreadableError(doubtful, "may have a point between thousands")
         except UnreadableError as error:
             self.warnings.append(
                 f"{self._records.where(self._rows[texts.index(error.text)])}: "

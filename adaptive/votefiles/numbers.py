@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Collection
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 _COMMA_OF_EITHER_KIND = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _CURRENCY = re.compile(r"[$€£¥₽₹]|USD|EUR|GBP")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 
@@ -14,9 +16,19 @@ def has_decimal_comma(text: str) -> bool:
     return bool(_DECIMAL_COMMA.fullmatch(text)) and not _COMMA_OF_EITHER_KIND.fullmatch(text)
 
 
+def with_thousands_point(texts: Collection[str]) -> str | None:
+    """The `1.790` of a column that otherwise holds whole numbers: it may be 1790."""
+    dotted = [text for text in texts if "." in text]
+    if sum(map(str.isdigit, texts)) > len(dotted) and all(map(_THOUSANDS_POINT.fullmatch, dotted)):
+        return next(iter(dotted), None)
+    return None
+
+
 def number(text: str, decimal_comma: bool = False) -> float:
     """NaN for anything else. `decimal_comma` says that other cells have settled what `,` means."""
     text = text.replace("−", "-")
+    if decimal_comma and "." in text:
+        return math.nan
     if "," in text and (decimal_comma or has_decimal_comma(text)):
         text = text.replace(",", ".")
     try:

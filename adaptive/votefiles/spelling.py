@@ -8,6 +8,8 @@ _DIGITS = re.compile(r"([0-9]+)")
 # Three zeros are left out: 1.000 is a thousand in much of Europe.
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]00?")
 _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:[.,]([0-9]*))?")
+_EXPONENT = re.compile(r"[-+]?[0-9](\.[0-9]+)?e[-+][0-9]{2}")
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def natural_key(text: str) -> tuple[tuple[str | int, ...], str]:
@@ -38,10 +40,17 @@ def folded(text: str) -> str:
 def loose(text: str) -> str:
     """Like `folded`, and also the same for every way to write one number."""
     text = folded(text)
+    if _EXPONENT.fullmatch(text):
+        text = f"{float(text):.12g}"
     match = _NUMBER.fullmatch(text)
     if not match:
         return text
     return f"{match[1].strip('+')}{match[2].lstrip('0')}.{(match[3] or '').rstrip('0')}"
+
+
+def is_total(text: str) -> bool:
+    """Whether the text heads a spreadsheet's row of totals."""
+    return text.casefold().rstrip(":") in _TOTALS
 
 
 def lookalikes(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:

@@ -20,6 +20,7 @@ class Table:
         self.place = header.grid.place
         self.header = header.names
         self.header_row = header.row
+        self.has_title = bool(header.above)
         self.warnings: list[str] = []
         self.repeated_headers = 0
         self.blank_rows = 0
@@ -162,7 +163,8 @@ class TableFile:
 
     def table(self, roles: Sequence[Role]) -> Table:
         headers = [find_header(*top, roles) for top in self._tops]
-        best = max(headers, key=lambda header: header.score)
+        # Unsplit, `task;id` and `INPUT:a;INPUT:b` also pass for one header each.
+        best = max(headers, key=lambda header: (header.score, -header.row, header.width))
         fitting = [header.grid.place for header in headers if header.score == best.score]
         if best.roles_found == len(roles):
             fitting = [header.grid.place for header in headers if header.roles_found == len(roles)]
@@ -183,7 +185,7 @@ class TableFile:
         if any(all(sum(map(bool, cells)) > 1 for _, cells in top[-5:]) for _, top in tops):
             return None
         # A spreadsheet may end each row in its delimiter.
-        grid, _ = max(tops, key=lambda pair: sum(not cells[-1] for _, cells in pair[1]))
+        grid, _ = max(tops, key=lambda pair: all(not cells[-1] for _, cells in pair[1][-5:]))
         rows = [
             (row, [cell.strip() for cell in cells if cell.strip()]) for row, cells in grid.rows()
         ]

@@ -16,7 +16,7 @@ from adaptive.votefiles.measures import MeasureReader
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.reasons import REASONS, in_words
 from adaptive.votefiles.records import Detail, Mention, Records
-from adaptive.votefiles.spelling import listed, lookalikes, natural_key, shown, whole
+from adaptive.votefiles.spelling import is_total, listed, lookalikes, natural_key, shown, whole
 
 Codes = NDArray[np.int32]
 
@@ -135,7 +135,7 @@ class _Tally:
 
     def _drop(self, row: int, task: str, reason: str) -> None:
         self.dropped[reason] += 1
-        if task:
+        if task and not (reason == "no_worker" and is_total(task)):
             self.tasks.setdefault(task, len(self.tasks))
         if reason in ("no_task", "no_worker"):
             self.first_without_id.setdefault(reason, row)

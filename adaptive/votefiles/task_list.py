@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 from adaptive.core import limits
@@ -20,6 +21,7 @@ from adaptive.votefiles.task_values import task_role
 _LONE_HEADER = re.compile(
     r"(.*[\W_])?(ids?|(open)?[\W_]*(tasks?|items?))|(file_?)?name|file|url|text", re.I
 )
+_PREAMBLE = re.compile(r"sep=.?|# .*|```\w*")
 _HEAD_IT = "Put the header 'task' directly above the ids, in the first row."
 
 
@@ -51,7 +53,7 @@ def _ids(file: TableFile, options: ReadOptions, warnings: list[str]) -> list[str
     else:
         column = file.lone_column()
         if column is not None:
-            return _below_any_header(column, role, file.path)
+            return _below_any_header(column, role, file.path, warnings)
         table = file.table([role])
         ids = [task for _, (task,) in table.rows(table.find(role))]
     if blanks := ids.count(""):
@@ -60,22 +62,39 @@ def _ids(file: TableFile, options: ReadOptions, warnings: list[str]) -> list[str
     return list(filter(None, ids))
 
 
-def _below_any_header(column: list[Row], role: Role, path: Path) -> list[str]:
+def _below_any_header(column: list[Row], role: Role, path: Path, warnings: list[str]) -> list[str]:
+    column = list(dropwhile(lambda row: _PREAMBLE.fullmatch(row[1][0]), column))
     texts = [cells[0] for _, cells in column]
-    role = replace(role, pattern=_LONE_HEADER)
-    # A title has several words. Any other text above a header may be a task.
-    titles = next((at for at, text in enumerate(texts[:10]) if " " not in text), 9)
-    heads = [at for at, text in enumerate(texts[: titles + 1]) if role.candidates([text])]
-    if heads:
-        return [text for text in texts[heads[-1] + 1 :] if text != texts[heads[-1]]]
-    for (row, (text,)), below in zip(column[:5], texts[1:], strict=False):
-        if task_role(ReadOptions()).candidates([text]) and _has_digit(below):
-            raise InputError(f"{path}, row {row}: {shown(text)} may be a header. {_HEAD_IT}")
-    if len(texts) > 2 and not _has_digit(texts[0]) and all(map(_has_digit, texts[1:])):
-        raise InputError(
-            f"{path}, row {column[0][0]}: {shown(texts[0])} may be a header or a task. {_HEAD_IT}"
-        )
+    head = _header_place(texts, role)
+    if head is not None:
+        if head:
+            warnings.append(f"{path}: the rows above {shown(texts[head])} were skipped as a title.")
+        return [text for text in texts[head + 1 :] if text != texts[head]]
+    doubtful = [at for at, text in enumerate(texts[:10]) if text.casefold() in ("task", "task_id")]
+    if len(texts) > 2 and _stands_out(texts[0], texts[1:]):
+        doubtful.append(0)
+    if doubtful:
+        row, (text,) = column[doubtful[0]]
+        raise InputError(f"{path}, row {row}: {shown(text)} may be a header or a task. {_HEAD_IT}")
     return texts
+
+
+def _header_place(texts: list[str], role: Role) -> int | None:
+    """A title has several words, or lacks the ids' digits. Other text may be a task."""
+    role, head = replace(role, pattern=_LONE_HEADER), None
+    for at, text in enumerate(texts[:10]):
+        if role.candidates([text]) and (head is None or " " in texts[head]):
+            head = at
+        below = texts[at + 2 : at + 12]
+        if " " not in text and (head == at or not below or not _stands_out(text, below)):
+            break
+    return head
+
+
+def _stands_out(text: str, ids: list[str]) -> bool:
+    if " " in text and not any(" " in other for other in ids):
+        return True
+    return not _has_digit(text) and all(map(_has_digit, ids))
 
 
 def _has_digit(text: str) -> bool:

@@ -14,7 +14,7 @@ from adaptive.votefiles.long_table import DETAIL_NAMES
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.records import Mention, Record, Records
 from adaptive.votefiles.selection import table_records
-from adaptive.votefiles.spelling import folded, listed, loose, shown
+from adaptive.votefiles.spelling import folded, is_total, listed, loose, shown
 from adaptive.votefiles.table import Table
 
 _PERSON = "worker|annotator|rater|labell?er|coder|contributor|judge|reviewer|voter|participant"
@@ -77,6 +77,7 @@ def read_wide(table: Table, options: ReadOptions) -> Records | None:
     workers = [header[column] for column in raters]
 
     def items() -> Iterator[Record | str]:
+        row, name = 0, ""
         for item in table_records(table, [task, gold_column, *raters], warnings):
             if isinstance(item, str):
                 yield item
@@ -87,6 +88,11 @@ def read_wide(table: Table, options: ReadOptions) -> Records | None:
             for worker, label in zip(workers, labels, strict=True):
                 if label:
                     yield row, [name, worker, label, right]
+        if is_total(name):
+            raise InputError(
+                f"{table.where(row)}: {shown(name)} looks like a row of totals. Remove it, or "
+                "move it up if it is a task."
+            )
 
     names = {"task": header[task], "worker": listed(workers, 10), "label": "the raters' cells"}
     if gold_column is not None:
@@ -124,6 +130,13 @@ def _by_content(
     candidates = [
         at for at, name in enumerate(header) if name and header_key(name) not in _NO_RATER
     ]
+    labels = Role("label", columns.LABEL_NAMES).candidates(header)
+    if is_sure and labels:
+        # Beside a column of labels, `rater_1` may hold a name rather than a vote.
+        given, _ = _survey(table, task, [*labels, *numbered], options.markers)
+        final = {value for column in labels for value in given[column]}
+        if final and all(final.isdisjoint(given[column]) for column in numbered):
+            return []
     if is_sure and candidates == numbered:
         return numbered
     if len(candidates) < 2:
@@ -145,7 +158,7 @@ def _by_content(
             )
         return numbered
     # A task on several rows, or a column of labels, is the mark of a long table.
-    if tasks_repeat or len(alike) < 2 or Role("label", columns.LABEL_NAMES).candidates(header):
+    if tasks_repeat or len(alike) < 2 or labels:
         return []
     ignored = [name for at, name in enumerate(header) if name and at not in alike]
     warnings.append(

@@ -9,7 +9,7 @@ from adaptive.core.errors import InputError
 from adaptive.votefiles.columns import Role, header_key
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.records import Record
-from adaptive.votefiles.spelling import listed, shown
+from adaptive.votefiles.spelling import listed, shown, whole
 from adaptive.votefiles.table import Table
 
 _KEPT = {"", "approved", "accepted", "submitted", "active"}
@@ -54,7 +54,9 @@ def choose(noun: str, offered: Mapping[str, str], wanted: str | None, place: str
     matches = list(offered)
     if wanted is not None:
         titled = [key for key in offered if header_key(offered[key]) == header_key(wanted)]
-        matches = [key for key in offered if key.casefold() == wanted.casefold()] or titled
+        matches = [
+            key for key in offered if whole(key).casefold() == whole(wanted).casefold()
+        ] or titled
     if len(matches) == 1:
         return matches[0]
     if not offered:  # nobody has answered yet
@@ -100,6 +102,8 @@ def json_cell(text: str, column: str, where: str) -> Any:
 def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, float) and value.is_integer():  # to JSON, 7.0 is 7
+        return str(int(value))
     return "" if value is None else str(value).strip()
 
 
