@@ -1,5 +1,6 @@
 """The `[learning]` table: its features file, and its fit with the rest of a scenario."""
 
+from array import array
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import replace
@@ -15,9 +16,13 @@ from adaptive.core.settings import build
 from adaptive.simulation.concepts import MAX_DIMENSIONS, MAX_FEATURE_CELLS, LearningSettings
 from adaptive.simulation.settings import TaskSettings
 from adaptive.votefiles import Role, Table, read_table
-from adaptive.votefiles.numbers import has_decimal_comma, number
+from adaptive.votefiles.columns import TASK_NAMES, TRUTH_NAMES
+from adaptive.votefiles.numbers import has_decimal_comma, number, with_thousands_point
+from adaptive.votefiles.sizes import too_many
+from adaptive.votefiles.spelling import is_total, shown
 
 _LARGEST = 1e100  # so that squares stay finite
+_NO_FEATURE = Role("id or label", (TASK_NAMES[0], TRUTH_NAMES, ("id", "Unnamed: 0", "label")))
 
 # Set where the file must not be read again: on a worker that has no copy of it, for example.
 PINNED_FEATURES: ContextVar[Floats | None] = ContextVar("features", default=None)
@@ -83,25 +88,63 @@ def _read(path: Path, wanted: tuple[str, ...] | None, stamp: object) -> Floats:
             f"{table.where(table.header_row)}: starts with numbers. Add a first row that names "
             "the columns, and write decimals with a point."
         )
-    # A column without a name is a data frame's index.
-    named = [column for column, name in enumerate(header) if name]
-    columns = [_column(table, name) for name in wanted] if wanted else named
+    columns = [_column(table, name) for name in wanted] if wanted else _all_features(table)
     if len(columns) > MAX_DIMENSIONS:
         raise InputError(f"{path}: pick at most {MAX_DIMENSIONS:,} with learning.columns.")
-    cells_with_commas = (cell for _, cells in table.rows(columns) for cell in cells if "," in cell)
-    decimal_comma = any(map(has_decimal_comma, cells_with_commas))
-    rows = []
-    for row, cells in table.rows(columns):
-        rows.append([number(cell, decimal_comma) for cell in cells])
-        for column, cell, value in zip(columns, cells, rows[-1], strict=True):
-            if not abs(value) <= _LARGEST:
-                raise InputError(
-                    f"{table.where(row)}: {header[column]!r} is {cell[:40]!r}, not a usable "
-                    "number. Correct it, or name the feature columns in learning.columns."
-                )
+    rows = _numbers(table, columns, _has_decimal_commas(table, columns, bool(wanted)))
     if len(rows) < 2:
         raise InputError(f"{path}: needs at least two rows of numbers below its header.")
-    return read_only(np.array(rows))
+    return read_only(rows)
+
+
+def _all_features(table: Table) -> list[int]:
+    for name in table.header:
+        if _NO_FEATURE.candidates([name]):
+            raise InputError(
+                f"{table.place}: {shown(name)} looks like an id or a label, not a feature. "
+                "Name the feature columns in learning.columns."
+            )
+    # A first column without a name is a data frame's index.
+    return [column for column, name in enumerate(table.header) if name]
+
+
+def _has_decimal_commas(table: Table, columns: list[int], picked: bool) -> bool:
+    """A pass over every cell, which also refuses what would otherwise be misread."""
+    unnamed = [at for at, name in enumerate(table.header) if at and not name and not picked]
+    found, last = False, (0, [""])
+    for count, last in enumerate(table.rows(), 1):
+        row, cells = last
+        if count * len(columns) > MAX_FEATURE_CELLS:
+            raise too_many(table.place, MAX_FEATURE_CELLS, "feature values")
+        if filled := [at for at in unnamed if cells[at]]:
+            raise InputError(
+                f"{table.where(row)}: column {filled[0] + 1} has a value but no name. Name it."
+            )
+        found = found or any(has_decimal_comma(cells[at]) for at in columns if "," in cells[at])
+    if is_total(last[1][0]):
+        raise InputError(f"{table.where(last[0])}: looks like a row of totals. Remove it.")
+    return found
+
+
+def _numbers(table: Table, columns: list[int], decimal_comma: bool) -> Floats:
+    values = array("d")
+    for row, cells in table.rows(columns):
+        for column, cell in zip(columns, cells, strict=True):
+            if not abs(value := number(cell, decimal_comma)) <= _LARGEST:
+                raise InputError(
+                    f"{table.where(row)}: {table.header[column]!r} is {shown(cell)}, not a usable "
+                    "number. Write it as 1250 or 0.05, with one decimal mark throughout, or name "
+                    "the feature columns in learning.columns."
+                )
+            values.append(value)
+    if table.delimiter == ";":  # the mark of a country that puts points between thousands
+        written = zip(*(cells for _, cells in table.rows(columns)), strict=True)
+        if doubtful := next(filter(None, map(with_thousands_point, written)), None):
+            raise InputError(
+                f"{table.place}: {shown(doubtful)} may have a point between thousands. Remove the "
+                "point if so, else add a zero at the end."
+            )
+    return np.array(values).reshape(-1, len(columns))
 
 
 def _column(table: Table, name: str) -> int:

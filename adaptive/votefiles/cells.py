@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,11 +12,13 @@ from charset_normalizer import from_bytes
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
+from adaptive.votefiles.spelling import composed
 
 Row = tuple[int, list[str]]
 """A row's number, counted from 1, and its cells."""
 
 DELIMITERS = ",;\t|"
+_FENCE = re.compile(r"\s*```\w*(?=[\r\n])")
 SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
 
 
@@ -39,6 +42,7 @@ class DelimitedText:
     place: str
     utf8: bytes = field(repr=False)
     delimiter: str
+    is_composed: bool
 
     def rows(self, strict: bool = True) -> Iterator[Row]:
         # The default of 128 KiB would refuse a table that carries the labelled documents.
@@ -49,7 +53,8 @@ class DelimitedText:
         number = 1
         try:
             for cells in reader:
-                yield number, cells
+                # Cell by cell, as composing turns a Greek question mark into a semicolon.
+                yield number, cells if self.is_composed else list(map(composed, cells))
                 number = reader.line_num + 1
         except csv.Error as error:
             raise InputError(
@@ -98,6 +103,14 @@ def decode(data: bytes, path: Path) -> str:
     return text
 
 
+def unfenced(text: str) -> str:
+    """Without the code fence of a table copied from Markdown. Rows keep their numbers."""
+    if _FENCE.match(text) and text.rstrip().endswith("```"):
+        return re.sub(r"```\w*", "", text.rstrip().removesuffix("```"), count=1)
+    return text
+
+
 def text_grids(utf8: bytes, path: Path) -> list[Grid]:
     """The text split at each usual delimiter. The header decides which is right."""
-    return [DelimitedText(str(path), utf8, delimiter) for delimiter in DELIMITERS]
+    is_composed = utf8.isascii() or composed(text := utf8.decode()) == text
+    return [DelimitedText(str(path), utf8, delimiter, is_composed) for delimiter in DELIMITERS]

@@ -2,11 +2,17 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 _COMMA_OF_EITHER_KIND = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+# With a space, two marks of one kind, or both kinds, the thousands are not in doubt.
+_GROUPED = re.compile(
+    r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[,. ])\d{3}(?P<more>(?:(?P=mark)\d{3})*))"
+    r"(?:(?!(?P=mark))[.,](?P<fraction>\d+))?"
+)
 _CURRENCY = re.compile(r"[$€£¥₽₹]|USD|EUR|GBP")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 
@@ -26,8 +32,14 @@ def with_thousands_point(texts: Collection[str]) -> str | None:
 
 def number(text: str, decimal_comma: bool = False) -> float:
     """NaN for anything else. `decimal_comma` says that other cells have settled what `,` means."""
-    text = text.replace("−", "-")
-    if decimal_comma and "." in text:
+    if not text.isascii():
+        if not all(char.isdecimal() for char in text if char.isnumeric()):
+            return math.nan  # 10² would fold to 102
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and (grouped["mark"] == " " or grouped["more"] or grouped["fraction"]):
+        return float(f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['fraction'] or 0}")
+    if "_" in text or (decimal_comma and "." in text):
         return math.nan
     if "," in text and (decimal_comma or has_decimal_comma(text)):
         text = text.replace(",", ".")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from adaptive.votefiles.spelling import composed
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -16,5 +18,5 @@ class ReadOptions:
 
     @property
     def markers(self) -> frozenset[str]:
-        """The labels that mean no answer, trimmed as cells are."""
-        return frozenset(marker.strip() for marker in self.missing)
+        """The labels that mean no answer, spelt as cells are."""
+        return frozenset(composed(marker.strip()) for marker in self.missing)

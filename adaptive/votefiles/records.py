@@ -32,5 +32,13 @@ class Records:
     month_first: bool = False  # the platform is known to write 4 March as 3/4
     row_noun: str = "row"
 
+    @property
+    def how_to_choose_labels(self) -> str:
+        if self.layout == "wide":
+            return "Name only the raters' columns with --worker-column."
+        if "question" in self.columns:
+            return "Choose the question that has classes with --question NAME."
+        return "Choose the column of class labels with --label-column NAME."
+
     def where(self, row: int) -> str:
         return f"{self.place}, {self.row_noun} {row}"

@@ -9,6 +9,7 @@ _DIGITS = re.compile(r"([0-9]+)")
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]00?")
 _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:[.,]([0-9]*))?")
 _EXPONENT = re.compile(r"[-+]?[0-9](\.[0-9]+)?e[-+][0-9]{2}")
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "''\"\"----")
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
@@ -23,6 +24,11 @@ def natural_key(text: str) -> tuple[tuple[str | int, ...], str]:
     return tuple(key), text
 
 
+def composed(text: str) -> str:
+    """`é` as one character, where macOS may store a letter and an accent."""
+    return unicodedata.normalize("NFC", text)
+
+
 def whole(text: str) -> str:
     """`1` for `1.0`, as a data frame writes integers once their column has a gap."""
     match = _WHOLE.fullmatch(text)
@@ -32,7 +38,7 @@ def whole(text: str) -> str:
 def folded(text: str) -> str:
     """The text without differences of case, spacing or Unicode form."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
+        text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
         text = "".join(char for char in text if unicodedata.category(char) != "Cf")
     return " ".join(text.casefold().split())
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from adaptive.core.errors import InputError
-from adaptive.votefiles.cells import Grid, Row, decode, read_bytes, text_grids
+from adaptive.votefiles.cells import Grid, Row, decode, read_bytes, text_grids, unfenced
 from adaptive.votefiles.columns import Role, find_columns, header_key
 from adaptive.votefiles.header import Header, find_header, top_rows
 from adaptive.votefiles.workbook import ZIP_SIGNATURE, sheet_grids
@@ -16,7 +16,7 @@ class Table:
 
     def __init__(self, header: Header) -> None:
         self._found = header
-        self._delimiter = header.grid.delimiter
+        self.delimiter = header.grid.delimiter
         self.place = header.grid.place
         self.header = header.names
         self.header_row = header.row
@@ -57,6 +57,7 @@ class Table:
                 self._check_line_breaks(last, columns)
             last = row
             if len(cells) < width:
+                self._check_split(row)
                 cells += [""] * (width - len(cells))
             picked = [cells[column].strip() for column in columns]
             if not any(picked) and not "".join(cells).strip():
@@ -64,7 +65,7 @@ class Table:
                 continue
             self.blank_rows = blanks  # those after the last row are only the file's end
             first_width = first_width or len(cells)
-            if len(cells) > width and self._delimiter:
+            if len(cells) > width and self.delimiter:
                 self._check_surplus(row, columns, first_width)
             if picked[-1] in names and self._repeats_header(row):
                 self.repeated_headers += 1
@@ -86,6 +87,16 @@ class Table:
                 "skipped as a title. If they are data, move the header to the top."
             )
 
+    def _check_split(self, row: Row) -> None:
+        """A spreadsheet that expects another delimiter saves a whole row as one quoted cell."""
+        number, cells = row
+        between = len(self.header) - 1
+        if self.delimiter and len(cells) == 1 and cells[0].count(self.delimiter) >= between:
+            raise InputError(
+                f"{self.where(number)}: the whole row is in one quoted cell. Use the file as it "
+                f"was exported, or split the row at {self.delimiter!r}."
+            )
+
     def _check_surplus(self, row: Row, columns: Sequence[int], first_width: int) -> None:
         number, cells = row
         final = len(self.header) - 1
@@ -94,19 +105,19 @@ class Table:
         if pushed or "".join(cells[final + 1 :]).strip():
             raise InputError(
                 f"{self.where(number)}: has {len(cells)} cells, but the header has {final + 1}. "
-                f"Put quotes around any cell that contains {self._delimiter!r}, "
+                f"Put quotes around any cell that contains {self.delimiter!r}, "
                 "or give the extra column a name."
             )
 
     def _check_line_breaks(self, row: Row, columns: Sequence[int]) -> None:
         """Two stray quotes are valid CSV, and swallow the rows between them."""
-        if self._delimiter is None:
+        if self.delimiter is None:
             return
         number, cells = row
         for column, cell in enumerate(cells):
             breaks = sum(bool(line.strip()) for line in cell.splitlines()[1:])
             # Swallowed text holds a row's worth of delimiters for each line break.
-            if not breaks or cell.count(self._delimiter) < breaks * max(*columns, column):
+            if not breaks or cell.count(self.delimiter) < breaks * max(*columns, column):
                 continue
             message = (
                 f"{self.where(number)}: a quoted cell runs over {breaks + 1} lines that look "
@@ -144,10 +155,11 @@ class TableFile:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         data = read_bytes(self.path)
-        self.utf8 = None if data.startswith(ZIP_SIGNATURE) else decode(data, self.path).encode()
-        if self.utf8 is None:
+        self.utf8: bytes | None = None
+        if data.startswith(ZIP_SIGNATURE):
             self._grids = sheet_grids(data, self.path)
         else:
+            self.utf8 = unfenced(decode(data, self.path)).encode()
             self._grids = text_grids(self.utf8, self.path)
 
     @cached_property

@@ -16,6 +16,7 @@ from adaptive.votefiles.measures import MeasureReader
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.reasons import REASONS, in_words
 from adaptive.votefiles.records import Detail, Mention, Records
+from adaptive.votefiles.sizes import too_many
 from adaptive.votefiles.spelling import is_total, listed, lookalikes, natural_key, shown, whole
 
 Codes = NDArray[np.int32]
@@ -79,7 +80,7 @@ class _Tally:
         page: tuple[str, ...] = ()
         for count, item in enumerate(self._records.items, 1):
             if count > limits.MAX_VOTES:
-                raise self._too_many(limits.MAX_VOTES, "records")
+                raise too_many(self._records.place, limits.MAX_VOTES, "records")
             if isinstance(item, str):
                 if not isinstance(item, Mention):
                     self.dropped[item] += 1
@@ -118,9 +119,9 @@ class _Tally:
                 if page_at:
                     self._page_of.append(page)
             if len(tasks) > limits.MAX_TASKS:
-                raise self._too_many(limits.MAX_TASKS, "tasks")
+                raise too_many(self._records.place, limits.MAX_TASKS, "tasks")
             if len(workers) > limits.MAX_WORKERS:
-                raise self._too_many(limits.MAX_WORKERS, "workers")
+                raise too_many(self._records.place, limits.MAX_WORKERS, "workers")
         self.count = count - mentions
 
     def details(self) -> dict[Detail, list[str]]:
@@ -147,13 +148,8 @@ class _Tally:
                 f"{self._records.where(row)}: {shown(self._records.columns['label'])} has more "
                 f"than {limits.MAX_CLASSES} different values, such as "
                 f"{listed(list(self.labels)[:3])}. That looks like free text or measurements, "
-                "not classes. Choose the column of class labels with --label-column NAME."
+                f"not classes. {self._records.how_to_choose_labels}"
             )
-
-    def _too_many(self, limit: int, what: str) -> InputError:
-        return InputError(
-            f"{self._records.place}: has more than the limit of {limit:,} {what}. Split the file."
-        )
 
 
 def _page_places(at: dict[Detail, int]) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from adaptive.votefiles.doubts import id_doubts
 from adaptive.votefiles.layouts import read_export
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.platforms import toloka
+from adaptive.votefiles.sizes import too_many
 from adaptive.votefiles.spelling import shown
 from adaptive.votefiles.table import TableFile
 from adaptive.votefiles.tally import tally
@@ -21,7 +22,7 @@ from adaptive.votefiles.task_values import task_role
 _LONE_HEADER = re.compile(
     r"(.*[\W_])?(ids?|(open)?[\W_]*(tasks?|items?))|(file_?)?name|file|url|text", re.I
 )
-_PREAMBLE = re.compile(r"sep=.?|# .*|```\w*")
+_PREAMBLE = re.compile(r"sep=.?|# .*")
 _HEAD_IT = "Put the header 'task' directly above the ids, in the first row."
 
 
@@ -34,9 +35,7 @@ def read_tasks(
     file, notes = TableFile(path), [] if warnings is None else warnings
     tasks = list(dict.fromkeys(_ids(file, options, notes)))
     if len(tasks) > limits.MAX_TASKS:
-        raise InputError(
-            f"{path}: has more than the limit of {limits.MAX_TASKS:,} tasks. Split it."
-        )
+        raise too_many(str(path), limits.MAX_TASKS, "tasks")
     notes += [f"{path}: {doubt}" for doubt in id_doubts("task", tasks)]
     return tasks
 

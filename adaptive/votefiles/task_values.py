@@ -16,6 +16,7 @@ from adaptive.votefiles.columns import (
 )
 from adaptive.votefiles.doubts import id_doubts, lookalike_labels
 from adaptive.votefiles.options import ReadOptions
+from adaptive.votefiles.sizes import too_many
 from adaptive.votefiles.spelling import natural_key, shown, whole
 from adaptive.votefiles.table import Table, read_table
 
@@ -58,10 +59,7 @@ def read_column(
                 f"{shown(known)} in row {first}. Keep one row for each task."
             )
         if len(values) > limits.MAX_TASKS:
-            raise InputError(
-                f"{table.place}: has more than the limit of {limits.MAX_TASKS:,} tasks. "
-                "Split the file."
-            )
+            raise too_many(table.place, limits.MAX_TASKS, "tasks")
     if not values:
         raise InputError(f"{table.place}: has no {kind} values. Add a row for each task.")
     labels = sorted({whole(value) for value in values.values()}, key=natural_key)

@@ -12,8 +12,13 @@ from typing import Any
 from adaptive.core import limits
 from adaptive.core.errors import InputError
 from adaptive.votefiles.cells import SAVE_AS, Grid, Row
+from adaptive.votefiles.spelling import composed
 
 ZIP_SIGNATURE = b"PK\x03\x04"
+_MAX_ROWS = 2**20  # the format's own
+# Real sheets shrink some tenfold. Only a small workbook may unpack further than this.
+_MAX_RATIO = 100
+_SMALL_BYTES = 16 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,14 @@ class Sheet:
             # Some programs record a wrong size, which would cut rows off.
             self.sheet.reset_dimensions()
             for number, cells in enumerate(self.sheet.iter_rows(), 1):
+                if number > _MAX_ROWS:
+                    break
                 yield number, [_text(cell) for cell in cells]
+            else:
+                return
         except Exception as error:  # openpyxl has no error type of its own for damaged parts
             raise InputError(f"{self.place}: is damaged. {SAVE_AS}") from error
+        raise InputError(f"{self.place}: has more than a sheet's {_MAX_ROWS:,} rows. Use CSV.")
 
 
 def _text(cell: Any) -> str:
@@ -45,16 +55,17 @@ def _text(cell: Any) -> str:
         return str(int(value)).zfill(len(pattern) if set(pattern) == {"0"} else 0)
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
-    return str(value)
+    return composed(str(value))
 
 
 def sheet_grids(data: bytes, path: Path) -> list[Grid]:
     import openpyxl  # slow to import, and most files are text
 
+    most = min(limits.MAX_FILE_BYTES, max(_SMALL_BYTES, _MAX_RATIO * len(data)))
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             size = sum(part.file_size for part in archive.infolist())
-        if size <= limits.MAX_FILE_BYTES:
+        if size <= most:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # they concern styles, not values
                 book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -62,6 +73,6 @@ def sheet_grids(data: bytes, path: Path) -> list[Grid]:
     except Exception as error:
         raise InputError(f"{path}: is an archive but no readable workbook. {SAVE_AS}") from error
     raise InputError(
-        f"{path}: unpacks to more than the limit of {limits.MAX_FILE_BYTES:,} bytes. "
+        f"{path}: unpacks to {size:,} bytes, more than the limit of {most:,} for its size. "
         "Save the sheet that you need as CSV."
     )

@@ -9,7 +9,7 @@ from adaptive.core.errors import InputError
 from adaptive.votefiles.columns import Role, header_key
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.records import Record
-from adaptive.votefiles.spelling import listed, shown, whole
+from adaptive.votefiles.spelling import composed, listed, shown, whole
 from adaptive.votefiles.table import Table
 
 _KEPT = {"", "approved", "accepted", "submitted", "active"}
@@ -70,7 +70,7 @@ def choose(noun: str, offered: Mapping[str, str], wanted: str | None, place: str
 
 
 def drop_for_status(status: str, table: Table, row: int) -> str:
-    key = status.casefold()
+    key = header_key(status)
     if key in _KEPT or key in _DROPPED:
         return key if key in _DROPPED else ""
     raise InputError(
@@ -104,7 +104,7 @@ def as_text(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():  # to JSON, 7.0 is 7
         return str(int(value))
-    return "" if value is None else str(value).strip()
+    return "" if value is None else composed(str(value).strip())
 
 
 def one_label(labels: Sequence[str]) -> tuple[str, str]:

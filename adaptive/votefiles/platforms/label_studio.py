@@ -12,7 +12,8 @@ from adaptive.votefiles.platforms import common
 from adaptive.votefiles.records import Detail, Mention, Record, Records
 from adaptive.votefiles.spelling import listed, shown
 
-JSON_START = re.compile(rb'\s*(\[\s*[]{]|\{\s*["}])')
+# Comments are no JSON, but such a file is no table either.
+JSON_START = re.compile(rb'\s*(//.*+\s*+)*(\[\s*[]{]|\{\s*["}])')
 _EXPORT = "The only JSON that can be read is Label Studio's: export as JSON, not JSON-MIN."
 _DETAILS: tuple[Detail, ...] = ("drop", "gold", "finished", "seconds")
 
