@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import cached_property
 
 # Only names with one meaning: CST and IST, for example, have several.
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "PST": -8, "PDT": -7, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 _ZONE = re.compile(rf" ({'|'.join(_ZONE_HOURS)})\b(?![-+])")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
 _EPOCH = re.compile(r"(1\d{9})(\d{3})?(\.\d+)?")
+_EPOCH_START = datetime(1970, 1, 1)
 _CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S %z", "")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
 _FORMATS = (
@@ -30,7 +32,11 @@ class DateReader:
 
     def __init__(self, texts: Sequence[str], month_first: bool = False) -> None:
         self._formats = list(_FORMATS)
-        self._day_first = _day_first(texts, month_first)
+        self._texts, self._month_first = texts, month_first
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        return _day_first(self._texts, self._month_first)
 
     def __call__(self, text: str) -> float:
         if epoch := _EPOCH.fullmatch(text):
@@ -44,7 +50,7 @@ class DateReader:
             raise UnreadableError(text, "is not a likely date for a vote")
         if moment.tzinfo:
             return moment.timestamp()
-        return moment.replace(tzinfo=UTC).timestamp() - hours * 3600
+        return (moment - _EPOCH_START).total_seconds() - hours * 3600
 
     def _parse(self, text: str) -> datetime:
         plain = _ZONE.sub("", text).replace(", ", " ")

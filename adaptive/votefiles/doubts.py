@@ -19,6 +19,10 @@ def lookalike_labels(classes: list[str]) -> list[str]:
     ]
 
 
+def may_be_free_text(classes: int, votes: int) -> bool:
+    return classes > max(20, votes / 2) or classes > max(7, 0.8 * votes)
+
+
 def label_doubts(classes: list[str], votes: int) -> list[str]:
     doubts = lookalike_labels(classes)
     doubts += [
@@ -26,7 +30,7 @@ def label_doubts(classes: list[str], votes: int) -> list[str]:
         for label in classes
         if label.casefold() in MARKERS
     ]
-    if len(classes) > max(20, votes / 2) or len(classes) > max(7, 0.8 * votes):
+    if may_be_free_text(len(classes), votes):
         doubts.append(
             f"{votes:,} votes have {len(classes)} different labels, which looks like free text. "
             "If another column holds the classes, choose it with --label-column NAME."

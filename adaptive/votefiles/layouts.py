@@ -9,8 +9,10 @@ from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.platforms import appen, label_studio, mturk, toloka, zooniverse
 from adaptive.votefiles.records import Records
 from adaptive.votefiles.spelling import listed
-from adaptive.votefiles.table import Table, TableFile
-from adaptive.votefiles.tally import VoteFile, tally
+from adaptive.votefiles.table import Table
+from adaptive.votefiles.table_file import TableFile
+from adaptive.votefiles.tally import tally
+from adaptive.votefiles.vote_file import VoteFile
 
 _TABULAR_PLATFORMS = (
     (toloka.SIGNATURE, toloka.read),

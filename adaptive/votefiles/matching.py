@@ -7,7 +7,7 @@ from adaptive.core import limits
 from adaptive.core.errors import InputError
 from adaptive.votefiles.doubts import difference
 from adaptive.votefiles.spelling import listed, loose, natural_key, shown, whole
-from adaptive.votefiles.tally import VoteFile
+from adaptive.votefiles.vote_file import VoteFile
 
 
 def match_labels(

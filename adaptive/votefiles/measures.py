@@ -34,14 +34,14 @@ class MeasureReader:
 
     def read(self, page_sizes: Floats | float) -> Measures:
         started, finished = self._dates()
-        seconds = self._column("seconds", _not_negative(duration), _NUMBER_FIX)
+        seconds = self._numbers("seconds", duration)
         if seconds is None:
-            milliseconds = self._column("milliseconds", _not_negative(amount), _NUMBER_FIX)
+            milliseconds = self._numbers("milliseconds", amount)
             seconds = None if milliseconds is None else milliseconds / 1000
         if seconds is None and started is not None and finished is not None:
             seconds = self._elapsed(started, finished)
             seconds = None if seconds is None else seconds / page_sizes
-        price = self._column("price", _not_negative(amount), _NUMBER_FIX)
+        price = self._numbers("price", amount)
         if price is not None and "page" in self._cells:
             price = price / page_sizes
         if finished is None and started is not None and "finished" not in self._cells:
@@ -50,21 +50,28 @@ class MeasureReader:
 
     def _dates(self) -> tuple[Floats | None, Floats | None]:
         texts = [*self._cells.get("started", ()), *self._cells.get("finished", ())]
-        read = DateReader(texts, self._records.month_first)
-        return self._column("started", read, _DATE_FIX), self._column("finished", read, _DATE_FIX)
+        how = DateReader(texts, self._records.month_first), _check_dates, _DATE_FIX
+        return self._column("started", *how), self._column("finished", *how)
 
-    def _column(self, detail: Detail, read: Callable[[str], float], fix: str) -> Floats | None:
+    def _numbers(self, detail: Detail, read: Callable[[str], float]) -> Floats | None:
+        return self._column(detail, _not_negative(read), _check_numbers, _NUMBER_FIX)
+
+    def _column(
+        self,
+        detail: Detail,
+        read: Callable[[str], float],
+        check: Callable[[list[str]], None],
+        fix: str,
+    ) -> Floats | None:
+        """`read` takes one text, and `check` all the different ones together."""
         texts = self._cells.get(detail, [])
+        values = dict.fromkeys(texts, math.nan)
+        known = [text for text in values if text and text.casefold() not in MARKERS]
+        if not known:
+            return None
         try:
-            values = {
-                text: read(text) if text and text.casefold() not in MARKERS else math.nan
-                for text in dict.fromkeys(texts)
-            }
-            known = [text for text, value in values.items() if not math.isnan(value)]
-            if known and fix is _DATE_FIX and all(map(_only_a_day, known)):
-                raise UnreadableError(known[0], "has no time of day")
-            if doubtful := with_thousands_point(known):
-                raise UnreadableError(doubtful, "may have a point between thousands")
+            values.update(zip(known, map(read, known), strict=True))
+            check(known)
         except UnreadableError as error:
             self.warnings.append(
                 f"{self._records.where(self._rows[texts.index(error.text)])}: "
@@ -72,7 +79,7 @@ class MeasureReader:
                 f"{error.problem}. {fix}"
             )
             return None
-        return np.fromiter(map(values.__getitem__, texts), float, len(texts)) if known else None
+        return np.fromiter(map(values.__getitem__, texts), float, len(texts))
 
     def _elapsed(self, started: Floats, finished: Floats) -> Floats | None:
         if all(text.count(":") == 1 for text in self._cells["finished"] if text):
@@ -89,6 +96,16 @@ class MeasureReader:
             )
             seconds[backwards] = np.nan
         return seconds
+
+
+def _check_dates(texts: list[str]) -> None:
+    if all(map(_only_a_day, texts)):
+        raise UnreadableError(texts[0], "has no time of day")
+
+
+def _check_numbers(texts: list[str]) -> None:
+    if doubtful := with_thousands_point(texts):
+        raise UnreadableError(doubtful, "may have a point between thousands")
 
 
 def _only_a_day(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
-_DIGITS = re.compile(r"([0-9]+)")
+_DIGITS = re.compile(r"[0-9]+")
 # Three zeros are left out: 1.000 is a thousand in much of Europe.
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]00?")
 _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:[.,]([0-9]*))?")
@@ -13,15 +13,15 @@ _AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "'
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
-def natural_key(text: str) -> tuple[tuple[str | int, ...], str]:
+def natural_key(text: str) -> tuple[str, str]:
     """A sort key that puts `t2` before `t10`, and never ties two different texts."""
-    parts = _DIGITS.split(text.casefold())
-    key: list[str | int] = [parts[0]]
-    for index in range(1, len(parts), 2):
-        # Length, then digits: int() refuses very long runs.
-        digits = parts[index].lstrip("0")
-        key += (len(digits), digits, parts[index + 1])
-    return tuple(key), text
+    return _DIGITS.sub(_by_length, text.casefold()), text
+
+
+def _by_length(run: re.Match[str]) -> str:
+    # The NUL puts a number before any other character. int() would refuse very long runs.
+    digits = run[0].lstrip("0")
+    return f"\0{len(digits):010}{digits}"
 
 
 def composed(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.votefiles.tally import VoteFile
+from adaptive.votefiles.vote_file import VoteFile
 
 
 def summarise(votes: VoteFile) -> dict[str, Any]:

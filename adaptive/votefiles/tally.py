@@ -2,7 +2,6 @@
 
 from array import array
 from collections import Counter
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from adaptive.core import limits
 from adaptive.core.arrays import Floats
 from adaptive.core.errors import InputError
-from adaptive.votefiles.doubts import id_doubts, label_doubts
+from adaptive.votefiles.doubts import id_doubts, label_doubts, may_be_free_text
 from adaptive.votefiles.gold import GoldAnswers
 from adaptive.votefiles.measures import MeasureReader
 from adaptive.votefiles.options import ReadOptions
@@ -18,39 +17,7 @@ from adaptive.votefiles.reasons import REASONS, in_words
 from adaptive.votefiles.records import Detail, Mention, Records
 from adaptive.votefiles.sizes import too_many
 from adaptive.votefiles.spelling import is_total, listed, lookalikes, natural_key, shown, whole
-
-Codes = NDArray[np.int32]
-
-
-@dataclass(frozen=True, eq=False)
-class VoteFile:
-    """The kept votes in file order, as indices into `tasks`, `workers` and `classes`.
-
-    `records` is the number of kept votes plus the sum of `dropped`. `seconds`, `finished_at` and
-    `price` have an entry for each kept vote, NaN where unknown, or are None if the file has none.
-    """
-
-    layout: str
-    tasks: list[str]
-    workers: list[str]
-    classes: list[str]
-    task: Codes
-    worker: Codes
-    label: Codes
-    records: int
-    dropped: dict[str, int]
-    warnings: list[str]
-    gold: dict[str, str] = field(default_factory=dict)  # may include tasks in `unvoted`
-    seconds: Floats | None = None  # a page's time is shared out over the page
-    finished_at: Floats | None = None  # UTC epoch seconds; the start, if the file has no end
-    price: Floats | None = None  # in the file's currency, shared out as `seconds` is
-    unvoted: list[str] = field(default_factory=list)  # named, but with no kept vote
-    columns: dict[str, str] = field(default_factory=dict)  # where each part was read from
-
-    @property
-    def voted_gold(self) -> dict[str, str]:
-        """The gold answers of the tasks that have votes."""
-        return {task: self.gold[task] for task in self.tasks if task in self.gold}
+from adaptive.votefiles.vote_file import Codes, VoteFile
 
 
 class _Tally:
@@ -189,6 +156,12 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
     tasks, task = _in_order(list(seen.tasks), codes[keep, 0])
     workers, worker = _in_order(list(seen.workers), codes[keep, 1])
     classes, label = _in_order(spellings, codes[keep, 2])
+    if may_be_free_text(len(classes), len(keep)) and _hardly_agree(task, label):
+        raise InputError(
+            f"{place}: {len(keep):,} votes have {len(classes)} different labels, such as "
+            f"{listed(classes, 3)}, and votes on one task hardly ever agree. That looks like free "
+            f"text, not classes. {records.how_to_choose_labels}"
+        )
 
     def gold_and_given(gold: dict[str, str]) -> list[tuple[str, str]]:
         votes = zip(task.tolist(), label.tolist(), strict=True)
@@ -217,6 +190,13 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
     )
 
 
+def _hardly_agree(task: Codes, label: Codes) -> bool:
+    """A small job may have as many classes as tasks, but then its workers agree."""
+    later_votes = len(task) - len(np.unique(task))
+    agreeing = len(task) - len(np.unique(np.c_[task, label], axis=0))
+    return later_votes >= 20 and agreeing < 0.1 * later_votes
+
+
 def _earliest_of_each(pairs: NDArray[np.int64], times: Floats | None) -> NDArray[np.intp]:
     """The places of the votes to keep. Equal or unknown times fall back on the file's order."""
     order = np.arange(len(pairs)) if times is None else np.argsort(times, stable=True)
@@ -225,6 +205,8 @@ def _earliest_of_each(pairs: NDArray[np.int64], times: Floats | None) -> NDArray
 
 def _in_order(texts: list[str], codes: Codes) -> tuple[list[str], Codes]:
     """The texts that `codes` uses, in natural order, and the codes renumbered to match."""
-    ordered = sorted({texts[code] for code in np.unique(codes).tolist()}, key=natural_key)
+    used = np.flatnonzero(np.bincount(codes)).tolist()
+    # Not a set: a file's own order is often nearly sorted.
+    ordered = sorted(dict.fromkeys(texts[code] for code in used), key=natural_key)
     position = {text: index for index, text in enumerate(ordered)}
     return ordered, np.array([position.get(text, -1) for text in texts], np.int32)[codes]

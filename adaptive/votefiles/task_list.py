@@ -15,7 +15,7 @@ from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.platforms import toloka
 from adaptive.votefiles.sizes import too_many
 from adaptive.votefiles.spelling import shown
-from adaptive.votefiles.table import TableFile
+from adaptive.votefiles.table_file import TableFile
 from adaptive.votefiles.tally import tally
 from adaptive.votefiles.task_values import task_role
 

@@ -18,7 +18,8 @@ from adaptive.votefiles.doubts import id_doubts, lookalike_labels
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.sizes import too_many
 from adaptive.votefiles.spelling import natural_key, shown, whole
-from adaptive.votefiles.table import Table, read_table
+from adaptive.votefiles.table import Table
+from adaptive.votefiles.table_file import read_table
 
 _PLATFORM_IDS = ("HITId", "ASSIGNMENT:task_id", "subject_ids")
 _VALUE_NAMES = {"truth": TRUTH_NAMES, "prelabel": PRELABEL_NAMES}

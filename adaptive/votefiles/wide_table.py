@@ -18,7 +18,7 @@ from adaptive.votefiles.spelling import folded, is_total, listed, loose, shown
 from adaptive.votefiles.table import Table
 
 _PERSON = "worker|annotator|rater|labell?er|coder|contributor|judge|reviewer|voter|participant"
-_ANSWER = "label|answer|response|vote|annotation|judge?ment|rating"
+_ANSWER = "|".join(columns.LABEL_NAMES[0])
 _NUMBERED = r"(?:{})(?:[\W_]*\d+|[\W_]+[a-z]|(?-i:(?<=[a-z])[A-Z]))"
 RATERS = Role("rater", (), pattern=re.compile(_NUMBERED.format(_PERSON), re.I))
 _SLOTS = Role("answer", (), pattern=re.compile(_NUMBERED.format(_ANSWER), re.I))
@@ -29,7 +29,8 @@ _NO_RATER = {
         *columns.TASK_NAMES,
         *columns.LABEL_NAMES,
         columns.PRELABEL_NAMES,
-        ("id", "text", "note", "notes", "comment", "comments", "batch", "split", "fold"),
+        columns.COMMENT_NAMES,
+        ("id", "text", "batch", "split", "fold"),
         ("majority", "majority_vote", "consensus", "final", "final_label", "adjudicated"),
     )
     for name in names

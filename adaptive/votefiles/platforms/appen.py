@@ -1,7 +1,6 @@
 """Appen's full report: one row per judgment."""
 
 import re
-from collections.abc import Iterator
 
 from adaptive.votefiles.columns import Role, header_key
 from adaptive.votefiles.options import ReadOptions
@@ -48,21 +47,17 @@ def read(table: Table, options: ReadOptions) -> Records:
     gold = chosen.place("gold")
     marks = [table.optional(_own(header, name)) for name in ("_golden", "_tainted", "_id")]
 
-    def items() -> Iterator[Record | str]:
-        for item in chosen.records(marks):
-            if isinstance(item, str):
-                yield item
-                continue
-            row, (*cells, golden, tainted, judgment) = item
-            # A checkbox question has a line for each tick, and gold one for each accepted answer.
-            cells[2], drop = common.one_label(cells[2].splitlines())
-            if gold:
-                in_use = marks[0] is None or common.is_set(golden, table, row)
-                cells[gold] = common.one_label(cells[gold].splitlines())[0] if in_use else ""
-            yield row, [*cells, "tainted" if common.is_set(tainted, table, row) else drop, judgment]
+    def record(row: int, given: list[str]) -> Record:
+        *cells, golden, tainted, judgment = given
+        # A checkbox question has a line for each tick, and gold one for each accepted answer.
+        cells[2], drop = common.one_label(cells[2].splitlines())
+        if gold:
+            in_use = marks[0] is None or common.is_set(golden, table, row)
+            cells[gold] = common.one_label(cells[gold].splitlines())[0] if in_use else ""
+        return row, [*cells, "tainted" if common.is_set(tainted, table, row) else drop, judgment]
 
     details: tuple[Detail, ...] = (*chosen.details, "drop")
-    records = common.without_duplicates(items())
+    records = common.converted(chosen.records(marks), record)
     return Records(
         "appen", table.place, chosen.names, records, details, chosen.warnings, month_first=True
     )

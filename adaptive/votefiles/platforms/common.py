@@ -1,12 +1,12 @@
 """What the platforms' exports have in common."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
 
 from adaptive.core.errors import InputError
-from adaptive.votefiles.columns import Role, header_key
+from adaptive.votefiles.columns import COMMENT_NAMES, Role, header_key
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.records import Record
 from adaptive.votefiles.spelling import composed, listed, shown, whole
@@ -14,7 +14,6 @@ from adaptive.votefiles.table import Table
 
 _KEPT = {"", "approved", "accepted", "submitted", "active"}
 _DROPPED = {"rejected", "expired", "skipped"}
-COMMENTS = {"comment", "comments", "feedback", "note", "notes"}
 
 
 def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:
@@ -28,8 +27,7 @@ def answer_role(table: Table, options: ReadOptions, questions: Mapping[str, str]
     """`questions` maps each header that may hold the answers to the question's own name."""
     wanted = options.label_column or options.question
     if wanted is None:
-        names = [name for name in questions if header_key(questions[name]) not in COMMENTS]
-        names = names or list(questions)
+        names = without_comments(questions)
     else:
         names = [name for name in questions if _is_named(wanted, name, questions[name])]
     if len(names) == 1 or (wanted and not names and options.label_column):
@@ -42,6 +40,12 @@ def answer_role(table: Table, options: ReadOptions, questions: Mapping[str, str]
         f"{table.place}: {problem} {listed(names or list(questions) or table.header, 40)}. "
         "Choose one with --label-column NAME."
     )
+
+
+def without_comments(questions: Mapping[str, str]) -> list[str]:
+    """The keys of the questions that are not named as comments, unless all are."""
+    keys = [key for key, name in questions.items() if header_key(name) not in COMMENT_NAMES]
+    return keys or list(questions)
 
 
 def _is_named(wanted: str, header: str, question: str) -> bool:
@@ -111,6 +115,13 @@ def one_label(labels: Sequence[str]) -> tuple[str, str]:
     """The label, and the reason to drop the record if it has more than one."""
     distinct = {label.strip() for label in labels} - {""}
     return ("", "multi_label") if len(distinct) > 1 else ("".join(distinct), "")
+
+
+def converted(
+    items: Iterable[Record | str], convert: Callable[[int, list[str]], Record | str]
+) -> Iterator[Record | str]:
+    """Each row's record, once. `convert` ends the cells with the platform's id of the record."""
+    return without_duplicates(item if isinstance(item, str) else convert(*item) for item in items)
 
 
 def without_duplicates(items: Iterable[Record | str]) -> Iterator[Record | str]:

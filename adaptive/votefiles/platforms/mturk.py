@@ -1,11 +1,10 @@
 """Mechanical Turk's batch results: one row per assignment."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from adaptive.votefiles.columns import LABEL_NAMES, TRUTH_NAMES, Role, header_key
+from adaptive.votefiles.columns import LABEL_NAMES, TRUTH_NAMES, Role
 from adaptive.votefiles.options import ReadOptions
 from adaptive.votefiles.platforms import common
 from adaptive.votefiles.records import Detail, Record, Records
@@ -44,31 +43,24 @@ def read(table: Table, options: ReadOptions) -> Records:
     if has_form:
         chosen.names["question"] = question
 
-    def items() -> Iterator[Record | str]:
-        for item in chosen.records(marks):
-            if isinstance(item, str):
-                yield item
-                continue
-            row, (*cells, status, assignment) = item
-            if has_form:
-                labels = _labels(_form(cells[2], table.where(row)).get(question))
-            else:
-                labels = [] if cells[2] == "{}" else cells[2].split("|")
-            cells[2], drop = common.one_label(labels)
-            yield row, [*cells, common.drop_for_status(status, table, row) or drop, assignment]
+    def record(row: int, given: list[str]) -> Record:
+        *cells, status, assignment = given
+        if has_form:
+            labels = _labels(_form(cells[2], table.where(row)).get(question))
+        else:
+            labels = [] if cells[2] == "{}" else cells[2].split("|")
+        cells[2], drop = common.one_label(labels)
+        return row, [*cells, common.drop_for_status(status, table, row) or drop, assignment]
 
     details: tuple[Detail, ...] = (*chosen.details, "drop")
-    records = common.without_duplicates(items())
+    records = common.converted(chosen.records(marks), record)
     return Records("mturk", table.place, chosen.names, records, details, chosen.warnings)
 
 
 def _form_question(table: Table, column: int, options: ReadOptions) -> str:
     forms = (_form(cell, table.where(row)) for row, (cell,) in table.rows([column]))
-    offered = {name: "" for form in forms for name in form}
-    if not options.question:
-        offered = {
-            name: "" for name in offered if header_key(name) not in common.COMMENTS
-        } or offered
+    asked = {name: name for form in forms for name in form}
+    offered = dict.fromkeys(asked if options.question else common.without_comments(asked), "")
     return common.choose("question", offered, options.question, table.place)
 
 

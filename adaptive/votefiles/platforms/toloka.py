@@ -1,7 +1,7 @@
 """Toloka's assignments: one row per task on a page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from adaptive.votefiles.columns import Role
 from adaptive.votefiles.options import ReadOptions
@@ -52,17 +52,13 @@ def read(table: Table, options: ReadOptions) -> Records:
         chosen.names["task"] = joined([table.header[column] for column in inputs])
     status, page = chosen.place("drop"), chosen.place("page")
 
-    def items() -> Iterator[Record | str]:
-        for item in chosen.records(inputs):
-            if not isinstance(item, str):
-                row, cells = item
-                if inputs:
-                    cells[0] = joined(cells[-len(inputs) :])
-                    del cells[-len(inputs) :]
-                if status:
-                    cells[status] = common.drop_for_status(cells[status], table, row)
-                cells.append(cells[page] if page else "")
-            yield item
+    def record(row: int, cells: list[str]) -> Record:
+        if inputs:
+            cells[0] = joined(cells[-len(inputs) :])
+            del cells[-len(inputs) :]
+        if status:
+            cells[status] = common.drop_for_status(cells[status], table, row)
+        return row, [*cells, cells[page] if page else ""]
 
-    records = common.without_duplicates(items())
+    records = common.converted(chosen.records(inputs), record)
     return Records("toloka", table.place, chosen.names, records, chosen.details, chosen.warnings)

@@ -1,6 +1,5 @@
 """Zooniverse's classification export: one row per classification, with the answers as JSON."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -28,27 +27,22 @@ def read(table: Table, options: ReadOptions) -> Records:
     chosen.names |= {"workflow": workflow, "question": question}
     chosen.names |= {"gold": "gold_standard", "seconds": "metadata"}
 
-    def items() -> Iterator[Record | str]:
-        for item in chosen.records(marks):
-            if isinstance(item, str):
-                yield item
-                continue
-            row, (*cells, its_workflow, gold_standard, expert, metadata, classification) = item
-            if its_workflow != workflow:
-                yield "other_workflow"
-                continue
-            answers = _answers(cells[2], table.where(row))
-            cells[2], drop = common.one_label(
-                [text for name, _, labels in answers if name == question for text in labels]
-            )
-            gold = ""
-            is_expert = header_key(expert) in ("expert", "owner", "true")
-            if is_expert or common.is_set(gold_standard, table, row):
-                gold, drop = cells[2], "reference_answer"
-            yield row, [*cells, drop, gold, _seconds(metadata), classification]
+    def record(row: int, given: list[str]) -> Record | str:
+        *cells, its_workflow, gold_standard, expert, metadata, classification = given
+        if its_workflow != workflow:
+            return "other_workflow"
+        answers = _answers(cells[2], table.where(row))
+        cells[2], drop = common.one_label(
+            [text for name, _, labels in answers if name == question for text in labels]
+        )
+        gold = ""
+        is_expert = header_key(expert) in ("expert", "owner", "true")
+        if is_expert or common.is_set(gold_standard, table, row):
+            gold, drop = cells[2], "reference_answer"
+        return row, [*cells, drop, gold, _seconds(metadata), classification]
 
     details: tuple[Detail, ...] = (*chosen.details, "drop", "gold", "seconds")
-    records = common.without_duplicates(items())
+    records = common.converted(chosen.records(marks), record)
     return Records("zooniverse", table.place, chosen.names, records, details, chosen.warnings)
 
 

@@ -1,0 +1,41 @@
+"""What reading a vote file gives."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive.core.arrays import Floats
+
+Codes = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class VoteFile:
+    """The kept votes in file order, as indices into `tasks`, `workers` and `classes`.
+
+    `records` is the number of kept votes plus the sum of `dropped`. `seconds`, `finished_at` and
+    `price` have an entry for each kept vote, NaN where unknown, or are None if the file has none.
+    """
+
+    layout: str
+    tasks: list[str]
+    workers: list[str]
+    classes: list[str]
+    task: Codes
+    worker: Codes
+    label: Codes
+    records: int
+    dropped: dict[str, int]
+    warnings: list[str]
+    gold: dict[str, str] = field(default_factory=dict)  # may include tasks in `unvoted`
+    seconds: Floats | None = None  # a page's time is shared out over the page
+    finished_at: Floats | None = None  # UTC epoch seconds; the start, if the file has no end
+    price: Floats | None = None  # in the file's currency, shared out as `seconds` is
+    unvoted: list[str] = field(default_factory=list)  # named, but with no kept vote
+    columns: dict[str, str] = field(default_factory=dict)  # where each part was read from
+
+    @property
+    def voted_gold(self) -> dict[str, str]:
+        """The gold answers of the tasks that have votes."""
+        return {task: self.gold[task] for task in self.tasks if task in self.gold}
