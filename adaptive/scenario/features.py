@@ -81,7 +81,8 @@ def feature_rows(learning: LearningSettings) -> Floats | None:
 
 @lru_cache(maxsize=2)
 def _read(path: Path, wanted: tuple[str, ...] | None, stamp: object) -> Floats:
-    table = read_table(path)
+    # A few names are enough to tell the header from a title.
+    table = read_table(path, [_feature(name) for name in (wanted or ())[:3]])
     header = list(table.header)
     if _is_data(header) and (table.has_title or not _counts_up(header)):
         raise InputError(
@@ -147,8 +148,12 @@ def _numbers(table: Table, columns: list[int], decimal_comma: bool) -> Floats:
     return np.array(values).reshape(-1, len(columns))
 
 
+def _feature(name: str) -> Role:
+    return Role("feature", (), chosen=name)
+
+
 def _column(table: Table, name: str) -> int:
-    found = Role("feature", (), chosen=name).candidates(table.header)
+    found = _feature(name).candidates(table.header)
     if len(found) > 1:
         raise InputError(f"{table.place}: has several columns {name!r}. Rename all but one.")
     if not found:

@@ -23,7 +23,7 @@ class Header:
 
     @property
     def width(self) -> int:
-        return len(self.names)
+        return sum(map(bool, self.names))
 
 
 def top_rows(grid: Grid) -> list[Row]:

@@ -55,6 +55,15 @@ class TableFile:
             )
         return Table(best)
 
+    def has_among_columns(self, role: Role) -> bool:
+        """Whether a header names the role beside other columns, and most rows below split too."""
+        for grid, top in self._tops:
+            header = find_header(grid, top, [role])
+            split = [len(cells) > 1 for row, cells in top if row > header.row]
+            if header.roles_found and header.width > 1 and 2 * sum(split) > len(split):
+                return True
+        return False
+
     def lone_column(self) -> list[Row] | None:
         """The non-empty rows of a file with one column, or None if it has more."""
         if self.utf8 is None and len(self._tops) > 1:

@@ -50,7 +50,7 @@ def _ids(file: TableFile, options: ReadOptions, warnings: list[str]) -> list[str
         rows = table.rows(toloka.input_columns(table.header))
         ids = [toloka.joined(cells) for _, cells in rows]
     else:
-        column = file.lone_column()
+        column = None if file.has_among_columns(role) else file.lone_column()
         if column is not None:
             return _below_any_header(column, role, file.path, warnings)
         table = file.table([role])

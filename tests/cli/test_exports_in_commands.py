@@ -57,3 +57,16 @@ def test_the_policy_does_not_see_gold(tmp_path):
         return (tmp_path / name / "labels.csv").read_text()
 
     assert labels("with", "truth") == labels("without", "remark")
+
+
+@pytest.mark.parametrize("rows", [150, 5000])
+@pytest.mark.parametrize("command", ["inspect", "aggregate", "run", "calibrate", "next"])
+def test_free_text_is_refused(tmp_path, command, rows):
+    votes = tmp_path / "votes.csv"
+    lines = (f"{n // 3},{n % 7},x,I think {n}" for n in range(rows))
+    votes.write_text("\n".join(["task,worker,label,why", *lines]))
+    out = ("--out", tmp_path / ("out.toml" if command == "calibrate" else "out.csv"))
+    flags = {"inspect": (), "next": (*out, "--votes", 5)}.get(command, out)
+    result = cli(command, votes, "--label-column", "why", *flags)
+    assert result.exit_code == 2
+    assert "looks like free text" in " ".join(result.stderr.split())

@@ -28,6 +28,8 @@ def write(tmp_path):
         "Pilot\ntask\n007\n7\n",
         "sep=;\n007;\n7;\n",
         "task;id\n007;1\n7;2\n",
+        "Pilot results\ntext;task\na;007\nb;7\n",
+        "task|text\n007|a\n7|b\n",
         "text;item\na, b;007\nc;7\n",
         "task,worker,label\n007,a,x\n007,b,x\n7,,\n",
         "sku,text\n007,a\n7,b\n",
@@ -84,8 +86,24 @@ def test_features(write, text):
         ("x\n1,2\n3,5\n4,5\n", "starts with numbers"),
         ("x;y\n1,250;1\n2;1\n", "row 2: 'x' is '1,250'"),
         ("x;y\n1,5;1\n2.000;1\n", "row 3: 'x' is '2.000'"),
+        ("x;y\n15;1\n7;1\n1.200;2\n", "'1.200' may have a point between thousands"),
+        ("id,x\n1,2\n2,5\n", "'id' looks like an id or a label"),
+        ("x,,z\n1,2,3\n4,5,6\n", "row 2: column 2 has a value but no name"),
+        (",x,y\na,1,2\nb,3,4\nTotal,4,6\n", "row 4: looks like a row of totals"),
+        ("x,y\n1,2\n3\n", "row 3: 'y' is ''"),
+        ("x,y\n1,2\n3,4,5\n", "row 3: has 3 cells"),
+        ("x,y\n1,2\n3,NaN\n", "row 3: 'y' is 'NaN'"),
+        ("x,y\n1,2\n3,1e999\n", "row 3: 'y' is '1e999'"),
+        ("x,y\n1,2\n", "at least two rows"),
+        ("", "is empty"),
     ],
 )
 def test_doubtful_features_are_refused(write, text, message):
     with pytest.raises(InputError, match=message):
         feature_rows(LearningSettings(features=str(write(text))))
+
+
+def test_too_many_feature_values(write, monkeypatch):
+    monkeypatch.setattr("adaptive.scenario.features.MAX_FEATURE_CELLS", 3)
+    with pytest.raises(InputError, match="limit of 3 feature values"):
+        feature_rows(LearningSettings(features=str(write("x,y\n1,2\n3,4\n"))))
