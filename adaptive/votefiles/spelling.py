@@ -55,8 +55,8 @@ def loose(text: str) -> str:
 
 
 def is_total(text: str) -> bool:
-    """Whether the text heads a spreadsheet's row of totals."""
-    return text.casefold().rstrip(":") in _TOTALS
+    """Whether the text heads a spreadsheet's row of totals, even if joined with empty inputs."""
+    return text.casefold().rstrip(": |") in _TOTALS
 
 
 def lookalikes(texts: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:

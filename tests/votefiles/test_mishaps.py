@@ -91,6 +91,11 @@ def test_numbers_in_doubt(text):
     assert math.isnan(number(text))
 
 
+def test_totals_are_no_task_where_ids_are_joined_inputs(write):
+    text = "INPUT:a,INPUT:b,OUTPUT:c,ASSIGNMENT:worker_id\np,q,1,w\nTotal,,1,\n"
+    assert read_tasks(write(text)) == ["p | q"]
+
+
 def test_json_with_a_comment_is_not_taken_for_a_table(write):
     with pytest.raises(InputError, match="row 1: is not valid JSON"):
         read_votes(write('// pilot\n[{"id": 1, "data": {}}]'))
