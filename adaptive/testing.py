@@ -176,12 +176,12 @@ def _collect(estimator: Estimator, case: _Case) -> tuple[Ints, Votes, Floats]:
     beliefs, numbers = Beliefs(estimator, store), dict[int, int]()
     online: Floats = np.empty((0, case.classes))
     for task in range(case.tasks):
-        store.prelabel.extend([int(answers[task, -1]) if case.prelabels else NO_LABEL])
+        store.add_tasks([int(answers[task, -1]) if case.prelabels else NO_LABEL])
         for worker in rng.permutation(case.workers)[: case.votes_per_task].tolist():
             if worker not in numbers:
                 numbers[worker] = len(numbers)
                 store.worker_pool.append(0)
-            store.add(task, numbers[worker], int(answers[task, worker]))
+            store.add([(task, numbers[worker], int(answers[task, worker]))])
         online = _checked(beliefs.probabilities(slice(None)), store.support.shape)
     return truth, store.snapshot(), online
 

@@ -1,12 +1,15 @@
 """One labelling job, driven from outside by asking and telling."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from adaptive.campaign import journal
 from adaptive.campaign.gold import GoldDesk
+from adaptive.campaign.holdings import Holdings
 from adaptive.campaign.labels import Labels, final_labels
 from adaptive.core.arrays import Floats, Growing
 from adaptive.core.beliefs import Beliefs
@@ -23,6 +26,8 @@ from adaptive.core.view import News, View
 from adaptive.core.votes import NO_LABEL
 from adaptive.estimators import as_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
+
+Dealt = tuple[list[int], list[Kind], list[str]]  # tasks by number, their kinds, and gold questions
 
 
 class Assignment(NamedTuple):
@@ -55,7 +60,7 @@ class BaseCampaign:
         self._log = log or EventLog(None)
         self._class_index = {name: index for index, name in enumerate(classes)}
         self._pool_index = {pool.name: index for index, pool in enumerate(terms.pools)}
-        self._held: dict[tuple[int, int], list[tuple[int, Kind]]] = {}  # by task and worker
+        self._held = Holdings(job)
         self._gold = GoldDesk(job, self._log)
         self._last_vote_time = 0.0
         self._ended = False
@@ -140,16 +145,21 @@ class BaseCampaign:
         job = self._at(time)
         if not isinstance(limit, int) or limit < 1:
             raise InputError(f"limit must be a whole number from 1, not {limit!r}.")
-        pool_index = self._pool(pool)
+        tasks, kinds, gold = self._deal(worker, limit, self._pool(pool))
+        ids = [job.task_ids[task] for task in tasks]
+        return [*map(Assignment, ids, kinds), *(Assignment(task, "gold") for task in gold)]
+
+    def _deal(self, worker: str | None, limit: int, pool: int) -> Dealt:
+        job, desk = self._job, self._gold
         who, room = ANYONE, limit
         if worker is not None:
-            who = self._worker(worker, pool_index)
-            pool_index = job.store.worker_pool[who]
+            who = self._worker(worker, pool)
+            pool = job.store.worker_pool[who]
             if most := job.terms.max_tasks_per_worker:
                 room = min(limit, most - job.load[who])
-        gold = self._gold.due(who)[: max(room, 0)] if self._gold.answers and who != ANYONE else []
-        room = 0 if who in self._gold.banned else room - len(gold)
-        page = Page(job, who, pool_index, room)
+        gold = desk.due(who)[: max(room, 0)] if desk.answers and who != ANYONE else []
+        room = 0 if who in desk.banned else room - len(gold)
+        page = Page(job, who, pool, room)
         with self._blame:
             self._deliver_news()
             if room > 0 and job.task_ids:
@@ -157,15 +167,11 @@ class BaseCampaign:
             # A worker is tested only if there is work to follow.
             if gold and not (len(page) or (room == 0 and not self._policy.finished())):
                 gold = []
-        for task, kind in page.items:
-            self._held.setdefault((task, who), []).append((pool_index, kind))
-        if who != ANYONE:
-            job.load[who] += len(page)
-        assignments = [Assignment(job.task_ids[task], kind) for task, kind in page.items]
-        if gold:
-            assignments += [Assignment(task, "gold") for task in self._gold.assign(who, gold)]
-        journal.asked(self._log, job, worker, pool_index, limit, assignments)
-        return assignments
+        tasks, kinds = page.tasks, page.kinds
+        self._held.add(who, pool, tasks, kinds)
+        gold = gold and desk.assign(who, gold)
+        journal.asked(self._log, job, worker, pool, limit, tasks, kinds, gold)
+        return tasks, kinds, gold
 
     def tell(
         self,
@@ -176,52 +182,61 @@ class BaseCampaign:
     ) -> None:
         """Pay for votes, each a task, a worker and a label. One told before is ignored."""
         job = self._at(time)
-        log, pools, answered = self._log, job.terms.pools, self._news.answered
         for place, (task_id, worker_id, label_name) in enumerate(votes):
             label, worker = self._label(label_name), job.worker_index.get(worker_id, -2)
-            kind: Kind
+            took = [None if seconds is None else seconds[place]]
             if task_id in self._gold.answers:
-                if not self._gold.mark(task_id, worker, label):
-                    continue
-                pool, kind = 0, "gold"
-            else:
-                task = self._task(task_id)
-                if held := self._held.pop((task, worker), None):
-                    pool, kind = held[0]
-                elif worker in job.asked[task]:
-                    continue
-                else:
-                    pool, kind = self._claim_open(task, worker_id)
-                    worker = job.worker_index[worker_id]
-                job.add_vote(task, worker, label)
-                answered.append((task, worker, label))
-            price = job.ledger.settle(pool, kind)
-            self._last_vote_time = job.time
-            if log.detailed:
-                log.write(
-                    "vote",
-                    time=job.time,
-                    task=task_id,
-                    worker=worker_id,
-                    label=label_name,
-                    kind=kind,
-                    cost=price / UNITS,
-                    pool=pools[pool].name,
-                    seconds=None if seconds is None else seconds[place],
-                )
+                if self._gold.mark(task_id, worker, label):
+                    self._pay(worker, 0, [task_id], ["gold"], [label], took)
+                continue
+            task = self._task(task_id)
+            terms = self._held.take(task, worker)
+            if not terms and worker not in job.asked[task]:
+                terms, worker = self._claim_open(task, worker_id), job.worker_index[worker_id]
+            if terms:
+                self._accept(worker, terms[0], [task], [terms[1]], [label], took)
 
-    def _claim_open(self, task: int, worker_id: str) -> tuple[int, Kind]:
+    def _accept(
+        self,
+        worker: int,
+        pool: int,
+        tasks: list[int],
+        kinds: list[Kind],
+        labels: list[int],
+        seconds: Sequence[float | None],
+    ) -> None:
+        answers, ids = list(zip(tasks, repeat(worker), labels)), self._job.task_ids
+        self._job.store.add(answers)
+        self._news.answered += answers
+        self._pay(worker, pool, [ids[task] for task in tasks], kinds, labels, seconds)
+
+    def _pay(
+        self,
+        worker: int,
+        pool: int,
+        ids: list[str],
+        kinds: list[Kind],
+        labels: list[int],
+        seconds: Sequence[float | None],
+    ) -> None:
         job = self._job
-        if (task, ANYONE) not in self._held:
+        for kind in set(kinds):
+            job.ledger.settle(pool, kind, kinds.count(kind))
+        self._last_vote_time = job.time
+        journal.voted(self._log, job, worker, pool, zip(ids, kinds, labels, seconds, strict=True))
+
+    def _claim_open(self, task: int, worker_id: str) -> tuple[int, Kind] | None:
+        job, pool = self._job, self._held.open_pool(task)
+        if pool is None:
             raise InputError(
                 f"Task {job.task_ids[task]!r} is not assigned to {worker_id!r}, so no money is "
                 "reserved for this vote. Use record() for votes that were paid for elsewhere."
             )
-        worker = self._worker(worker_id, self._held[task, ANYONE][0][0])
-        terms = self._unhold(task, ANYONE)
+        worker = self._worker(worker_id, pool)
+        job.unask(task, ANYONE)
         job.asked[task] += (worker,)
         job.load[worker] += 1
-        return terms
+        return self._held.take(task, ANYONE)
 
     def record(self, votes: Iterable[tuple[str, str, str]], *, pool: str | None = None) -> None:
         """Take in votes that were bought elsewhere, such as a pilot's. They cost nothing here."""
@@ -233,7 +248,7 @@ class BaseCampaign:
             if worker not in job.asked[task]:
                 job.asked[task] += (worker,)
                 job.load[worker] += 1
-                job.add_vote(task, worker, label)
+                job.store.add([(task, worker, label)])
                 self._news.changed.append(task)
                 fields = {"task": task_id, "worker": worker_id, "label": label_name, "pool": pool}
                 journal.note(self._log, job, "vote_recorded", **fields)
@@ -245,8 +260,9 @@ class BaseCampaign:
         if task in self._gold.answers:
             if not self._gold.release(task, who):
                 return
-        elif (index := self._task(task), who) in self._held:
-            job.ledger.release(*self._unhold(index, who))
+        elif terms := self._held.take(index := self._task(task), who):
+            job.ledger.release(*terms)
+            job.unask(index, who)
             if who != ANYONE:
                 job.load[who] -= 1
             self._news.released.append(index)
@@ -276,11 +292,8 @@ class BaseCampaign:
     def _end(self, time: float | None) -> tuple[Labels, bool]:
         """The final labels, and whether the policy had all that it wanted."""
         job = self._at(time)
-        for (task, worker), held in list(self._held.items()):
-            for _ in range(len(held)):
-                self.expire(
-                    job.task_ids[task], None if worker == ANYONE else job.worker_ids[worker]
-                )
+        for task, worker in list(self._held):
+            self.expire(job.task_ids[task], None if worker == ANYONE else job.worker_ids[worker])
         for question, worker in self._gold.held:
             self.expire(question, job.worker_ids[worker])
         with self._blame:
@@ -317,20 +330,14 @@ class BaseCampaign:
             raise PluginError("The policy gave a verdict for a task or class that does not exist.")
         return verdicts
 
-    def _unhold(self, task: int, worker: int) -> tuple[int, Kind]:
-        held = self._held[task, worker]
-        if len(held) == 1:
-            del self._held[task, worker]
-        self._job.unask(task, worker)
-        return held.pop(0)
-
     def _at(self, time: float | None) -> Job:
         if self._ended:
             raise InputError("This campaign has finished, or was closed.")
         if time is not None:
-            if not abs(time) < np.inf:
+            if not abs(time) < math.inf:
                 raise InputError(f"time must be a number of seconds, not {time!r}.")
-            self._job.time = max(self._job.time, float(time))
+            if time > self._job.time:
+                self._job.time = float(time)
         return self._job
 
     def _task(self, name: str) -> int:
@@ -367,7 +374,7 @@ def make_parts(policy: Policy | str, estimator: Estimator | str | None) -> tuple
 
 
 def _check_texts(names: Sequence[str], what: str) -> None:
-    if isinstance(names, str) or not all(isinstance(name, str) for name in names):
+    if isinstance(names, str) or not all(map(isinstance, names, repeat(str))):
         raise InputError(f"Give a list with each {what} as text.")
     if len(set(names)) < len(names):
         raise InputError(f"A {what} is listed twice.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from adaptive.campaign import journal
-from adaptive.campaign.base import BaseCampaign
+from adaptive.campaign.base import BaseCampaign, Dealt
 from adaptive.campaign.labels import Labels, choose_labels
 from adaptive.core.arrays import Ints
 from adaptive.core.blocks import BlockEstimate
@@ -28,6 +28,18 @@ class DrivenCampaign(BaseCampaign):
         """Some kind of query can no longer be paid for."""
         ledger = self._job.ledger
         return any(ledger.left < max(prices.values()) for prices in ledger.prices)
+
+    def deal(self, worker: str, limit: int, pool: int, time: float) -> Dealt:
+        """`ask`, by number. Tasks are numbered in order of arrival."""
+        self._at(time)
+        return self._deal(worker, limit, pool)
+
+    def hand_in(self, worker: str, labels: list[int], seconds: list[float], time: float) -> None:
+        """`tell`, by number, for all the tasks that a worker holds."""
+        job = self._at(time)
+        who = job.worker_index[worker]
+        held = self._held.take_all(who)
+        self._accept(who, job.store.worker_pool[who], [*held], [*held.values()], labels, seconds)
 
     def choose(self, task: str, candidates: Sequence[str]) -> str:
         """Let the policy pick who answers a task."""

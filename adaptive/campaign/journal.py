@@ -1,16 +1,16 @@
-"""The lines that a campaign writes to its log, other than votes and decisions."""
+"""The lines that a campaign writes to its log, other than decisions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from adaptive.campaign.labels import Labels
-from adaptive.core.arrays import Floats
+from adaptive.core.arrays import Floats, chunks
 from adaptive.core.estimator import Estimator
 from adaptive.core.job import Job
 from adaptive.core.ledger import UNITS
-from adaptive.core.log import FORMAT, EventLog
+from adaptive.core.log import FORMAT, Event, EventLog
 from adaptive.core.parts import describe
 from adaptive.core.policy import Policy
 from adaptive.core.settings import values_of
@@ -47,6 +47,7 @@ def started(
         **log.header,
     }
     log.write("run_started", time=0.0, **fields)
+    log.flush()
     return {
         "policy": fields["label"],
         "estimator": named["estimator"]["name"],
@@ -56,7 +57,7 @@ def started(
 
 def note(log: EventLog, job: Job, event: str, **fields: Any) -> None:
     if log.detailed:
-        log.write(event, time=job.time, **fields)
+        log.write_all([{"event": event, "time": job.time, **fields}])
 
 
 def arrived(
@@ -66,13 +67,20 @@ def arrived(
     prelabels: Mapping[str, str],
     features: Floats | None,
 ) -> None:
-    if not log.detailed:
-        return
-    for place, task in enumerate(tasks):
-        extras: dict[str, Any] = {"prelabel": prelabels[task]} if task in prelabels else {}
+    time = job.time
+    for part in chunks(len(tasks) * log.detailed):
+        events: list[Event] = [
+            {"event": "task_arrived", "time": time, "task": task} for task in tasks[part]
+        ]
+        for event in events if prelabels else ():
+            if event["task"] in prelabels:
+                event["prelabel"] = prelabels[event["task"]]
         if features is not None:
-            extras["features"] = features[place].tolist()
-        log.write("task_arrived", time=job.time, task=task, **extras)
+            for event, row in zip(events, features[part].tolist(), strict=True):
+                event["features"] = row
+        if log.annotate:
+            log.annotate(events)
+        log.write_all(events)
 
 
 def asked(
@@ -81,16 +89,53 @@ def asked(
     worker: str | None,
     pool: int,
     limit: int,
-    assignments: Sequence[tuple[str, str]],
+    tasks: list[int],
+    kinds: Sequence[str],
+    gold: list[str],
 ) -> None:
     if not log.detailed:
         return
-    fields = {"worker": worker, "pool": job.terms.pools[pool].name, "limit": limit}
-    if assignments:
-        tasks, kinds = zip(*assignments, strict=True)
-        log.write("page_assigned", time=job.time, **fields, tasks=tasks, kinds=kinds)
-    else:
-        log.write("worker_turned_away", time=job.time, **fields)
+    event: Event = {
+        "event": "page_assigned" if tasks or gold else "worker_turned_away",
+        "time": job.time,
+        "worker": worker,
+        "pool": job.terms.pools[pool].name,
+        "limit": limit,
+    }
+    if tasks or gold:
+        ids = job.task_ids
+        event["tasks"] = [ids[task] for task in tasks] + gold
+        event["kinds"] = [*kinds, *["gold"] * len(gold)]
+    log.write_all([event])
+
+
+def voted(
+    log: EventLog,
+    job: Job,
+    worker: int,
+    pool: int,
+    votes: Iterable[tuple[str, str, int, float | None]],
+) -> None:
+    """Each vote is a task, a kind, a label and the seconds that it took."""
+    if not log.detailed:
+        return
+    time, name, pool_name = job.time, job.worker_ids[worker], job.terms.pools[pool].name
+    classes, prices = job.classes, job.ledger.prices[pool]
+    events: list[Event] = [
+        {
+            "event": "vote",
+            "time": time,
+            "task": task,
+            "worker": name,
+            "label": classes[label],
+            "kind": kind,
+            "cost": prices[kind] / UNITS,
+            "pool": pool_name,
+            "seconds": seconds,
+        }
+        for task, kind, label, seconds in votes
+    ]
+    log.write_all(events)
 
 
 def _spending(job: Job) -> dict[str, Any]:
@@ -129,16 +174,20 @@ def totals(job: Job, labels: Labels) -> dict[str, Any]:
 
 
 def finished(log: EventLog, job: Job, labels: Labels, summary: Mapping[str, Any]) -> None:
-    if log.detailed:
-        deltas = labels.delta.round(4).tolist()
-        for (task, label, confidence, votes), delta in zip(labels, deltas, strict=True):
-            log.write(
-                "task_labelled",
-                time=job.time,
-                task=task,
-                label=label,
-                confidence=confidence,
-                votes=votes,
-                delta=delta,
-            )
+    time, rows = job.time, iter(labels)
+    for part in chunks(len(labels) * log.detailed):
+        deltas = labels.delta[part].round(4).tolist()
+        events: list[Event] = [
+            {
+                "event": "task_labelled",
+                "time": time,
+                "task": task,
+                "label": label,
+                "confidence": confidence,
+                "votes": votes,
+                "delta": delta,
+            }
+            for delta, (task, label, confidence, votes) in zip(deltas, rows, strict=False)
+        ]
+        log.write_all(events)
     log.write("run_finished", time=job.time, **summary)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.core.arrays import Floats, Ints, chunks
 from adaptive.core.beliefs import Beliefs, best_labels, gap_per_vote
 from adaptive.core.votes import NO_LABEL, VoteStore
 
 _ALL = slice(None)
-_CHUNK = 50_000
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,7 @@ class Labels:
         return len(self.tasks)
 
     def __iter__(self) -> Iterator[tuple[str, str, float, int]]:
-        for start in range(0, len(self.tasks), _CHUNK):
-            part = slice(start, start + _CHUNK)
+        for part in chunks(len(self.tasks)):
             yield from zip(
                 self.tasks[part],
                 [self.classes[index] for index in self.label_index[part].tolist()],

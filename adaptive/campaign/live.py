@@ -13,8 +13,8 @@ from adaptive.campaign.rerun import DivergedError, Transcript, calls, logged_pag
 from adaptive.core.errors import InputError
 from adaptive.core.estimator import Estimator
 from adaptive.core.job import Job
-from adaptive.core.log import EventLog
-from adaptive.core.log_reading import Event, scan
+from adaptive.core.log import Event, EventLog
+from adaptive.core.log_reading import scan
 from adaptive.core.policy import Policy
 from adaptive.core.settings import build
 from adaptive.core.terms import Terms
@@ -130,7 +130,7 @@ class Campaign(BaseCampaign):
 
     def _adopt(self, policy: Policy, estimator: Estimator, seed: int) -> None:
         super()._adopt(policy, estimator, seed)
-        self._inherited = Counter(task for (task, _), held in self._held.items() for _ in held)
+        self._inherited = Counter(task for task, _ in self._held)
         parts = journal.parts(policy, estimator)
         self._names = {**{role: part["name"] for role, part in parts.items()}, "seed": seed}
 

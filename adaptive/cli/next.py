@@ -53,7 +53,7 @@ def next_votes(
         so_far,
         votes,
         *parts,
-        open_tasks=None if tasks is None else read_tasks(tasks, reading),
+        open_tasks=None if tasks is None else read_tasks(tasks, reading, warnings=doubts),
         classes=classes or (),
         prelabels=guesses,
         max_votes_per_task=max_votes_per_task,

@@ -1,5 +1,7 @@
 """Array types, and a table that grows by rows."""
 
+from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -33,15 +35,27 @@ class Growing:
             self.grow_to(start + len(rows))[start:] = rows
 
 
+def chunks(count: int, size: int = 4096) -> Iterator[slice]:
+    """Large jobs are gone through in pieces, which bounds the memory and suits the cache."""
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
 
 
+def across(operation: np.ufunc, values: NDArray[Any], axis: int = -1) -> NDArray[Any]:
+    """Reduce an inner axis. If it is short, NumPy is ten times as fast slice by slice."""
+    if values.size < 256 or not 1 < values.shape[axis] < 8:
+        return np.asarray(operation.reduce(values, axis))
+    return np.asarray(reduce(operation, np.moveaxis(values, axis, 0)))
+
+
 def softmax(log_weights: Floats) -> Floats:
-    weights: Floats = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
-    weights /= weights.sum(axis=-1, keepdims=True)
+    weights: Floats = np.exp(log_weights - across(np.maximum, log_weights)[..., None])
+    weights /= across(np.add, weights)[..., None]
     return weights
 
 

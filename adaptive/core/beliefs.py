@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Growing, Ints, top_gap
+from adaptive.core.arrays import Floats, Growing, Ints, across, top_gap
 from adaptive.core.errors import PluginError, blame
 from adaptive.core.estimator import Estimate, Estimator, vote_weight
 from adaptive.core.votes import NO_LABEL, Votes, VoteStore
@@ -24,17 +24,20 @@ def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -
     weights = estimate.log_weights
     if weights.ndim < 2 or (len(weights), weights.shape[-1]) != votes.support.shape:
         raise PluginError(f"{name}.fit gave shape {weights.shape}, not {votes.support.shape}.")
-    if weights.size and not np.isfinite(weights.reshape(len(weights), -1).max(axis=1)).all():
+    if (
+        weights.size
+        and not np.isfinite(across(np.maximum, weights.reshape(len(weights), -1))).all()
+    ):
         raise PluginError(f"{name}.fit gave a task NaN, or no finite weight.")
     return estimate
 
 
 def best_labels(scores: Floats, prelabel: Ints, popularity: Floats) -> Ints:
     """Ties go to the pre-label, then to the class with most votes overall, then to the first."""
-    tied = scores >= scores.max(axis=1, keepdims=True) - _TIE_BREAK
+    tied = scores >= across(np.maximum, scores)[:, None] - _TIE_BREAK
     preference = np.where(tied, popularity.round(6), -np.inf)
-    given = np.flatnonzero(prelabel != NO_LABEL)
-    preference[given, prelabel[given]] += np.abs(popularity).sum() * 2 + 1
+    if len(given := (prelabel != NO_LABEL).nonzero()[0]):
+        preference[given, prelabel[given]] += np.abs(popularity).sum() * 2 + 1
     labels: Ints = preference.argmax(axis=1)
     return labels
 
@@ -49,6 +52,7 @@ class Beliefs:
         self._estimate: Estimate | None = None
         self._weights = Growing(float)
         self._absorbed = 0
+        self._counted = Growing(np.int32)  # for each task, the votes absorbed
         self._next_fit = 0.0
 
     def refit(self) -> Estimate:
@@ -60,6 +64,7 @@ class Beliefs:
         self._weights.extend(estimate.log_weights)
         estimate.log_weights = self._weights.values  # one copy is enough
         self._absorbed = count = self._store.count
+        self._counted.grow_to(votes.n_tasks)[:] = np.bincount(votes.task, minlength=votes.n_tasks)
         growth = _GROWTH if count < _SMALL_JOB else _LARGE_JOB_GROWTH
         self._next_fit = max(count * growth, count + max(20, votes.n_tasks / 8))
         self.fits += 1
@@ -78,12 +83,27 @@ class Beliefs:
         if seen < len(store.prelabel.values):
             self._weights.extend(estimate.prior(store.prelabel.values[seen:]))
             estimate.log_weights = self._weights.values
+            self._counted.grow_to(len(estimate.log_weights))
         if self._absorbed < store.count:
             task, worker, label = store.rows[self._absorbed :].T
             evidence = estimate.evidence(worker, store.pool[worker], label)
             np.add.at(estimate.log_weights, task, evidence)
+            np.add.at(self._counted.values, task, np.int32(1))
             self._absorbed = store.count
         return estimate
+
+    def peek(self, tasks: list[int], votes: list[int]) -> tuple[Estimate | None, Floats]:
+        """A copy of the tasks' log weights, or of their support where no estimate applies.
+
+        It never refits, or a logged run would differ from an unlogged one.
+        """
+        estimate, counted = self._estimate, self._counted.values
+        if estimate is None or self.estimator.labels_by_support:
+            return None, self._store.support.take(tasks, axis=0)
+        rows = np.array(tasks)
+        if len(counted) < len(self._store.answered) or counted[rows].tolist() != votes:
+            self.current(may_refit=False)
+        return estimate, estimate.log_weights.take(rows, axis=0)
 
     def probabilities(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
         estimate = self.current(may_refit=may_refit)
@@ -93,13 +113,14 @@ class Beliefs:
         """The evidence for each class, counted in ordinary votes."""
         if self.estimator.labels_by_support:
             return self._store.support[tasks]
-        return self.in_votes(self.probabilities(tasks, may_refit=may_refit))
+        probabilities = self.probabilities(tasks, may_refit=may_refit)
+        return in_votes(probabilities, self.current(may_refit=False))
 
-    def in_votes(self, probabilities: Floats) -> Floats:
-        accuracy = self.current(may_refit=False).accuracy_of_pool(0)
-        weight = max(float(vote_weight(accuracy, self._store.n_classes)), 0.1)
-        scores: Floats = np.log(np.maximum(probabilities, 1e-300)) / weight
-        return scores
+
+def in_votes(probabilities: Floats, estimate: Estimate) -> Floats:
+    weight = max(float(vote_weight(estimate.accuracy_of_pool(0), estimate.n_classes)), 0.1)
+    scores: Floats = np.log(np.maximum(probabilities, 1e-300)) / weight
+    return scores
 
 
 def gap_per_vote(scores: Floats, votes: Ints) -> Floats:

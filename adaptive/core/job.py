@@ -29,7 +29,6 @@ class Job:
         self.worker_ids: list[str] = []
         self.worker_index: dict[str, int] = {}
         self.asked: list[tuple[int, ...]] = []  # for each task, who has answered it or holds it
-        self.answered: list[int] = []
         self.cap: list[int] = []
         self.load: list[int] = []  # for each worker, tasks answered or held
         self.on_block: Callable[[Ints, Ints, BlockEstimate], None] | None = None
@@ -39,9 +38,8 @@ class Job:
         self.task_ids += ids
         self.task_index.update(zip(ids, new, strict=True))
         self.asked += [()] * len(ids)
-        self.answered += [0] * len(ids)
         self.cap += [self.terms.max_votes_per_task or MAX_VOTES] * len(ids)
-        self.store.prelabel.extend(prelabels)
+        self.store.add_tasks(prelabels)
         return new
 
     def worker(self, name: str, pool: int) -> int:
@@ -51,10 +49,6 @@ class Job:
             self.store.worker_pool.append(pool)
             self.load.append(0)
         return index
-
-    def add_vote(self, task: int, worker: int, label: int) -> None:
-        self.answered[task] += 1
-        self.store.add(task, worker, label)
 
     def unask(self, task: int, worker: int) -> None:
         asked = self.asked[task]

@@ -24,21 +24,19 @@ class Ledger:
         self.in_flight = 0
         self.bought: Counter[tuple[int, str]] = Counter()
 
-    def reserve(self, pool: int, kind: str) -> bool:
-        price = self.prices[pool][kind]
+    def reserve(self, pool: int, kind: str, count: int = 1) -> bool:
+        price = self.prices[pool][kind] * count
         if price > self.left:
             return False
         self.left -= price
-        self.in_flight += 1
+        self.in_flight += count
         return True
 
     def release(self, pool: int, kind: str) -> None:
         self.left += self.prices[pool][kind]
         self.in_flight -= 1
 
-    def settle(self, pool: int, kind: str) -> int:
-        price = self.prices[pool][kind]
-        self.spent += price
-        self.in_flight -= 1
-        self.bought[pool, kind] += 1
-        return price
+    def settle(self, pool: int, kind: str, count: int = 1) -> None:
+        self.spent += self.prices[pool][kind] * count
+        self.in_flight -= count
+        self.bought[pool, kind] += count

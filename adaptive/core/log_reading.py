@@ -3,14 +3,12 @@
 import struct
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import orjson
 
 from adaptive.core.errors import InputError
-from adaptive.core.log import FORMAT
+from adaptive.core.log import FORMAT, Event
 
-Event = dict[str, Any]
 Handlers = Mapping[str, Callable[[Event], None]]
 
 _REPAIR = "Restore the log from a copy, or repeat the run."

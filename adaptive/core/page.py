@@ -1,5 +1,6 @@
 """The page that a policy fills for a worker. It keeps the rules, so that no policy has to."""
 
+from collections.abc import Iterable
 from operator import index
 
 from adaptive.core.errors import PluginError
@@ -10,24 +11,35 @@ from adaptive.core.terms import Kind
 class Page:
     """`worker` is a number, or -1 when the platform picks the worker afterwards."""
 
+    __slots__ = ("_job", "_kinds", "_limit", "_prices", "_tasks", "pool", "worker")
+
     def __init__(self, job: Job, worker: int, pool: int, limit: int) -> None:
         self.worker = worker
         self.pool = pool
         self._job = job
         self._limit = limit
         self._prices = job.ledger.prices[pool]
-        self._items: list[tuple[int, Kind]] = []
+        self._tasks: list[int] = []
+        self._kinds: list[Kind] = []
 
     def __len__(self) -> int:
-        return len(self._items)
+        return len(self._tasks)
 
     @property
-    def items(self) -> tuple[tuple[int, Kind], ...]:
-        return tuple(self._items)
+    def tasks(self) -> list[int]:
+        return self._tasks.copy()
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return self._kinds.copy()
 
     def room(self, kind: Kind = "vote") -> int:
         """How many more queries of this kind fit on the page and in the budget."""
-        return min(self._limit - len(self._items), self._job.ledger.left // self._prices[kind])
+        free, affordable = (
+            self._limit - len(self._tasks),
+            self._job.ledger.left // self._prices[kind],
+        )
+        return free if free < affordable else affordable
 
     def add(self, task: int, kind: Kind = "vote") -> bool:
         """Assign a task and reserve its price.
@@ -35,24 +47,37 @@ class Page:
         False if the page is full, the money is gone, the task is at its cap, or this worker
         has had the task before.
         """
-        job = self._job
-        if type(task) is not int or not 0 <= task < len(job.asked):
-            task = self._checked(task)
+        return not self.add_all((task,), kind)
+
+    def add_all(self, tasks: Iterable[int], kind: Kind = "vote") -> list[int]:
+        """`add` for each task in turn, but quicker. Returns those that were not added."""
         if kind == "gold" or kind not in self._prices:
             raise PluginError(
                 f"The policy asked for a query of kind {kind!r}, which it cannot buy."
             )
-        asked = job.asked[task]
-        if (
-            len(self._items) >= self._limit
-            or len(asked) >= job.cap[task]
-            or (self.worker in asked and self.worker != ANYONE)
-            or not job.ledger.reserve(self.pool, kind)
-        ):
-            return False
-        job.asked[task] = (*asked, self.worker)
-        self._items.append((task, kind))
-        return True
+        job, worker, room = self._job, self.worker, self.room(kind)
+        asked_of, caps, arrived, me = job.asked, job.cap, len(job.asked), (worker,)
+        added, refused = [], []
+        try:
+            for task in tasks:
+                if type(task) is not int or not 0 <= task < arrived:
+                    task = self._checked(task)
+                asked = asked_of[task]
+                if (
+                    room > 0
+                    and len(asked) < caps[task]
+                    and (worker not in asked or worker == ANYONE)
+                ):
+                    asked_of[task] = asked + me
+                    added.append(task)
+                    room -= 1
+                else:
+                    refused.append(task)
+        finally:
+            job.ledger.reserve(self.pool, kind, len(added))
+            self._tasks += added
+            self._kinds += [kind] * len(added)
+        return refused
 
     def _checked(self, task: int) -> int:
         arrived = len(self._job.asked)

@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from adaptive.core.arrays import Floats, Ints, read_only, top_gap
-from adaptive.core.beliefs import Beliefs, Rows, best_labels, gap_per_vote
+from adaptive.core.beliefs import Beliefs, Rows, best_labels
 from adaptive.core.blocks import Block, BlockEstimate
+from adaptive.core.decisions import Action, DecisionLog
 from adaptive.core.errors import InputError, blame, suggestion
 from adaptive.core.estimator import Estimate
 from adaptive.core.job import ANYONE, Job
 from adaptive.core.log import EventLog
 from adaptive.core.terms import Kind
-from adaptive.core.votes import Votes, count_pairs
+from adaptive.core.votes import Answer, Votes, count_pairs
 
-Action = Literal["buy", "batch", "filter", "correct_label", "stop"]
 Tasks = Sequence[int] | Ints
-Answer = tuple[int, int, int]  # task, worker, label
 
 
 @dataclass
@@ -39,6 +37,12 @@ def _rows(tasks: Tasks | None) -> Rows:
     return slice(None) if tasks is None else np.asarray(tasks, np.intp)
 
 
+def _renumber(numbers: Sequence[int]) -> tuple[Ints, Ints]:
+    """The distinct numbers in order, and the place of each number among them."""
+    distinct = np.array(sorted(set(numbers)))
+    return distinct, distinct.searchsorted(numbers)
+
+
 class View:
     """Tasks, workers, pools and classes are numbers. Money is in the ledger's whole units.
 
@@ -49,6 +53,8 @@ class View:
         self._job = job
         self._beliefs = beliefs
         self._log = log
+        self._decisions = DecisionLog(job, beliefs, log)
+        self._answered = job.store.answered
         self._last_block: BlockEstimate | None = None
         self.rng = np.random.default_rng(seed)
         self.n_classes = len(job.classes)
@@ -85,8 +91,11 @@ class View:
     @property
     def allowance(self) -> int:
         """The money left, less the share of the tasks that are still to come."""
-        to_come = self.expected_tasks - self.n_tasks
-        return self._job.ledger.left - self.budget * to_come // self.expected_tasks
+        job = self._job
+        expected, arrived = job.terms.expected_tasks, len(job.asked)
+        if arrived >= expected:
+            return job.ledger.left
+        return job.ledger.left - self.budget * (expected - arrived) // expected
 
     def price(self, pool: int = 0, kind: Kind = "vote") -> int:
         return self._job.ledger.prices[pool][kind]
@@ -102,7 +111,7 @@ class View:
         return 0 if name is None else names.index(name)
 
     def answered(self, task: int) -> int:
-        return self._job.answered[task]
+        return self._answered[task]
 
     def asked(self, task: int) -> int:
         """Votes received or in flight."""
@@ -119,7 +128,7 @@ class View:
         return min(room, size - sum(who == ANYONE or pools[who] == pool for who in asked))
 
     def vote_counts(self, tasks: Tasks | None = None) -> Ints:
-        answered = self._job.answered
+        answered = self._answered
         return np.array(answered if tasks is None else [answered[task] for task in tasks], int)
 
     def support(self, tasks: Tasks | None = None) -> Floats:
@@ -162,21 +171,19 @@ class View:
 
     def close_block(self, answers: list[Answer], p_obs: float, reason: str) -> None:
         """Have the estimator denoise the votes of one block."""
-        task, worker, label = np.array(answers).T
-        tasks, row = np.unique(task, return_inverse=True)
-        workers, column = np.unique(worker, return_inverse=True)
+        task, worker, given = zip(*answers, strict=True)
+        (tasks, row), (workers, column), label = _renumber(task), _renumber(worker), np.array(given)
         shape = (len(tasks), len(workers))
         estimator = self._beliefs.estimator
         with blame(estimator):
             block = Block(row, column, label, shape, self.n_classes, p_obs)
             self._last_block = result = estimator.estimate_block(block, self._last_block)
-        if result is not None:
+        if denoised := result if result and not result.fallback else None:
             raw = count_pairs(row, label, (len(tasks), self.n_classes))
-            self._job.store.support[tasks] += result.support - raw
-            if self._job.on_block:
-                self._job.on_block(tasks, workers, result)
+            self._job.store.support[tasks] += denoised.support - raw
+        if result and self._job.on_block:
+            self._job.on_block(tasks, workers, result)
         if self._log.detailed:
-            denoised = result if result and not result.fallback else None
             self._log.write(
                 "block_closed",
                 time=self.time,
@@ -192,37 +199,9 @@ class View:
 
     def decided(self, tasks: Tasks, action: Action, reason: str) -> None:
         """Log a decision about some tasks, with their estimates as they stand."""
-        if not (self._log.detailed and len(tasks)):
-            return
-        job, rows = self._job, np.asarray(tasks, np.intp)
-        # Logging must not move a refit, or a logged run would differ from an unlogged one.
-        scores, confidences = job.store.support[rows], [None] * len(rows)
-        if self._beliefs.fits and not self.labels_by_support:
-            probabilities = self._beliefs.probabilities(rows, may_refit=False)
-            scores = self._beliefs.in_votes(probabilities)
-            confidences = probabilities.max(axis=1).round(4).tolist()
-        numbers = rows.tolist()
-        votes = self.vote_counts(numbers)
-        deltas = gap_per_vote(scores, votes).round(4).tolist()
-        for task, count, label, delta, confidence in zip(
-            numbers,
-            votes.tolist(),
-            scores.argmax(axis=1).tolist(),
-            deltas,
-            confidences,
-            strict=True,
-        ):
-            self._log.write(
-                "decision",
-                time=job.time,
-                task=job.task_ids[task],
-                action=action,
-                reason=reason,
-                votes=count,
-                label=job.classes[label] if delta else None,
-                delta=delta,
-                confidence=confidence,
-            )
+        if self._log.detailed and len(tasks):
+            numbers = tasks.tolist() if isinstance(tasks, np.ndarray) else list(tasks)
+            self._decisions.add(numbers, action, reason)
 
     def adjusted(self, reason: str, **values: float) -> None:
         """Log settings that the policy has worked out for itself."""

@@ -1,13 +1,17 @@
 """Votes as arrays, and the store that collects them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from adaptive.core.arrays import Floats, Growing, Ints, read_only
 
 NO_LABEL = -1
-_FLUSH_EVERY = 65_536
+_MOST_WAITING = 16_384
+
+Answer = tuple[int, int, int]  # task, worker, label
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,12 +62,13 @@ def count_pairs(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:
 
 
 class VoteStore:
-    """Takes votes one at a time, and moves them into arrays only when somebody looks."""
+    """Takes votes a few at a time, and moves them into arrays only when somebody looks."""
 
     def __init__(self, n_classes: int, pool_price: tuple[float, ...] = (1.0,)) -> None:
         self.n_classes = n_classes
         self.pool_price = pool_price
         self.count = 0
+        self.answered: list[int] = []  # for each task, its number of votes
         self.prelabel = Growing(np.int16)
         self.known = Growing(np.int16, fill=NO_LABEL)
         self.gold = Growing(np.int32, (3,))
@@ -72,25 +77,29 @@ class VoteStore:
         self._rows = Growing(np.int32, (3,))
         self._support = Growing(float, (n_classes,))
         self._waiting: list[int] = []
+        self.add_tasks(())
 
-    def add(self, task: int, worker: int, label: int) -> None:
-        self._waiting += (task, worker, label)
-        self.count += 1
-        if not self.count % _FLUSH_EVERY:
+    def add_tasks(self, prelabels: Sequence[int] | Ints) -> None:
+        self.prelabel.extend(prelabels)
+        self.answered += [0] * len(prelabels)
+        self.support: Floats = self._support.grow_to(len(self.answered))
+        self._cells: Any = self.support.reshape(-1).data  # quicker than NumPy, one cell at a time
+
+    def add(self, answers: Sequence[Answer]) -> None:
+        answered, cells, width, waiting = self.answered, self._cells, self.n_classes, self._waiting
+        for answer in answers:
+            task, _, label = answer
+            answered[task] += 1
+            cells[task * width + label] += 1.0
+            waiting += answer
+        self.count += len(answers)
+        if len(waiting) > _MOST_WAITING:
             self._flush()
 
     def _flush(self) -> None:
-        support = self._support.grow_to(len(self.prelabel.values))
         if self._waiting:
-            rows = np.array(self._waiting, np.int32).reshape(-1, 3)
+            self._rows.extend(np.array(self._waiting, np.int32).reshape(-1, 3))
             self._waiting.clear()
-            self._rows.extend(rows)
-            np.add.at(support, (rows[:, 0], rows[:, 2]), 1.0)
-
-    @property
-    def support(self) -> Floats:
-        self._flush()
-        return self._support.values
 
     @property
     def rows(self) -> Ints:

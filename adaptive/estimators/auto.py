@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, softmax
+from adaptive.core.arrays import Floats, Ints, across, softmax
 from adaptive.core.estimator import Estimate, Estimator
 from adaptive.core.settings import settings
 from adaptive.core.votes import NO_LABEL, Votes
@@ -246,6 +246,6 @@ class AutoEstimate(Estimate):
         return softmax(log_weights.reshape(-1, states).astype(float)).reshape(log_weights.shape)
 
     def probabilities(self, log_weights: Floats) -> Floats:
-        tempered = self.joint(log_weights).sum(axis=1) ** _TEMPER
-        probabilities: Floats = tempered / tempered.sum(axis=1, keepdims=True)
+        tempered = across(np.add, self.joint(log_weights), 1) ** _TEMPER
+        probabilities: Floats = tempered / across(np.add, tempered)[:, None]
         return probabilities

@@ -3,9 +3,8 @@
 from typing import Annotated
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial.distance import cdist, pdist
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.limits import MAX_BLOCK_SIDE
@@ -51,6 +50,7 @@ class BlockModel(BlockEstimator):
 
 def _refine(matrix: Floats, signs: Floats, rows: Ints, columns: Ints) -> tuple[float, Floats]:
     """The fit's cost, in nats to describe the residuals, the types and the means; and the fit."""
+    cdist = scipy.spatial.distance.cdist
     for _ in range(_ROUNDS):
         before = signs, rows, columns
         profiles = cell_means(signs * matrix, rows, columns)[:, columns]
@@ -73,7 +73,8 @@ def _clusters(points: Floats, count: int) -> Ints:
     """Ward's method, because it needs no random start."""
     if count == 1 or len(points) <= count:
         return np.arange(len(points)) % count
-    return _renumber(fcluster(ward(pdist(points)), count, "maxclust"))
+    tree = scipy.cluster.hierarchy.ward(scipy.spatial.distance.pdist(points))
+    return _renumber(scipy.cluster.hierarchy.fcluster(tree, count, "maxclust"))
 
 
 def _renumber(types: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """Dawid and Skene (1979): a confusion matrix for each worker, by expectation maximisation."""
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator
@@ -33,7 +33,9 @@ class DawidSkene(Estimator):
             np.append(worker, gold_worker), np.append(label, gold_label), pools, votes.n_classes
         )
         pair, gold_pair = np.split(answers.of_vote, [len(task)])
-        given = csr_array((np.ones(len(task)), (task, pair)), (votes.n_tasks, len(answers.codes)))
+        given = scipy.sparse.csr_array(
+            (np.ones(len(task)), (task, pair)), (votes.n_tasks, len(answers.codes))
+        )
         matrices = _Matrices(answers, votes.presumed_accuracy(TYPICAL_ADVANTAGE), self.smoothing)
         voted = (np.diff(given.indptr) > 0) | (votes.known != NO_LABEL)
         posterior = starting_posterior(votes, previous)

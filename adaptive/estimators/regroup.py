@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.blocks import Block, BlockEstimate
@@ -40,7 +39,8 @@ def _blocks(votes: Votes) -> Iterator[Ints]:
     """The votes of each block. Every task is in one block, with all of its votes."""
     n_tasks, size = votes.n_tasks, votes.n_tasks + votes.n_workers
     edges = (np.ones(len(votes.task), bool), (votes.task, votes.worker + n_tasks))
-    group = connected_components(coo_array(edges, (size, size)), directed=False)[1][:n_tasks]
+    graph = scipy.sparse.coo_array(edges, (size, size))
+    group = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][:n_tasks]
     # Tasks with the same busiest and least busy voters are likely to share the rest.
     rank = np.argsort(np.argsort(-np.bincount(votes.worker), kind="stable"))[votes.worker]
     busiest, idlest = np.full(n_tasks, size), np.zeros(n_tasks, int)

@@ -83,12 +83,12 @@ def next_round(
 
     reasons: dict[str, str] = {}
 
-    def note_reason(line: bytes) -> None:
-        event = orjson.loads(line)
-        if event["event"] == "decision" and event["action"] != "stop":
-            reasons[event["task"]] = event["reason"]
+    def note_reasons(lines: bytes) -> None:
+        for event in map(orjson.loads, lines.splitlines()):
+            if event["event"] == "decision" and event["action"] != "stop":
+                reasons[event["task"]] = event["reason"]
 
-    log.send_to(SimpleNamespace(write=note_reason))
+    log.send_to(SimpleNamespace(write=note_reasons))
     bought = _fill(campaign, count)
     standing = {task: (label, confidence) for task, label, confidence, _ in campaign.labels()}
     orders = []

@@ -1,7 +1,8 @@
 """One run of a scenario."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,6 +24,8 @@ from adaptive.simulation.replay import Replay
 from adaptive.simulation.scoring import Outcome, Progress
 
 LOG_BUFFER = 1 << 20
+_LOG_BATCH = 512  # lines
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def check(scenario: Scenario) -> list[str]:
@@ -75,14 +78,31 @@ def simulate(
         "command": command_for("run", scenario),
         **({"comparison": comparison} if comparison else {}),
     }
-    log = EventLog(log_file, detailed=detailed, annotate=driver.annotate, header=header)
+    log = EventLog(
+        log_file, detailed=detailed, batch=_LOG_BATCH, annotate=driver.annotate, header=header
+    )
     terms = scenario.terms(driver.n_tasks)
     campaign = DrivenCampaign(
         driver.classes, terms, policy=policy, estimator=estimator, seed=policy_seed(seed), log=log
     )
     if scenario.gold:
         campaign.add_gold(driver.make_gold(scenario.gold.questions))
-    return driver.run(campaign, terms.budget, progress)
+    try:
+        with _seldom_collecting():
+            return driver.run(campaign, terms.budget, progress)
+    finally:
+        log.flush()
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A run makes millions of small objects and few cycles. Searching them takes a fifth of it."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and _OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def run(

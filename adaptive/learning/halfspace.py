@@ -1,7 +1,7 @@
 """Halfspaces, which need not pass through the origin."""
 
 import numpy as np
-from scipy.optimize import linprog, nnls
+import scipy
 
 from adaptive.core.arrays import Floats, Ints
 
@@ -13,7 +13,7 @@ def _widest(rows: Floats) -> Floats | None:
     """
     system = np.vstack([rows.T, np.ones(len(rows))])
     try:
-        support, _ = nnls(system, np.eye(len(system))[-1])
+        support, _ = scipy.optimize.nnls(system, np.eye(len(system))[-1])
     except (RuntimeError, np.linalg.LinAlgError):
         return None
     weights: Floats = rows.T @ support
@@ -23,7 +23,7 @@ def _widest(rows: Floats) -> Floats | None:
 def _least_hinge(rows: Floats) -> Floats:
     """Solved as the dual, which has a constraint for each feature and not for each example."""
     zeros = np.zeros(rows.shape[1])
-    result = linprog(-np.ones(len(rows)), A_eq=rows.T, b_eq=zeros, bounds=(0, 1))
+    result = scipy.optimize.linprog(-np.ones(len(rows)), A_eq=rows.T, b_eq=zeros, bounds=(0, 1))
     weights: Floats = -result.eqlin.marginals if result.success else rows.mean(axis=0)
     return weights
 

@@ -5,8 +5,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.estimator import Estimate
+from adaptive.core.arrays import Floats, Ints, across
 from adaptive.core.job import ANYONE
 from adaptive.core.page import Page
 from adaptive.core.settings import OpenProbability, Probability, VoteCount, settings
@@ -60,11 +59,11 @@ class Auto(RankedPolicy):
             if view.time - seen <= _POOL_GONE and view.price(pool) <= view.money_left
         ] or [0]
 
-    def _judge_workers(self) -> Estimate:
+    def _judge_workers(self) -> None:
         view = self.view
-        estimate = view.estimate(may_refit=False)
         if self._judged_at == view.fits:
-            return estimate
+            return
+        estimate = view.estimate(may_refit=False)
         self._judged_at = view.fits
         votes, guess = view.votes(), 1 / view.n_classes
         pools = np.arange(view.n_pools)
@@ -89,20 +88,21 @@ class Auto(RankedPolicy):
         self._stranger = float(skill[votes.n_workers])
         self._at_best: list[float] = (hoped / usual)[: votes.n_workers].tolist()
         self._at_worst: list[float] = (feared / usual)[: votes.n_workers].tolist()
-        return estimate
 
     def scores(self, tasks: Ints) -> Floats:
-        estimate, view = self._judge_workers(), self.view
+        self._judge_workers()
+        view = self.view
+        estimate = view.estimate(may_refit=False)
         weights = estimate.log_weights[tasks]
         joint = estimate.joint(weights)
-        level = joint.sum(axis=2)
-        right = joint[np.arange(len(tasks)), :, joint.sum(axis=1).argmax(axis=1)]
+        level = across(np.add, joint)
+        right = joint[np.arange(len(tasks)), :, across(np.add, joint, 1).argmax(axis=1)]
         wrong = np.maximum(level - right, 1e-300)
         log_odds = np.log(np.maximum(right, 1e-300) / wrong)
         # With many classes a label can be less likely than not, and has more error to lose.
         at_stake = np.maximum(level, 2 * wrong)
         accuracy = self._accuracy[self.pools, None, :]
-        gain = (at_stake * gain_per_vote(log_odds, accuracy)).sum(axis=2)
+        gain = across(np.add, at_stake * gain_per_vote(log_odds, accuracy))
         gain *= [[view.price(0) / view.price(pool)] for pool in self.pools]
         worthwhile = gain > (_GIVE_UP * (1 - self.confidence) if self.confidence else _LEAST_GAIN)
         if self.confidence:

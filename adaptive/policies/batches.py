@@ -12,7 +12,8 @@ from adaptive.core.limits import MAX_BLOCK_SIDE
 from adaptive.core.page import Page
 from adaptive.core.policy import Policy
 from adaptive.core.settings import settings
-from adaptive.core.view import Answer, News, View
+from adaptive.core.view import News, View
+from adaptive.core.votes import Answer
 
 Side = Annotated[int, Field(strict=True, ge=1, le=MAX_BLOCK_SIDE)]
 Minutes = Annotated[float, Field(strict=True, ge=0, le=240)]
@@ -147,15 +148,14 @@ class BatchAssigner:
         """False if the seat is still free, because the worker has had all its tasks."""
         block, tasks = seat
         room, before, planned = page.room("batch"), len(page), len(tasks)
-        declined = []
+        declined: list[int] = []
         while tasks and room:
-            task = tasks.pop()
-            if page.add(task, "batch"):
-                room -= 1
-            elif self._view.room(task, self.pool) > 0:
-                declined.append(task)
-            else:
-                block.lost.append(task)
+            offered = tasks[: -room - 1 : -1]
+            del tasks[-room:]
+            refused = page.add_all(offered, "batch")
+            room -= len(offered) - len(refused)
+            for task in refused:
+                (declined if self._view.room(task, self.pool) > 0 else block.lost).append(task)
         tasks[:0] = reversed(declined)
         taken = len(page) - before
         block.in_flight += taken

@@ -42,10 +42,11 @@ class Delta(RepackingPolicy):
             return
         view, pool = self.view, self._blocks.assigner.pool
         weak, leads, strong, full = [], [], [], []
+        enough, most = self._threshold - _ROUNDING, self.max_votes
         for task, lead in zip(tasks, view.leads(tasks).tolist(), strict=True):
-            if lead >= self._threshold - _ROUNDING and view.answered(task):
+            if lead >= enough and view.answered(task):
                 strong.append(task)
-            elif view.room(task, pool) <= 0 or view.answered(task) >= (self.max_votes or np.inf):
+            elif view.room(task, pool) <= 0 or (most and view.answered(task) >= most):
                 full.append(task)
             else:
                 weak.append(task)

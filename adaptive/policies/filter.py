@@ -6,9 +6,11 @@ from adaptive.policies.queries import Queries, Query
 
 def _deficit(query: Query) -> int:
     """The votes that the hypothesis needs to be strictly ahead of every other label."""
-    tally, hypothesis = query.tally, query.hypothesis
-    rivals = tally[:hypothesis] + tally[hypothesis + 1 :]
-    return max(rivals, default=0) - tally[hypothesis] + 1
+    if not query.votes:
+        return 1
+    rivals = query.tally.copy()
+    own, rivals[query.hypothesis] = rivals[query.hypothesis], 0
+    return max(rivals) - own + 1
 
 
 class Filter(Queries):
@@ -26,6 +28,8 @@ class Filter(Queries):
         deficit, left = _deficit(query), query.limit - query.votes
         if deficit <= 0 or (self._stop_early and deficit > left):
             return 0
+        if deficit == 1 <= left:
+            return 1
         if self._stop_early:
             return min(deficit, (left - deficit) // 2 + 1)
         return min(deficit, left)

@@ -20,29 +20,44 @@ class Fixed(Policy):
     pool: str | None = None
 
     def start(self) -> None:
-        self._offers = Offers(self.view, self.view.pool_named(self.pool), "vote")
+        self._offers = Offers(self.view, self.view.pool_named(self.pool), "vote", self._dropped)
         self._quota: list[int] = []
-        self._offered: set[int] = set()
+        self._due: list[int] = []  # votes not yet assigned; 0 unless the task has an offer out
 
     def observe(self, news: News) -> None:
+        view, quota = self.view, self._quota
         if news.arrived:
-            mean = self.overlap or self.view.votes_per_task(self._offers.pool)
-            self._quota += [even_share(task, mean) for task in news.arrived]
-        self._offer(news.arrived + news.released + news.changed)
-        quota, answered = self._quota, self.view.answered
-        done = dict.fromkeys(task for task, _, _ in news.answered if answered(task) == quota[task])
-        self.view.decided(list(done), "stop", "overlap reached")
+            mean = self.overlap or view.votes_per_task(self._offers.pool)
+            quota += [even_share(task, mean) for task in news.arrived]
+            self._due += [0] * len(news.arrived)
+        if news.arrived or news.released or news.changed:
+            self._offer(news.arrived + news.released + news.changed)
+        answered = view.answered
+        if done := [task for task, _, _ in news.answered if answered(task) == quota[task]]:
+            view.decided(list(dict.fromkeys(done)), "stop", "overlap reached")
 
     def _offer(self, tasks: list[int]) -> None:
-        asked, quota, offered = self.view.asked, self._quota, self._offered
-        wanted = [t for t in dict.fromkeys(tasks) if asked(t) < quota[t] and t not in offered]
-        offered.update(wanted)
-        self._offers.push(wanted)
+        asked, quota, due, new = self.view.asked, self._quota, self._due, []
+        for task in tasks:
+            wanted = quota[task] - asked(task)
+            if due[task]:
+                due[task] = max(wanted, 1)
+            elif wanted > 0:
+                due[task] = wanted
+                new.append(task)
+        self._offers.push(new)
+
+    def _dropped(self, task: int) -> None:
+        self._due[task] = 0
 
     def fill(self, page: Page) -> None:
-        while served := self._offers.serve(page):
-            self._offered.difference_update(served)
-            self._offer(served)
+        due, offers = self._due, self._offers
+        while served := offers.serve(page):
+            for task in served:
+                due[task] -= 1
+            offers.push([task for task in served if due[task]])
+            if not page.room():
+                return
 
     def finished(self) -> bool:
         return not self._offers.waiting

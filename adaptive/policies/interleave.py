@@ -53,9 +53,9 @@ class Interleave(RepackingPolicy):
 
     def _replan(self) -> None:
         view = self.view
-        estimate = view.estimate()
-        if view.fits == self._planned_at:
+        if view.fits == self._planned_at and not view.due_for_refit:
             return
+        estimate = view.estimate()
         self._planned_at = view.fits
         accuracy = self.accuracy or self._against_rival(estimate.accuracy_of_pool(self._crowd))
         prelabelled = bool((view.prelabels() >= 0).mean() > 0.5)
@@ -151,7 +151,7 @@ class Interleave(RepackingPolicy):
         self._recheck()
         blocks = self._blocks
         # Until every task has a label, the later stages may not use up the first stage's money.
-        unlabelled = len(blocks.queue) if blocks.queue and blocks.queue[0][0] < 0 else 0
+        unlabelled = len(blocks.queue) if blocks.queue.unvoted_first else 0
         reserve = blocks.assigner.promised + unlabelled * blocks.width * blocks.assigner.price
         panels.serve(page, view.allowance - reserve)
         filters.serve(page, view.allowance - reserve)

@@ -1,6 +1,6 @@
 """A first-come queue of votes that a policy wants, served to whoever may answer them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
 
 from adaptive.core.job import ANYONE
 from adaptive.core.page import Page
@@ -13,19 +13,21 @@ _TAKEN = -1
 class Offers:
     """The list only grows, so a worker's cursor passes each offer that they cannot take once."""
 
-    def __init__(self, view: View, pool: int, kind: Kind) -> None:
+    def __init__(
+        self, view: View, pool: int, kind: Kind, on_drop: Callable[[int], None] | None = None
+    ) -> None:
         self.pool = pool
         self.kind = kind
         self.waiting = 0
         self._view = view
+        self._on_drop = on_drop
         self._tasks: list[int] = []
         self._head = 0
         self._cursors: dict[int, int] = {}
 
-    def push(self, tasks: Iterable[int]) -> None:
-        before = len(self._tasks)
+    def push(self, tasks: Collection[int]) -> None:
         self._tasks += tasks
-        self.waiting += len(self._tasks) - before
+        self.waiting += len(tasks)
 
     @property
     def affordable(self) -> bool:
@@ -39,24 +41,41 @@ class Offers:
         """Put offers on the page, for at most `money`. Those for full tasks are dropped."""
         if page.pool != self.pool or not self.waiting:
             return []
-        tasks, kind = self._tasks, self.kind
-        room = page.room(kind)
+        tasks, room = self._tasks, page.room(self.kind)
         if money is not None:
-            room = min(room, money // self._view.price(self.pool, kind))
+            room = min(room, money // self._view.price(self.pool, self.kind))
         served: list[int] = []
         place = max(self._head, self._cursors.get(page.worker, 0))
         while len(served) < room and place < len(tasks):
-            task = tasks[place]
-            if task != _TAKEN:
-                added = page.add(task, kind)
-                if added:
-                    served.append(task)
-                if added or self._view.room(task, self.pool) <= 0:
-                    tasks[place] = _TAKEN
-                    self.waiting -= 1
-            place += 1
+            end = min(place + room - len(served), len(tasks))
+            served += self._serve_between(page, place, end)
+            place = end
         while self._head < len(tasks) and tasks[self._head] == _TAKEN:
             self._head += 1
         if place > self._head and page.worker != ANYONE:
             self._cursors[page.worker] = place
         return served
+
+    def _serve_between(self, page: Page, start: int, end: int) -> list[int]:
+        tasks = self._tasks
+        offered = tasks[start:end]
+        live = [task for task in offered if task != _TAKEN] if _TAKEN in offered else offered
+        refused = page.add_all(live, self.kind) if live else []
+        tasks[start:end] = [_TAKEN] * len(offered)
+        self.waiting -= len(live)
+        if not refused:
+            self._head = end if self._head == start else self._head
+            return live
+        served = []
+        for place in reversed(range(start, end)):  # of a task's offers, the last are refused
+            task = offered[place - start]
+            if refused and task == refused[-1]:
+                refused.pop()
+                if self._view.room(task, self.pool) > 0:
+                    tasks[place] = task
+                    self.waiting += 1
+                elif self._on_drop:
+                    self._on_drop(task)
+            elif task != _TAKEN:
+                served.append(task)
+        return served[::-1]

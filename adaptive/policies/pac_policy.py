@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Collection, Generator, Mapping
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -35,7 +35,7 @@ class _Rounds(Offers):
 
     _wanted: Counter[int] | None = None
 
-    def push(self, tasks: Iterable[int]) -> None:
+    def push(self, tasks: Collection[int]) -> None:
         self._wanted = self._wanted or Counter()
         self._wanted.update(tasks)
 

@@ -43,8 +43,8 @@ class Queries(ABC):
 
     def _advance(self, query: Query) -> None:
         needed = self.votes_needed(query)
-        if needed > 0:
-            needed = min(needed, self._view.room(query.task, self.offers.pool))
+        if needed > 0 and (room := self._view.room(query.task, self.offers.pool)) < needed:
+            needed = room
         if needed > 0:
             query.outstanding = needed
             self.offers.push([query.task] * needed)
@@ -64,12 +64,9 @@ class Queries(ABC):
     def _one_back(self, query: Query) -> None:
         query.outstanding -= 1
         view, task = self._view, query.task
-        nothing_to_come = (
-            query.outstanding
-            and view.asked(task) == view.answered(task)
-            and view.room(task, self.offers.pool) <= 0
-        )
-        if not query.outstanding or nothing_to_come:
+        if not query.outstanding or (
+            view.asked(task) == view.answered(task) and view.room(task, self.offers.pool) <= 0
+        ):
             self._advance(query)
 
     def take_ended(self) -> list[Query]:

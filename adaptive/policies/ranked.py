@@ -3,6 +3,7 @@
 import heapq
 from abc import abstractmethod
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -138,31 +139,47 @@ class RankedPolicy(Policy):
             self._score_stale()
         # A round of a live job is one huge page, on which a task may deserve several votes.
         may_repeat = page.worker == ANYONE and room > max(_LARGE_PAGE * view.n_tasks, 1)
+        bought, skipped = (self._buy_with_repeats if may_repeat else self._buy)(page, room)
+        in_flight = self._in_flight
+        for task in bought:
+            in_flight[task] = in_flight.get(task, 0) + 1
+        self.put_back(page.pool, skipped)
+        view.decided(bought, "buy", self.reason)
+
+    def _buy(self, page: Page, room: int) -> tuple[list[int], list[Entry]]:
+        """The tasks that were bought, and the entries that were passed over."""
+        bought: list[int] = []
+        skipped: list[Entry] = []
+        candidates = self.candidates(page, room)
+        while len(skipped) <= _MOST_SKIPPED and (best := [*islice(candidates, room - len(bought))]):
+            tasks = [task for _, task in best]
+            if refused := page.add_all(tasks):
+                skipped += [entry for entry in best if entry[1] in refused]
+                tasks = [task for task in tasks if task not in refused]
+            bought += tasks
+        return bought, skipped
+
+    def _buy_with_repeats(self, page: Page, room: int) -> tuple[list[int], list[Entry]]:
         bought: list[int] = []
         skipped: list[Entry] = []
         repeats: list[Entry] = []
+
+        def buy(score: float, task: int) -> bool:
+            if added := page.add(task):
+                bought.append(task)
+                heapq.heappush(repeats, (score * _REPEAT_DISCOUNT, task))
+            return added
+
         for entry in self.candidates(page, room):
             while repeats and repeats[0] < entry and len(bought) < room:
-                self._buy(page, heapq.heappop(repeats), bought, repeats)
-            if len(bought) >= room or not self._buy(
-                page, entry, bought, repeats if may_repeat else []
-            ):
+                buy(*heapq.heappop(repeats))
+            if len(bought) >= room or not buy(*entry):
                 skipped.append(entry)
             if len(bought) >= room or len(skipped) > _MOST_SKIPPED:
                 break
         while repeats and len(bought) < room:
-            self._buy(page, heapq.heappop(repeats), bought, repeats)
-        self.put_back(page.pool, skipped)
-        view.decided(bought, "buy", self.reason)
-
-    def _buy(self, page: Page, entry: Entry, bought: list[int], repeats: list[Entry]) -> bool:
-        score, task = entry
-        if not page.add(task):
-            return False
-        bought.append(task)
-        self._in_flight[task] = self._in_flight.get(task, 0) + 1
-        heapq.heappush(repeats, (score * _REPEAT_DISCOUNT, task))
-        return True
+            buy(*heapq.heappop(repeats))
+        return bought, skipped
 
     def put_back(self, pool: int, entries: list[Entry]) -> None:
         for entry in entries:

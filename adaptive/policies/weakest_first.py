@@ -1,6 +1,5 @@
 """Packs the tasks with the least evidence into new blocks."""
 
-import heapq
 from collections.abc import Callable
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from adaptive.core.limits import MAX_BLOCK_SIDE
 from adaptive.core.page import Page
 from adaptive.core.settings import settings
 from adaptive.policies.batches import BatchAssigner, BatchPolicy, OpenBlock
+from adaptive.policies.task_queue import TaskQueue
 
 _WIDEST = 32
 _USUAL_ANCHORS = 4
@@ -42,7 +42,7 @@ class WeakestFirst:
         self.assigner = BatchAssigner(policy, self._closed)
         self.settled: list[int] = []  # the policy's tasks at rest, from which anchors are borrowed
         self._on_close = on_close
-        self.queue: list[tuple[float, int, int]] = []  # lead or -1 without votes, −votes, task
+        self.queue = TaskQueue()
         self._policy = policy
         self._share = share
 
@@ -59,10 +59,7 @@ class WeakestFirst:
 
     def push(self, tasks: list[int], leads: list[float]) -> None:
         answered = self._policy.view.answered
-        for task, lead in zip(tasks, leads, strict=True):
-            # At equal lead, the task that took more votes is the harder one, and gains more.
-            votes = answered(task)
-            heapq.heappush(self.queue, (lead if votes else -1, -votes, task))
+        self.queue.push(zip(tasks, leads, map(answered, tasks), strict=True))
 
     def serve(self, page: Page, set_aside: int = 0) -> None:
         """Fill the page, leaving `set_aside` of the allowance for other uses."""
@@ -87,11 +84,11 @@ class WeakestFirst:
                 return False
             width = min(width, cells)
             size = min(size, cells // width)
-        repacked = self.queue[0][0] >= 0
+        repacked = not self.queue.unvoted_first
         rows = min(policy.block_tasks, cells // width)
         anchors = self._borrow_anchors(width, rows) if repacked else []
         size = min(size, rows - len(anchors))
-        tasks = [heapq.heappop(self.queue)[2] for _ in range(size)]
+        tasks = self.queue.pop(size)
         self.assigner.open(tasks, [width] * size, anchors)
         return True
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from adaptive.core.log_reading import Event
+from adaptive.core.log import Event
 from adaptive.reporting.intervals import critical
 
 

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.log_reading import Event, scan
+from adaptive.core.log import Event
+from adaptive.core.log_reading import scan
 from adaptive.reporting.detail import Detail, Recorder, read_detail, reduce
 from adaptive.reporting.plan import Plan
 

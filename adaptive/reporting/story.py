@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.core.log_reading import Event, scan
+from adaptive.core.log import Event
+from adaptive.core.log_reading import scan
 
 _ACTIONS = {
     "buy": "Buy a vote",

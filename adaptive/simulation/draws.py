@@ -10,8 +10,10 @@ from adaptive.core.arrays import Floats
 
 Keys = NDArray[np.uint64]
 
-_SHIFTS = tuple(np.uint64(bits) for bits in (30, 27, 31))
-_FACTORS = (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB))
+# Arrays, because NumPy converts a scalar anew in each operation.
+_SHIFTS = tuple(np.array(bits, np.uint64) for bits in (30, 27, 31))
+_FACTORS = (np.array(0xBF58476D1CE4E5B9, np.uint64), np.array(0x94D049BB133111EB, np.uint64))
+_HALF, _SCALE = np.array(0.5), np.array(2.0**-32)
 
 
 def stream(seed: int, purpose: str, *index: int) -> np.random.Generator:
@@ -41,5 +43,5 @@ def pair_uniforms(task_keys: Keys, worker_key: Any) -> Floats:
     mixed ^= mixed >> _SHIFTS[1]
     mixed *= _FACTORS[1]
     mixed ^= mixed >> _SHIFTS[2]
-    halves: Floats = (mixed.view(np.uint32).reshape(-1, 2) + 0.5) * 2.0**-32
-    return halves
+    halves: Floats = (mixed.view(np.uint32).astype(float) + _HALF) * _SCALE
+    return halves.reshape(-1, 2)

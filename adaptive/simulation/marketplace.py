@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import simpy
+from simpy.core import EmptySchedule
 
 from adaptive.campaign.driven import DrivenCampaign
 from adaptive.campaign.labels import Labels
-from adaptive.core.arrays import Floats
 from adaptive.core.log import Event
 from adaptive.simulation.draws import stream
 from adaptive.simulation.measures import BlockError, paper_measures
@@ -45,7 +46,7 @@ class Marketplace:
         self._platform = platform
         self._deadline = None if deadline_hours is None else round(deadline_hours * HOUR)
         self._env = simpy.Environment()
-        self._over = self._env.event()
+        self._stop_reason: str | None = None
         self._block_error = BlockError(self.crowds)
         self._arrived = 0
         self._present: set[str] = set()
@@ -53,13 +54,14 @@ class Marketplace:
         self._abandoned = 0
         self._last_activity = 0.0
 
-    def annotate(self, event: Event) -> None:
-        if event["event"] == "task_arrived":
-            task = int(event["task"])
-            event["truth"] = self.classes[self.tasks.truth[task]]
-            event["true_delta"] = round(float(self.crowds[0].true_gaps[task]), 4)
-            if self._over.triggered:
-                event["after_end"] = True
+    def annotate(self, arrivals: list[Event]) -> None:
+        first = int(arrivals[0]["task"])
+        part, classes = slice(first, first + len(arrivals)), self.classes
+        truths, gaps = self.tasks.truth[part].tolist(), self.crowds[0].true_gaps[part].round(4)
+        for event, truth, gap in zip(arrivals, truths, gaps.tolist(), strict=True):
+            event["truth"], event["true_delta"] = classes[truth], gap
+        for event in arrivals if self._stop_reason else ():
+            event["after_end"] = True
 
     def make_gold(self, count: int) -> dict[str, str]:
         """Questions like the job's own tasks."""
@@ -67,15 +69,6 @@ class Marketplace:
         questions = Tasks(settings, int(stream(self.crowds[0].seed, "gold").integers(2**53)))
         self._gold = Crowd(self.crowds[0].settings, questions, self.crowds[0].seed)
         return {f"{_GOLD}{n}": self.classes[label] for n, label in enumerate(questions.truth)}
-
-    def _answer(self, crowd: Crowd, worker: Worker, ids: list[str]) -> tuple[list[int], Floats]:
-        if not ids[-1].startswith(_GOLD):  # gold comes last on a page
-            return crowd.answer(worker, list(map(int, ids)))
-        tasks = [int(task) for task in ids if not task.startswith(_GOLD)]
-        questions = [int(task.removeprefix(_GOLD)) for task in ids[len(tasks) :]]
-        labels, seconds = crowd.answer(worker, tasks) if tasks else ([], np.empty(0))
-        gold_labels, gold_seconds = self._gold.answer(worker, questions)
-        return labels + gold_labels, np.append(seconds, gold_seconds)
 
     def run(self, campaign: DrivenCampaign, budget: float, progress: Progress | None) -> Outcome:
         env, tasks = self._env, self.tasks
@@ -88,10 +81,10 @@ class Marketplace:
             env.process(self._worker_arrivals(crowd))
         if self._deadline is not None:
             env.process(self._watch_deadline(self._deadline))
-        while not self._over.triggered and env.peek() < math.inf:
-            env.step()
-        self._end("no_eligible_workers")
-        reason = str(self._over.value)
+        with suppress(EmptySchedule):
+            while self._stop_reason is None:
+                env.step()
+        self._stop_reason = reason = self._stop_reason or "no_eligible_workers"
         time = min(env.now, math.inf if self._deadline is None else self._deadline) / 1000
         self._add_tasks(self.n_tasks, time)
         return self._observer.finish(reason, time, self._measures)
@@ -104,8 +97,7 @@ class Marketplace:
         }
 
     def _end(self, reason: str) -> None:
-        if not self._over.triggered:
-            self._over.succeed(reason)
+        self._stop_reason = self._stop_reason or reason
 
     def _watch_deadline(self, deadline: int) -> Process:
         yield self._env.timeout(deadline)
@@ -141,30 +133,36 @@ class Marketplace:
 
     def _work(self, crowd: Crowd, worker: Worker, visit: Visit) -> Process:
         env, campaign, name = self._env, self._campaign, worker.name
-        size, pool = self._platform.page_size, crowd.settings.name
+        size, pool = self._platform.page_size, self.crowds.index(crowd)
         worked = False
         for page_number in range(max(1, round(worker.stamina / size))):
-            page = campaign.ask(name, size, pool=pool, time=env.now / 1000)
-            if not page:
+            tasks, _, gold = campaign.deal(name, size, pool, env.now / 1000)
+            if not (tasks or gold):
                 self._refusals[crowd] += not worked
                 break
             worked = True
-            ids = [task for task, _ in page]
             if page_number == visit.abandons:
-                yield from self._abandon(name, ids)
+                yield from self._abandon(name, [self.tasks.ids[task] for task in tasks] + gold)
                 return
-            labels, seconds = self._answer(crowd, worker, ids)
-            milliseconds = np.ceil(seconds * 1000)
-            yield env.timeout(int(milliseconds.sum()))
-            classes = self.classes
-            votes = [(task, name, classes[label]) for task, label in zip(ids, labels, strict=True)]
-            campaign.tell(votes, time=env.now / 1000, seconds=(milliseconds / 1000).tolist())
+            labels, milliseconds = crowd.answer(worker, tasks) if tasks else ([], [])
+            gold_votes, gold_times = self._answer_gold(worker, gold) if gold else ([], [])
+            yield env.timeout(sum(milliseconds + gold_times))
+            campaign.hand_in(name, labels, [time / 1000 for time in milliseconds], env.now / 1000)
+            if gold:
+                campaign.tell(gold_votes, seconds=[time / 1000 for time in gold_times])
             self._observer.after_votes()
             self._note_activity()
         if worked:
             campaign.leave(name, time=env.now / 1000)
         self._present.remove(name)
         self._end_if_stuck()
+
+    def _answer_gold(
+        self, worker: Worker, gold: list[str]
+    ) -> tuple[list[tuple[str, str, str]], list[int]]:
+        labels, times = self._gold.answer(worker, [int(q.removeprefix(_GOLD)) for q in gold])
+        pairs = zip(gold, labels, strict=True)
+        return [(question, worker.name, self.classes[label]) for question, label in pairs], times
 
     def _abandon(self, worker: str, tasks: list[str]) -> Process:
         self._campaign.leave(worker, time=self._env.now / 1000)

@@ -55,10 +55,11 @@ class Replay:
         self._arrival: list[int] = rng.permutation(self.n_tasks).tolist()
         self._index = {name: index for index, name in enumerate(recording.tasks)}
 
-    def annotate(self, event: Event) -> None:
-        truth = self._recording.truth
-        if event["event"] == "task_arrived" and truth and event["task"] in truth:
-            event["truth"] = truth[event["task"]]
+    def annotate(self, arrivals: list[Event]) -> None:
+        truth = self._recording.truth or {}
+        for event in arrivals:
+            if event["task"] in truth:
+                event["truth"] = truth[event["task"]]
 
     def make_gold(self, count: int) -> dict[str, str]:
         """Copies of tasks with truth, which then go unscored. Only their recorded voters can

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil, exp
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.simulation.crowds import make_crowd
@@ -45,7 +45,9 @@ class Tasks:
             self.prelabel = np.where(self.prelabel == self.truth, truth, 1 - truth)
         self.features, self.truth = features, truth
         # Still uniform, but now a crowd model can tie its mistakes to a region of the space.
-        self.draws[:, -1] = (rankdata(features[:, 0]) - 0.5) / len(features)
+        first = features[:, 0]
+        below, up_to = (np.searchsorted(np.sort(first), first, side) for side in ("left", "right"))
+        self.draws[:, -1] = (below + up_to) / (2 * len(features))
 
 
 def _arrival_times(settings: TaskSettings, seed: int) -> Ints:
@@ -103,15 +105,14 @@ class Crowd:
         truth, n_classes = self._tasks.truth[tasks], len(self._tasks.classes)
         return self.model.probabilities(truth, self._task_traits[tasks], worker.traits, n_classes)
 
-    def answer(self, worker: Worker, tasks: Sequence[int]) -> tuple[list[int], Floats]:
-        """Labels and seconds of work. A pair gives the same whenever it is asked."""
-        rows = np.array(tasks)
-        u = pair_uniforms(self._tasks.keys[rows], worker.key)
-        edges = self.probabilities(worker, rows).cumsum(axis=1)
-        edges[:, -1] = 2.0  # rounding must not leave a gap at the top
-        labels = (edges > u[:, :1]).argmax(axis=1)
-        seconds = worker.pace * np.exp(self.settings.seconds_log_sd_within * ndtri(u[:, 1]))
-        return labels.tolist(), seconds
+    def answer(self, worker: Worker, tasks: Sequence[int]) -> tuple[list[int], list[int]]:
+        """Labels, and milliseconds of work. A pair gives the same whenever it is asked."""
+        rows, world = np.array(tasks), self._tasks
+        u = pair_uniforms(world.keys[rows], worker.key)
+        truth, traits = world.truth[rows], self._task_traits.take(rows, axis=0)
+        labels = self.model.answers(truth, traits, worker.traits, len(world.classes), u[:, 0])
+        pace, spread = worker.pace, self.settings.seconds_log_sd_within
+        return labels, [ceil(pace * exp(spread * z) * 1000) for z in ndtri(u[:, 1]).tolist()]
 
     @cached_property
     def true_gaps(self) -> Floats:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.log_reading import Event
+from adaptive.core.log import Event
 
 Column = NDArray[Any]
 

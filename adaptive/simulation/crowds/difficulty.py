@@ -4,12 +4,12 @@ from dataclasses import field
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import settings
-from adaptive.simulation.crowds.model import CrowdModel, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors
 from adaptive.simulation.spread import Chance, ProbabilitySpread
 
 
 @settings
-class Difficulty(CrowdModel):
+class Difficulty(EvenErrors):
     """`worker` is a worker's accuracy on the clearest task, and `task` a perfect worker's accuracy
     on a task. Their advantages over guessing multiply: for two classes, 2F−1 = (2t−1)(2w−1)."""
 
@@ -24,8 +24,8 @@ class Difficulty(CrowdModel):
     def worker_traits(self, u: Floats) -> Floats:
         return self.worker.quantile(u[:, :1])
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         guess = 1 / n_classes
         advantage = (float(worker[0]) - guess) / (1 - guess)
         accuracy = (tasks[:, 0] - guess) * advantage + guess
-        return wrong_evenly(accuracy.clip(0, 1) if advantage < 0 else accuracy, truth, n_classes)
+        return accuracy.clip(0, 1) if advantage < 0 else accuracy

@@ -11,7 +11,7 @@ from adaptive.core.arrays import Floats, Ints
 from adaptive.core.errors import PluginError, blame
 from adaptive.core.parts import import_object
 from adaptive.core.settings import Flag, settings
-from adaptive.simulation.crowds.model import CrowdModel, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors
 
 _PROBES = np.linspace(0.01, 0.99, 5)
 _ROUNDING = 1e-9
@@ -41,7 +41,7 @@ def _read_function(value: Any) -> str:
 
 
 @settings
-class Function(CrowdModel):
+class Function(EvenErrors):
     """`f(t, w)` is the chance of a right answer, for t and w uniform between 0 and 1.
 
     It gets two floats, or with `vectorized` an array of t and one w.
@@ -69,8 +69,8 @@ class Function(CrowdModel):
     def worker_traits(self, u: Floats) -> Floats:
         return u[:, :1]
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return wrong_evenly(self._accuracy(tasks[:, 0], float(worker[0])), truth, n_classes)
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return self._accuracy(tasks[:, 0], float(worker[0]))
 
     def _accuracy(self, t: Floats, w: float) -> Floats:
         f = self._function

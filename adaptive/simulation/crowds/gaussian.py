@@ -7,14 +7,14 @@ from scipy.special import ndtr
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import settings
-from adaptive.simulation.crowds.model import CrowdModel, check_not_negative, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors, check_not_negative
 from adaptive.simulation.spread import AnySpread, Spread
 
 _LEAST_VARIANCE = 1e-24  # stands for none, without dividing by zero
 
 
 @settings
-class Gaussian(CrowdModel):
+class Gaussian(EvenErrors):
     """A vote is the sign of a normal variable with mean `ability` × a + `bias` and the task's
     `variance`, where a is −1 for the first class and +1 for the second."""
 
@@ -39,6 +39,6 @@ class Gaussian(CrowdModel):
     def worker_traits(self, u: Floats) -> Floats:
         return np.column_stack([self.ability.quantile(u[:, 0]), self.bias.quantile(u[:, 1])])
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         margin = worker[0] + worker[1] * (2 * truth - 1)
-        return wrong_evenly(ndtr(margin / tasks[:, 0]), truth, n_classes)
+        return np.asarray(ndtr(margin / tasks[:, 0]))

@@ -6,11 +6,11 @@ import numpy as np
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import Probability, settings
-from adaptive.simulation.crowds.model import CrowdModel, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors
 
 
 @settings
-class Labellers(CrowdModel):
+class Labellers(EvenErrors):
     """A share `alpha` is perfect. The `others` answer at random, are always wrong, or are all
     wrong on the same `region`, a share of the tasks."""
 
@@ -34,9 +34,9 @@ class Labellers(CrowdModel):
     def worker_traits(self, u: Floats) -> Floats:
         return (u[:, :1] < self.alpha).astype(float)
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         if self.others == "region":
             imperfect = 1 - tasks[:, 0]
         else:
             imperfect = np.full(len(truth), 1 / n_classes if self.others == "random" else 0.0)
-        return wrong_evenly(imperfect + float(worker[0]) * (1 - imperfect), truth, n_classes)
+        return imperfect + float(worker[0]) * (1 - imperfect)

@@ -3,16 +3,17 @@
 import math
 from dataclasses import field
 
+import numpy as np
 from scipy.special import expit
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import settings
-from adaptive.simulation.crowds.model import CrowdModel, check_not_negative, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors, check_not_negative
 from adaptive.simulation.spread import AnySpread, Spread
 
 
 @settings
-class Logistic(CrowdModel):
+class Logistic(EvenErrors):
     """The right answer is exp(`ease` × `ability`) times as likely as each wrong one, so a product
     of zero is a guess with any number of classes."""
 
@@ -28,6 +29,5 @@ class Logistic(CrowdModel):
     def worker_traits(self, u: Floats) -> Floats:
         return self.ability.quantile(u[:, :1])
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        accuracy = expit(tasks[:, 0] * worker[0] - math.log(n_classes - 1))
-        return wrong_evenly(accuracy, truth, n_classes)
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return np.asarray(expit(tasks[:, 0] * worker[0] - math.log(n_classes - 1)))

@@ -9,14 +9,14 @@ from scipy.special import gammaincinv
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import settings
-from adaptive.simulation.crowds.model import CrowdModel, more_draws, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors, more_draws
 from adaptive.simulation.spread import Chance, ProbabilitySpread
 
 _GRID = (np.arange(4096) + 0.5) / 4096
 
 
 @settings
-class LowRank(CrowdModel):
+class LowRank(EvenErrors):
     """A task is a Dirichlet blend of `rank` topics, and a worker has an accuracy on each topic,
     drawn from `worker`. Blending keeps F within 0 to 1 with no clipping, which would add rank."""
 
@@ -38,5 +38,5 @@ class LowRank(CrowdModel):
     def reference_workers(self) -> Floats:
         return np.full((1, self.rank), self.worker.quantile(_GRID).mean())
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return wrong_evenly(np.minimum(tasks @ worker, 1), truth, n_classes)
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return np.minimum(tasks @ worker, 1)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import Probability
@@ -40,6 +40,14 @@ class CrowdModel(ABC):
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         """Tasks × classes: how one worker answers. `tasks` has a row of traits for each."""
 
+    def answers(
+        self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int, u: Floats
+    ) -> list[int]:
+        """For each task, the class on which its uniform falls."""
+        edges = self.probabilities(truth, tasks, worker, n_classes).cumsum(axis=1)
+        edges[:, -1] = 2.0  # rounding must not leave a gap at the top
+        return list((edges > u[:, None]).argmax(axis=1).tolist())
+
     def population(self, truth: Ints, tasks: Floats, workers: Floats, n_classes: int) -> Floats:
         """The mean of `probabilities` over these workers."""
         if self.linear_in_worker:
@@ -57,8 +65,35 @@ class CrowdModel(ABC):
 
     def typical_workers(self, count: int) -> Floats:
         """Evenly spread workers of equal weight, for any other mean. `count` is a power of 2."""
-        points = qmc.Sobol(TRAIT_DRAWS, scramble=False).random(count) + 0.5 / count
+        points = scipy.stats.qmc.Sobol(TRAIT_DRAWS, scramble=False).random(count) + 0.5 / count
         return self.worker_traits(points)
+
+
+class EvenErrors(CrowdModel):
+    """A crowd whose wrong votes fall evenly on the wrong classes."""
+
+    @abstractmethod
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        """For each task."""
+
+    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return wrong_evenly(self.chance_right(truth, tasks, worker, n_classes), truth, n_classes)
+
+    def answers(
+        self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int, u: Floats
+    ) -> list[int]:
+        # The same answers, without the table. On one page, plain Python beats NumPy.
+        chances, last = self.chance_right(truth, tasks, worker, n_classes), n_classes - 1
+        labels = []
+        for right, chance, draw in zip(truth.tolist(), chances.tolist(), u.tolist(), strict=True):
+            each = (1 - chance) / last
+            if draw < right * each:
+                labels.append(int(draw / each))
+            elif draw < right * each + chance:
+                labels.append(right)
+            else:
+                labels.append(last - int((1 - draw) / each))
+        return labels
 
 
 def wrong_evenly(accuracy: Floats, truth: Ints, n_classes: int) -> Floats:

@@ -4,11 +4,11 @@ import numpy as np
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import settings
-from adaptive.simulation.crowds.model import CrowdModel, Table, table_shape, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors, Table, table_shape
 
 
 @settings
-class Monotone(CrowdModel):
+class Monotone(EvenErrors):
     """`accuracy` has rows from the hardest task to the easiest, and columns from the worst worker
     to the best. Tasks and workers lie uniformly along them, and it is interpolated in between."""
 
@@ -28,6 +28,5 @@ class Monotone(CrowdModel):
         knots = np.linspace(0, 1, len(self.accuracy[0]))
         return np.column_stack([np.interp(u[:, 0], knots, row) for row in self.accuracy])
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        accuracy = np.interp(tasks[:, 0], np.arange(len(worker)), worker)
-        return wrong_evenly(accuracy, truth, n_classes)
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return np.interp(tasks[:, 0], np.arange(len(worker)), worker)

@@ -6,12 +6,12 @@ import numpy as np
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import settings
-from adaptive.simulation.crowds.model import CrowdModel, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors
 from adaptive.simulation.spread import Chance, ProbabilitySpread
 
 
 @settings
-class OneCoin(CrowdModel):
+class OneCoin(EvenErrors):
     """`worker` is a worker's accuracy, the same on every task."""
 
     linear_in_worker = True
@@ -24,5 +24,5 @@ class OneCoin(CrowdModel):
     def worker_traits(self, u: Floats) -> Floats:
         return self.worker.quantile(u[:, :1])
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return wrong_evenly(np.full(len(truth), worker[0]), truth, n_classes)
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return np.full(len(truth), worker[0])

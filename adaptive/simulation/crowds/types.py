@@ -4,12 +4,12 @@ import numpy as np
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import Probability, settings
-from adaptive.simulation.crowds.model import CrowdModel, Table, table_shape, wrong_evenly
+from adaptive.simulation.crowds.model import EvenErrors, Table, table_shape
 from adaptive.simulation.spread import check_shares, pick
 
 
 @settings
-class Types(CrowdModel):
+class Types(EvenErrors):
     """`accuracy[task type][worker type]`. By default each worker is a specialist in one type."""
 
     linear_in_worker = True
@@ -33,5 +33,5 @@ class Types(CrowdModel):
     def reference_workers(self) -> Floats:
         return np.array([np.average(self.accuracy, axis=1, weights=self.worker_shares)])
 
-    def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return wrong_evenly(worker[tasks[:, 0].astype(int)], truth, n_classes)
+    def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
+        return worker.take(tasks[:, 0].astype(int))
