@@ -20,6 +20,10 @@ class DrivenCampaign(BaseCampaign):
         return self._log.enabled
 
     @property
+    def last_vote_time(self) -> float:
+        return self._last_vote_time
+
+    @property
     def out_of_money(self) -> bool:
         return self._job.ledger.left < self._job.ledger.cheapest
 

@@ -40,7 +40,7 @@ def calibrate(
     fit, notes = pilots.calibrated(votes, arguments)
     with replacing(out) as draft:
         draft.write_text(scenario_text(fit.pilot, fit.values, fit.doubts), encoding="utf-8")
-    warn(notes + fit.doubts)
+    warn(fit.doubts)
     origins = {value.key: value.origin for value in fit.values}
     if as_json:
         summary = {"with_truth": fit.pilot.has_truth, "check": [r._asdict() for r in fit.check]}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from adaptive.cli.options import read_options
+from adaptive.cli.terminal import warn
 
 if TYPE_CHECKING:
     from adaptive.experiments.pilot.calibration import Calibration
@@ -37,12 +38,16 @@ def cores(jobs: int | None) -> int:
 
 
 def calibrated(path: str, arguments: Mapping[str, Any]) -> tuple["Calibration", list[str]]:
-    """The fit, and the readers' warnings. `arguments` is the command's `locals()`."""
+    """The fit, and the readers' warnings, which are shown before the slow part starts.
+
+    `arguments` is the command's `locals()`.
+    """
     from adaptive.experiments.pilot.calibration import calibrate
     from adaptive.experiments.pilot.pilot import Pilot
     from adaptive.scenario.recordings import read_vote_files
 
     files = read_vote_files(path, read_options(arguments), truth=arguments["truth"])
+    warn(files.warnings)
     pilot = Pilot(path, files.votes, files.truth if arguments["truth"] else None)
     job = {key: arguments[key] for key in ("tasks", "price", "fee")}
     return calibrate(pilot, jobs=cores(arguments["jobs"]), **job), files.warnings

@@ -74,7 +74,6 @@ def plan(
             result = plan_for_accuracy(model, policies, Goal(accuracy, hours))
         else:
             result = plan_for_budget(model, policies, budget or 0, hours)
-    warn(warnings)
     if as_json:
         print_json({**result, "warnings": warnings})
     else:
@@ -98,7 +97,7 @@ def _hours(text: str) -> float:
 
 
 def _world(arguments: Mapping[str, Any]) -> tuple["Scenario", "Crowds | None", list[str]]:
-    """The scenario, the crowds that its pilot could have come from, and the warnings."""
+    """The scenario, the crowds that its pilot could have come from, and the warnings shown."""
     from adaptive.experiments.pilot.calibration import resampled_crowd
     from adaptive.scenario.commands import parse_change
 
@@ -114,11 +113,12 @@ def _world(arguments: Mapping[str, Any]) -> tuple["Scenario", "Crowds | None", l
         raise InputError(f"{source}: is a replay. Plan from its vote file, with --truth.")
     if key := next((key for key in changes if ".skill" in key or key == "tasks.shares"), None):
         raise InputError(f"--set {key}: the pilot decides this. Run calibrate, and edit its file.")
-    fit, warnings = pilots.calibrated(source, arguments)
-    warnings += fit.doubts
+    fit, shown = pilots.calibrated(source, arguments)
+    warnings = list(fit.doubts)
     if fit.assumed("pools.crowd.price"):
         warnings.append("The export has no prices, so money counts votes. Add --price.")
     if fit.assumed("pools.crowd.visits_per_hour"):
         warnings.append("The export shows too little of when work was done, so times are a guess.")
     scenario = fit.scenario.changed({"seed": scenario.heading.seed, **changes})
-    return scenario, partial(resampled_crowd, fit.pilot), warnings
+    warn(warnings)
+    return scenario, partial(resampled_crowd, fit.pilot), shown + warnings

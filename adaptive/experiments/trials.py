@@ -1,12 +1,9 @@
 """Many short runs that leave no files, for calibration and planning."""
 
-import io
 from collections.abc import Iterable
 from contextvars import copy_context
 from typing import NamedTuple
 
-import numpy as np
-import orjson
 from joblib import Parallel, delayed
 
 from adaptive.experiments.run import simulate
@@ -33,18 +30,15 @@ def run_trials(
 
 
 def _trial(scenario: Scenario, recording: Recording | None) -> Trial:
-    context, log = copy_context(), io.BytesIO()
+    context = copy_context()
     context.run(PINNED_RECORDING.set, recording)
     with one_thread():
-        summary = context.run(simulate, scenario, log, detailed=False).summary
-    events = map(orjson.loads, log.getvalue().splitlines())
-    marks = [(0, 0), *((e["spent"], e["time"]) for e in events if e["event"] == "checkpoint")]
-    halfway = np.interp(summary["spent"] / 2, *np.transpose(marks))
+        summary = context.run(simulate, scenario).summary
     beyond_reach = summary.get("majority_wrong_share")
     return Trial(
         summary["accuracy"],
         summary["spent"],
         summary["duration"] / 3600,
-        min(float(halfway), summary["duration"]) / 3600,
+        summary["halfway"] / 3600,
         None if beyond_reach is None else 1 - beyond_reach,
     )

@@ -150,7 +150,7 @@ class Marketplace:
             campaign.hand_in(name, labels, [time / 1000 for time in milliseconds], env.now / 1000)
             if gold:
                 campaign.tell(gold_votes, seconds=[time / 1000 for time in gold_times])
-            self._observer.after_votes()
+            self._observer.after_votes(env.now / 1000)
             self._note_activity()
         if worked:
             campaign.leave(name, time=env.now / 1000)

@@ -113,7 +113,7 @@ class Replay:
                 answers = self._gold.get(worker, {})
                 due = campaign.ask_gold(worker, answers)
                 campaign.tell([(question, worker, answers[question]) for question in due])
-            observer.after_votes()
+            observer.after_votes(time)
         reason = "budget" if campaign.short_of_money else "no_eligible_workers"
         outcome = observer.finish(reason, time, lambda _: self._measures())
         return Outcome(outcome.summary, outcome.labels.reordered(np.argsort(self._arrival)))

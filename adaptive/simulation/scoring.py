@@ -68,21 +68,31 @@ class Observer:
         self._scorer = scorer
         self._budget = budget
         self._progress = progress
-        self._next_checkpoint = 1 if campaign.logged else np.inf
+        self._next_checkpoint = 1
+        self._marks = [(0.0, 0.0)]  # money spent, and when
 
-    def after_votes(self) -> None:
-        share = self._campaign.spent / self._budget
+    def after_votes(self, time: float) -> None:
+        campaign = self._campaign
+        share = campaign.spent / self._budget
         if self._progress:
             self._progress(share)
         if self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS:
             self._next_checkpoint = int(share * _CHECKPOINTS) + 1
-            self._campaign.checkpoint(self._scorer.share_right(self._campaign.quick_labels()))
+            self._marks.append((campaign.spent, time))
+            if campaign.logged:
+                campaign.checkpoint(self._scorer.share_right(campaign.quick_labels()))
 
     def finish(
         self, reason: str, time: float, measures: Callable[[Labels], dict[str, Any]]
     ) -> Outcome:
         labels, satisfied = self._campaign.end(time)
         self._campaign.checkpoint(self._scorer.share_right(labels.label_index))
-        scores = {**self._scorer.final(labels), **measures(labels)}
+        spent, last_vote = self._campaign.spent, self._campaign.last_vote_time
+        halfway = np.interp(spent / 2, *np.transpose([*self._marks, (spent, last_vote)]))
+        scores = {
+            "halfway": round(float(halfway), 3),
+            **self._scorer.final(labels),
+            **measures(labels),
+        }
         summary = self._campaign.summarise(labels, "finished" if satisfied else reason, scores)
         return Outcome(summary, labels)

@@ -34,10 +34,10 @@ def answers(wanted, earlier, start):
         worker, time = CROWD.worker(visit.worker), start + timedelta(milliseconds=visit.time)
         page = [task for task in wanted if (task, worker.name) not in done]
         for task in page[: max(round(worker.stamina), 1)]:
-            [label], [seconds] = CROWD.answer(worker, [number[task]])
-            time += timedelta(seconds=seconds)
+            [label], [taken] = CROWD.answer(worker, [number[task]])
+            time += timedelta(milliseconds=taken)
             stamp = f"{time:%Y-%m-%dT%H:%M:%SZ}"
-            yield task, worker.name, TASKS.classes[label], stamp, round(seconds, 1), 0.05
+            yield task, worker.name, TASKS.classes[label], stamp, round(taken / 1000, 1), 0.05
             done.add((task, worker.name))
             if left := wanted.pop(task) - 1:
                 wanted[task] = left

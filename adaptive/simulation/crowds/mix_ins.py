@@ -60,7 +60,7 @@ class MixedCrowd(CrowdModel):
         return np.column_stack([role, weight, np.vstack([honest[[0, 0, 0]], honest])])
 
     def typical_workers(self, count: int) -> Floats:
-        # The honest come first, because the start of a Sobol sequence is itself evenly spread.
+        # The honest come first, because any first part of the lattice is evenly spread.
         role = pick((np.arange(count)[::-1] + 0.5) / count, self._shares, len(self._shares))
         return np.column_stack([role, np.ones(count), self.honest.typical_workers(count)])
 

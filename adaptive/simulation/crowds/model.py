@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 
 from adaptive.core.arrays import Floats, Ints
 from adaptive.core.settings import Probability
@@ -13,6 +12,7 @@ from adaptive.simulation.spread import Spread
 
 TRAIT_DRAWS = 4  # uniforms that each task and each worker is born with
 _REFERENCE_WORKERS = 128
+_LATTICE = (1, 433, 229, 317)  # odd, so that each draw takes every value once
 
 Table = tuple[tuple[Probability, ...], ...]
 
@@ -65,8 +65,9 @@ class CrowdModel(ABC):
 
     def typical_workers(self, count: int) -> Floats:
         """Evenly spread workers of equal weight, for any other mean. `count` is a power of 2."""
-        points = scipy.stats.qmc.Sobol(TRAIT_DRAWS, scramble=False).random(count) + 0.5 / count
-        return self.worker_traits(points)
+        # A lattice in bit-reversed order, so that any first part of it is evenly spread too.
+        order = [int(f"{n:b}".zfill(count.bit_length() - 1)[::-1], 2) for n in range(count)]
+        return self.worker_traits((np.outer(order, _LATTICE) % count + 0.5) / count)
 
 
 class EvenErrors(CrowdModel):
