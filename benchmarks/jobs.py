@@ -8,7 +8,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import print_table
 
-COMPARISON = ("compare", "mixed-difficulty")  # as bundled: 4 policies × 4 budgets × 5 replications
+COMPARISON = ("compare", "mixed-difficulty")  # as bundled: 4 policies × 4 budgets
+# Starting up and writing the report take one core, which shows in a short comparison.
+REPLICATIONS = (5, 20)
 
 
 def timed(words, jobs, folder):
@@ -20,11 +22,14 @@ def timed(words, jobs, folder):
     return time.perf_counter() - start, (out / "comparison.json").read_bytes()
 
 
-if __name__ == "__main__":
-    words = [*COMPARISON, *sys.argv[1:]]
+def row(replications):
+    words = [*COMPARISON, "--replications", str(replications)]
     with TemporaryDirectory() as folder:
         (one, expected), (two, found) = (timed(words, jobs, folder) for jobs in (1, 2))
     if found != expected:
         sys.exit("One job and two gave different results.")
-    row = (f"`{' '.join(words)}`", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}")
-    print_table(("Command", "One job", "Two jobs", "Times as fast"), [row])
+    return replications, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"
+
+
+if __name__ == "__main__":
+    print_table(("Replications", "One job", "Two jobs", "Times as fast"), map(row, REPLICATIONS))

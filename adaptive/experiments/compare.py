@@ -14,7 +14,7 @@ from adaptive.experiments.folders import claimed, remove, report_files
 from adaptive.experiments.grid import Grid, Replication
 from adaptive.experiments.runners import Runner, runner
 from adaptive.experiments.tidy import write_findings
-from adaptive.reporting import Results, read_results, write_report
+from adaptive.reporting import Results, prepare_report, read_results, write_report
 from adaptive.reporting.findings import findings
 from adaptive.reporting.paired import judge, next_look
 from adaptive.scenario.commands import command_for
@@ -91,7 +91,7 @@ def run_grid(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
-    with runner(jobs, scheduler) as run, claimed(folder, overwrite=True):
+    with runner(jobs, scheduler, prepare_report) as run, claimed(folder, overwrite=True):
         place = resume.workplace(folder, grid, overwrite=overwrite)
         work = _Work(grid, place, run, progress)
         work.finish()

@@ -37,11 +37,12 @@ CONNECT_SECONDS = 10.0
 
 
 @contextmanager
-def runner(jobs: int, scheduler: str | None) -> Iterator[Runner]:
+def runner(jobs: int, scheduler: str | None, meanwhile: Callable[[], None]) -> Iterator[Runner]:
+    """`meanwhile` is work for this process, which would be idle while others start."""
     if type(jobs) is not int or jobs < 1:
         raise InputError(f"jobs must be a whole number of at least 1, not {jobs!r}.")
     if scheduler is None:
-        yield partial(_on_cores, jobs)
+        yield partial(_on_cores, jobs, meanwhile)
         return
     if jobs > 1:
         raise InputError("Give --jobs or --scheduler, not both. A cluster uses all its workers.")
@@ -100,14 +101,19 @@ def _write_draft(place: int, job: Replication, drafts: Path) -> tuple[int, Path 
     return place, draft
 
 
-def _on_cores(jobs: int, work: list[Replication], drafts: Path) -> Endings:
+def _on_cores(
+    jobs: int, meanwhile: Callable[[], None], work: list[Replication], drafts: Path
+) -> Endings:
     left = dict(enumerate(work))
 
     def attempt(places: list[int]) -> Endings:
         # One at a time, since a batch would hold finished logs back.
         pool = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         calls = (delayed(_write_draft)(place, work[place], drafts.resolve()) for place in places)
-        for place, ending in pool(calls):
+        endings = pool(calls)
+        if jobs > 1:
+            meanwhile()
+        for place, ending in endings:
             yield left.pop(place), ending
 
     while left:

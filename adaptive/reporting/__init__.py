@@ -4,7 +4,14 @@ from pathlib import Path
 
 from adaptive.reporting.results import Results, read_results
 
-__all__ = ["Results", "read_results", "write_report"]
+__all__ = ["Results", "prepare_report", "read_results", "write_report"]
+
+
+def prepare_report() -> None:
+    """Do the seconds of a report's work that need no results. It is kept for the process."""
+    from adaptive.reporting.page import chart_scripts
+
+    chart_scripts()
 
 
 def write_report(folder: Path, results: Results | None = None) -> Path:

@@ -17,7 +17,7 @@ def render(contents: Contents) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    bundle = _bundle() if any(section.figures for section in contents.sections) else ""
+    bundle = chart_scripts() if any(section.figures for section in contents.sections) else ""
     # With one policy, a legend that names it tells the reader nothing.
     lone_policy = list(contents.styles.values()) if len(contents.styles) == 1 else None
     template = environment.get_template("report.html")
@@ -25,7 +25,7 @@ def render(contents: Contents) -> str:
 
 
 @cache
-def _bundle() -> str:
+def chart_scripts() -> str:
     """Vega, Vega-Lite and Vega-Embed."""
     # The stub requires a snippet, but leaving it out is what exposes `vegaEmbed` to the page.
     bundle: str = vl_convert.javascript_bundle(vl_version=vega_lite_version())  # type: ignore[call-arg]

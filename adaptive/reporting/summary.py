@@ -116,12 +116,14 @@ def _cautions(results: Results) -> list[str]:
         if stopped := sum(run.stop_reason == reason for run in runs):
             subject = f"{stopped} of {len(runs)} runs" if len(runs) > 1 else "The run"
             cautions.append(f"{subject} {text}.")
+    # A learning job is scored on fresh examples, and leaves most of its tasks alone on purpose.
+    runs = [run for run in runs if "learning" not in run.summary]
     for tasks, text in (
         (attrgetter("tasks_without_votes"), f"got no vote, and still count in {results.measure}"),
         (attrgetter("tasks_exhausted"), "ran out of votes to buy"),
     ):
-        worst = max(runs, key=tasks)
-        if tasks(worst):
+        if any(map(tasks, runs)):
+            worst = max(runs, key=tasks)
             where = f"{worst.setup.label} {words.conditions(worst.setup)}"
             lead = f"In the worst case, {where}, " if len(runs) > 1 else ""
             cautions.append(f"{lead}{words.whole(tasks(worst))} of the tasks {text}.")
