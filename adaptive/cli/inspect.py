@@ -46,7 +46,9 @@ def inspect(
     fates = [("Kept as votes", summary["votes"])]
     fates += [(f"Dropped: {REASONS[key]}", count) for key, count in summary["dropped"].items()]
     say()
-    print_table(("Records", ""), [(a, f"{n:,}") for a, n in (*fates, ("All", summary["records"]))])
+    print_table(
+        ("Records", "Count"), [(a, f"{n:,}") for a, n in (*fates, ("All", summary["records"]))]
+    )
     if counts := summary["label_counts"]:
         say()
         rows = [(label, f"{n:,}", f"{n / summary['votes']:.1%}") for label, n in counts.items()]

@@ -1,12 +1,13 @@
 """A plan in words, for the terminal."""
 
+import shlex
 import textwrap
 from collections.abc import Callable, Iterator
 
 from adaptive.cli.terminal import print_table, say
 from adaptive.experiments.planning.doubt import Interval
 from adaptive.experiments.planning.plan import Plan
-from adaptive.reporting.words import duration, money, percent
+from adaptive.reporting.words import count, duration, money, percent
 
 _VERDICTS = {
     "meets": "",
@@ -19,7 +20,7 @@ _VERDICTS = {
 def print_plan(plan: Plan) -> None:
     _paragraph(_answer(plan) if plan["reachable"] else _refusal(plan))
     if plan["reachable"]:
-        print_table(("", "Expected", "90% interval", ""), _figures(plan), left=4)
+        print_table(("", "Plan", "90% interval", ""), _figures(plan), left=4)
         say()
         _paragraph(_doubt(plan))
     rows = [
@@ -34,6 +35,10 @@ def print_plan(plan: Plan) -> None:
         for row in plan["tried"]
     ]
     print_table(("Searched", "Votes per task", "Cost", "Mean accuracy", "Time", ""), rows)
+    if plan["reachable"]:
+        votes = count(round(plan["votes_per_task"] * plan["tasks"]), "vote")
+        policy = "" if plan["policy"] == "auto" else f" --policy {shlex.quote(plan['policy'])}"
+        say(f"\nTo run the job, buy {votes} in rounds with: adaptive-crowd next{policy}")
 
 
 def _paragraph(text: str) -> None:

@@ -34,14 +34,18 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """The first `left` columns are aligned left, and the rest right."""
+    """The first `left` columns and those without a title are aligned left, the rest right."""
     table = Table(box=None, pad_edge=False, show_header=any(header))
     for place, title in enumerate(header):
-        table.add_column(plain(title), justify="left" if place < left else "right", overflow="fold")
+        number = place >= left and title
+        table.add_column(plain(title), justify="right" if number else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(plain, row))
     width = None if sys.stdout.isatty() else 240
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    with console.capture() as capture:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 @contextmanager

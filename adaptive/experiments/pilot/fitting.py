@@ -130,7 +130,7 @@ def _pace(pilot: Pilot) -> Iterator[Value]:
     yield value("seconds_per_answer", median, 1e-3, 1e6, "the median")
     yield value("seconds_log_sd_between", between, 0, 3, "among workers")
     yield value("seconds_log_sd_within", within, 0, 3, "for one worker")
-    yield value("abandon_share", None, 0, 1)
+    yield Value(f"{_POOL}.abandon_share", usual.abandon_share, "assumed", "exports do not show it")
     if visits and visits.page_size > 1:
         page = min(visits.page_size, 10_000)
         yield Value("platform.page_size", page, "measured", "answers sent at one time")

@@ -56,7 +56,7 @@ def plan_for_accuracy(model: ScaleModel, policies: Sequence[str], goal: Goal) ->
             best = min(best or option, option, key=lambda o: o.mean("cost"))
     plan = _outline(model, "accuracy", goal, tried)
     if best is None:
-        return plan | _why_not(tried)
+        return plan | _why_not(model, tried)
     best = confirmed(model, best, goal)
     ours = needs(model, further_jobs(model, best, best.seeds), goal.accuracy)
     return plan | _recommend(model, best, goal, ours, ours)
@@ -73,11 +73,13 @@ def plan_for_budget(
     tried: Tried = [(o, "meets" if goal.in_time(o.safe_hours) else "too_slow") for o in options]
     plan = _outline(model, "budget", goal, tried) | {"target_accuracy": None}
     if not (in_time := [option for option, verdict in tried if verdict == "meets"]):
-        return plan | _why_not(tried)
+        return plan | _why_not(model, tried)
     best = max(in_time, key=lambda option: option.safe_accuracy)
     best = try_out(model, best.policy, best.votes_per_task, fresh_seeds())
     allowed_misses = FRESH_RUNS - math.ceil(SHARE_OF_RUNS * FRESH_RUNS)
-    goal = Goal(sorted(run.accuracy for run in best.runs)[allowed_misses], deadline_hours)
+    seen = sorted(run.accuracy for run in best.runs)[allowed_misses]
+    # Fixed overlap is priced by its safe accuracy, so luck must not raise the bar for it.
+    goal = Goal(min(seen, best.safe_accuracy), deadline_hours)
     jobs = further_jobs(model, best, best.seeds)
     spending = [Need(run.cost, run.hours) for run in model.run(jobs)]
     ours = needs(model, jobs, goal.accuracy)
@@ -110,11 +112,12 @@ def _outline(model: ScaleModel, question: str, goal: Goal, tried: Tried) -> Plan
     }
 
 
-def _why_not(tried: Tried) -> Plan:
+def _why_not(model: ScaleModel, tried: Tried) -> Plan:
     if slow := [option for option, verdict in tried if verdict == "too_slow"]:
         fastest = min(slow, key=lambda option: option.safe_hours)
         return {"fastest": {"policy": fastest.policy, "hours": fastest.safe_hours}}
     top = max((option for option, _ in tried), key=lambda option: option.mean("accuracy"))
+    top = try_out(model, top.policy, top.votes_per_task)
     ceiling = {
         "policy": top.policy,
         "accuracy": top.mean("accuracy"),
@@ -132,7 +135,8 @@ def _recommend(
     fixed, saving, saved = _baseline(model, best, goal), None, []
     if fixed:
         saving = 1 - best.mean("cost") / fixed.mean("cost") if fixed.mean("cost") else 0.0
-        saved = savings(ours, needs(model, further_jobs(model, fixed, best.seeds), goal.accuracy))
+        its = needs(model, further_jobs(model, fixed, best.seeds), goal.accuracy)
+        saved = [saving, *savings(ours, its)]
     return {
         **_figures(model, best),
         "reachable": True,
