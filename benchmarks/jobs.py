@@ -1,4 +1,7 @@
-"""Two jobs against one, on the whole `compare` command. The target is 1.7 times as fast."""
+"""Two jobs against one, on the whole `compare` command. The target is 1.7 times as fast.
+
+python -m benchmarks.jobs [REPLICATIONS]
+"""
 
 import subprocess
 import sys
@@ -9,27 +12,35 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import print_table
 
 COMPARISON = ("compare", "mixed-difficulty")  # as bundled: 4 policies × 4 budgets
-# Starting up and writing the report take one core, which shows in a short comparison.
-REPLICATIONS = (5, 20)
+REPLICATIONS = 20
+TARGET = 1.7
 
 
-def timed(words, jobs, folder):
-    """The command's seconds, and the findings that it wrote."""
-    out = Path(folder, str(jobs))
-    command = [sys.executable, "-m", "adaptive", *words, "--jobs", str(jobs), "--out", out]
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start, (out / "comparison.json").read_bytes()
-
-
-def row(replications):
-    words = [*COMPARISON, "--replications", str(replications)]
+def timed(replications, jobs, copies=1):
+    """The seconds until all the copies end, and the findings that one wrote."""
+    words = [*COMPARISON, "--replications", str(replications), "--jobs", str(jobs)]
     with TemporaryDirectory() as folder:
-        (one, expected), (two, found) = (timed(words, jobs, folder) for jobs in (1, 2))
-    if found != expected:
-        sys.exit("One job and two gave different results.")
-    return replications, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"
+        start = time.perf_counter()
+        commands = [
+            subprocess.Popen(
+                [sys.executable, "-m", "adaptive", *words, "--out", Path(folder, str(copy))],
+                stdout=subprocess.DEVNULL,
+            )
+            for copy in range(copies)
+        ]
+        if sum(abs(command.wait()) for command in commands):
+            sys.exit("`compare` failed.")
+        return time.perf_counter() - start, Path(folder, "0", "comparison.json").read_bytes()
 
 
 if __name__ == "__main__":
-    print_table(("Replications", "One job", "Two jobs", "Times as fast"), map(row, REPLICATIONS))
+    replications = int(sys.argv[1]) if sys.argv[1:] else REPLICATIONS
+    (one, expected), (two, found) = (timed(replications, jobs) for jobs in (1, 2))
+    if found != expected:
+        sys.exit("One job and two gave different results.")
+    # Cores slow each other down, so two separate commands show the most that two jobs could gain.
+    side_by_side = timed(replications, 1, copies=2)[0]
+    row = (f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}", f"{2 * one / side_by_side:.2f}")
+    print_table(("One job", "Two jobs", "Times as fast", "The machine's limit"), [row])
+    if one / two < TARGET:
+        sys.exit(f"Two jobs must be {TARGET} times as fast as one.")
