@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. Each is far above real use."""
+"""Sizes past which input is refused. Each is far above real use, and docs/limits.md has it."""
 
 MAX_TASKS = 20_000_000
 MAX_WORKERS = 10_000_000
@@ -7,8 +7,14 @@ MAX_VOTES = 200_000_000
 MAX_BLOCK_SIDE = 2_048
 MAX_MONEY = 1e12
 MAX_HOURS = 1e6
+MAX_POOLS = 100
 MAX_IDLE_VISITS = 5_000_000
+MAX_VISITS_PER_PAGE = 500_000  # the marketplace gives up after turning this many away in a row
 MAX_CELLS = 400_000_000  # tasks × classes
+MAX_DIMENSIONS = 1_000
+MAX_FEATURE_CELLS = 200_000_000
+MAX_BOUNDS_TASKS = 200_000
+MAX_SETTINGS = 2_000
 MAX_RUNS = 100_000
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_SCENARIO_BYTES = 10 * 1024**2

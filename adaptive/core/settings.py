@@ -25,6 +25,18 @@ Price = Annotated[float, Field(strict=True, ge=1e-6, le=1e6)]
 Hours = Annotated[float, Field(strict=True, ge=1e-6, le=MAX_HOURS)]
 Flag = Annotated[bool, Field(strict=True)]
 
+# Pydantic's own words for these are Python's, and most settings are written in TOML.
+_EXPECTED = {
+    "tuple_type": "should be a list in square brackets",
+    "dict_type": "should be a table",
+    "int_type": "should be a whole number, without quotes, point or exponent",
+    "float_type": "should be a number, without quotes or unit",
+    "bool_type": "should be true or false, without quotes",
+    "string_type": "should be text in quotes",
+    "too_short": "should list at least {min_length}",
+    "too_long": "should list at most {max_length}",
+    "string_too_short": "should not be empty",
+}
 _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
@@ -62,7 +74,8 @@ def _explain(error: ValidationError, where: str) -> str:
         return f"{path}: {first['ctx']['error']}"
     if first["type"].startswith("missing"):
         return f"{path}: this key is needed."
-    message = first["msg"].removeprefix("Input ")
+    message = _EXPECTED.get(first["type"], "").format(**first.get("ctx", {}))
+    message = message or first["msg"].removeprefix("Input ")
     return f"{path}: {message[0].lower()}{message[1:]}, but is {repr(first['input'])[:80]}."
 
 

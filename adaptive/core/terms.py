@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from adaptive.core.limits import MAX_TASKS, MAX_WORKERS
+from adaptive.core.limits import MAX_POOLS, MAX_TASKS, MAX_WORKERS
 from adaptive.core.settings import Count, Money, Price, Probability, VoteCount, settings
 
 Kind = Literal["vote", "batch", "filter", "correct_label", "gold"]
@@ -44,7 +44,7 @@ class Terms:
 
     budget: Money
     expected_tasks: Annotated[int, Field(strict=True, ge=0, le=MAX_TASKS)] = 0
-    pools: Annotated[tuple[Pool, ...], Field(min_length=1, max_length=100)] = (Pool(),)
+    pools: Annotated[tuple[Pool, ...], Field(min_length=1, max_length=MAX_POOLS)] = (Pool(),)
     fee: Fee = 0.0
     max_votes_per_task: Count | None = None
     max_tasks_per_worker: Count | None = None

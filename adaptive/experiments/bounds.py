@@ -8,6 +8,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.ledger import UNITS, price_in_units
+from adaptive.core.limits import MAX_BOUNDS_TASKS
 from adaptive.experiments.run import simulate
 from adaptive.policies.static import Static
 from adaptive.scenario.scenario import Scenario
@@ -18,7 +19,6 @@ from adaptive.theory.bounds import Theorems, least, task_error_bound
 
 _SIMULATED = ("fixed", "static", "delta")
 _MOST_SIMULATED_VOTES = 1_200_000
-_MOST_TASKS = 200_000
 
 
 def bounds(
@@ -34,9 +34,10 @@ def bounds(
         raise InputError(f"{scenario.source}: the theorems need true gaps. Give a scenario.")
     if not (1e-6 <= error < 1 and 1e-9 <= constant <= 1e9 and 1 <= rank <= 1e6):
         raise InputError("Give an --error between 0 and 1, a positive --constant and --rank.")
-    if scenario.tasks.count > _MOST_TASKS:
+    if scenario.tasks.count > MAX_BOUNDS_TASKS:
         raise InputError(
-            f"bounds takes at most {_MOST_TASKS:,} tasks. Use --set tasks.count=20000."
+            f"{scenario.source}: bounds takes at most {MAX_BOUNDS_TASKS:,} tasks. "
+            "Use --set tasks.count=20000."
         )
     tasks = Tasks(scenario.tasks, scenario.heading.seed)
     crowd = Crowd(scenario.pools[0], tasks, scenario.heading.seed)
@@ -67,8 +68,16 @@ def bounds(
         "promises": list(_promises(theorems, workers, batch, rank)),
         "prescriptions": list(_prescriptions(theorems, error, batch, rank)),
         "simulated": needed,
-        "warnings": majority_warnings(crowd),
+        "warnings": [*majority_warnings(crowd), *_shortage_warnings(needed)],
     }
+
+
+def _shortage_warnings(needed: list[dict[str, Any]]) -> Iterator[str]:
+    if short := [row["policy"] for row in needed if row.get("out_of_votes")]:
+        yield (
+            f"More money bought no more votes for {', '.join(short)}. Check the pool's size, "
+            "visits_per_hour and abandon_share, the caps in [budget], and the bans in [gold]."
+        )
 
 
 def _assumptions(theorems: Theorems, rank: int) -> Iterator[str]:
@@ -145,7 +154,7 @@ def votes_needed(scenario: Scenario, policy: str, error: float) -> dict[str, Any
     """Doubles the budget until one run meets the error, and interpolates in log error."""
     count = min(scenario.tasks.count, max(1000, round(40 / error)))
     changes = {"policy": policy, "tasks.count": count, "budget.deadline_hours": None}
-    votes, before = 1, (0.0, 1.0)
+    votes, before, unmet = 1, (0.0, 1.0), {"votes_per_task": None, "tasks": count}
     while votes * count <= _MOST_SIMULATED_VOTES and votes <= 1024:
         summary = simulate(scenario.changed({**changes, "budget.votes_per_task": votes})).summary
         bought, seen = summary["votes"] / count, max(1 - summary["accuracy"], 0.5 / count)
@@ -153,8 +162,10 @@ def votes_needed(scenario: Scenario, policy: str, error: float) -> dict[str, Any
             logs = np.log([seen, before[1]])
             needed = np.interp(math.log(error), logs, [bought, before[0]]) if before[0] else bought
             return {"votes_per_task": float(needed), "tasks": count}
+        if bought <= before[0] and summary["stop_reason"] != "budget":
+            return {**unmet, "tried_up_to": before[0], "out_of_votes": True}
         votes, before = 2 * votes + (votes < 16), (bought, seen)
-    return {"votes_per_task": None, "tried_up_to": before[0], "tasks": count}
+    return {**unmet, "tried_up_to": before[0], "out_of_votes": False}
 
 
 def _finite(value: float) -> float | None:

@@ -14,7 +14,7 @@ from typing import Any
 from adaptive.campaign.journal import versions
 from adaptive.core.arrays import Floats
 from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_RUNS
+from adaptive.core.limits import MAX_RUNS, MAX_SETTINGS
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
 from adaptive.scenario.commands import command_for, toml_value
@@ -22,8 +22,6 @@ from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
 from adaptive.scenario.scenario import Scenario
 from adaptive.simulation.replay import Recording
-
-MAX_SETTINGS = 2_000
 
 
 @dataclass(frozen=True, eq=False)

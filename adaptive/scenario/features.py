@@ -12,8 +12,9 @@ import numpy as np
 
 from adaptive.core.arrays import Floats, read_only
 from adaptive.core.errors import InputError, suggestion
+from adaptive.core.limits import MAX_DIMENSIONS, MAX_FEATURE_CELLS
 from adaptive.core.settings import build
-from adaptive.simulation.concepts import MAX_DIMENSIONS, MAX_FEATURE_CELLS, LearningSettings
+from adaptive.simulation.concepts import LearningSettings
 from adaptive.simulation.settings import TaskSettings
 from adaptive.votefiles import Role, Table, read_table
 from adaptive.votefiles.columns import TASK_NAMES, TRUTH_NAMES

@@ -1,14 +1,15 @@
 """A validated scenario, and the wiring of its names to parts."""
 
 import copy
+import math
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from adaptive.core.errors import InputError, suggestion
+from adaptive.core.errors import InputError, PluginError, suggestion
 from adaptive.core.estimator import Estimator
 from adaptive.core.ledger import UNITS, price_in_units
-from adaptive.core.limits import MAX_IDLE_VISITS, MAX_MONEY, MAX_VOTES
+from adaptive.core.limits import MAX_IDLE_VISITS, MAX_MONEY, MAX_VISITS_PER_PAGE, MAX_VOTES
 from adaptive.core.parts import split_call
 from adaptive.core.policy import Policy
 from adaptive.core.settings import build, values_of
@@ -57,8 +58,8 @@ class Scenario:
         self._original = table
         try:
             self._read(_changed(table, self.changes))
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
+        except (InputError, PluginError) as error:
+            raise type(error)(f"{source}: {error}") from error.__cause__
 
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
         """A copy with other values for dotted keys, such as `{"tasks.count": 20000}`."""
@@ -119,16 +120,29 @@ class Scenario:
                 make_crowd(pool.skill, len(self.tasks.classes), f"{where}.skill")
             )
             self.pools.append(pool)
+        self._check_waits()
+        self.terms(self.tasks.count)
+
+    def _check_waits(self) -> None:
+        """Every visit is simulated, even one that finds no work."""
         rate = sum(pool.visits_per_hour / (1 - pool.return_share) for pool in self.pools)
-        if (
-            rate * min(self.tasks.arrival_hours, self.budget.deadline_hours or 1e99)
-            > MAX_IDLE_VISITS
-        ):
+        deadline = self.budget.deadline_hours or math.inf
+        if rate * min(self.tasks.arrival_hours, deadline) > MAX_IDLE_VISITS:
             raise InputError(
                 f"tasks.per_hour: over {MAX_IDLE_VISITS:,} visits would pass while the tasks "
                 "arrive. Raise it, or lower the pools' visits_per_hour."
             )
-        self.terms(self.tasks.count)
+        page = min(self.platform.page_size, self.tasks.count)
+        for pool in self.pools:
+            hours = {f"pools.{pool.name}.seconds_per_answer": page * pool.seconds_per_answer / 3600}
+            if pool.abandon_share:
+                hours["platform.expiry_minutes"] = self.platform.expiry_minutes / 60
+            for key, wait in hours.items():
+                if rate * min(wait, deadline) > MAX_VISITS_PER_PAGE:
+                    raise InputError(
+                        f"{key}: over {MAX_VISITS_PER_PAGE:,} visits would pass while one page is "
+                        "out. Lower it, or the pools' visits_per_hour."
+                    )
 
     def terms(self, n_tasks: int) -> Terms:
         budget, fee = self.budget, self.platform.fee
@@ -197,7 +211,8 @@ def _resolve(
 ) -> tuple[str, dict[str, Any]]:
     """A table may name a `base`, and so be a variant of another part."""
     name, given = split_call(text)
-    name = name if name in tables or ":" in name else name.lower()
+    if name not in tables and ":" not in name:
+        name = {written.lower(): written for written in tables}.get(name.lower(), name.lower())
     values = {**tables.get(name, {}), **given}
     base = values.pop("base", name)
     if not isinstance(base, str):

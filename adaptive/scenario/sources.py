@@ -1,5 +1,6 @@
 """From what a user names as the source to a scenario."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from adaptive.core.errors import InputError, suggestion
 from adaptive.core.limits import MAX_SCENARIO_BYTES
 from adaptive.scenario.scenario import Scenario
-from adaptive.votefiles.cells import decode, read_bytes
+from adaptive.votefiles.cells import SAVE_AS, decode, read_bytes
 
 _IN_WHEEL = Path(__file__).parent / "bundled"
 BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "scenarios"
@@ -29,7 +30,7 @@ def load_scenario(source: str | Path, changes: Mapping[str, Any] | None = None) 
     elif not path.exists():
         hint = suggestion(name, bundled_scenarios())
         raise InputError(f"{name}: there is no such file, and no such bundled scenario. {hint}")
-    if path.suffix.lower() != ".toml":
+    if not path.name.lower().endswith((".toml", ".toml.txt")):  # Notepad adds .txt
         return Scenario({"name": path.name, "replay": {"votes": name}}, name, changes)
     return Scenario({"name": path.stem, **_read_toml(path)}, name, changes)
 
@@ -38,13 +39,24 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_SCENARIO_BYTES:
         raise InputError(f"{path}: a scenario may have at most {MAX_SCENARIO_BYTES:,} bytes.")
     try:
-        table = tomllib.loads(decode(read_bytes(path), path).removeprefix("\ufeff"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid TOML: {error}.") from None
+        text = decode(read_bytes(path), path).removeprefix("\ufeff")
+    except InputError as error:
+        raise InputError(str(error).replace(SAVE_AS, "Save it as plain text in UTF-8.")) from None
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid TOML: {error}.{_line_of(error, text)}") from None
     if not table:
         raise InputError(f"{path}: is empty. Start from a bundled scenario, such as marketplace.")
     _anchor_paths(table, path.parent)
     return table
+
+
+def _line_of(error: Exception, text: str) -> str:
+    """Quoted with escapes, which show what an editor hides, such as a no-break space."""
+    place = re.search(r"at line (\d+), column", str(error))
+    lines = text.replace("\r\n", "\n").split("\n")
+    return f" The line is {lines[int(place[1]) - 1][:120]!r}." if place else ""
 
 
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
@@ -52,5 +64,5 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     replayed = (("replay", key) for key in ("votes", "truth", "prelabels"))
     for section, key in (*replayed, ("learning", "features")):
         values = table.get(section)
-        if isinstance(values, dict) and isinstance(values.get(key), str):
+        if isinstance(values, dict) and isinstance(values.get(key), str) and values[key]:
             values[key] = str(folder / values[key])

@@ -15,6 +15,7 @@ USUAL_VOTES_PER_TASK = 5.0
 
 VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=100_000)]
 Replications = Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)]
+FileName = Annotated[str, Field(min_length=1)]
 
 _NOT_SWEPT = {
     "policy": "List policies with --policy.",
@@ -62,9 +63,9 @@ class GoldSettings(Gold):
 
 @settings
 class ReplaySettings:
-    votes: str
-    truth: str | None = None
-    prelabels: str | None = None
+    votes: FileName
+    truth: FileName | None = None
+    prelabels: FileName | None = None
     price: Price = 1.0
     choose_workers: Flag = False
     task_column: str | None = None

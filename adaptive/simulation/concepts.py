@@ -7,12 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from adaptive.core.arrays import Floats
+from adaptive.core.limits import MAX_DIMENSIONS
 from adaptive.core.settings import settings
 from adaptive.learning.learner import Classifier
 from adaptive.simulation.draws import stream
 
-MAX_DIMENSIONS = 1_000
-MAX_FEATURE_CELLS = 200_000_000
 _USUAL_DIMENSIONS = 5
 _USUAL_TEST_EXAMPLES = 200_000
 _REFERENCE_EXAMPLES = 4_096

@@ -38,7 +38,7 @@ class TaskSettings:
 
     def __post_init__(self) -> None:
         if len(set(self.classes)) < len(self.classes) or "" in self.classes:
-            raise ValueError("each class needs a name of its own.")
+            raise ValueError("each of the classes needs a name of its own.")
         check_shares(self.shares, len(self.classes), "classes")
         if self.count * len(self.classes) > MAX_CELLS:
             raise ValueError(f"count × classes may be at most {MAX_CELLS:,}.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
+from adaptive.core.limits import MAX_HOURS
 from adaptive.simulation.draws import stream, uniforms
 from adaptive.simulation.settings import PoolSettings
 from adaptive.simulation.world import HOUR
@@ -24,7 +25,7 @@ def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
     """Gaps are gamma, with `burstiness` as their coefficient of variation.
 
     In a pool with a size, each visit is by a random member. Otherwise it is by a newcomer, and
-    some visitors come back later, on top of the stated rate.
+    some visitors come back later, on top of the stated rate. Nobody comes after MAX_HOURS.
     """
     if pool.visits_per_hour < 1e-9:
         return
@@ -53,6 +54,8 @@ def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
     while True:
         for gap in rng.gamma(shape, HOUR / pool.visits_per_hour / shape, _CHUNK).tolist():
             clock += gap
+            if clock > MAX_HOURS * HOUR:
+                return
             now = round(clock)
             while returns and returns[0][0] <= now:
                 yield visit(*heapq.heappop(returns))

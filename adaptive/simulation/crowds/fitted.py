@@ -48,10 +48,11 @@ class Fitted(CrowdModel):
     def check(self, n_classes: int) -> None:
         check_shares(self.shares, len(self.matrices), "matrices")
         for number, matrix in enumerate(self.matrices, 1):
-            if table_shape(matrix, f"matrix {number}") != (n_classes, n_classes):
-                raise ValueError(f"matrix {number} needs {n_classes} rows and columns.")
+            name = f"matrix {number} in matrices"
+            if table_shape(matrix, name) != (n_classes, n_classes):
+                raise ValueError(f"{name} needs {n_classes} rows and columns.")
             for row in matrix:
-                check_shares(row, n_classes, f"answers in a row of matrix {number}")
+                check_shares(row, n_classes, f"answers in a row of {name}")
         if self.task_correlation is not None and len(self.task_correlation) != n_classes:
             raise ValueError(f"task_correlation needs a value for each of {n_classes} classes.")
 

@@ -20,8 +20,8 @@ class Types(EvenErrors):
 
     def __post_init__(self) -> None:
         rows, columns = table_shape(self.accuracy, "accuracy")
-        check_shares(self.task_shares, rows, "task types")
-        check_shares(self.worker_shares, columns, "worker types")
+        check_shares(self.task_shares, rows, "task types (task_shares)")
+        check_shares(self.worker_shares, columns, "worker types (worker_shares)")
 
     def task_traits(self, u: Floats) -> Floats:
         return pick(u[:, :1], self.task_shares, len(self.accuracy)).astype(float)

@@ -1,0 +1,103 @@
+"""Every scenario key, found in the settings classes, with the values to try in it."""
+
+import math
+from dataclasses import is_dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+from adaptive.estimators import ESTIMATORS
+from adaptive.policies import POLICIES
+from adaptive.scenario import tables
+from adaptive.simulation.concepts import LearningSettings
+from adaptive.simulation.crowds import CROWD_MODELS
+from adaptive.simulation.crowds.mix_ins import MixIns
+from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
+
+TINY = {"tasks.count": 12, "budget.votes_per_task": 3}
+LEARNING = {**TINY, "learning.test_examples": 20, "learning.dimensions": 2}
+VOTES = "votes.csv"  # in the current folder
+_NEEDED = {"fitted": {"pools.crowd.skill.matrices": [[[0.8, 0.2], [0.3, 0.7]]]}}
+
+
+class Key(NamedTuple):
+    """`beside` holds the other keys of a tiny scenario in which this one has an effect."""
+
+    name: str
+    schema: dict[str, Any]
+    beside: dict[str, Any]
+    part: str
+
+    def __str__(self):
+        return f"{self.name} {self.part}".strip()
+
+    def set_to(self, value):
+        return {**self.beside, self.name: value}
+
+
+def _tables():
+    yield "", tables.Heading, TINY, ""
+    yield "tasks.", TaskSettings, {**TINY, "tasks.arrival": "bursts", "tasks.burst_size": 5}, ""
+    yield "budget.", tables.BudgetSettings, {"tasks.count": 12}, ""
+    yield "platform.", PlatformSettings, {**TINY, "pools.crowd.abandon_share": 0.3}, ""
+    yield "pools.crowd.", PoolSettings, TINY, ""
+    yield "gold.", tables.GoldSettings, TINY, ""
+    yield "learning.", LearningSettings, LEARNING, ""
+    yield "replay.", tables.ReplaySettings, {"replay.votes": VOTES}, ""
+    yield "compare.", tables.CompareSettings, TINY, ""
+    skill = "pools.crowd.skill."
+    yield skill, MixIns, TINY, ""
+    for name, model in CROWD_MODELS.items():
+        yield skill, model, {**TINY, f"{skill}model": name, **_NEEDED.get(name, {})}, name
+    for name, policy in POLICIES.items():
+        world = LEARNING if name.startswith("pac-") else TINY
+        yield f"policies.{name}.", policy, {**world, "policy": name}, ""
+    for name, estimator in ESTIMATORS.items():
+        yield f"estimators.{name}.", estimator, {**TINY, "policy": "static", "estimator": name}, ""
+
+
+def _keys():
+    for prefix, cls, beside, part in _tables():
+        if is_dataclass(cls):
+            whole = TypeAdapter(cls).json_schema()
+            for name, schema in whole["properties"].items():
+                yield Key(prefix + name, schema, beside, part)
+
+
+KEYS = list(_keys())
+
+
+def shaped(schema, value):
+    """`value` as the key itself, and at each depth of the lists and tables that the key takes."""
+    yield value
+    for option in schema.get("anyOf", [schema]):
+        if "items" in option:
+            yield from ([inner, inner] for inner in shaped(option["items"], value))
+        elif "$ref" in option:
+            yield from ({"mean": value, "sd": 0.1}, {"mean": 0.5, "sd": value})
+            yield from ({"low": value, "high": value}, {"values": [value]})
+            yield {"values": [0.5], "shares": [value]}
+        elif names := option.get("propertyNames"):
+            yield from ({name: value} for name in names["enum"])
+
+
+def ends(schema):
+    """The least and the most that the key's own type allows, or each of its few choices."""
+    for option in schema.get("anyOf", [schema]):
+        yield from option.get("enum", ())
+        yield from (False, True) if option.get("type") == "boolean" else ()
+        yield from (option[end] for end in ("minimum", "maximum") if end in option)
+        for end, inward in (("exclusiveMinimum", math.inf), ("exclusiveMaximum", -math.inf)):
+            if end in option:
+                yield math.nextafter(option[end], inward)
+        if "items" in option:
+            yield from map(list, product(ends(option["items"]), repeat=2))
+        elif "$ref" in option:
+            low, high = (0, 1) if "Probability" in option["$ref"] else (-1e9, 1e9)
+            yield from (low, 0, high, {"low": low, "high": high})
+            for mean, sd in ((low, 0), (high, 0), (1e-9, 3e-5), (0.5, 0.499999), (high, high)):
+                yield {"mean": mean, "sd": sd}
+        elif names := option.get("propertyNames"):
+            for value in ends(option["additionalProperties"]):
+                yield dict.fromkeys(names["enum"], value)
