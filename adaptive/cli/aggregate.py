@@ -30,25 +30,36 @@ def aggregate(
     workflow: options.Workflow = None,
 ) -> None:
     """Turn votes that you have already bought into labels."""
+    from adaptive.core.files import Drafts
     from adaptive.estimators import make_estimator
     from adaptive.experiments.aggregate import WORKER_COLUMNS, aggregate_coded
-    from adaptive.experiments.tables import LABEL_COLUMNS, check_outputs, write_table
+    from adaptive.experiments.tables import LABEL_COLUMNS, claimed_outputs, write_draft
     from adaptive.scenario.recordings import read_vote_files
 
-    check_outputs([out, workers], [votes, known, prelabels, truth], overwrite=overwrite)
-    method = make_estimator(estimator)
-    reading = options.read_options(locals())
-    files = read_vote_files(votes, reading, truth=truth, prelabels=prelabels, known=known)
-    # A vote file that is also given as --truth has its answers there for scoring.
-    gold = {} if truth and Path(truth).samefile(votes) else files.votes.voted_gold
-    vouched = gold | (files.known or {})
-    if gold:
-        files.warnings.append(
-            f"{votes}: its gold answers were taken as known labels, for {len(gold):,} of "
-            f"{len(files.votes.tasks):,} tasks."
+    with claimed_outputs([out, workers], [votes, known, prelabels, truth], overwrite=overwrite):
+        method = make_estimator(estimator)
+        reading = options.read_options(locals())
+        files = read_vote_files(votes, reading, truth=truth, prelabels=prelabels, known=known)
+        # A vote file that is also given as --truth has its answers there for scoring.
+        gold = {} if truth and Path(truth).samefile(votes) else files.votes.voted_gold
+        vouched = gold | (files.known or {})
+        if gold:
+            files.warnings.append(
+                f"{votes}: its gold answers were taken as known labels, for {len(gold):,} of "
+                f"{len(files.votes.tasks):,} tasks."
+            )
+        result = aggregate_coded(
+            files.votes, method, vouched, files.prelabels or {}, files.warnings
         )
-    result = aggregate_coded(files.votes, method, vouched, files.prelabels or {}, files.warnings)
-    warn(result.warnings)
+        warn(result.warnings)
+        with Drafts() as drafts:
+            with drafts.of(out) as draft:
+                warn(write_draft(draft, out, LABEL_COLUMNS, result))
+            if workers:
+                rows = zip(*result.workers.values(), strict=True)
+                with drafts.of(workers) as draft:
+                    warn(write_draft(draft, workers, WORKER_COLUMNS, rows))
+            drafts.publish()
     # A known label is right by decree, so it would flatter the score.
     answers = {task: label for task, label in (files.truth or {}).items() if task not in vouched}
     right = [label == answers[task] for task, label, _, _ in result if task in answers]
@@ -66,9 +77,6 @@ def aggregate(
         "warnings": result.warnings,
         "out": str(out),
     }
-    warn(write_table(out, LABEL_COLUMNS, result))
-    if workers:
-        warn(write_table(workers, WORKER_COLUMNS, zip(*result.workers.values(), strict=True)))
     if as_json:
         print_json(summary)
         return

@@ -32,14 +32,14 @@ def calibrate(
 
     from adaptive.core.files import replacing
     from adaptive.experiments.pilot.scenario_text import scenario_text
-    from adaptive.experiments.tables import check_outputs
+    from adaptive.experiments.tables import claimed_outputs
 
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a scenario's name must end in .toml, or it is read as votes.")
-    check_outputs([out], [votes, truth], overwrite=overwrite)
-    fit, notes = pilots.calibrated(votes, arguments)
-    with replacing(out) as draft:
-        draft.write_text(scenario_text(fit.pilot, fit.values, fit.doubts), encoding="utf-8")
+    with claimed_outputs([out], [votes, truth], overwrite=overwrite):
+        fit, notes = pilots.calibrated(votes, arguments)
+        with replacing(out) as draft:
+            draft.write_text(scenario_text(fit.pilot, fit.values, fit.doubts), encoding="utf-8")
     warn(fit.doubts)
     origins = {value.key: value.origin for value in fit.values}
     if as_json:

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from adaptive.cli import options
 from adaptive.cli.terminal import plain, print_json, print_table, progress_bar, say, warn
+from adaptive.core.errors import BusyError
 
 if TYPE_CHECKING:
     from adaptive.reporting import Results
@@ -80,20 +81,27 @@ def compare(
     scenario = options.scenario_from(locals(), keys)
 
     from adaptive.experiments.compare import run_grid
+    from adaptive.experiments.folders import replication_logs
     from adaptive.experiments.grid import Grid
-    from adaptive.experiments.resume import default_folder
+    from adaptive.experiments.resume import usable_folders
 
     grid = Grid(scenario)
     warn(grid.warnings)
-    folder = out or default_folder(scenario.heading.name, grid)
-    try:
-        with progress_bar("Running replications") as progress:
-            comparison = run_grid(
-                grid, folder, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=progress
-            )
-    except KeyboardInterrupt:
-        warn([f"Finished runs are kept in {folder}. Run the same command again to resume."])
-        raise
+    for folder in [out] if out else usable_folders(scenario.heading.name, grid):
+        try:
+            with progress_bar("Running replications") as bar:
+                comparison = run_grid(
+                    grid, folder, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=bar
+                )
+            break
+        except BusyError:
+            # Until it has a log, a default folder may belong to any comparison.
+            if out or replication_logs(folder):
+                raise
+        except (KeyboardInterrupt, OSError):
+            if replication_logs(folder):
+                warn([f"Finished runs are kept in {folder}. Run the same command again to resume."])
+            raise
     data = comparison.data
     if as_json:
         print_json(data)

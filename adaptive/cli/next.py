@@ -40,27 +40,27 @@ def next_votes(
     reading = options.read_options(locals())
 
     from adaptive.experiments.next_round import ORDER_COLUMNS, next_round
-    from adaptive.experiments.tables import check_outputs, write_table
+    from adaptive.experiments.tables import claimed_outputs, write_table
     from adaptive.scenario.recordings import left_out
     from adaptive.scenario.scenario import Scenario
     from adaptive.votefiles import read_column, read_tasks, read_votes
 
-    check_outputs([out], [export, tasks, prelabels], overwrite=overwrite)
-    parts = Scenario({"policy": policy, "estimator": estimator}, "next").make_parts()
-    so_far = read_votes(export, reading, allow_empty=True)
-    guesses, doubts = read_column(prelabels, "prelabel", reading) if prelabels else ({}, [])
-    result = next_round(
-        so_far,
-        votes,
-        *parts,
-        open_tasks=None if tasks is None else read_tasks(tasks, reading, warnings=doubts),
-        classes=classes or (),
-        prelabels=guesses,
-        max_votes_per_task=max_votes_per_task,
-        seed=seed,
-    )
-    warnings = so_far.warnings + [f"{export}: {note}" for note in left_out(so_far.dropped)]
-    warnings += doubts + result.warnings + write_table(out, ORDER_COLUMNS, result.orders)
+    with claimed_outputs([out], [export, tasks, prelabels], overwrite=overwrite):
+        parts = Scenario({"policy": policy, "estimator": estimator}, "next").make_parts()
+        so_far = read_votes(export, reading, allow_empty=True)
+        guesses, doubts = read_column(prelabels, "prelabel", reading) if prelabels else ({}, [])
+        result = next_round(
+            so_far,
+            votes,
+            *parts,
+            open_tasks=None if tasks is None else read_tasks(tasks, reading, warnings=doubts),
+            classes=classes or (),
+            prelabels=guesses,
+            max_votes_per_task=max_votes_per_task,
+            seed=seed,
+        )
+        warnings = so_far.warnings + [f"{export}: {note}" for note in left_out(so_far.dropped)]
+        warnings += doubts + result.warnings + write_table(out, ORDER_COLUMNS, result.orders)
     warn(warnings)
     ordered = sum(order.votes for order in result.orders)
     if as_json:

@@ -1,5 +1,6 @@
 """adaptive-crowd report"""
 
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -27,18 +28,23 @@ def report(
     as_json: options.AsJson = False,
 ) -> None:
     """Write DIR/report.html from the logs in DIR."""
+    from adaptive.core.files import locked
+    from adaptive.experiments.folders import REPORTS, report_files
     from adaptive.reporting import read_results
 
-    results = read_results(folder)  # a bad log should not wait for the chart libraries
-    from adaptive.reporting.writing import write_files
+    # The logs must not change under the report. read_results explains a missing folder.
+    with locked(folder) if folder.is_dir() else nullcontext():
+        results = read_results(folder)  # a bad log should not wait for the chart libraries
+        from adaptive.reporting.writing import write_files
 
-    written = write_files(
-        results,
-        folder,
-        markdown=markdown,
-        charts=charts.value if charts else None,
-        show_workers=show_workers,
-    )
+        written = write_files(
+            results,
+            folder,
+            markdown=markdown,
+            charts=charts.value if charts else None,
+            show_workers=show_workers,
+            exports=[path for path in report_files(folder) if path.name not in REPORTS],
+        )
     if results.partial:
         warn([f"The report is partial: {results.partial_logs[0]} ends before its run does."])
     if as_json:

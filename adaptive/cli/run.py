@@ -47,12 +47,12 @@ def run(
     keys = {"policy": policy, "budget.votes_per_task": votes_per_task, "budget.money": budget}
     scenario = options.scenario_from(locals(), keys)
 
-    from adaptive.experiments.folders import unused_folder
+    from adaptive.experiments.folders import new_folder
     from adaptive.experiments.run import check
     from adaptive.experiments.run import run as run_scenario
 
     warn(check(scenario))
-    folder = out or unused_folder(f"{scenario.heading.name}-{scenario.heading.policy}")
+    folder = out or new_folder(f"{scenario.heading.name}-{scenario.heading.policy}")
     with progress_bar("Buying votes") as progress:
         outcome = run_scenario(scenario, folder, overwrite=overwrite, xlsx=xlsx, progress=progress)
     summary = outcome.summary

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from adaptive.core.errors import AdaptiveCrowdError
+from adaptive.core.errors import AdaptiveCrowdError, what_happened
 
 
 def plain(text: object) -> str:
@@ -21,7 +22,17 @@ def plain(text: object) -> str:
 
 
 def say(text: str = "") -> None:
-    print(plain(text))
+    _print(plain(text))
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python would try the same bytes again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        error.filename = "standard output"
+        raise
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -30,7 +41,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, allow_nan=False))
+    _print(json.dumps(value, allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
@@ -45,7 +56,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left
     console = Console(markup=False, emoji=False, highlight=False, width=width)
     with console.capture() as capture:
         console.print(table)
-    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    _print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 @contextmanager
@@ -81,6 +92,8 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
             message, code = f"{place}{error.strerror or error}.", 2
         except MemoryError:
             message, code = "There is not enough memory. Try fewer tasks or votes.", 1
+        except SystemExit as error:  # we never call sys.exit, so a plug-in has, as it was made
+            message, code = f"A plug-in {what_happened(error)}.", 2
         except KeyboardInterrupt:
             message, code = "Interrupted.", 130
         print(f"Error: {plain(message)}", file=sys.stderr)

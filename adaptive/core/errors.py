@@ -14,6 +14,10 @@ class InputError(AdaptiveCrowdError, ValueError):
     """A file, setting or argument is wrong. The message names it and says how to fix it."""
 
 
+class BusyError(InputError):
+    """Another command is writing the same file or folder."""
+
+
 class PluginError(AdaptiveCrowdError):
     """A user's policy, estimator, learner or crowd function broke its contract."""
 
@@ -41,12 +45,26 @@ class blame:
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if not isinstance(error, Exception) or isinstance(error, AdaptiveCrowdError):
+        if not isinstance(error, Exception | SystemExit):
             return
         if self._part.__module__.startswith("adaptive."):
             return
-        place = traceback.extract_tb(trace)[-1]
-        raise PluginError(
-            f"{self._part.__qualname__} raised {type(error).__name__}: {error} "
-            f"({place.filename}, line {place.lineno})"
-        ) from error
+        name = self._part.__qualname__
+        if isinstance(error, PluginError) and str(error).startswith("The policy "):
+            error.args = (str(error).replace("The policy", name, 1),)
+        if isinstance(error, AdaptiveCrowdError):
+            return
+        # The disk may fill up while a part's decision is being logged.
+        modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(trace))
+        if isinstance(error, OSError) and "adaptive.core.log" in modules:
+            return
+        raise PluginError(f"{name} {what_happened(error)}") from error
+
+
+def what_happened(error: BaseException) -> str:
+    """What a user's code did, and where."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    act = f"raised {type(error).__name__}: {error}"
+    if isinstance(error, SystemExit):
+        act = f"called sys.exit({error.code!r})"
+    return f"{act} ({place.filename}, line {place.lineno})"

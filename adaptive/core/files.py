@@ -1,26 +1,117 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing files so that they are either whole or untouched, by one command at a time."""
 
+import errno
+import glob
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
+
+from adaptive.core.errors import BusyError
+
+
+class Drafts:
+    """Files that belong together. Nothing is replaced until `publish` is called."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[Path, Path] = {}
+
+    def __enter__(self) -> "Drafts":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for draft in self._drafts.values():
+            with suppress(OSError):  # it must not hide the error that ended the block
+                draft.unlink()
+
+    @contextmanager
+    def of(self, path: Path) -> Iterator[Path]:
+        """Where to write what is to become `path`. A killed command's draft of it is removed."""
+        real = path.resolve()
+        stem = _hidden(real)
+        draft = self._drafts[real] = real.with_name(f"{stem}.{uuid4().hex[:8]}.partial")
+        with naming(path, draft):
+            if real.is_dir():
+                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+            for stale in real.parent.glob(f"{glob.escape(stem)}.{'[0-9a-f]' * 8}.partial"):
+                stale.unlink(missing_ok=True)
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())  # a full disk may only show here
+
+    def publish(self, clear: Callable[[], None] = lambda: None) -> None:
+        """Put the drafts in place, in order. `clear` removes whatever else they make obsolete."""
+        with uninterrupted():
+            clear()
+            # Even a kill must not leave an old file beside a new one.
+            for path in reversed([*self._drafts][1:]):
+                path.unlink(missing_ok=True)
+            for path, draft in self._drafts.items():
+                with naming(path, draft):
+                    draft.replace(path)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` if the block ends well."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name[:100]}.{uuid4().hex[:8]}.partial")
+    with Drafts() as drafts:
+        with drafts.of(path) as draft:
+            yield draft
+        drafts.publish()
+
+
+@contextmanager
+def naming(path: Path | str, stand_in: Path | None = None) -> Iterator[None]:
+    """Make an OSError name `path`, if it names no file or only our `stand_in`."""
     try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())  # a full disk may only show here
-        draft.replace(path)
+        yield
     except OSError as error:
-        if error.filename in (None, str(draft)):
+        if error.filename is None or (stand_in and str(error.filename) == str(stand_in)):
             error.filename = str(path)
         raise
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put Ctrl-C off until the block has ended."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
     finally:
-        if draft.exists():
-            draft.unlink()
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Be the only writer of a file or a folder. The system ends the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    real = path.resolve()
+    marker = real / ".lock" if real.is_dir() else real.with_name(f"{_hidden(real)}.lock")
+    try:
+        with naming(path, marker):
+            lock = FileLock(marker).acquire(timeout=0)
+    except Timeout:
+        raise BusyError(
+            f"{path}: another command is writing here. Wait for it, or write elsewhere."
+        ) from None
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                marker.unlink()
+
+
+def _hidden(path: Path) -> str:
+    """Short enough for a suffix to fit within the 255 bytes that a name may have."""
+    return f".{os.fsencode(path.name)[:200].decode(errors='ignore')}"

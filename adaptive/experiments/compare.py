@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
+from adaptive.core.files import naming
 from adaptive.experiments import resume
-from adaptive.experiments.folders import claimed, remove, report_files
+from adaptive.experiments.folders import DRAFTS, claimed, remove, report_files
 from adaptive.experiments.grid import Grid, Replication
 from adaptive.experiments.runners import Runner, runner
 from adaptive.experiments.tidy import write_findings
@@ -91,7 +92,7 @@ def run_grid(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
-    with runner(jobs, scheduler, prepare_report) as run, claimed(folder, overwrite=True):
+    with runner(jobs, scheduler, prepare_report) as run, claimed(folder):
         place = resume.workplace(folder, grid, overwrite=overwrite)
         work = _Work(grid, place, run, progress)
         work.finish()
@@ -140,11 +141,11 @@ class _Work:
         if not work:
             return
         remove(report_files(self.folder), self.folder)
-        drafts = self.folder / ".drafts"
+        drafts = self.folder / DRAFTS
         shutil.rmtree(drafts, ignore_errors=True)
         drafts.mkdir(exist_ok=True)
         try:
-            with closing(self.run(work, drafts)) as endings:
+            with naming(self.folder), closing(self.run(work, drafts)) as endings:
                 self._collect(endings, len(self.seen) - len(work))
         finally:
             shutil.rmtree(drafts, ignore_errors=True)

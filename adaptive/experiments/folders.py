@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock, Timeout
+import orjson
 
 from adaptive.core.errors import InputError
+from adaptive.core.files import locked
 
 LOG = "events.jsonl"
 PAGE = "report.html"
@@ -21,25 +23,36 @@ REPORTS = (
     "comparison-costs.csv",
 )
 LABELS = ("labels.csv", "labels.xlsx")
+STAGE = ".next"  # a comparison's new results wait here until they can replace the old
+DRAFTS = ".drafts"  # the logs of replications that are under way
 
 
 @contextmanager
-def claimed(folder: Path, *, overwrite: bool) -> Iterator[bool]:
-    """Lock a folder, making it if needed. Yields whether it holds results already."""
+def claimed(folder: Path) -> Iterator[None]:
+    """Lock a folder, making it if needed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file. Name a folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        yield
+
+
+def protect_inputs(inputs: Iterable[str], folder: Path, outputs: Iterable[Path] = ()) -> None:
+    """Refuse an input that lies among `outputs`, or among what writing to `folder` clears."""
+    replaced = [*filter(Path.exists, outputs), *result_files(folder)]
+    scratch = [(folder / name).resolve() for name in (STAGE, DRAFTS)]
+    for path in filter(Path.is_file, map(Path, inputs)):
+        if any(map(path.samefile, replaced)) or any(map(path.resolve().is_relative_to, scratch)):
+            raise InputError(f"{path}: this input would be replaced. Use another --out.")
+
+
+def parse_event(line: bytes) -> dict[str, Any]:
+    """Empty if the line is damaged."""
     try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(
-            f"{folder}: another command is writing here. Wait, or use another --out."
-        ) from None
-    with lock:
-        occupied = bool(result_files(folder)) or any((folder / name).exists() for name in LABELS)
-        if occupied and not overwrite:
-            raise InputError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
-        yield occupied
+        event = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return {}
+    return event if isinstance(event, dict) else {}
 
 
 def replication_logs(folder: Path) -> list[Path]:
@@ -68,11 +81,11 @@ def report_files(folder: Path) -> list[Path]:
 def result_files(folder: Path) -> list[Path]:
     """All that we wrote, with the logs last, so that nothing outlives what it describes."""
     run = [folder / name for name in (*LABELS, LOG)] if (folder / LOG).is_file() else []
-    return [*report_files(folder), *filter(Path.is_file, run), *replication_logs(folder)]
-
-
-def clear_results(folder: Path) -> None:
-    remove(result_files(folder), folder)
+    logs = replication_logs(folder)
+    # `report` can be pointed at one setting or one replication, too.
+    places = dict.fromkeys([folder, *(place for log in logs for place in log.parents[:2])])
+    reports = [path for place in places for path in report_files(place)]
+    return [*reports, *filter(Path.is_file, run), *logs]
 
 
 def remove(files: Iterable[Path], folder: Path) -> None:
@@ -94,5 +107,12 @@ def default_folders(name: str) -> Iterator[Path]:
     return (first.with_name(f"{first.name}-{n}") if n > 1 else first for n in count(1))
 
 
-def unused_folder(name: str) -> Path:
-    return next(path for path in default_folders(name) if not path.exists())
+def new_folder(name: str) -> Path:
+    """Making the folder is what reserves it, so two commands cannot choose the same."""
+    paths = default_folders(name)
+    while True:
+        path = next(paths)
+        path.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            path.mkdir()
+            return path

@@ -2,26 +2,27 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from adaptive.core.errors import InputError
-from adaptive.core.files import replacing
+from adaptive.core.files import replacing, uninterrupted
 from adaptive.experiments.folders import (
     LOG,
     PAGE,
-    clear_results,
+    STAGE,
     default_folders,
+    parse_event,
+    protect_inputs,
     remove,
     replication_logs,
     report_files,
     result_files,
 )
 from adaptive.experiments.grid import Grid, Replication
-
-STAGE = ".next"  # new results wait here until they can replace the old
 
 _CHANGES = {
     "settings": "a comparison with other settings",
@@ -31,9 +32,9 @@ _CHANGES = {
 _TAIL = 1 << 20
 
 
-def default_folder(name: str, grid: Grid) -> Path:
-    """The folder that this same comparison began, or else a new one."""
-    return next(
+def usable_folders(name: str, grid: Grid) -> Iterator[Path]:
+    """The default folders that this same comparison began, or that hold no results."""
+    return (
         path
         for path in default_folders(f"{name}-comparison")
         if not path.exists()
@@ -61,8 +62,9 @@ def workplace(folder: Path, grid: Grid, *, overwrite: bool) -> Path:
     return stage
 
 
+@uninterrupted()
 def promote(stage: Path) -> None:
-    clear_results(stage.parent)
+    remove(result_files(stage.parent), stage.parent)
     files = result_files(stage)
     if not (stage.parent / "runs").exists():
         # In one step, so that a kill cannot leave the logs in two places.
@@ -103,10 +105,7 @@ def _check_safe(folder: Path, grid: Grid) -> None:
             f"{stray}: the report would mix this log in, since it reads all that lie under "
             f"{folder}. Move it, or use another --out."
         )
-    replaced = {path.resolve() for path in result_files(folder)}
-    for name in grid.files:
-        if Path(name).resolve() in replaced:
-            raise InputError(f"{name}: this input would be replaced. Use another --out.")
+    protect_inputs([grid.variants[0].scenario.source, *grid.files], folder)
 
 
 def _stray_log(folder: Path) -> Path | None:
@@ -142,19 +141,11 @@ def _conflict(folder: Path, grid: Grid) -> str | None:
 
 def _first_event(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
-        return _event(file.readline())
+        return parse_event(file.readline())
 
 
 def _finished(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
         last = file.read().rstrip().rpartition(b"\n")[2]
-    return _event(last).get("event") == "run_finished"
-
-
-def _event(line: bytes) -> dict[str, Any]:
-    try:
-        event = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        return {}
-    return event if isinstance(event, dict) else {}
+    return parse_event(last).get("event") == "run_finished"

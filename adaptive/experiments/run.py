@@ -1,16 +1,25 @@
 """One run of a scenario."""
 
 import gc
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from adaptive.campaign.driven import DrivenCampaign
 from adaptive.core.errors import InputError
-from adaptive.core.files import replacing
+from adaptive.core.files import Drafts, locked, naming
 from adaptive.core.log import EventLog
-from adaptive.experiments.folders import claimed, clear_results
+from adaptive.experiments.folders import (
+    LABELS,
+    LOG,
+    claimed,
+    parse_event,
+    protect_inputs,
+    remove,
+    result_files,
+)
 from adaptive.experiments.tables import LABEL_COLUMNS, write_draft
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.features import feature_rows
@@ -24,7 +33,8 @@ from adaptive.simulation.replay import Replay
 from adaptive.simulation.scoring import Outcome, Progress
 
 LOG_BUFFER = 1 << 20
-_LOG_BATCH = 512  # lines
+_LOG_OPENING = b'{"event":"run_started"'
+_LOG_BATCH = 2048  # lines
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
@@ -118,17 +128,49 @@ def run(
         return simulate(scenario, progress=progress)
     check(scenario)
     folder = Path(out)
-    with claimed(folder, overwrite=overwrite) as occupied, ExitStack() as drafts:
+    log = folder / LOG
+    # labels.csv comes last, so that it marks a finished run.
+    tables = [folder / name for name in reversed(LABELS[: 1 + xlsx])]
+    # `aggregate` and a live job lock only the file that they write.
+    with claimed(folder), locked(log), locked(tables[-1]), Drafts() as drafts:
+        labels = [folder / name for name in LABELS]
+        protect_inputs(_input_files(scenario), folder, labels)
+        occupied = bool(result_files(folder)) or any(map(Path.exists, labels))
+        if occupied and not overwrite and not _cut_short(folder, scenario):
+            raise InputError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
+        obsolete = [path for path in result_files(folder) if path not in (log, *tables)]
         # A first log is written in place, so that a run which is cut short can be reported on.
-        log = folder / "events.jsonl"
-        log = drafts.enter_context(replacing(log)) if occupied else log
-        with log.open("wb", LOG_BUFFER) as file:
+        target = drafts.of(log) if occupied else nullcontext(log)
+        with target as path, naming(log), path.open("wb", LOG_BUFFER) as file:
             outcome = simulate(scenario, file, progress=progress)
+            file.flush()
+            os.fsync(file.fileno())
         warnings = []
-        for path in [folder / "labels.csv", folder / "labels.xlsx"][: 1 + xlsx]:
-            draft = drafts.enter_context(replacing(path))
-            warnings = write_draft(draft, path, LABEL_COLUMNS, outcome.labels)
-        if occupied:
-            clear_results(folder)
-    warnings = [*outcome.summary.get("warnings", ()), *warnings]
+        for table in tables:
+            with drafts.of(table) as draft:
+                warnings += write_draft(draft, table, LABEL_COLUMNS, outcome.labels)
+        drafts.publish(lambda: remove(obsolete, folder))
+    # The only warning is the advice to write a workbook.
+    warnings = [*outcome.summary.get("warnings", ()), *(() if xlsx else warnings)]
     return Outcome({**outcome.summary, "warnings": warnings}, outcome.labels)
+
+
+def _input_files(scenario: Scenario) -> Iterator[str]:
+    yield scenario.source
+    if replay := scenario.replay:
+        yield from filter(None, (replay.votes, replay.truth, replay.prelabels))
+    if scenario.learning and scenario.learning.features:
+        yield scenario.learning.features
+
+
+def _cut_short(folder: Path, scenario: Scenario) -> bool:
+    """Whether the folder holds only a failed attempt at this same run."""
+    log = folder / LOG
+    if not log.is_file() or (folder / LABELS[0]).exists():
+        return False
+    with log.open("rb") as file:
+        line = file.readline()
+    if not line.endswith(b"\n"):
+        return _LOG_OPENING.startswith(line[: len(_LOG_OPENING)])
+    first = parse_event(line)
+    return first.get("command") == command_for("run", scenario) and "comparison" not in first

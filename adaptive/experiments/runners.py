@@ -7,13 +7,18 @@ that outlives a killed command cannot add to later results.
 import io
 import os
 import pickle
+import signal
+import threading
+import time
+import warnings
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import partial
 from importlib import import_module
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
@@ -23,6 +28,7 @@ from threadpoolctl import threadpool_limits
 
 from adaptive.campaign.journal import versions
 from adaptive.core.errors import AdaptiveCrowdError, InputError
+from adaptive.core.files import uninterrupted
 from adaptive.experiments.grid import Inputs, Replication
 from adaptive.experiments.run import LOG_BUFFER, simulate
 from adaptive.scenario.features import PINNED_FEATURES
@@ -65,6 +71,53 @@ def runner(jobs: int, scheduler: str | None, meanwhile: Callable[[], None]) -> I
         client.close()
 
 
+@contextmanager
+def in_parallel(jobs: int, calls: Iterable[Any], *, ordered: bool) -> Iterator[Iterator[Any]]:
+    """The results of joblib's delayed `calls`, from workers that end when this process does."""
+    pool = Parallel(
+        jobs,
+        return_as="generator" if ordered else "generator_unordered",
+        batch_size=1,  # a batch would hold finished work back
+        max_nbytes=None,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
+    with ExitStack() as stack:
+        with _sparing_children() if jobs > 1 and os.name == "posix" else nullcontext():
+            results = pool(calls)
+            stack.callback(_cancel, results)
+        yield results
+
+
+def _cancel(results: Generator[Any, None, None]) -> None:
+    with warnings.catch_warnings(action="ignore"):  # joblib remarks on the unused work
+        results.close()
+
+
+@contextmanager
+def _sparing_children() -> Iterator[None]:
+    """A terminal sends Ctrl-C to workers too. Those started here never hear it, even at start."""
+    resource_tracker.ensure_running()  # starting it later would lift the block
+    with uninterrupted():
+        usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
+def _end_with(parent: int) -> None:
+    """A killed command cannot stop its workers, so each watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
 def _simulate(
     scenario: Scenario, seed: int, comparison: dict[str, Any], inputs: Inputs, file: BinaryIO
 ) -> None:
@@ -95,6 +148,8 @@ def _write_draft(place: int, job: Replication, drafts: Path) -> tuple[int, Path 
             _simulate(job.variant.scenario, job.seed, job.comparison, job.variant.inputs, file)
             file.flush()
             os.fsync(file.fileno())
+    except OSError:
+        raise  # the disk's fault, which every other replication would meet too
     except (Exception, SystemExit) as error:
         draft.unlink(missing_ok=True)
         return place, _reason(error)
@@ -107,14 +162,12 @@ def _on_cores(
     left = dict(enumerate(work))
 
     def attempt(places: list[int]) -> Endings:
-        # One at a time, since a batch would hold finished logs back.
-        pool = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         calls = (delayed(_write_draft)(place, work[place], drafts.resolve()) for place in places)
-        endings = pool(calls)
-        if jobs > 1:
-            meanwhile()
-        for place, ending in endings:
-            yield left.pop(place), ending
+        with in_parallel(jobs, calls, ordered=False) as endings:
+            if jobs > 1:
+                meanwhile()
+            for place, ending in endings:
+                yield left.pop(place), ending
 
     while left:
         try:

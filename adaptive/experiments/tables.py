@@ -1,14 +1,16 @@
 """Writing tables for users."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.core.files import replacing
+from adaptive.core.files import locked, replacing
 
 LABEL_COLUMNS = ("task", "label", "confidence", "votes")
 
@@ -67,25 +69,42 @@ def _write_workbook(draft: Path, path: Path, rows: Iterable[Sequence[Any]]) -> N
         text.data_type, text.number_format = "s", "@"
         return text
 
-    for row in table:
-        sheet.append([cell(value) for value in row])
-    book.save(draft)
+    # When a write fails, openpyxl leaves files open, and their finalisers print tracebacks.
+    archive = io.BytesIO()
+    try:
+        for row in table:
+            sheet.append([cell(value) for value in row])
+        book.save(archive)
+    finally:
+        with suppress(Exception):
+            sheet.close()
+    draft.write_bytes(archive.getbuffer())
 
 
-def check_outputs(
+@contextmanager
+def claimed_outputs(
     outputs: Iterable[Path | None], inputs: Iterable[str | None], *, overwrite: bool
-) -> None:
-    """Refuse, before any work is done, a file that must not or cannot be written."""
+) -> Iterator[None]:
+    """Lock the outputs. Refuse, before any work is done, one that must not or cannot be written."""
+    paths = list(filter(None, outputs))
+    _check_outputs(paths, inputs)
+    with ExitStack() as locks:
+        for path in paths:
+            locks.enter_context(locked(path))
+            if path.exists() and not overwrite:
+                raise InputError(f"{path} exists. Choose another name, or add --overwrite.")
+        yield
+
+
+def _check_outputs(outputs: Iterable[Path], inputs: Iterable[str | None]) -> None:
     taken = [(Path(name), "an input") for name in inputs if name]
-    for path in filter(None, outputs):
+    for path in outputs:
         for other, use in taken:
             linked = path.exists() and other.exists() and path.samefile(other)
             if linked or path.resolve() == other.resolve():
                 raise InputError(f"{path} is also {use} of this command. Choose another name.")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a folder or a device. Give the name of a file.")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists. Choose another name, or add --overwrite.")
         if not path.resolve().parent.is_dir():
             raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
         taken.append((path, "another output"))

@@ -1,13 +1,15 @@
 """Many short runs that leave no files, for calibration and planning."""
 
 from collections.abc import Iterable
+from concurrent.futures import BrokenExecutor
 from contextvars import copy_context
 from typing import NamedTuple
 
-from joblib import Parallel, delayed
+from joblib import delayed
 
+from adaptive.core.errors import AdaptiveCrowdError
 from adaptive.experiments.run import simulate
-from adaptive.experiments.runners import one_thread
+from adaptive.experiments.runners import in_parallel, one_thread
 from adaptive.scenario.recordings import PINNED_RECORDING
 from adaptive.scenario.scenario import Scenario
 from adaptive.simulation.replay import Recording
@@ -26,7 +28,13 @@ def run_trials(
 ) -> list[Trial]:
     """Scenarios that are replays take their votes from `recording`."""
     calls = (delayed(_trial)(scenario, recording) for scenario in scenarios)
-    return list(Parallel(jobs, max_nbytes=None)(calls))
+    try:
+        with in_parallel(jobs, calls, ordered=True) as trials:
+            return list(trials)
+    except BrokenExecutor:
+        raise AdaptiveCrowdError(
+            "A worker process died, perhaps for lack of memory. Try --jobs 1."
+        ) from None
 
 
 def _trial(scenario: Scenario, recording: Recording | None) -> Trial:

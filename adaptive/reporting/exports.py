@@ -1,11 +1,10 @@
 """Each chart as a file of its own, with the title and the legend that the page draws in HTML."""
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import vl_convert
 
-from adaptive.core.files import replacing
 from adaptive.reporting.figures import INK, Figure, Section, vega_lite_version
 
 ChartFormat = Literal["svg", "png"]
@@ -27,17 +26,10 @@ def chart_name(section: Section, place: int, form: ChartFormat) -> str:
     return f"charts/{section.anchor}{number}.{form}"
 
 
-def write_charts(sections: list[Section], folder: Path, form: ChartFormat) -> list[Path]:
-    paths = []
+def draw_charts(sections: list[Section], form: ChartFormat) -> Iterator[tuple[str, bytes]]:
     for section in sections:
         for place, figure in enumerate(section.figures):
-            path = folder / chart_name(section, place, form)
-            path.parent.mkdir(exist_ok=True)
-            image = draw(section, figure, form)
-            with replacing(path) as draft:
-                draft.write_bytes(image)
-            paths.append(path)
-    return paths
+            yield chart_name(section, place, form), draw(section, figure, form)
 
 
 def draw(section: Section, figure: Figure, form: ChartFormat) -> bytes:

@@ -1,12 +1,13 @@
 """The files of a report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from adaptive.core.files import replacing
+from adaptive.core.files import Drafts
 from adaptive.reporting import page
 from adaptive.reporting.contents import gather
-from adaptive.reporting.exports import ChartFormat, write_charts
+from adaptive.reporting.exports import ChartFormat, draw_charts
 from adaptive.reporting.markdown import render as render_markdown
 from adaptive.reporting.results import Results
 
@@ -25,16 +26,29 @@ def write_files(
     markdown: bool = False,
     charts: ChartFormat | None = None,
     show_workers: bool = False,
+    exports: Sequence[Path] = (),
 ) -> Written:
-    """Markdown links to the charts, so it brings them along: as SVG unless `charts` says PNG."""
+    """Markdown links to the charts, so it brings them along: as SVG unless `charts` says PNG.
+
+    `exports` are the Markdown and charts of an earlier report. They go if the page changes.
+    """
     contents, form = gather(results, show_workers), charts or "svg"
-    html = _write(folder / "report.html", page.render(contents))
-    images = write_charts(contents.sections, folder, form) if charts or markdown else []
-    text = _write(folder / "report.md", render_markdown(contents, form)) if markdown else None
-    return Written(html, text, images)
+    html, text = folder / "report.html", folder / "report.md"
+    drawn = draw_charts(contents.sections, form) if charts or markdown else ()
+    images = {folder / name: image for name, image in drawn}
+    files = {html: page.render(contents).encode(), **images}
+    if markdown:
+        files[text] = render_markdown(contents, form).encode()
 
+    def clear_exports() -> None:
+        if exports and not (html.is_file() and html.read_bytes() == files[html]):
+            for path in exports:
+                path.unlink(missing_ok=True)
 
-def _write(path: Path, text: str) -> Path:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
-    return path
+    with Drafts() as drafts:
+        for path, content in files.items():
+            path.parent.mkdir(exist_ok=True)
+            with drafts.of(path) as draft:
+                draft.write_bytes(content)
+        drafts.publish(clear_exports)
+    return Written(html, text if markdown else None, list(images))
