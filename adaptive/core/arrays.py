@@ -66,3 +66,10 @@ def top_gap(scores: Floats | Ints) -> Floats:
     top = scores if scores.shape[1] == 2 else np.partition(scores, -2, axis=1)
     gap: Floats = np.abs(top[:, -1] - top[:, -2], dtype=float)
     return gap
+
+
+def smallest(values: Floats, count: int) -> Ints:
+    """The places of the `count` smallest, in rising order. Ties go to the earlier place."""
+    last = min(count, len(values)) - 1
+    within = np.flatnonzero(values <= np.partition(values, last)[last])
+    return within[np.argsort(values[within], kind="stable")[:count]]

@@ -32,13 +32,13 @@ def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -
     return estimate
 
 
-def best_labels(scores: Floats, prelabel: Ints, popularity: Floats) -> Ints:
+def best_labels(scores: Floats, prelabel: Ints, popularity: Floats | None = None) -> Ints:
     """Ties go to the pre-label, then to the class with most votes overall, then to the first."""
     tied = scores >= across(np.maximum, scores)[:, None] - _TIE_BREAK
-    preference = np.where(tied, popularity.round(6), -np.inf)
+    labels: Ints = (tied if popularity is None else np.where(tied, popularity, -1)).argmax(axis=1)
     if len(given := (prelabel != NO_LABEL).nonzero()[0]):
-        preference[given, prelabel[given]] += np.abs(popularity).sum() * 2 + 1
-    labels: Ints = preference.argmax(axis=1)
+        given = given[tied[given, prelabel[given]]]
+        labels[given] = prelabel[given]
     return labels
 
 

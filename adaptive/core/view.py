@@ -166,8 +166,8 @@ class View:
         return top_gap(self._beliefs.scores(_rows(tasks)))
 
     def labels(self, tasks: Tasks | None = None) -> Ints:
-        scores = self._beliefs.scores(_rows(tasks))
-        return best_labels(scores, self.prelabels(tasks), np.zeros(self.n_classes))
+        scores = self._beliefs.scores(rows := _rows(tasks))
+        return best_labels(scores, self._job.store.prelabel.values[rows])
 
     def close_block(self, answers: list[Answer], p_obs: float, reason: str) -> None:
         """Have the estimator denoise the votes of one block."""

@@ -30,6 +30,7 @@ _SETTLED = 1e-3
 _CHECKED_ENOUGH = 0.7
 _HYPERPRIOR = 0.5
 _WARM_CELLS = 400_000  # a warm fit makes as many passes as cover this, and at least two
+_LARGE_RESTART = 10  # the most passes when a larger job than that starts afresh in mid-run
 
 
 @settings
@@ -44,6 +45,8 @@ class Auto(Estimator):
         fit = _Fit(votes, earlier)
         cells = max(len(votes.task) * votes.n_classes, 1)
         passes = _WARM_CELLS // cells if earlier else round(_ITERATIONS * 2 * fit.checked)
+        if previous and cells > _WARM_CELLS:
+            passes = min(passes, _LARGE_RESTART)
         for number in range(min(max(passes, 2), _ITERATIONS)):
             change = fit.step(
                 _EVENNESS_WHILE_LEARNING, tune=number == 0 if earlier else number in (3, 6, 9)

@@ -1,7 +1,6 @@
 """The default: spend wherever the expected gain in accuracy per unit of money is highest."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -134,16 +133,16 @@ class Auto(RankedPolicy):
         if len(page):
             self._last_assigned = view.time
 
-    def candidates(self, page: Page, room: int) -> Iterator[Entry]:
+    def first_choice(self, page: Page, room: int) -> list[Entry]:
         """From twice a page of the best tasks, the proven get the hardest and the weak the rest."""
-        ranked, worker = super().candidates(page, room), page.worker
+        worker, answered = page.worker, self.view.answered
         judged = self.pickiness and ANYONE < worker < len(self._at_best)
         if not judged or self._at_worst[worker] <= 1 <= self._at_best[worker]:
-            return ranked
+            return self.take_best(page.pool, room)
         sign = -1 if self._at_worst[worker] > 1 else 1
-        best = sorted(islice(ranked, 2 * room), key=lambda e: sign * self.view.answered(e[1]))
+        best = sorted(self.take_best(page.pool, 2 * room), key=lambda e: sign * answered(-e[1]))
         self.put_back(page.pool, best[room:])
-        return chain(best[:room], super().candidates(page, room))
+        return best[:room]
 
     def choose_worker(self, task: int, candidates: Sequence[int]) -> int:
         self._judge_workers()

@@ -8,8 +8,11 @@ def _deficit(query: Query) -> int:
     """The votes that the hypothesis needs to be strictly ahead of every other label."""
     if not query.votes:
         return 1
+    own = query.tally[query.hypothesis]
+    if own == query.votes:
+        return 1 - own
     rivals = query.tally.copy()
-    own, rivals[query.hypothesis] = rivals[query.hypothesis], 0
+    rivals[query.hypothesis] = 0
     return max(rivals) - own + 1
 
 

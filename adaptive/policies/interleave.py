@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.core.arrays import top_gap
+from adaptive.core.arrays import smallest, top_gap
 from adaptive.core.page import Page
 from adaptive.core.settings import VoteCount, settings
 from adaptive.core.view import News
@@ -129,6 +129,8 @@ class Interleave(RepackingPolicy):
                 self._panels.begin(task, self._sizes[2], label)
 
     def _route_ended(self) -> None:
+        if not (self._filter.any_ended or self._panels.any_ended):
+            return
         passed: list[int] = []
         kept: list[int] = []
         for query in self._filter.take_ended():
@@ -137,6 +139,8 @@ class Interleave(RepackingPolicy):
         self._blocks.settled += passed
         self._start_panels(kept, "kept by FILTER")
         ended = self._panels.take_ended()
+        if not ended:
+            return
         self.view.decided([q.task for q in ended if q.votes], "stop", "CORRECT-LABEL finished")
         self.view.decided([q.task for q in ended if not q.votes], "stop", "no room for more votes")
         for query in ended:
@@ -172,10 +176,9 @@ class Interleave(RepackingPolicy):
             return
         resting = np.array(self._blocks.settled)
         margin = top_gap(np.log(np.maximum(view.probabilities(resting), 1e-300)))
-        order = np.argsort(margin, kind="stable")
-        count = min(group, max(1, spare // 3))
-        self._blocks.settled = resting[np.sort(order[count:])].tolist()
-        self._start_filter(resting[order[:count]].tolist(), "least certain, and money is left")
+        weakest = smallest(margin, min(group, max(1, spare // 3)))
+        self._blocks.settled = np.delete(resting, weakest).tolist()
+        self._start_filter(resting[weakest].tolist(), "least certain, and money is left")
 
     def finished(self) -> bool:
         return not (

@@ -69,6 +69,10 @@ class Queries(ABC):
         ):
             self._advance(query)
 
+    @property
+    def any_ended(self) -> bool:
+        return bool(self._ended)
+
     def take_ended(self) -> list[Query]:
         ended, self._ended = self._ended, []
         return ended

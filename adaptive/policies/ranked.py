@@ -2,8 +2,7 @@
 
 import heapq
 from abc import abstractmethod
-from collections.abc import Iterator
-from itertools import islice
+from bisect import insort
 
 import numpy as np
 
@@ -21,12 +20,12 @@ _REPEAT_DISCOUNT = 0.25
 _MOST_SKIPPED = 500
 _FOLLOW_UP = 10  # votes kept back for each one in flight
 
-Entry = tuple[float, int]  # −score, task
+Entry = tuple[float, int]  # score and −task, so that the best and earliest sorts last
 
 
 @settings
 class RankedPolicy(Policy):
-    """Only the best few tasks sit in heaps, one for each pool. The rest wait in an array.
+    """Only the best few tasks are shortlisted, by pool. The rest wait in an array.
 
     A task has one vote in flight at a time, because the answer may make the next needless.
     """
@@ -45,15 +44,21 @@ class RankedPolicy(Policy):
     def usable_pools(self) -> list[int]:
         return [self.view.pool_named(self.pool)]
 
-    def candidates(self, page: Page, room: int) -> Iterator[Entry]:
-        """The tasks to try on a page, best first. Each one that is yielded leaves its heap."""
-        heap = self._heaps[page.pool]
-        while heap or self._extend_shortlist(page.pool):
-            yield heapq.heappop(heap)
+    def take_best(self, pool: int, count: int) -> list[Entry]:
+        """Up to `count` entries, best first. They leave the shortlist."""
+        shortlist, best = self._shortlists[pool], list[Entry]()
+        while (wanted := count - len(best)) and (shortlist or self._extend_shortlist(pool)):
+            best += shortlist[: -wanted - 1 : -1]
+            del shortlist[-wanted:]
+        return best
+
+    def first_choice(self, page: Page, room: int) -> list[Entry]:
+        """The tasks to try first on a worker's page."""
+        return self.take_best(page.pool, room)
 
     def start(self) -> None:
         self.pools = self.usable_pools()
-        self._heaps: dict[int, list[Entry]] = {pool: [] for pool in range(self.view.n_pools)}
+        self._shortlists: list[list[Entry]] = [[] for _ in range(self.view.n_pools)]
         self._waiting = Growing(float)  # scores; 0 for tasks that are listed, in flight or stale
         self._best_pool = Growing(np.int8)
         self._closed = Growing(bool, (self.view.n_pools,))
@@ -69,7 +74,7 @@ class RankedPolicy(Policy):
                 table.grow_to(self.view.n_tasks)
             self._stale += news.arrived
         if news.changed:
-            self._scored_at = -1  # such tasks may sit in the heaps, under old scores
+            self._scored_at = -1  # such tasks may be shortlisted, under old scores
         in_flight = self._in_flight
         for task in [answer[0] for answer in news.answered] + news.released:
             if (count := in_flight.pop(task)) > 1:
@@ -78,8 +83,8 @@ class RankedPolicy(Policy):
                 self._stale.append(task)
 
     def rescore_all(self) -> None:
-        for heap in self._heaps.values():
-            heap.clear()
+        for shortlist in self._shortlists:
+            shortlist.clear()
         self._cutoff, self._scored_at = np.inf, self.view.fits
         idle = np.ones(self.view.n_tasks, bool)
         idle[list(self._in_flight)] = False
@@ -101,17 +106,20 @@ class RankedPolicy(Policy):
         self._score(np.array(stale, int))
 
     def _list(self, tasks: Ints) -> None:
-        scores, pools = -self._waiting.values[tasks], self._best_pool.values[tasks]
-        self._waiting.values[tasks] = 0
-        for score, task, pool in zip(scores.tolist(), tasks.tolist(), pools.tolist(), strict=True):
-            heapq.heappush(self._heaps[pool], (score, task))
+        waiting = self._waiting.values
+        tasks = tasks[np.lexsort((-tasks, waiting[tasks]))]
+        for pool, shortlist in enumerate(self._shortlists):
+            if len(own := tasks[self._best_pool.values[tasks] == pool]):
+                shortlist += zip(waiting[own].tolist(), (-own).tolist(), strict=True)
+                shortlist.sort()  # merges two sorted runs
+        waiting[tasks] = 0
 
     def _extend_shortlist(self, pool: int) -> bool:
         """Lower the cutoff until this pool has a task, or better uses claim half of the money."""
         view, waiting = self.view, self._waiting.values
         self._score_stale()
-        while self._any_waiting and not self._heaps[pool]:
-            listed = sum(len(heap) * view.price(other) for other, heap in self._heaps.items())
+        while self._any_waiting and not self._shortlists[pool]:
+            listed = sum(len(tasks) * view.price(n) for n, tasks in enumerate(self._shortlists))
             if 2 * listed >= view.allowance:
                 break
             count = min(max(int(_SHORTLIST * len(waiting)), 8), len(waiting))
@@ -121,7 +129,7 @@ class RankedPolicy(Policy):
             tied = np.flatnonzero(waiting == self._cutoff)[: count - len(above)]
             self._any_waiting = len(above) + len(tied) == count
             self._list(np.append(above, tied))
-        return bool(self._heaps[pool])
+        return bool(self._shortlists[pool])
 
     def fill(self, page: Page) -> None:
         view = self.view
@@ -150,30 +158,34 @@ class RankedPolicy(Policy):
         """The tasks that were bought, and the entries that were passed over."""
         bought: list[int] = []
         skipped: list[Entry] = []
-        candidates = self.candidates(page, room)
-        while len(skipped) <= _MOST_SKIPPED and (best := [*islice(candidates, room - len(bought))]):
-            tasks = [task for _, task in best]
-            if refused := page.add_all(tasks):
-                skipped += [entry for entry in best if entry[1] in refused]
-                tasks = [task for task in tasks if task not in refused]
-            bought += tasks
+        best = self.first_choice(page, room)
+        while best:
+            tasks = [-task for _, task in best]
+            if not (refused := page.add_all(tasks)) and not bought and len(tasks) == room:
+                return tasks, skipped
+            skipped += [entry for entry in best if -entry[1] in refused]
+            bought += [task for task in tasks if task not in refused]
+            if len(skipped) > _MOST_SKIPPED:
+                break
+            best = self.take_best(page.pool, room - len(bought))
         return bought, skipped
 
     def _buy_with_repeats(self, page: Page, room: int) -> tuple[list[int], list[Entry]]:
         bought: list[int] = []
         skipped: list[Entry] = []
-        repeats: list[Entry] = []
+        repeats: list[tuple[float, int]] = []  # a heap of −score and task
 
-        def buy(score: float, task: int) -> bool:
+        def buy(rank: float, task: int) -> bool:
             if added := page.add(task):
                 bought.append(task)
-                heapq.heappush(repeats, (score * _REPEAT_DISCOUNT, task))
+                heapq.heappush(repeats, (rank * _REPEAT_DISCOUNT, task))
             return added
 
-        for entry in self.candidates(page, room):
-            while repeats and repeats[0] < entry and len(bought) < room:
+        while best := self.take_best(page.pool, 1):
+            score, task = entry = best[0]
+            while repeats and repeats[0] < (-score, -task) and len(bought) < room:
                 buy(*heapq.heappop(repeats))
-            if len(bought) >= room or not buy(*entry):
+            if len(bought) >= room or not buy(-score, -task):
                 skipped.append(entry)
             if len(bought) >= room or len(skipped) > _MOST_SKIPPED:
                 break
@@ -183,15 +195,15 @@ class RankedPolicy(Policy):
 
     def put_back(self, pool: int, entries: list[Entry]) -> None:
         for entry in entries:
-            if self.view.room(entry[1], pool) > 0:
-                heapq.heappush(self._heaps[pool], entry)
+            if self.view.room(task := -entry[1], pool) > 0:
+                insort(self._shortlists[pool], entry)
             else:
-                self._closed.values[entry[1], pool] = True
-                self._stale.append(entry[1])
+                self._closed.values[task, pool] = True
+                self._stale.append(task)
 
     def finished(self) -> bool:
         unscored = self._stale or (self._scored_at < 0 and self.view.n_tasks)
-        return not (unscored or any(self._heaps.values()) or self._waiting.values.any())
+        return not (unscored or any(self._shortlists) or self._waiting.values.any())
 
     def stop(self) -> None:
         view = self.view

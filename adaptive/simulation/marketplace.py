@@ -1,6 +1,7 @@
 """The SimPy marketplace: tasks and workers arrive, and a campaign is asked and told."""
 
 import math
+from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -50,7 +51,7 @@ class Marketplace:
         self._block_error = BlockError(self.crowds)
         self._arrived = 0
         self._present: set[str] = set()
-        self._refusals = dict.fromkeys(self.crowds, 0)  # since the last sign of life
+        self._refusals: Counter[Crowd] = Counter()  # since the last sign of life
         self._abandoned = 0
         self._last_activity = 0.0
 
@@ -134,9 +135,9 @@ class Marketplace:
     def _work(self, crowd: Crowd, worker: Worker, visit: Visit) -> Process:
         env, campaign, name = self._env, self._campaign, worker.name
         size, pool = self._platform.page_size, self.crowds.index(crowd)
-        worked = False
+        worked, now = False, env.now / 1000
         for page_number in range(max(1, round(worker.stamina / size))):
-            tasks, _, gold = campaign.deal(name, size, pool, env.now / 1000)
+            tasks, _, gold = campaign.deal(name, size, pool, now)
             if not (tasks or gold):
                 self._refusals[crowd] += not worked
                 break
@@ -147,13 +148,14 @@ class Marketplace:
             labels, milliseconds = crowd.answer(worker, tasks) if tasks else ([], [])
             gold_votes, gold_times = self._answer_gold(worker, gold) if gold else ([], [])
             yield env.timeout(sum(milliseconds + gold_times))
-            campaign.hand_in(name, labels, [time / 1000 for time in milliseconds], env.now / 1000)
+            now = env.now / 1000
+            campaign.hand_in(name, labels, [time / 1000 for time in milliseconds], now)
             if gold:
                 campaign.tell(gold_votes, seconds=[time / 1000 for time in gold_times])
-            self._observer.after_votes(env.now / 1000)
+            self._observer.after_votes(now)
             self._note_activity()
         if worked:
-            campaign.leave(name, time=env.now / 1000)
+            campaign.leave(name, time=now)
         self._present.remove(name)
         self._end_if_stuck()
 
@@ -177,11 +179,11 @@ class Marketplace:
     def _note_activity(self) -> None:
         self._last_activity = self._env.now
         self._abandoned = 0
-        self._refusals = dict.fromkeys(self.crowds, 0)
+        self._refusals.clear()
 
     def _end_if_stuck(self) -> None:
         campaign = self._campaign
-        if sum(self._refusals.values()) >= _MOST_REFUSALS and self._arrived == self.n_tasks:
+        if self._refusals.total() >= _MOST_REFUSALS and self._arrived == self.n_tasks:
             self._end("no_eligible_workers")
         if campaign.in_flight or self._arrived < self.n_tasks:
             return
@@ -190,7 +192,7 @@ class Marketplace:
         elif campaign.satisfied:
             self._end("finished")
         elif self._env.now - self._last_activity >= _IDLE_TIME and all(
-            refused >= _visits_to_try(crowd.settings) for crowd, refused in self._refusals.items()
+            self._refusals[crowd] >= _visits_to_try(crowd.settings) for crowd in self.crowds
         ):
             self._end("budget" if campaign.short_of_money else "no_eligible_workers")
 

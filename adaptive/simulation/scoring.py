@@ -12,6 +12,7 @@ from adaptive.core.arrays import Floats, Ints
 from adaptive.core.votes import NO_LABEL
 
 _CHECKPOINTS = 20
+_PROGRESS_STEP = 0.002
 
 Progress = Callable[[float], None]  # told the share of the budget that is spent
 
@@ -68,14 +69,16 @@ class Observer:
         self._scorer = scorer
         self._budget = budget
         self._progress = progress
+        self._shown = 0.0
         self._next_checkpoint = 1
         self._marks = [(0.0, 0.0)]  # money spent, and when
 
     def after_votes(self, time: float) -> None:
         campaign = self._campaign
         share = campaign.spent / self._budget
-        if self._progress:
+        if self._progress and share >= self._shown + _PROGRESS_STEP:
             self._progress(share)
+            self._shown = share
         if self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS:
             self._next_checkpoint = int(share * _CHECKPOINTS) + 1
             self._marks.append((campaign.spent, time))
