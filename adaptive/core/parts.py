@@ -23,7 +23,7 @@ def split_call(text: str) -> tuple[str, dict[str, Any]]:
         if match:
             arguments = _BARE_WORD.sub(r'="\1"', match[2] or "")
             return match[1], tomllib.loads(f"settings = {{{arguments}}}")["settings"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         pass
     raise InputError(f"Cannot read {text!r}. Write a name, or name(key=value, key=value).")
 

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 from pydantic.dataclasses import dataclass
 
 from adaptive.core.errors import InputError, PluginError, suggestion
@@ -24,6 +24,16 @@ Money = Annotated[float, Field(strict=True, ge=0, le=MAX_MONEY)]
 Price = Annotated[float, Field(strict=True, ge=1e-6, le=1e6)]
 Hours = Annotated[float, Field(strict=True, ge=1e-6, le=MAX_HOURS)]
 Flag = Annotated[bool, Field(strict=True)]
+
+
+def _file_name(name: str) -> str:
+    # In TOML, "data\truth.csv" holds a tab.
+    if any(character < " " for character in name):
+        raise ValueError(f"{name[:80]!r} holds a control character. Write a path with / for \\.")
+    return name
+
+
+FileName = Annotated[str, Field(min_length=1), AfterValidator(_file_name)]
 
 # Pydantic's own words for these are Python's, and most settings are written in TOML.
 _EXPECTED = {

@@ -68,7 +68,7 @@ def bounds(
         "promises": list(_promises(theorems, workers, batch, rank)),
         "prescriptions": list(_prescriptions(theorems, error, batch, rank)),
         "simulated": needed,
-        "warnings": [*majority_warnings(crowd), *_shortage_warnings(needed)],
+        "warnings": [*scenario.warnings, *majority_warnings(crowd), *_shortage_warnings(needed)],
     }
 
 

@@ -97,10 +97,11 @@ class Grid:
             point = dict(zip(plan.sweep, values, strict=True))
             try:
                 setting = scenario.changed({**point, "policy": policy, **budget})
-                self.warnings += check(setting)
+                self.warnings += setting.warnings + check(setting)
             except InputError as error:
                 where = ", ".join(f"{key} = {toml_value(value)}" for key, value in point.items())
-                raise InputError(f"{error} (In the sweep: {where}.)" if where else error) from None
+                text = str(error).replace(": policy: ", ": compare.policies: ", 1)
+                raise InputError(f"{text} (In the sweep: {where}.)" if where else text) from None
             recording = read_recording(setting.replay)[0] if setting.replay else None
             features = feature_rows(setting.learning) if setting.learning else None
             inputs = shared.setdefault((id(recording), id(features)), Inputs(recording, features))

@@ -34,7 +34,7 @@ def parse_value(text: str) -> Any:
     """A TOML value, or else the text itself, so that words need no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return text
 
 

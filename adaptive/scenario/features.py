@@ -14,6 +14,7 @@ from adaptive.core.arrays import Floats, read_only
 from adaptive.core.errors import InputError, suggestion
 from adaptive.core.limits import MAX_DIMENSIONS, MAX_FEATURE_CELLS
 from adaptive.core.settings import build
+from adaptive.scenario.recordings import file_stamp
 from adaptive.simulation.concepts import LearningSettings
 from adaptive.simulation.settings import TaskSettings
 from adaptive.votefiles import Role, Table, read_table
@@ -72,10 +73,8 @@ def feature_rows(learning: LearningSettings) -> Floats | None:
         return None
     if (pinned := PINNED_FEATURES.get()) is not None:
         return pinned
-    path = Path(learning.features)
-    stamp = path.is_file() and (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
     try:
-        return _read(path, learning.columns, stamp)
+        return _read(Path(learning.features), learning.columns, file_stamp(learning.features))
     except InputError as error:
         raise InputError(f"learning.features: {error}") from None
 

@@ -1,5 +1,6 @@
 """Reading a vote file with the files of labels that go with it."""
 
+import os
 from collections.abc import Mapping
 from contextvars import ContextVar
 from functools import lru_cache
@@ -29,9 +30,15 @@ def read_recording(replay: ReplaySettings) -> tuple[Recording, list[str]]:
         workflow=replay.workflow,
     )
     names = (replay.votes, replay.truth, replay.prelabels)
-    paths = [Path(name) for name in names if name and Path(name).is_file()]
-    stamps = tuple((path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) for path in paths)
-    return _read(*names, options, stamps)
+    return _read(*names, options, tuple(file_stamp(name) for name in names if name))
+
+
+def file_stamp(name: str) -> object:
+    """Changes when the file does. Why a file cannot be read is for its reader to say."""
+    if not os.path.isfile(name):  # unlike Path.is_file, it takes a name that is too long
+        return None
+    path = Path(name).resolve()
+    return path, path.stat().st_mtime_ns, path.stat().st_size
 
 
 @lru_cache(maxsize=2)

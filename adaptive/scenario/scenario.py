@@ -2,14 +2,21 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
 from adaptive.core.errors import InputError, PluginError, suggestion
 from adaptive.core.estimator import Estimator
 from adaptive.core.ledger import UNITS, price_in_units
-from adaptive.core.limits import MAX_IDLE_VISITS, MAX_MONEY, MAX_VISITS_PER_PAGE, MAX_VOTES
+from adaptive.core.limits import (
+    MAX_HOURS,
+    MAX_IDLE_VISITS,
+    MAX_MONEY,
+    MAX_VISITS_PER_PAGE,
+    MAX_VOTES,
+)
 from adaptive.core.parts import split_call
 from adaptive.core.policy import Policy
 from adaptive.core.settings import build, values_of
@@ -96,10 +103,20 @@ class Scenario:
             self._read_pools(_named_tables(table, "pools") or {"crowd": {}})
         self._policies = _named_tables(table, "policies")
         self._estimators = _named_tables(table, "estimators")
-        for name in self._estimators:
-            self.make_estimator(name)
-        for name in (*self._policies, self.heading.policy):
-            self.make_parts(name)
+        self._check_parts()
+
+    def _check_parts(self) -> None:
+        for name, values in self._estimators.items():
+            with _under(f"estimators.{name}" + ".base" * ("base" in values)):
+                self.make_estimator(name)
+        if self.heading.estimator is not None:
+            with _under("estimator"):
+                self.make_estimator(self.heading.estimator)
+        for name, values in self._policies.items():
+            with _under(f"policies.{name}" + ".base" * ("base" in values)):
+                self.make_parts(name)
+        with _under("policy"):
+            self.make_parts()
 
     def _check_replay(self, table: Mapping[str, Any]) -> None:
         for key in ("tasks", "pools"):
@@ -144,6 +161,17 @@ class Scenario:
                         "out. Lower it, or the pools' visits_per_hour."
                     )
 
+    @property
+    def warnings(self) -> list[str]:
+        """Why a pool will give no votes, where its settings show that."""
+        found = []
+        for pool in self.pools:
+            if pool.visits_per_hour * MAX_HOURS < 1:
+                found.append(f"pools.{pool.name}.visits_per_hour: nobody from this pool comes.")
+            elif pool.abandon_share == 1:
+                found.append(f"pools.{pool.name}.abandon_share: this pool hands in no page.")
+        return [f"{self.source}: {warning}" for warning in found]
+
     def terms(self, n_tasks: int) -> Terms:
         budget, fee = self.budget, self.platform.fee
         pools = [Pool(price=self.replay.price)] if self.replay else [p.terms() for p in self.pools]
@@ -182,7 +210,8 @@ class Scenario:
         if not isinstance(estimator, str | None):
             raise InputError(f"policies.{name}.estimator: give a name, not {estimator!r}.")
         chosen = estimator or self.heading.estimator or policy.default_estimator
-        return policy, self.make_estimator(chosen)
+        with _under(f"policies.{name}.estimator" if estimator else "estimator"):
+            return policy, self.make_estimator(chosen)
 
     def make_estimator(self, text: str) -> Estimator:
         return make_estimator(*_resolve(text, self._estimators, "estimators"))
@@ -204,6 +233,17 @@ class Scenario:
             "estimators": self._estimators,
         }
         return {**values_of(self.heading), **values_of(tables)}
+
+
+@contextmanager
+def _under(key: str) -> Iterator[None]:
+    """Make an error about a part name `key`, unless it names a key already."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(("policies.", "estimators.", "policy:", "estimator:")):
+            raise
+        raise InputError(f"{key}: {error}") from None
 
 
 def _resolve(

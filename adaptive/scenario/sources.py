@@ -14,6 +14,16 @@ from adaptive.votefiles.cells import SAVE_AS, decode, read_bytes
 _IN_WHEEL = Path(__file__).parent / "bundled"
 BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "scenarios"
 
+# What editors and habits do to a line of TOML.
+_FIXES = (
+    (r"\r", "Save the file with Unix or Windows line endings."),
+    (r"^```", "Remove the lines of backticks."),
+    (r"=\s*\[?[“”‘’„]", 'Use straight quotes (").'),
+    (r"\xa0", "Replace each no-break space (\\xa0) with a plain one."),
+    (r'=\s*"[^"]*\\', "Write a path with / for \\."),
+    (r"=\s*\d+[,%]", "Write a number as 1200.5, and 20% as 0.2."),
+)
+
 
 def bundled_scenarios() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.toml"))
@@ -55,8 +65,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
 def _line_of(error: Exception, text: str) -> str:
     """Quoted with escapes, which show what an editor hides, such as a no-break space."""
     place = re.search(r"at line (\d+), column", str(error))
-    lines = text.replace("\r\n", "\n").split("\n")
-    return f" The line is {lines[int(place[1]) - 1][:120]!r}." if place else ""
+    if not place:
+        return ""
+    line = text.replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
+    fix = next((f" {fix}" for signs, fix in _FIXES if re.search(signs, line)), "")
+    return f" The line is {line[:120]!r}.{fix}"
 
 
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from adaptive.core.limits import MAX_RUNS
-from adaptive.core.settings import Count, Flag, Hours, Money, Price, settings
+from adaptive.core.settings import Count, FileName, Flag, Hours, Money, Price, settings
 from adaptive.core.terms import Gold
 
 FORMAT = 1
@@ -15,7 +15,6 @@ USUAL_VOTES_PER_TASK = 5.0
 
 VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=100_000)]
 Replications = Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)]
-FileName = Annotated[str, Field(min_length=1)]
 
 _NOT_SWEPT = {
     "policy": "List policies with --policy.",

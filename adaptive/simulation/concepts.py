@@ -8,7 +8,7 @@ from pydantic import Field
 
 from adaptive.core.arrays import Floats
 from adaptive.core.limits import MAX_DIMENSIONS
-from adaptive.core.settings import settings
+from adaptive.core.settings import FileName, settings
 from adaptive.learning.learner import Classifier
 from adaptive.simulation.draws import stream
 
@@ -21,7 +21,7 @@ _REFERENCE_EXAMPLES = 4_096
 class LearningSettings:
     concept: Literal["threshold", "rectangle", "halfspace"] = "halfspace"
     dimensions: Annotated[int, Field(strict=True, ge=1, le=MAX_DIMENSIONS)] | None = None
-    features: str | None = None
+    features: FileName | None = None
     columns: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     test_examples: Annotated[int, Field(strict=True, ge=1, le=10_000_000)] | None = None
 

@@ -63,6 +63,13 @@ def _keys():
             whole = TypeAdapter(cls).json_schema()
             for name, schema in whole["properties"].items():
                 yield Key(prefix + name, schema, beside, part)
+    # What is read before any settings class: the tables themselves, and the names of parts.
+    for name in ("tasks", "budget", "platform", "gold", "learning", "replay", "compare"):
+        yield Key(name, {}, TINY, "")
+    for name in ("pools", "policies", "estimators", "pools.crowd.skill.model"):
+        yield Key(name, {}, TINY, "")
+    for name in ("policies.mine.base", "policies.fixed.estimator", "estimators.mine.base"):
+        yield Key(name, {}, TINY, "")
 
 
 KEYS = list(_keys())

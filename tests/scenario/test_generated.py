@@ -2,7 +2,7 @@
 
 import io
 
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from adaptive.core.errors import InputError
@@ -114,8 +114,9 @@ def keeps_the_invariants(table, log):
     try:
         loaded = scenario(table)
     except InputError as error:
-        assert str(error).startswith(("test: policies.", "test: estimators.", "test: pools."))
-        return
+        if str(error).startswith(("test: policies.", "test: estimators.", "test: pools.")):
+            reject()  # so that a refusal does not use up an example
+        raise
     run_and_check(loaded, log)
     again = io.BytesIO()
     simulate(scenario(table), again)
