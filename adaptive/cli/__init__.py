@@ -3,41 +3,27 @@
 import io
 import os
 import sys
-from collections.abc import Callable
+from importlib import import_module
+from typing import Any
 
-import typer
-
-from adaptive.cli.aggregate import aggregate
-from adaptive.cli.bounds import bounds
-from adaptive.cli.calibrate import calibrate
-from adaptive.cli.compare import compare
-from adaptive.cli.explain import explain
-from adaptive.cli.inspect import inspect
-from adaptive.cli.next import next_votes
-from adaptive.cli.plan import plan
-from adaptive.cli.report import report
-from adaptive.cli.run import run
-from adaptive.cli.terminal import reporting_errors
-
-app = typer.Typer(
-    help="Know what crowd labels will cost before you buy them, then buy fewer.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Real jobs": (inspect, calibrate, plan, next_votes, aggregate),
-    "Simulation and replay": (run, compare, report, explain, bounds),
-}
-for panel, commands in _PANELS.items():
-    for command in commands:
-        name = command.__module__.rpartition(".")[2]
-        app.command(name, rich_help_panel=panel)(reporting_errors(command))
+from adaptive.cli.ctrl_c import heeding_ctrl_c
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
-    sys.path.append(os.getcwd())  # so that a plug-in can lie in the current folder
-    app(prog_name="adaptive-crowd")
+    with heeding_ctrl_c():
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:  # the shell closed it
+                setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
+        from adaptive.cli.commands import app
+
+        sys.path.append(os.getcwd())  # so that a plug-in can lie in the current folder
+        app(prog_name="adaptive-crowd")
+
+
+def __getattr__(name: str) -> Any:
+    """`app` loads late, so that `main` is in charge of Ctrl-C while Typer is imported."""
+    if name == "app":
+        return import_module("adaptive.cli.commands").app
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,14 +1,13 @@
 """adaptive-crowd compare"""
 
-import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
 from adaptive.cli import options
-from adaptive.cli.terminal import plain, print_json, print_table, progress_bar, say, warn
-from adaptive.core.errors import BusyError
+from adaptive.cli.terminal import print_json, print_table, progress_bar, remark, say, warn
+from adaptive.core.errors import TakenError
 
 if TYPE_CHECKING:
     from adaptive.reporting import Results
@@ -94,13 +93,13 @@ def compare(
                     grid, folder, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=bar
                 )
             break
-        except BusyError:
+        except TakenError:
             # Until it has a log, a default folder may belong to any comparison.
             if out or replication_logs(folder):
                 raise
-        except (KeyboardInterrupt, OSError):
-            if replication_logs(folder):
-                warn([f"Finished runs are kept in {folder}. Run the same command again to resume."])
+        except (KeyboardInterrupt, OSError) as error:
+            if not isinstance(error, PermissionError) and replication_logs(folder):
+                error.add_note(f"Finished runs are kept in {folder}. The same command resumes.")
             raise
     data = comparison.data
     if as_json:
@@ -156,4 +155,4 @@ def _print_failures(failures: Sequence[Mapping[str, Any]]) -> None:
     if len(failures) > _FAILURES_SHOWN:
         lines.append(f"{len(failures) - _FAILURES_SHOWN:,} more failed; --json lists them all.")
     lines.append("Finished runs are kept. The same command tries the failed ones again.")
-    print(plain("\n".join(lines)), file=sys.stderr)
+    remark("\n".join(lines))

@@ -7,6 +7,7 @@ from typer import Option
 
 from adaptive.cli import options
 from adaptive.cli.terminal import print_json, print_table, progress_bar, say, warn
+from adaptive.core.errors import TakenError
 
 _ENDINGS = {
     "trained": "one classifier, trained on the whole sample",
@@ -47,14 +48,20 @@ def run(
     keys = {"policy": policy, "budget.votes_per_task": votes_per_task, "budget.money": budget}
     scenario = options.scenario_from(locals(), keys)
 
-    from adaptive.experiments.folders import new_folder
-    from adaptive.experiments.run import check
+    from adaptive.experiments.run import check, usable_folders
     from adaptive.experiments.run import run as run_scenario
 
     warn(check(scenario))
-    folder = out or new_folder(f"{scenario.heading.name}-{scenario.heading.policy}")
-    with progress_bar("Buying votes") as progress:
-        outcome = run_scenario(scenario, folder, overwrite=overwrite, xlsx=xlsx, progress=progress)
+    for folder in [out] if out else usable_folders(scenario):
+        try:
+            with progress_bar("Buying votes") as bar:
+                outcome = run_scenario(
+                    scenario, folder, overwrite=overwrite, xlsx=xlsx, progress=bar
+                )
+            break
+        except TakenError:
+            if out:
+                raise
     summary = outcome.summary
     warn(summary.get("warnings", ()))
     if as_json:

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 from rich.console import Console
@@ -29,15 +29,27 @@ def _print(text: str) -> None:
     try:
         print(text, flush=True)
     except OSError as error:
-        # Python would try the same bytes again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _give_up(sys.stdout)
         error.filename = "standard output"
         raise
 
 
+def remark(text: str) -> None:
+    """Print on standard error. Work goes on even if nobody can be told."""
+    try:
+        print(plain(text), file=sys.stderr, flush=True)
+    except OSError:
+        _give_up(sys.stderr)
+
+
+def _give_up(stream: TextIO) -> None:
+    """Python would try the same bytes again as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def warn(warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
-        print(f"Warning: {plain(warning)}", file=sys.stderr)
+        remark(f"Warning: {warning}")
 
 
 def print_json(value: Any) -> None:
@@ -82,21 +94,27 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:
         try:
-            return command(*args, **kwargs)
-        except AdaptiveCrowdError as error:
-            message, code = str(error), 2
+            command(*args, **kwargs)
         except BrokenPipeError:
-            raise
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            message, code = f"{place}{error.strerror or error}.", 2
-        except MemoryError:
-            message, code = "There is not enough memory. Try fewer tasks or votes.", 1
-        except SystemExit as error:  # we never call sys.exit, so a plug-in has, as it was made
-            message, code = f"A plug-in {what_happened(error)}.", 2
-        except KeyboardInterrupt:
-            message, code = "Interrupted.", 130
-        print(f"Error: {plain(message)}", file=sys.stderr)
-        raise typer.Exit(code)
+            raise  # Typer ends quietly, as the reader has seen enough
+        except (AdaptiveCrowdError, OSError, MemoryError, SystemExit, KeyboardInterrupt) as error:
+            message, code = _explain(error)
+            remark(" ".join([f"Error: {message}", *getattr(error, "__notes__", ())]))
+            raise typer.Exit(code) from None
 
     return guarded
+
+
+def _explain(error: BaseException) -> tuple[str, int]:
+    """The message and the exit code."""
+    match error:
+        case KeyboardInterrupt():
+            return "Interrupted.", 130
+        case MemoryError():
+            return "There is not enough memory. Try fewer tasks or votes.", 1
+        case SystemExit():  # no command calls sys.exit, so a plug-in has, as it was loaded
+            return f"A plug-in {what_happened(error)}.", 2
+        case OSError():
+            place = f"{error.filename}: " if error.filename else ""
+            return f"{place}{error.strerror or error}.", 2
+    return str(error), 2

@@ -14,8 +14,8 @@ class InputError(AdaptiveCrowdError, ValueError):
     """A file, setting or argument is wrong. The message names it and says how to fix it."""
 
 
-class BusyError(InputError):
-    """Another command is writing the same file or folder."""
+class TakenError(InputError):
+    """Another command is writing the same file or folder, or has left its results there."""
 
 
 class PluginError(AdaptiveCrowdError):
@@ -58,13 +58,15 @@ class blame:
         modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(trace))
         if isinstance(error, OSError) and "adaptive.core.log" in modules:
             return
-        raise PluginError(f"{name} {what_happened(error)}") from error
+        raise PluginError(f"{name} {what_happened(error, self._part.__module__)}") from error
 
 
-def what_happened(error: BaseException) -> str:
-    """What a user's code did, and where."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    act = f"raised {type(error).__name__}: {error}"
+def what_happened(error: BaseException, module: str | None = None) -> str:
+    """In one line, what a user's code did and where: in `module`, not in a library it called."""
+    places = list(traceback.walk_tb(error.__traceback__))
+    own = [place for place in places if place[0].f_globals.get("__name__") == module]
+    frame, line = (own or places)[-1]
+    act = " ".join(f"raised {type(error).__name__}: {error}".split()).removesuffix(":")
     if isinstance(error, SystemExit):
         act = f"called sys.exit({error.code!r})"
-    return f"{act} ({place.filename}, line {place.lineno})"
+    return f"{act} ({frame.f_code.co_filename}, line {line})"

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from adaptive.core.errors import BusyError
+from adaptive.core.errors import TakenError
 
 
 class Drafts:
@@ -101,7 +101,7 @@ def locked(path: Path) -> Iterator[None]:
         with naming(path, marker):
             lock = FileLock(marker).acquire(timeout=0)
     except Timeout:
-        raise BusyError(
+        raise TakenError(
             f"{path}: another command is writing here. Wait for it, or write elsewhere."
         ) from None
     with lock:

@@ -23,8 +23,8 @@ REPORTS = (
     "comparison-costs.csv",
 )
 LABELS = ("labels.csv", "labels.xlsx")
-STAGE = ".next"  # a comparison's new results wait here until they can replace the old
-DRAFTS = ".drafts"  # the logs of replications that are under way
+STAGE = ".next.partial"  # a comparison's new results, until they can replace the old
+DRAFTS = ".runs.partial"  # the logs of replications that are under way
 
 
 @contextmanager
@@ -33,7 +33,8 @@ def claimed(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file. Name a folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
+    # A live job and `aggregate` lock only the file that they write.
+    with locked(folder), locked(folder / LOG), locked(folder / LABELS[0]):
         yield
 
 
@@ -107,12 +108,11 @@ def default_folders(name: str) -> Iterator[Path]:
     return (first.with_name(f"{first.name}-{n}") if n > 1 else first for n in count(1))
 
 
-def new_folder(name: str) -> Path:
-    """Making the folder is what reserves it, so two commands cannot choose the same."""
-    paths = default_folders(name)
-    while True:
-        path = next(paths)
-        path.parent.mkdir(exist_ok=True)
-        with suppress(FileExistsError):
-            path.mkdir()
-            return path
+def reserve(folder: Path) -> bool:
+    """Make a folder, if it is new. Of two commands that try, only one succeeds."""
+    folder.parent.mkdir(exist_ok=True)
+    try:
+        folder.mkdir()
+    except FileExistsError:
+        return False
+    return True

@@ -48,11 +48,9 @@ def workplace(folder: Path, grid: Grid, *, overwrite: bool) -> Path:
     stage, conflict = folder / STAGE, _conflict(folder, grid)
     if conflict and not overwrite:
         raise InputError(f"{folder}: holds {conflict}. Add --overwrite, or use another --out.")
-    if (
-        (overwrite or not result_files(folder))
-        and replication_logs(stage)
-        and not _conflict(stage, grid)
-    ):
+    if not replication_logs(stage):
+        shutil.rmtree(stage, ignore_errors=True)  # what a kill left of it
+    elif (overwrite or not result_files(folder)) and not _conflict(stage, grid):
         return stage
     # Repeating an interrupted command resumes it, even if that command says --overwrite.
     if not overwrite or not (conflict or _complete(folder, grid)):

@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from adaptive.campaign.driven import DrivenCampaign
-from adaptive.core.errors import InputError
-from adaptive.core.files import Drafts, locked, naming
+from adaptive.core.errors import InputError, TakenError
+from adaptive.core.files import Drafts, naming
 from adaptive.core.log import EventLog
 from adaptive.experiments.folders import (
     LABELS,
     LOG,
     claimed,
+    default_folders,
     parse_event,
     protect_inputs,
     remove,
+    reserve,
     result_files,
 )
 from adaptive.experiments.tables import LABEL_COLUMNS, write_draft
@@ -131,13 +133,12 @@ def run(
     log = folder / LOG
     # labels.csv comes last, so that it marks a finished run.
     tables = [folder / name for name in reversed(LABELS[: 1 + xlsx])]
-    # `aggregate` and a live job lock only the file that they write.
-    with claimed(folder), locked(log), locked(tables[-1]), Drafts() as drafts:
+    with claimed(folder), Drafts() as drafts:
         labels = [folder / name for name in LABELS]
         protect_inputs(_input_files(scenario), folder, labels)
         occupied = bool(result_files(folder)) or any(map(Path.exists, labels))
         if occupied and not overwrite and not _cut_short(folder, scenario):
-            raise InputError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
+            raise TakenError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
         obsolete = [path for path in result_files(folder) if path not in (log, *tables)]
         # A first log is written in place, so that a run which is cut short can be reported on.
         target = drafts.of(log) if occupied else nullcontext(log)
@@ -155,6 +156,12 @@ def run(
     return Outcome({**outcome.summary, "warnings": warnings}, outcome.labels)
 
 
+def usable_folders(scenario: Scenario) -> Iterator[Path]:
+    """The default folders that are new, or in which this same run was cut short."""
+    paths = default_folders(f"{scenario.heading.name}-{scenario.heading.policy}")
+    return (path for path in paths if reserve(path) or _cut_short(path, scenario))
+
+
 def _input_files(scenario: Scenario) -> Iterator[str]:
     yield scenario.source
     if replay := scenario.replay:
@@ -166,7 +173,7 @@ def _input_files(scenario: Scenario) -> Iterator[str]:
 def _cut_short(folder: Path, scenario: Scenario) -> bool:
     """Whether the folder holds only a failed attempt at this same run."""
     log = folder / LOG
-    if not log.is_file() or (folder / LABELS[0]).exists():
+    if not (os.access(log, os.R_OK) and log.is_file()) or (folder / LABELS[0]).exists():
         return False
     with log.open("rb") as file:
         line = file.readline()

@@ -7,29 +7,24 @@ that outlives a killed command cannot add to later results.
 import io
 import os
 import pickle
-import signal
-import threading
-import time
-import warnings
 import zlib
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
 from importlib import import_module
-from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
 
-from joblib import Parallel, delayed
+from joblib import delayed
 from threadpoolctl import threadpool_limits
 
 from adaptive.campaign.journal import versions
 from adaptive.core.errors import AdaptiveCrowdError, InputError
-from adaptive.core.files import uninterrupted
 from adaptive.experiments.grid import Inputs, Replication
+from adaptive.experiments.processes import in_parallel
 from adaptive.experiments.run import LOG_BUFFER, simulate
 from adaptive.scenario.features import PINNED_FEATURES
 from adaptive.scenario.recordings import PINNED_RECORDING
@@ -69,53 +64,6 @@ def runner(jobs: int, scheduler: str | None, meanwhile: Callable[[], None]) -> I
         yield partial(_on_cluster, client)
     finally:
         client.close()
-
-
-@contextmanager
-def in_parallel(jobs: int, calls: Iterable[Any], *, ordered: bool) -> Iterator[Iterator[Any]]:
-    """The results of joblib's delayed `calls`, from workers that end when this process does."""
-    pool = Parallel(
-        jobs,
-        return_as="generator" if ordered else "generator_unordered",
-        batch_size=1,  # a batch would hold finished work back
-        max_nbytes=None,
-        initializer=_end_with,
-        initargs=(os.getpid(),),
-    )
-    with ExitStack() as stack:
-        with _sparing_children() if jobs > 1 and os.name == "posix" else nullcontext():
-            results = pool(calls)
-            stack.callback(_cancel, results)
-        yield results
-
-
-def _cancel(results: Generator[Any, None, None]) -> None:
-    with warnings.catch_warnings(action="ignore"):  # joblib remarks on the unused work
-        results.close()
-
-
-@contextmanager
-def _sparing_children() -> Iterator[None]:
-    """A terminal sends Ctrl-C to workers too. Those started here never hear it, even at start."""
-    resource_tracker.ensure_running()  # starting it later would lift the block
-    with uninterrupted():
-        usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            yield
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, usual)
-
-
-def _end_with(parent: int) -> None:
-    """A killed command cannot stop its workers, so each watches for that."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
 
 
 def _simulate(

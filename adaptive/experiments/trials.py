@@ -8,8 +8,9 @@ from typing import NamedTuple
 from joblib import delayed
 
 from adaptive.core.errors import AdaptiveCrowdError
+from adaptive.experiments.processes import in_parallel
 from adaptive.experiments.run import simulate
-from adaptive.experiments.runners import in_parallel, one_thread
+from adaptive.experiments.runners import one_thread
 from adaptive.scenario.recordings import PINNED_RECORDING
 from adaptive.scenario.scenario import Scenario
 from adaptive.simulation.replay import Recording

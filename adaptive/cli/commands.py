@@ -1,0 +1,33 @@
+"""The commands, in the groups that --help shows."""
+
+from collections.abc import Callable
+
+import typer
+
+from adaptive.cli.aggregate import aggregate
+from adaptive.cli.bounds import bounds
+from adaptive.cli.calibrate import calibrate
+from adaptive.cli.compare import compare
+from adaptive.cli.explain import explain
+from adaptive.cli.inspect import inspect
+from adaptive.cli.next import next_votes
+from adaptive.cli.plan import plan
+from adaptive.cli.report import report
+from adaptive.cli.run import run
+from adaptive.cli.terminal import reporting_errors
+
+app = typer.Typer(
+    help="Know what crowd labels will cost before you buy them, then buy fewer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Real jobs": (inspect, calibrate, plan, next_votes, aggregate),
+    "Simulation and replay": (run, compare, report, explain, bounds),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        name = command.__module__.rpartition(".")[2]
+        app.command(name, rich_help_panel=panel)(reporting_errors(command))

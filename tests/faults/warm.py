@@ -1,0 +1,27 @@
+"""Loaded once by the process from which the others are forked, to save each of them seconds."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import adaptive
+from adaptive.experiments.pilot import check
+from adaptive.reporting import exports, page, write_report
+
+for name in ("filelock", "openpyxl", "pytest", "tests.faults.child", "tests.faults.plug_ins"):
+    import_module(name)
+for package in ("cli", "experiments", "reporting", "scenario"):
+    path = [f"{adaptive.__path__[0]}/{package}"]
+    for module in pkgutil.walk_packages(path, f"adaptive.{package}."):
+        import_module(module.name)
+
+# The chart engine is slow to start, cannot be forked, and writes no files.
+page.chart_scripts = lambda: ""
+exports.draw = lambda section, figure, form: f"<svg>{section.anchor}</svg>".encode()
+check._MOST_SEEDS = 1  # nor do calibrate's hundreds of trials
+
+# Much is loaded only when it is first used.
+with TemporaryDirectory() as folder:
+    adaptive.run(adaptive.load_scenario("mixed-difficulty", {"tasks.count": 20}), folder)
+    write_report(Path(folder))
