@@ -68,3 +68,10 @@ def test_a_tie_goes_to_the_prelabel_and_then_to_the_commonest_class():
 def test_misuse_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call(campaign_of(["a"], 5))
+
+
+def test_a_task_at_its_cap_is_offered_again_when_an_assignment_expires():
+    campaign = campaign_of(["a"], 9, "fixed(overlap=5)", max_votes_per_task=2)
+    assert [len(campaign.ask(f"w{n}")) for n in range(3)] == [1, 1, 0]
+    campaign.expire("a", "w0")
+    assert [len(campaign.ask(f"w{n}")) for n in (2, 3)] == [1, 0]

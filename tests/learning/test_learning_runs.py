@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from adaptive.core.errors import InputError, PluginError
+from adaptive.experiments.run import run
+from adaptive.reporting import read_results
+from adaptive.reporting.summary import summarise
 from tests.support import events_of, named, scenario, summary_of
 
 SMALL = {
@@ -83,3 +86,9 @@ def test_bad_input_and_bad_learners_are_named():
         scenario("marketplace", {"policy": "pac-baseline"})
     with pytest.raises(PluginError, match="Broken raised RuntimeError"):
         summary_of("halfspace", SMALL | using("Broken"))
+
+
+def test_the_report_does_not_warn_of_the_examples_that_a_learner_leaves_alone(tmp_path):
+    assert run(scenario("halfspace", SMALL), tmp_path).summary["tasks_without_votes"]
+    cautions = summarise(read_results(tmp_path)).cautions
+    assert not [caution for caution in cautions if "no vote" in caution]

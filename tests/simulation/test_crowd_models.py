@@ -9,7 +9,7 @@ import pytest
 
 from adaptive.core.errors import InputError, PluginError
 from adaptive.simulation.crowds import crowd_table, make_crowd
-from adaptive.simulation.crowds.model import TRAIT_DRAWS
+from adaptive.simulation.crowds.model import TRAIT_DRAWS, CrowdModel
 from adaptive.simulation.draws import uniforms
 from adaptive.simulation.settings import PoolSettings, TaskSettings
 from adaptive.simulation.world import Crowd, Tasks
@@ -212,3 +212,13 @@ def test_extreme_settings_still_give_distributions(table):
     assert rows.min() >= 0
     assert np.allclose(rows.sum(axis=2), 1)
     assert np.abs(crowd_of(table)[0].true_gaps).max() <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_the_quick_answers_are_those_of_the_table(n_classes):
+    model, rng = make_crowd({"model": "logistic"}, n_classes, "skill"), np.random.default_rng(0)
+    assert type(model).answers is not CrowdModel.answers
+    tasks = model.task_traits(uniforms(rng, 500, TRAIT_DRAWS))
+    for worker in model.worker_traits(uniforms(rng, 10, TRAIT_DRAWS)):
+        page = (rng.integers(n_classes, size=500), tasks, worker, n_classes, uniforms(rng, 500))
+        assert model.answers(*page) == CrowdModel.answers(model, *page)
