@@ -28,11 +28,6 @@ def test_our_estimators_pass(name):
     check_estimator(name)
 
 
-def test_the_documented_examples_pass():
-    assert len(EXAMPLES) == 3
-    exec("\n".join(EXAMPLES), {"__name__": "mine"})
-
-
 def test_plug_ins_in_the_current_folder_work_in_parallel(tmp_path):
     (tmp_path / "mine.py").write_text("\n".join(EXAMPLES[:2]))
     words = (

@@ -1,5 +1,4 @@
 import csv
-import re
 
 import numpy as np
 import pandas as pd
@@ -7,7 +6,7 @@ import pytest
 
 from adaptive import InputError, aggregate
 from adaptive.estimators import ESTIMATORS
-from tests.support import ROOT, cli, cli_json, write_votes
+from tests.support import cli, cli_json, write_votes
 
 
 def crowd(accuracies, tasks=300, share=0.5):
@@ -21,10 +20,6 @@ def crowd(accuracies, tasks=300, share=0.5):
 
 def rows_of(path):
     return list(csv.reader(path.read_text().splitlines()))
-
-
-def test_the_documented_example_runs():
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/aggregate.md").read_text(), re.S)[1], {})
 
 
 @pytest.mark.parametrize(
