@@ -107,6 +107,8 @@ def _factorise(column: Any, role: str, missing: Collection[Any]) -> tuple[list[A
             codes = np.fromiter(map(places.__getitem__, rows), np.int64, len(rows))
     except TypeError as error:
         raise InputError(f"Each {role} must be one number or text, but: {error}.") from None
+    if not missing and set(map(type, values)) == {int}:  # none of these can be a gap
+        return values, codes
     gaps = np.array([*(is_missing(value) or value in missing for value in values), True])
     return values, np.where(gaps[codes], -1, codes)
 
