@@ -144,3 +144,12 @@ def test_a_first_run_that_is_cut_short_looks_so_and_gives_way_to_the_same_comman
         assert "holds another run" in error(finish(f"{words} --seed 1", tmp_path), 2)
     assert finish(words, tmp_path).code == 0
     assert {*files(tmp_path, hidden=True)} == {name, name.replace("events.jsonl", "labels.csv")}
+
+
+@pytest.mark.parametrize("earlier", ["report"], indirect=True)
+def test_exports_go_when_the_page_changes_and_not_before(job, tmp_path):
+    for words in (job.words, job.words.replace("--markdown", "")):
+        assert finish(words, tmp_path).code == 0
+    assert files(tmp_path) == job.new
+    assert finish("report out", tmp_path).code == 0
+    assert files(tmp_path) == job.old
