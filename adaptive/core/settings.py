@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 from pydantic.dataclasses import dataclass
 
 from adaptive.core.errors import InputError, PluginError, suggestion
-from adaptive.core.limits import MAX_HOURS, MAX_MONEY, MAX_VOTES
+from adaptive.core.limits import MAX_HOURS, MAX_MONEY, MAX_VOTES, MAX_VOTES_PER_TASK
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ Positive = Annotated[float, Field(strict=True, ge=1e-9, le=1e9)]
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 OpenProbability = Annotated[float, Field(strict=True, ge=1e-9, le=1 - 1e-9)]
 Count = Annotated[int, Field(strict=True, ge=1, le=MAX_VOTES)]
-VoteCount = Annotated[int, Field(strict=True, ge=1, le=10_000)]
+VoteCount = Annotated[int, Field(strict=True, ge=1, le=MAX_VOTES_PER_TASK)]
 Money = Annotated[float, Field(strict=True, ge=0, le=MAX_MONEY)]
 Price = Annotated[float, Field(strict=True, ge=1e-6, le=1e6)]
 Hours = Annotated[float, Field(strict=True, ge=1e-6, le=MAX_HOURS)]

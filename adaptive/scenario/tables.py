@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from adaptive.core.limits import MAX_RUNS
+from adaptive.core.limits import MAX_RUNS, MAX_VOTES_PER_TASK
 from adaptive.core.settings import Count, FileName, Flag, Hours, Money, Price, settings
 from adaptive.core.terms import Gold
 
 FORMAT = 1
 USUAL_VOTES_PER_TASK = 5.0
 
-VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=100_000)]
+VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=MAX_VOTES_PER_TASK)]
 Replications = Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)]
 
 _NOT_SWEPT = {

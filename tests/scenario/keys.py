@@ -15,7 +15,13 @@ from adaptive.simulation.crowds import CROWD_MODELS
 from adaptive.simulation.crowds.mix_ins import MixIns
 from adaptive.simulation.settings import PlatformSettings, PoolSettings, TaskSettings
 
-TINY = {"tasks.count": 12, "budget.votes_per_task": 3}
+# Few visits and a plain policy keep some 700 runs quick.
+TINY = {
+    "policy": "fixed",
+    "tasks.count": 12,
+    "budget.votes_per_task": 3,
+    "pools.crowd.visits_per_hour": 4,
+}
 LEARNING = {**TINY, "learning.test_examples": 20, "learning.dimensions": 2}
 VOTES = "votes.csv"  # in the current folder
 _NEEDED = {"fitted": {"pools.crowd.skill.matrices": [[[0.8, 0.2], [0.3, 0.7]]]}}
@@ -39,12 +45,12 @@ class Key(NamedTuple):
 def _tables():
     yield "", tables.Heading, TINY, ""
     yield "tasks.", TaskSettings, {**TINY, "tasks.arrival": "bursts", "tasks.burst_size": 5}, ""
-    yield "budget.", tables.BudgetSettings, {"tasks.count": 12}, ""
+    yield "budget.", tables.BudgetSettings, {"tasks.count": 12, "policy": "fixed"}, ""
     yield "platform.", PlatformSettings, {**TINY, "pools.crowd.abandon_share": 0.3}, ""
     yield "pools.crowd.", PoolSettings, TINY, ""
     yield "gold.", tables.GoldSettings, TINY, ""
     yield "learning.", LearningSettings, LEARNING, ""
-    yield "replay.", tables.ReplaySettings, {"replay.votes": VOTES}, ""
+    yield "replay.", tables.ReplaySettings, {"replay.votes": VOTES, "policy": "fixed"}, ""
     yield "compare.", tables.CompareSettings, TINY, ""
     skill = "pools.crowd.skill."
     yield skill, MixIns, TINY, ""

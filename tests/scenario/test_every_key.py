@@ -1,6 +1,7 @@
 """Wrong and extreme values in every key: a run that keeps the invariants, or the key's name."""
 
 import math
+import re
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +18,8 @@ DOUBTFUL = (0, -1, 5e-324, "x" * 300, "a\0b", "", True, [], {"x": 1})
 # Allowed, and seconds to minutes of honest work.
 SLOW = {
     "tasks.count": 20_000_000,
+    "budget.votes_per_task": 10_000,
+    "platform.expiry_minutes": 1e6,
     "tasks.per_hour": 0.001,
     "pools.crowd.seconds_per_answer": 1e6,
     "pools.crowd.abandon_share": 1,
@@ -49,7 +52,7 @@ def names(key, value, message):
     """The key or its flag. A file or a pool that does not exist is known by its own name."""
     last = key.name.rpartition(".")[2]
     missing = isinstance(value, str) and any(s in message for s in ("be read (", "known pool"))
-    return last in message or f"--{last.replace('_', '-')}" in message or missing
+    return missing or re.search(rf"\b{last.replace('_', '[_-]')}\b", message)
 
 
 @pytest.mark.parametrize("key", KEYS, ids=str)

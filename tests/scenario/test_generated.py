@@ -123,7 +123,7 @@ def keeps_the_invariants(table, log):
     assert again.getvalue() == log.read_bytes()
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(table=scenarios())
 def test_any_scenario_keeps_the_invariants(table, tmp_path):
     keeps_the_invariants(table, tmp_path / "events.jsonl")

@@ -45,5 +45,5 @@ def test_compare_counts_the_runs_without_workers(tmp_path):
 
 
 def test_plan_recommends_nothing():
-    found = cli_json("plan", *EMPTY, "--tasks", 30, "--accuracy", 0.9, "--policy", "fixed")
+    found = cli_json("plan", *EMPTY, "--tasks", 5, "--accuracy", 0.9, "--policy", "fixed")
     assert found["reachable"] is False
