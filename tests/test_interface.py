@@ -60,3 +60,8 @@ def test_help_loads_no_heavy_library(words):
     loaded = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "typer" in loaded
     assert not loaded & {"scipy", "altair", "numpy"}
+
+
+def test_run_takes_a_source_as_compare_does(tmp_path):
+    (tmp_path / "tiny.toml").write_text("tasks.count = 12")
+    assert len(adaptive.run(tmp_path / "tiny.toml").labels) == 12

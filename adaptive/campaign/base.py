@@ -1,6 +1,7 @@
 """One labelling job, driven from outside by asking and telling."""
 
 import math
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -325,9 +326,15 @@ class BaseCampaign:
     def _verdicts(self) -> Mapping[int, int]:
         with self._blame:
             verdicts = self._policy.verdicts()
-        tasks, classes = len(self._job.task_ids), len(self._job.classes)
-        if not all(0 <= task < tasks and 0 <= label < classes for task, label in verdicts.items()):
-            raise PluginError("The policy gave a verdict for a task or class that does not exist.")
+            if not (
+                isinstance(verdicts, Mapping)
+                and _all_below(verdicts, len(self._job.task_ids))
+                and _all_below(verdicts.values(), len(self._job.classes))
+            ):
+                raise PluginError(
+                    "The policy must give verdicts that map the numbers of tasks to those of "
+                    f"classes, not {reprlib.repr(verdicts)}."
+                )
         return verdicts
 
     def _at(self, time: float | None) -> Job:
@@ -371,6 +378,10 @@ def make_parts(policy: Policy | str, estimator: Estimator | str | None) -> tuple
     if hasattr(policy, "view"):
         raise InputError("This policy object already serves a campaign. Make a new one.")
     return policy, as_estimator(estimator or policy.default_estimator)
+
+
+def _all_below(numbers: Iterable[object], end: int) -> bool:
+    return all(isinstance(number, int | np.integer) and 0 <= number < end for number in numbers)
 
 
 def _check_texts(names: Sequence[str], what: str) -> None:

@@ -9,7 +9,6 @@ from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
-Bools = NDArray[np.bool_]
 
 
 class Growing:

@@ -29,6 +29,9 @@ def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -
         and not np.isfinite(across(np.maximum, weights.reshape(len(weights), -1))).all()
     ):
         raise PluginError(f"{name}.fit gave a task NaN, or no finite weight.")
+    skills = (estimate.skill, estimate.pool_skill, estimate.prelabel_skill)
+    if not all(np.isfinite(skill).all() for skill in skills if skill is not None):
+        raise PluginError(f"{name}.fit gave a skill that is NaN or infinite.")
     return estimate
 
 

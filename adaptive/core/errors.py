@@ -21,6 +21,9 @@ class TakenError(InputError):
 class PluginError(AdaptiveCrowdError):
     """A user's policy, estimator, learner or crowd function broke its contract."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(" ".join(message.splitlines()))  # it may quote the plug-in's own error
+
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The nearest valid spelling of `word`, or all the choices when none is near."""

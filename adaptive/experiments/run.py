@@ -27,6 +27,7 @@ from adaptive.scenario.commands import command_for
 from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
 from adaptive.scenario.scenario import Scenario
+from adaptive.scenario.sources import load_scenario
 from adaptive.simulation.concepts import make_problem
 from adaptive.simulation.draws import policy_seed
 from adaptive.simulation.learning_market import LearningMarketplace
@@ -118,7 +119,7 @@ def _seldom_collecting() -> Iterator[None]:
 
 
 def run(
-    scenario: Scenario,
+    scenario: Scenario | str | Path,
     out: str | Path | None = None,
     *,
     overwrite: bool = False,
@@ -126,6 +127,8 @@ def run(
     progress: Progress | None = None,
 ) -> Outcome:
     """Run a scenario once. With `out`, write events.jsonl and labels.csv into that folder."""
+    if not isinstance(scenario, Scenario):
+        scenario = load_scenario(scenario)
     if out is None:
         return simulate(scenario, progress=progress)
     check(scenario)

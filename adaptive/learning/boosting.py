@@ -7,12 +7,8 @@ from adaptive.learning.learner import Classifier
 
 
 def majority_of_three(first: Classifier, second: Classifier, third: Classifier) -> Classifier:
+    """If each errs with chance p on its own distribution, this errs with at most 3p² − 2p³."""
     return lambda features: (first(features) + second(features) + third(features)) // 2
-
-
-def boosted_error(weak_error: float) -> float:
-    """The most that the majority errs, if each of the three errs this much on its distribution."""
-    return 3 * weak_error**2 - 2 * weak_error**3
 
 
 def balanced(wrong: Ints, right: Ints) -> Ints:

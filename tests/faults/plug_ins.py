@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from ast import literal_eval
 from contextlib import suppress
 from pathlib import Path
 
@@ -78,3 +79,13 @@ def crowd(t, w):
     if round(w, 4) != w:
         misbehave(os.environ.get("HOW"))
     return 0.8
+
+
+class Judge(Fixed):
+    def verdicts(self):
+        return literal_eval(os.environ["HOW"])
+
+
+class Unskilled(Estimator):
+    def fit(self, votes, previous):
+        return Estimate(votes.support.astype(float), skill=[float("nan")] * votes.n_workers)

@@ -72,3 +72,23 @@ def test_sys_exit_while_loading_is_no_success(tmp_path, monkeypatch, words, name
     assert result.exit_code == 2
     assert "called sys.exit(0)" in result.stderr
     assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize("verdicts", ["None", "[1]", "{'a': 'b'}", "{0.5: 0}", "{0: 9}", "{-1: 0}"])
+def test_impossible_verdicts(monkeypatch, verdicts):
+    monkeypatch.setenv("HOW", verdicts)
+    result = cli(*f"run {TINY} --policy {PLUG_INS}:Judge --out out".split())
+    assert result.exit_code == 2
+    assert result.stderr.startswith("Error: Judge must give verdicts")
+
+
+def test_a_skill_that_is_not_a_number():
+    result = cli(*f"next votes.csv --votes 5 --estimator {PLUG_INS}:Unskilled --out o.csv".split())
+    assert result.exit_code == 2
+    assert "Unskilled.fit gave a skill that is NaN" in result.stderr
+
+
+def test_an_error_of_several_lines_while_loading_is_told_in_one(monkeypatch):
+    monkeypatch.setenv("HOW", "raise")
+    result = cli(*f"run {TINY} --policy {PLUG_INS}:Unmade --out out".split())
+    assert re.fullmatch("Error: .*no luck.*\n", result.stderr)

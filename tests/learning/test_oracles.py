@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from adaptive.learning import make_learner
-from adaptive.learning.boosting import boosted_error, majority_of_three
+from adaptive.learning.boosting import majority_of_three
 from adaptive.learning.learner import train
 
 
@@ -43,6 +43,6 @@ def test_the_boosting_bound_holds_and_is_reached():
     for mass in np.random.default_rng(0).dirichlet(0.25 ** cells.sum(axis=1) * 30, 2000):
         on_d2 = np.mean([np.average(second, weights=mass * (first == s)) for s in (0, 1)])
         p = max(mass @ first, on_d2, np.average(third, weights=mass * (first != second)))
-        assert p >= 0.5 or mass @ wrong <= boosted_error(p) + 1e-12
+        assert p >= 0.5 or mass @ wrong <= 3 * p**2 - 2 * p**3 + 1e-12
     independent = np.where(cells, 0.1, 0.9).prod(axis=1)
-    assert independent @ wrong == pytest.approx(boosted_error(0.1)) == pytest.approx(0.028)
+    assert independent @ wrong == pytest.approx(0.028)
