@@ -108,7 +108,9 @@ def _world(arguments: Mapping[str, Any]) -> tuple["Scenario", "Crowds | None", l
         job = {"tasks.count": "tasks", "platform.fee": "fee"}
         job[f"pools.{scenario.pools[0].name}.price"] = "price"
         given = {key: arguments[flag] for key, flag in job.items() if arguments[flag] is not None}
-        return scenario.changed(changes | given), None, []
+        scenario = scenario.changed(changes | given)
+        warn(scenario.warnings)
+        return scenario, None, scenario.warnings
     if scenario.replay.votes != source:
         raise InputError(f"{source}: is a replay. Plan from its vote file, with --truth.")
     if key := next((key for key in changes if ".skill" in key or key == "tasks.shares"), None):

@@ -97,7 +97,7 @@ class Grid:
             point = dict(zip(plan.sweep, values, strict=True))
             try:
                 setting = scenario.changed({**point, "policy": policy, **budget})
-                self.warnings += setting.warnings + check(setting)
+                self.warnings += check(setting)
             except InputError as error:
                 where = ", ".join(f"{key} = {toml_value(value)}" for key, value in point.items())
                 text = str(error).replace(": policy: ", ": compare.policies: ", 1)

@@ -43,7 +43,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def check(scenario: Scenario) -> list[str]:
     """Raise for all that can be known to be wrong before a run starts. Returns the warnings."""
-    classes, n_tasks, warnings = list(scenario.tasks.classes), scenario.tasks.count, list[str]()
+    classes, n_tasks, warnings = list(scenario.tasks.classes), scenario.tasks.count, scenario.warnings
     if scenario.replay:
         recording, warnings = read_recording(scenario.replay)
         classes, n_tasks = list(recording.classes), len(recording.tasks)

@@ -13,6 +13,7 @@ from simpy.core import EmptySchedule
 
 from adaptive.campaign.driven import DrivenCampaign
 from adaptive.campaign.labels import Labels
+from adaptive.core.limits import MAX_VISITS_PER_PAGE
 from adaptive.core.log import Event
 from adaptive.simulation.draws import stream
 from adaptive.simulation.measures import BlockError, paper_measures
@@ -26,8 +27,8 @@ Process = Generator[simpy.Event, Any, None]
 _IDLE_TIME = 9 * HOUR  # over twice the longest patience that a batch policy can have
 _GOLD = "gold-"
 _STRANGERS_TRIED = 20
-_MOST_REFUSALS = 500_000  # in a row, whatever the pools' sizes and rates
 _MOST_ABANDONED = 20_000  # pages in a row
+_MOST_ABANDONED_FOR_SURE = 200  # where the settings show that no page can be handed in
 
 
 class Marketplace:
@@ -53,6 +54,8 @@ class Marketplace:
         self._present: set[str] = set()
         self._refusals: Counter[Crowd] = Counter()  # since the last sign of life
         self._abandoned = 0
+        hopeless = all(pool.abandon_share == 1 or not pool.visits_per_hour for pool in pools)
+        self._most_abandoned = _MOST_ABANDONED_FOR_SURE if hopeless else _MOST_ABANDONED
         self._last_activity = 0.0
 
     def annotate(self, arrivals: list[Event]) -> None:
@@ -173,7 +176,7 @@ class Marketplace:
             self._campaign.expire(task, worker, time=self._env.now / 1000)
         self._present.remove(worker)
         self._abandoned += 1
-        if self._abandoned >= _MOST_ABANDONED:
+        if self._abandoned >= self._most_abandoned:
             self._end("no_eligible_workers")
 
     def _note_activity(self) -> None:
@@ -183,7 +186,7 @@ class Marketplace:
 
     def _end_if_stuck(self) -> None:
         campaign = self._campaign
-        if self._refusals.total() >= _MOST_REFUSALS and self._arrived == self.n_tasks:
+        if self._refusals.total() >= MAX_VISITS_PER_PAGE and self._arrived == self.n_tasks:
             self._end("no_eligible_workers")
         if campaign.in_flight or self._arrived < self.n_tasks:
             return

@@ -6,7 +6,7 @@ from adaptive import compare
 from adaptive.experiments.grid import Grid
 from adaptive.reporting import read_results
 from tests.scenario.invariants import run_and_check
-from tests.support import cli_json, scenario
+from tests.support import cli, cli_json, scenario
 
 RATE = "pools.crowd.visits_per_hour"
 EMPTY = ("marketplace", "--set", "pools={crowd={visits_per_hour=0}, experts={visits_per_hour=0}}")
@@ -47,3 +47,13 @@ def test_compare_counts_the_runs_without_workers(tmp_path):
 def test_plan_recommends_nothing():
     found = cli_json("plan", *EMPTY, "--tasks", 5, "--accuracy", 0.9, "--policy", "fixed")
     assert found["reachable"] is False
+    assert RATE in found["warnings"][0]
+
+
+def test_a_run_gives_up_soon_on_a_crowd_that_hands_in_nothing(tmp_path):
+    changes = ("--set", "pools.crowd.abandon_share=1", "--set", "tasks.count=9")
+    result = cli("run", "mixed-difficulty", *changes, "--out", tmp_path)
+    assert "abandon_share: this pool hands in no page" in result.stderr
+    log = (tmp_path / "events.jsonl").read_text()
+    assert log.count("page_assigned") < 300
+    assert '"stop_reason":"no_eligible_workers"' in log
