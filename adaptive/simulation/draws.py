@@ -43,5 +43,5 @@ def pair_uniforms(task_keys: Keys, worker_key: Any) -> Floats:
     mixed ^= mixed >> _SHIFTS[1]
     mixed *= _FACTORS[1]
     mixed ^= mixed >> _SHIFTS[2]
-    halves: Floats = (mixed.view(np.uint32).astype(float) + _HALF) * _SCALE
+    halves: Floats = (mixed.view(np.uint32) + _HALF) * _SCALE
     return halves.reshape(-1, 2)
