@@ -21,8 +21,9 @@ if __name__ == "__main__":
             report = measure("report", folder)
             log = Path(folder, "events.jsonl").stat().st_size
         counts = (f"{run.json[key]:,}" for key in ("votes", "workers"))
-        costs = (f"{done.peak_bytes / 1e9:.2f} GB, {done.seconds:.0f} s" for done in (run, report))
-        rows.append((f"`{policy}`", *counts, f"{log / 1e9:.1f} GB", *costs))
+        peaks = (f"{done.peak_bytes / 1e9:.2f} GB" for done in (run, report))
+        rows.append((f"`{policy}`", *counts, f"{log / 1e9:.1f} GB", *peaks))
+        print(*rows[-1], file=sys.stderr)
         if max(run.peak_bytes, report.peak_bytes) >= MOST:
             missed.append(policy)
     print_table(("Policy", "Votes", "Workers who voted", "Log", "`run`", "`report`"), rows)
