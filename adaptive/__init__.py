@@ -62,6 +62,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("adaptive-crowd")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"adaptive.{module}"), name)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptive.campaign import journal
+from adaptive.campaign import arguments, journal
 from adaptive.campaign.gold import GoldDesk
 from adaptive.campaign.holdings import Holdings
 from adaptive.campaign.labels import Labels, final_labels
@@ -21,12 +21,15 @@ from adaptive.core.ledger import UNITS
 from adaptive.core.limits import MAX_CLASSES, MAX_TASKS
 from adaptive.core.log import EventLog
 from adaptive.core.page import Page
+from adaptive.core.parts import split_call
 from adaptive.core.policy import Policy
 from adaptive.core.terms import Kind, Terms
 from adaptive.core.view import News, View
 from adaptive.core.votes import NO_LABEL
 from adaptive.estimators import as_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
+
+_NUMBERS = (float, int, np.floating, np.integer)
 
 Dealt = tuple[list[int], list[Kind], list[str]]  # tasks by number, their kinds, and gold questions
 
@@ -49,13 +52,12 @@ class BaseCampaign:
         seed: int = 0,
         log: EventLog | None = None,
     ) -> None:
-        _check_texts(classes, "class")
+        classes = arguments.names(classes, "class")
         if not 1 <= len(classes) <= MAX_CLASSES:
             raise InputError(f"Give between 1 and {MAX_CLASSES} classes, not {len(classes)}.")
         if not isinstance(terms, Terms):
             raise InputError(f"terms must be a Terms, such as Terms(budget=100), not {terms!r}.")
-        if type(seed) is not int or not 0 <= seed <= 2**53:
-            raise InputError(f"seed must be a whole number from 0 to 2**53, not {seed!r}.")
+        seed = arguments.whole_number(seed, "seed", 0)
         policy, estimator = make_parts(policy, estimator)
         self._job = job = Job(classes, terms)
         self._log = log or EventLog(None)
@@ -105,17 +107,18 @@ class BaseCampaign:
     ) -> None:
         """Tasks that the campaign has already are skipped, so repeating a call is safe."""
         job = self._at(time)
-        _check_texts(tasks, "task")
+        tasks = arguments.names(tasks, "task")
+        if clash := next((task for task in tasks if task in self._gold.answers), None):
+            raise InputError(f"{clash!r} is a gold question already. Give tasks ids of their own.")
         fresh = [place for place, task in enumerate(tasks) if task not in job.task_index]
         ids = [tasks[place] for place in fresh]
         if len(job.task_ids) + len(ids) > MAX_TASKS:
             raise InputError(f"A campaign takes at most {MAX_TASKS:,} tasks.")
-        given = prelabels or {}
+        given = {} if prelabels is None else arguments.labels_by_task(prelabels, "prelabels")
         guesses = [self._label(given[task]) if task in given else NO_LABEL for task in ids]
         if features is not None:
-            if np.ndim(features) != 2 or len(features) != len(tasks):
-                raise InputError("features needs one row of numbers for each task.")
-            features = np.asarray(features, float)[fresh]
+            earlier = job.features.values if job.features else None
+            features = arguments.features(features, len(tasks), earlier)[fresh]
             job.features = job.features or Growing(float, features.shape[1:])
             job.features.grow_to(len(job.task_ids))
             job.features.extend(features)
@@ -125,11 +128,11 @@ class BaseCampaign:
     def add_gold(self, answers: Mapping[str, str]) -> None:
         """Questions with known answers, which `terms.gold` mixes into named workers' pages."""
         job = self._at(None)
-        _check_texts(list(answers), "gold question")
+        answers = arguments.labels_by_task(answers, "answers")
         if clash := next((task for task in answers if task in job.task_index), None):
             raise InputError(f"{clash!r} is a task already. Give gold questions ids of their own.")
         self._gold.add({task: self._label(label) for task, label in answers.items()})
-        journal.note(self._log, job, "gold_added", answers=dict(answers))
+        journal.note(self._log, job, "gold_added", answers=answers)
 
     def ask(
         self,
@@ -144,8 +147,7 @@ class BaseCampaign:
         Without a worker, anybody may answer them, and a task may be listed more than once.
         """
         job = self._at(time)
-        if not isinstance(limit, int) or limit < 1:
-            raise InputError(f"limit must be a whole number from 1, not {limit!r}.")
+        limit = arguments.whole_number(limit, "limit", 1)
         tasks, kinds, gold = self._deal(worker, limit, self._pool(pool))
         ids = [job.task_ids[task] for task in tasks]
         return [*map(Assignment, ids, kinds), *(Assignment(task, "gold") for task in gold)]
@@ -179,23 +181,24 @@ class BaseCampaign:
         votes: Iterable[tuple[str, str, str]],
         *,
         time: float | None = None,
-        seconds: Sequence[float] | None = None,
+        seconds: Sequence[float | None] | None = None,
     ) -> None:
         """Pay for votes, each a task, a worker and a label. One told before is ignored."""
         job = self._at(time)
-        for place, (task_id, worker_id, label_name) in enumerate(votes):
+        votes = arguments.votes(votes)
+        durations = arguments.seconds(seconds, len(votes))
+        for (task_id, worker_id, label_name), took in zip(votes, durations, strict=True):
             label, worker = self._label(label_name), job.worker_index.get(worker_id, -2)
-            took = [None if seconds is None else seconds[place]]
             if task_id in self._gold.answers:
                 if self._gold.mark(task_id, worker, label):
-                    self._pay(worker, 0, [task_id], ["gold"], [label], took)
+                    self._pay(worker, 0, [task_id], ["gold"], [label], [took])
                 continue
             task = self._task(task_id)
             terms = self._held.take(task, worker)
             if not terms and worker not in job.asked[task]:
                 terms, worker = self._claim_open(task, worker_id), job.worker_index[worker_id]
             if terms:
-                self._accept(worker, terms[0], [task], [terms[1]], [label], took)
+                self._accept(worker, terms[0], [task], [terms[1]], [label], [took])
 
     def _accept(
         self,
@@ -243,7 +246,7 @@ class BaseCampaign:
         """Take in votes that were bought elsewhere, such as a pilot's. They cost nothing here."""
         job = self._at(None)
         pool_index = self._pool(pool)
-        for task_id, worker_id, label_name in votes:
+        for task_id, worker_id, label_name in arguments.votes(votes):
             task, label = self._task(task_id), self._label(label_name)
             worker = self._worker(worker_id, pool_index)
             if worker not in job.asked[task]:
@@ -341,7 +344,7 @@ class BaseCampaign:
         if self._ended:
             raise InputError("This campaign has finished, or was closed.")
         if time is not None:
-            if not abs(time) < math.inf:
+            if not (isinstance(time, _NUMBERS) and abs(time) < math.inf):
                 raise InputError(f"time must be a number of seconds, not {time!r}.")
             if time > self._job.time:
                 self._job.time = float(time)
@@ -372,7 +375,10 @@ class BaseCampaign:
 
 
 def make_parts(policy: Policy | str, estimator: Estimator | str | None) -> tuple[Policy, Estimator]:
-    policy = make_policy(policy) if isinstance(policy, str) else policy
+    if isinstance(policy, str):
+        name, values = split_call(policy)
+        estimator = values.pop("estimator", estimator)
+        policy = make_policy(name, values)
     if not isinstance(policy, Policy):
         raise InputError(f"policy must be a name or a Policy object, not {policy!r}.")
     if hasattr(policy, "view"):
@@ -382,10 +388,3 @@ def make_parts(policy: Policy | str, estimator: Estimator | str | None) -> tuple
 
 def _all_below(numbers: Iterable[object], end: int) -> bool:
     return all(isinstance(number, int | np.integer) and 0 <= number < end for number in numbers)
-
-
-def _check_texts(names: Sequence[str], what: str) -> None:
-    if isinstance(names, str) or not all(map(isinstance, names, repeat(str))):
-        raise InputError(f"Give a list with each {what} as text.")
-    if len(set(names)) < len(names):
-        raise InputError(f"A {what} is listed twice.")

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from adaptive.core.arrays import Floats, Ints, chunks
 from adaptive.core.beliefs import Beliefs, best_labels, gap_per_vote
+from adaptive.core.errors import InputError
 from adaptive.core.votes import NO_LABEL, VoteStore
+
+LABEL_COLUMNS = ("task", "label", "confidence", "votes")
 
 _ALL = slice(None)
 
@@ -36,10 +41,26 @@ class Labels:
                 strict=True,
             )
 
+    @property
+    def labels(self) -> list[str]:
+        return [self.classes[index] for index in self.label_index.tolist()]
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of task, label, confidence and votes."""
+        columns = (self.tasks, self.labels, self.confidence, self.votes)
+        return frame(dict(zip(LABEL_COLUMNS, columns, strict=True)))
+
     def reordered(self, order: Ints) -> "Labels":
         columns = (self.label_index, self.confidence, self.votes, self.delta)
         tasks = [self.tasks[place] for place in order.tolist()]
         return Labels(tasks, self.classes, *(column[order] for column in columns))  # type: ignore[arg-type]
+
+
+def frame(columns: Mapping[str, Any]) -> Any:
+    try:
+        return import_module("pandas").DataFrame(columns)
+    except ImportError:
+        raise InputError("A DataFrame needs pandas. Install it: pip install pandas") from None
 
 
 def choose_labels(beliefs: Beliefs, store: VoteStore, verdicts: Mapping[int, int]) -> Ints:

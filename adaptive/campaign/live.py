@@ -16,7 +16,7 @@ from adaptive.core.job import Job
 from adaptive.core.log import Event, EventLog
 from adaptive.core.log_reading import scan
 from adaptive.core.policy import Policy
-from adaptive.core.settings import build
+from adaptive.core.settings import build, values_of
 from adaptive.core.terms import Terms
 from adaptive.estimators import make_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
@@ -189,8 +189,19 @@ def _parts(
     logged: Event, policy: Policy | str | None, estimator: Estimator | str | None
 ) -> tuple[Policy, Estimator]:
     """The logged parts, but for those that are given. A new policy brings its own estimator."""
-    if policy is None:
-        policy = make_policy(logged["policy"]["name"], logged["policy"]["settings"])
-        part = logged["estimator"]
-        estimator = estimator or make_estimator(part["name"], part["settings"])
+    was = logged["policy"]
+    made_again = was["settings"] is None and values_of(type(policy)) == was["name"]
+    if policy is None or made_again:
+        policy = policy or make_policy(*_recipe(logged, "policy"))
+        estimator = estimator or make_estimator(*_recipe(logged, "estimator"))
     return make_parts(policy, estimator)
+
+
+def _recipe(logged: Event, role: str) -> tuple[str, dict[str, Any]]:
+    part = logged[role]
+    if part["settings"] is None:
+        raise InputError(
+            f"The log does not know the settings of {part['name']}, which was given as an "
+            f"object. Make it again, and pass it to resume() as {role}=."
+        )
+    return part["name"], part["settings"]

@@ -30,10 +30,11 @@ def aggregate(
     workflow: options.Workflow = None,
 ) -> None:
     """Turn votes that you have already bought into labels."""
+    from adaptive.campaign.labels import LABEL_COLUMNS
     from adaptive.core.files import Drafts
     from adaptive.estimators import make_estimator
     from adaptive.experiments.aggregate import WORKER_COLUMNS, aggregate_coded
-    from adaptive.experiments.tables import LABEL_COLUMNS, claimed_outputs, write_draft
+    from adaptive.experiments.tables import claimed_outputs, write_draft
     from adaptive.scenario.recordings import read_vote_files
 
     with claimed_outputs([out, workers], [votes, known, prelabels, truth], overwrite=overwrite):

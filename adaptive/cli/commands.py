@@ -1,9 +1,11 @@
 """The commands, in the groups that --help shows."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+import adaptive
 from adaptive.cli.aggregate import aggregate
 from adaptive.cli.bounds import bounds
 from adaptive.cli.calibrate import calibrate
@@ -14,7 +16,7 @@ from adaptive.cli.next import next_votes
 from adaptive.cli.plan import plan
 from adaptive.cli.report import report
 from adaptive.cli.run import run
-from adaptive.cli.terminal import reporting_errors
+from adaptive.cli.terminal import reporting_errors, say
 
 app = typer.Typer(
     help="Know what crowd labels will cost before you buy them, then buy fewer.",
@@ -31,3 +33,19 @@ for panel, commands in _PANELS.items():
     for command in commands:
         name = command.__module__.rpartition(".")[2]
         app.command(name, rich_help_panel=panel)(reporting_errors(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"adaptive-crowd {adaptive.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass

@@ -34,6 +34,8 @@ def print_plan(plan: Plan) -> None:
         )
         for row in plan["tried"]
     ]
+    if plan["reachable"]:
+        say("The search used other seeds, so its figures differ a little from the plan's.\n")
     print_table(("Searched", "Votes per task", "Cost", "Mean accuracy", "Time", ""), rows)
     if plan["reachable"]:
         votes = count(round(plan["votes_per_task"] * plan["tasks"]), "vote")
@@ -51,15 +53,15 @@ def _time(hours: float) -> str:
 
 def _goal(plan: Plan) -> str:
     within = f" within {_time(plan['deadline_hours'])}" if plan["deadline_hours"] else ""
-    return f"{percent(plan['target_accuracy'])} on {plan['tasks']:,} tasks{within}"
+    return f"{percent(plan['target_accuracy'])}{within}"
 
 
 def _answer(plan: Plan) -> str:
     check = plan["confirmation"]
     text = (
         f"Use {plan['policy']} with a budget of {money(plan['budget'])}, which is "
-        f"{plan['votes_per_task']:.3g} votes per task. It reached {_goal(plan)} in "
-        f"{check['successes']} of {check['runs']} fresh runs."
+        f"{plan['votes_per_task']:.3g} votes per task on {plan['tasks']:,} tasks. It reached "
+        f"{_goal(plan)} in {check['successes']} of {check['runs']} fresh runs."
     )
     if not check["confirmed"]:
         text += " That is under nine in ten, so the plan is not confirmed."

@@ -89,7 +89,8 @@ def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     from adaptive.reporting.story import ending
 
     yield "Policy", f"{summary['policy']} with {summary['estimator']}"
-    yield "Mode", f"{summary['mode']}, seed {summary['seed']}"
+    choosing = ", choosing workers" if summary.get("choose_workers") else ""
+    yield "Mode", f"{summary['mode']}{choosing}, seed {summary['seed']}"
     if "learning" in summary:
         yield from _learning_lines(summary["learning"])
     elif summary["accuracy"] is not None:

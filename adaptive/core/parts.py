@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import inspect
 import re
 import tomllib
 from collections.abc import Mapping
@@ -62,7 +63,12 @@ def make_part(
 
 
 def describe(part: object, built_in: Mapping[str, type]) -> dict[str, Any]:
-    """The name and settings from which `make_part` makes this part again."""
+    """The name and settings from which `make_part` makes this part again.
+
+    The settings are None for a user's own object, if there is no telling how it was made.
+    """
     names = [name for name, cls in built_in.items() if cls is type(part)]
-    given = vars(part).get("_given_settings", part if dataclasses.is_dataclass(part) else {})
+    given = vars(part).get("_given_settings", part if dataclasses.is_dataclass(part) else None)
+    if given is None and not inspect.signature(type(part)).parameters:
+        given = {}
     return {"name": names[0] if names else values_of(type(part)), "settings": values_of(given)}

@@ -1,7 +1,9 @@
 """Validated settings: the decorator that every configurable part uses, and its value types."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError
@@ -57,6 +59,34 @@ def settings(cls: type[T]) -> type[T]:
     return cls
 
 
+def public(cls: type[T]) -> type[T]:
+    """For settings that users make themselves: take NumPy's values, and raise our own error."""
+    check = cls.__init__
+
+    @functools.wraps(check)
+    def checked(self: T, *positional: Any, **values: Any) -> None:
+        try:
+            check(self, *positional, **plain(values))
+        except ValidationError as error:
+            raise InputError(_explain(error, cls.__name__)) from error
+
+    cls.__init__ = checked  # type: ignore[method-assign, assignment]
+    return cls
+
+
+def plain(value: Any) -> Any:
+    """Arrays, NumPy's numbers and paths as the values that a TOML file would give."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | range):
+        return [plain(item) for item in value]
+    if type(value) is tuple:
+        return tuple(map(plain, value))
+    if isinstance(value, PurePath):
+        return str(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def build(cls: type[T], values: Any, where: str) -> T:
     """`cls(**values)`, with failures that name the key under `where` and the fix."""
     prefix = f"{where}." if where else ""
@@ -72,6 +102,8 @@ def build(cls: type[T], values: Any, where: str) -> T:
     except ValidationError as error:
         raise InputError(_explain(error, where)) from None
     except InputError as error:
+        if isinstance(error.__cause__, ValidationError):
+            raise InputError(_explain(error.__cause__, where)) from None
         raise InputError(f"{where}: {error}") from None
     except Exception as error:
         raise PluginError(f"{where}: {cls.__name__} could not be made: {error}") from error

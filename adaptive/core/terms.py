@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from adaptive.core.limits import MAX_POOLS, MAX_TASKS, MAX_WORKERS
-from adaptive.core.settings import Count, Money, Price, Probability, VoteCount, settings
+from adaptive.core.settings import Count, Money, Price, Probability, VoteCount, public, settings
 
 Kind = Literal["vote", "batch", "filter", "correct_label", "gold"]
 KINDS: tuple[Kind, ...] = ("vote", "batch", "filter", "correct_label", "gold")
@@ -14,6 +14,7 @@ Fee = Annotated[float, Field(strict=True, ge=0, le=100)]
 PoolSize = Annotated[int, Field(strict=True, ge=1, le=MAX_WORKERS)]
 
 
+@public
 @settings
 class Pool:
     """Workers who are hired on the same terms. `prices` overrides `price` for a kind of query."""
@@ -26,6 +27,7 @@ class Pool:
     size: PoolSize | None = None
 
 
+@public
 @settings
 class Gold:
     """A worker gets `first` gold questions, and then `share` of one for each task.
@@ -38,6 +40,7 @@ class Gold:
     ban_below: Probability = 0.6
 
 
+@public
 @settings
 class Terms:
     """The budget and the rules for spending it. The first pool sells the ordinary vote."""

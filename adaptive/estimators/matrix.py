@@ -7,7 +7,7 @@ from adaptive.core.blocks import Block, BlockEstimate
 from adaptive.core.errors import InputError
 from adaptive.core.estimator import Estimator
 from adaptive.core.limits import MAX_BLOCK_SIDE
-from adaptive.estimators import make_estimator
+from adaptive.estimators import as_estimator
 
 
 def estimate_matrix(
@@ -31,5 +31,5 @@ def estimate_matrix(
     label = (answers[row, column] > 0).astype(int)
     shape = (answers.shape[0], answers.shape[1])
     block = Block(row, column, label, shape, 2, p_obs or len(row) / answers.size or 1.0)
-    estimator = make_estimator(estimator) if isinstance(estimator, str) else estimator
+    estimator = as_estimator(estimator)
     return estimator.estimate_block(block) or BlockEstimate(block, block.matrices(), "no denoising")

@@ -4,11 +4,11 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from adaptive.campaign.labels import LABEL_COLUMNS, frame
 from adaptive.core.arrays import Floats, Ints, read_only
 from adaptive.core.beliefs import best_labels, checked_fit
 from adaptive.core.errors import InputError
@@ -18,7 +18,6 @@ from adaptive.core.votes import NO_LABEL, Votes, count_pairs
 from adaptive.estimators import as_estimator
 from adaptive.estimators.auto import Auto, AutoEstimate
 from adaptive.estimators.regroup import denoised_support
-from adaptive.experiments.tables import LABEL_COLUMNS
 from adaptive.experiments.workers import likely_spammers
 from adaptive.scenario.recordings import left_out
 from adaptive.votefiles import VoteFile
@@ -71,18 +70,11 @@ class Aggregation:
     def to_frame(self) -> Any:
         """A pandas DataFrame of task, label, confidence and votes."""
         columns = (self.tasks, self.labels, self.confidence, self.votes)
-        return _frame(dict(zip(LABEL_COLUMNS, columns, strict=True)))
+        return frame(dict(zip(LABEL_COLUMNS, columns, strict=True)))
 
     def workers_frame(self) -> Any:
         """`workers` as a pandas DataFrame."""
-        return _frame(self.workers)
-
-
-def _frame(columns: Mapping[str, Any]) -> Any:
-    try:
-        return import_module("pandas").DataFrame(columns)
-    except ImportError:
-        raise InputError("A DataFrame needs pandas. Install it: pip install pandas") from None
+        return frame(self.workers)
 
 
 def aggregate(

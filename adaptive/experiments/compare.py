@@ -2,7 +2,7 @@
 
 import shutil
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from adaptive.core.files import naming
 from adaptive.experiments import resume
 from adaptive.experiments.folders import DRAFTS, claimed, remove, report_files
 from adaptive.experiments.grid import Grid, Replication
+from adaptive.experiments.run import checked_call
 from adaptive.experiments.runners import Runner, runner
 from adaptive.experiments.tidy import write_findings
 from adaptive.reporting import Results, prepare_report, read_results, write_report
@@ -20,9 +21,7 @@ from adaptive.reporting.findings import findings
 from adaptive.reporting.paired import judge, next_look
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario
-from adaptive.scenario.sources import load_scenario
-
-Progress = Callable[[float], None]
+from adaptive.simulation.scoring import Progress
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,7 @@ def compare(
         "max_replications": max_replications,
         "copies": copies,
     }
-    if not isinstance(scenario, Scenario):
-        scenario = load_scenario(scenario)
+    scenario = checked_call(scenario, out, progress)
     grid = Grid(scenario.changed({f"compare.{k}": v for k, v in keys.items() if v is not None}))
     for note in dict.fromkeys(grid.warnings):
         warnings.warn(note, stacklevel=2)

@@ -131,10 +131,7 @@ class Grid:
 
 def _files(scenario: Scenario) -> Iterator[str]:
     """The data files that a run reads, and the modules of its plug-ins."""
-    if replay := scenario.replay:
-        yield from filter(None, (replay.votes, replay.truth, replay.prelabels))
-    if scenario.learning and scenario.learning.features:
-        yield scenario.learning.features
+    yield from scenario.data_files
     parts = json.dumps({**scenario.resolved(), "name": "", "description": "", "replay": ""})
     for module in re.findall(r"([\w.]+):[A-Za-z_]", parts):
         if (file := getattr(sys.modules.get(module), "__file__", None)) and Path(file).is_file():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from adaptive.campaign.driven import DrivenCampaign
+from adaptive.campaign.labels import LABEL_COLUMNS
 from adaptive.core.errors import InputError, TakenError
 from adaptive.core.files import Drafts, naming
 from adaptive.core.log import EventLog
@@ -22,7 +23,7 @@ from adaptive.experiments.folders import (
     reserve,
     result_files,
 )
-from adaptive.experiments.tables import LABEL_COLUMNS, write_draft
+from adaptive.experiments.tables import write_draft
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
@@ -43,7 +44,11 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def check(scenario: Scenario) -> list[str]:
     """Raise for all that can be known to be wrong before a run starts. Returns the warnings."""
-    classes, n_tasks, warnings = list(scenario.tasks.classes), scenario.tasks.count, scenario.warnings
+    classes, n_tasks, warnings = (
+        list(scenario.tasks.classes),
+        scenario.tasks.count,
+        scenario.warnings,
+    )
     if scenario.replay:
         recording, warnings = read_recording(scenario.replay)
         classes, n_tasks = list(recording.classes), len(recording.tasks)
@@ -127,8 +132,7 @@ def run(
     progress: Progress | None = None,
 ) -> Outcome:
     """Run a scenario once. With `out`, write events.jsonl and labels.csv into that folder."""
-    if not isinstance(scenario, Scenario):
-        scenario = load_scenario(scenario)
+    scenario = checked_call(scenario, "" if out is None else out, progress)
     if out is None:
         return simulate(scenario, progress=progress)
     check(scenario)
@@ -138,7 +142,7 @@ def run(
     tables = [folder / name for name in reversed(LABELS[: 1 + xlsx])]
     with claimed(folder), Drafts() as drafts:
         labels = [folder / name for name in LABELS]
-        protect_inputs(_input_files(scenario), folder, labels)
+        protect_inputs([scenario.source, *scenario.data_files], folder, labels)
         occupied = bool(result_files(folder)) or any(map(Path.exists, labels))
         if occupied and not overwrite and not _cut_short(folder, scenario):
             raise TakenError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
@@ -159,18 +163,19 @@ def run(
     return Outcome({**outcome.summary, "warnings": warnings}, outcome.labels)
 
 
+def checked_call(scenario: Scenario | str | Path, out: object, progress: object) -> Scenario:
+    """What `run` and `compare` both take from Python."""
+    if not isinstance(out, str | os.PathLike):
+        raise InputError(f"out must be the name of a folder, not {out!r}.")
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function that takes a share, not {progress!r}.")
+    return scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+
+
 def usable_folders(scenario: Scenario) -> Iterator[Path]:
     """The default folders that are new, or in which this same run was cut short."""
     paths = default_folders(f"{scenario.heading.name}-{scenario.heading.policy}")
     return (path for path in paths if reserve(path) or _cut_short(path, scenario))
-
-
-def _input_files(scenario: Scenario) -> Iterator[str]:
-    yield scenario.source
-    if replay := scenario.replay:
-        yield from filter(None, (replay.votes, replay.truth, replay.prelabels))
-    if scenario.learning and scenario.learning.features:
-        yield scenario.learning.features
 
 
 def _cut_short(folder: Path, scenario: Scenario) -> bool:

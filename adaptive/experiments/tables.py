@@ -12,8 +12,7 @@ from typing import Any
 from adaptive.core.errors import InputError
 from adaptive.core.files import locked, replacing
 
-LABEL_COLUMNS = ("task", "label", "confidence", "votes")
-
+_OTHER_FORMATS = (".json", ".jsonl", ".tsv", ".tab", ".xls", ".ods", ".parquet", ".gz", ".zip")
 _FORMULA_SIGNS = frozenset("=+-@\t\r")
 _NUMBER = re.compile(r"[+-]\d*\.?\d+")
 _SHEET_ROWS = 1_048_576
@@ -103,6 +102,8 @@ def _check_outputs(outputs: Iterable[Path], inputs: Iterable[str | None]) -> Non
             linked = path.exists() and other.exists() and path.samefile(other)
             if linked or path.resolve() == other.resolve():
                 raise InputError(f"{path} is also {use} of this command. Choose another name.")
+        if path.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(f"{path}: cannot write {path.suffix}. End the name in .csv or .xlsx.")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a folder or a device. Give the name of a file.")
         if not path.resolve().parent.is_dir():

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from adaptive.core.arrays import Floats
-from adaptive.reporting.intervals import Estimate
+from adaptive.reporting.intervals import Interval
 from adaptive.reporting.plan import Plan
 from adaptive.reporting.results import Results, Setting
 
@@ -29,17 +29,17 @@ class Cost:
     target: float
     replications: int
     bound: Bound
-    cost: Estimate
+    cost: Interval
     largest_budget: float
     baseline: str | None = None
     saving_bound: Literal["about", "at least"] | None = None
-    saving: Estimate = Estimate()  # noqa: RUF009 (it is frozen)
+    saving: Interval = Interval()  # noqa: RUF009 (it is frozen)
 
     def row(self) -> dict[str, Any]:
         row: dict[str, Any] = {
             "policy": self.policy,
             "sweep": dict(self.sweep),
-            "target": self.target,
+            "target_accuracy": self.target,
             "replications": self.replications,
             "baseline": self.baseline,
         }
@@ -87,14 +87,15 @@ def _costs(group: list[Setting], plan: Plan, family: int) -> list[Cost]:
     for policy, curve in curves.items():
         found = [_crossing(points, goal) for points, goal in zip(curve, targets, strict=True)]
         samples[policy] = np.array([spend for _, spend in found])
-        figure = Estimate(found[0][1])
-        if len(seeds) > 1 and all(bound == "about" for bound, _ in found):
-            figure = _jackknife(samples[policy], reach)
-            # Where fixed defines the target, its cost is a spend that was seen, not a reading.
-            if target or policy != baseline:
-                figure = _within(figure, curve[0, :, 0])
-        goal, sweep = float(targets[0]), group[0].sweep
+        figure = Interval(found[0][1])
         most = max(s.runs[0].setup.budget or s.spent.mean or 0 for s in group if s.policy == policy)
+        if len(seeds) > 1 and all(bound == "about" for bound, _ in found):
+            unbounded = _jackknife(samples[policy], reach)
+            figure = _within(unbounded, curve[0, :, 0])
+            # Where fixed defines the target, its largest budget is known to be enough.
+            if not target and policy == baseline:
+                figure = replace(figure, high=min(unbounded.high or 0, most))
+        goal, sweep = float(targets[0]), group[0].sweep
         costs[policy] = Cost(policy, sweep, goal, len(seeds), found[0][0], figure, most, baseline)
     if baseline and samples[baseline].all():
         for policy in policies:
@@ -125,28 +126,28 @@ def _crossing(points: Floats, target: float) -> tuple[Bound, float]:
     return "about", float(less + (spend - less) * (target - worse) / (score - worse))
 
 
-def _jackknife(samples: Floats, reach: float) -> Estimate:
+def _jackknife(samples: Floats, reach: float) -> Interval:
     centre, rest = float(samples[0]), samples[1:]
     if not len(rest):
-        return Estimate(centre)
+        return Interval(centre)
     margin = reach * float(np.sqrt((len(rest) - 1) * rest.var()))
-    return Estimate(centre, centre - margin, centre + margin)
+    return Interval(centre, centre - margin, centre + margin)
 
 
-def _within(figure: Estimate, spends: Floats) -> Estimate:
+def _within(figure: Interval, spends: Floats) -> Interval:
     least, most = spends.min() * (1 - 1e-9), spends.max() * (1 + 1e-9)
     low, high = (
         end if end is not None and least <= end <= most else None
         for end in (figure.low, figure.high)
     )
-    return Estimate(figure.mean, low, high)
+    return Interval(figure.mean, low, high)
 
 
-def _with_saving(own: Cost, usual: Cost, saving: Estimate) -> Cost:
+def _with_saving(own: Cost, usual: Cost, saving: Interval) -> Cost:
     if own.bound == "more than" or usual.bound == "at most":
         return own
     if (own.bound, usual.bound) != ("about", "about"):
-        return replace(own, saving_bound="at least", saving=Estimate(saving.mean))
+        return replace(own, saving_bound="at least", saving=Interval(saving.mean))
     low = None if None in (own.cost.high, usual.cost.low) else saving.low
     high = None if None in (own.cost.low, usual.cost.high) else saving.high
-    return replace(own, saving_bound="about", saving=Estimate(saving.mean, low, high))
+    return replace(own, saving_bound="about", saving=Interval(saving.mean, low, high))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adaptive.reporting.intervals import Estimate, estimate
+from adaptive.reporting.intervals import Interval, mean_interval
 from adaptive.reporting.results import Setting
 from adaptive.reporting.runs import Run
 
@@ -14,7 +14,7 @@ MAX_POINTS = 50
 @dataclass(frozen=True)
 class Point:
     spent: float
-    score: Estimate
+    score: Interval
 
 
 def progress(setting: Setting) -> list[Point]:
@@ -31,7 +31,7 @@ def progress(setting: Setting) -> list[Point]:
     if len(grid) >= MAX_POINTS:
         grid = [grid[round(index)] for index in np.linspace(0, len(grid) - 1, MAX_POINTS - 1)]
     scores = np.array([np.interp(grid, list(curve), list(curve.values())) for curve in curves])
-    points = [Point(x, estimate(ys, 0.0, 1.0)) for x, ys in zip(grid, scores.T, strict=True)]
+    points = [Point(x, mean_interval(ys, 0.0, 1.0)) for x, ys in zip(grid, scores.T, strict=True)]
     return [*points, Point(setting.spent.mean, setting.score)]
 
 

@@ -15,7 +15,7 @@ def findings(results: Results) -> dict[str, Any]:
         "answer": asdict(summarise(results)),
         "measure": results.measure,
         "level": plan.level,
-        "target": plan.target,
+        "target_accuracy": plan.target,
         "precision": plan.precision,
         "precision_reached": plan.precision and widest_margin(contests) <= plan.precision,
         "missing_runs": results.missing,

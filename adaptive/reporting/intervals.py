@@ -7,7 +7,7 @@ from statistics import mean, stdev
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     """A mean and its interval. One value gives no interval, and no value gives no mean."""
 
     mean: float | None = None
@@ -22,11 +22,13 @@ def critical(freedom: float, level: float = 0.95, family: int = 1) -> float:
     return float(stdtrit(freedom, 1 - (1 - level) / (2 * family)))
 
 
-def estimate(values: Iterable[float | None], floor: float = -inf, ceiling: float = inf) -> Estimate:
+def mean_interval(
+    values: Iterable[float | None], floor: float = -inf, ceiling: float = inf
+) -> Interval:
     """Summarise the known values, cutting the interval to the range that they can take."""
     known = [float(value) for value in values if value is not None]
     if len(known) < 2:
-        return Estimate(*known)
+        return Interval(*known)
     centre = mean(known)
     margin = critical(len(known) - 1) * stdev(known) / sqrt(len(known))
-    return Estimate(centre, max(centre - margin, floor), min(centre + margin, ceiling))
+    return Interval(centre, max(centre - margin, floor), min(centre + margin, ceiling))

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from adaptive.core.errors import InputError
-from adaptive.reporting.intervals import Estimate, estimate
+from adaptive.reporting.intervals import Interval, mean_interval
 from adaptive.reporting.plan import Plan
 from adaptive.reporting.runs import Run, Setup, read_run
 
@@ -46,24 +46,24 @@ class Setting:
         return {run.setup.plan.paired_seed: run for run in scored}
 
     @cached_property
-    def score(self) -> Estimate:
-        return estimate((run.outcome.score for run in self.counted), 0.0, 1.0)
+    def score(self) -> Interval:
+        return mean_interval((run.outcome.score for run in self.counted), 0.0, 1.0)
 
     @cached_property
-    def spent(self) -> Estimate:
+    def spent(self) -> Interval:
         spends = [run.outcome.spent for run in self.counted]
         # An interval that passed a hard budget would read as a risk of overspending.
         ceiling = max(*spends, *(run.setup.budget or inf for run in self.counted))
-        return estimate(spends, 0.0, ceiling)
+        return mean_interval(spends, 0.0, ceiling)
 
     @cached_property
-    def votes(self) -> Estimate:
-        return estimate((run.outcome.votes for run in self.counted), 0.0)
+    def votes(self) -> Interval:
+        return mean_interval((run.outcome.votes for run in self.counted), 0.0)
 
     @cached_property
-    def hours(self) -> Estimate:
+    def hours(self) -> Interval:
         timed = (run for run in self.counted if run.setup.timed)
-        return estimate((run.outcome.seconds / 3600 for run in timed), 0.0)
+        return mean_interval((run.outcome.seconds / 3600 for run in timed), 0.0)
 
     @property
     def stop_reasons(self) -> dict[str, int]:

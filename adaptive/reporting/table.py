@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from adaptive.reporting import words
-from adaptive.reporting.intervals import Estimate
+from adaptive.reporting.intervals import Interval
 from adaptive.reporting.results import Results, Setting
 
-_Column = tuple[Callable[[Setting], Estimate], Callable[[float], str]]
+_Column = tuple[Callable[[Setting], Interval], Callable[[float], str]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def build_table(results: Results) -> Table:
     return Table(list(columns), groups, _note(results))
 
 
-def _cell(figure: Estimate, style: Callable[[float], str]) -> Cell:
+def _cell(figure: Interval, style: Callable[[float], str]) -> Cell:
     if figure.mean is None:
         return Cell("–", "")
     return Cell(style(figure.mean), words.span(figure, style) if figure.low != figure.high else "")

@@ -5,7 +5,7 @@ from math import inf
 
 from adaptive.reporting import words
 from adaptive.reporting.costs import Cost
-from adaptive.reporting.intervals import Estimate
+from adaptive.reporting.intervals import Interval
 from adaptive.reporting.paired import Contest, Difference, widest_margin
 from adaptive.reporting.plan import Plan
 from adaptive.reporting.results import Results
@@ -23,7 +23,7 @@ def _share(share: float) -> str:
     return f"{round(share * 100)}%"
 
 
-def _span(figure: Estimate, style: Callable[[float], str]) -> str:
+def _span(figure: Interval, style: Callable[[float], str]) -> str:
     if figure.high is None:
         return "" if figure.low is None else f"{style(figure.low)} or more"
     if figure.low is None:
@@ -31,7 +31,7 @@ def _span(figure: Estimate, style: Callable[[float], str]) -> str:
     return "" if style(figure.low) == style(figure.high) else words.span(figure, style)
 
 
-def _amount(bound: str, figure: Estimate, style: Callable[[float], str], lead: str = "") -> str:
+def _amount(bound: str, figure: Interval, style: Callable[[float], str], lead: str = "") -> str:
     span = _span(figure, style)
     return f"{bound} {style(figure.mean or 0)}" + (f" ({lead}{span})" if span else "")
 
@@ -42,7 +42,7 @@ def headline(contest: Contest, measure: str) -> str:
     result += f" for a spend of {words.money(best.spent.mean or 0)}"
     if contest.clear:
         return f"Use {best.policy}: {result}"
-    return f"No clear winner: the best result was {result}"
+    return f"No clear winner: the leader got {result}"
 
 
 def evidence(contest: Contest, plan: Plan) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from adaptive.reporting.intervals import Estimate
+from adaptive.reporting.intervals import Interval
 from adaptive.reporting.results import Results, Setting
 from adaptive.reporting.runs import Setup
 
@@ -53,7 +53,7 @@ def duration(seconds: float) -> str:
     return f"{seconds / length:,.1f} {name}"
 
 
-def span(figure: Estimate, style: Callable[[float], str]) -> str:
+def span(figure: Interval, style: Callable[[float], str]) -> str:
     """An interval in words; empty when there is none."""
     if figure.low is None or figure.high is None:
         return ""

@@ -19,7 +19,7 @@ from adaptive.core.limits import (
 )
 from adaptive.core.parts import split_call
 from adaptive.core.policy import Policy
-from adaptive.core.settings import build, values_of
+from adaptive.core.settings import build, plain, values_of
 from adaptive.core.terms import Gold, Pool, Terms
 from adaptive.estimators import make_estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
@@ -61,7 +61,7 @@ class Scenario:
         self, table: Mapping[str, Any], source: str, changes: Mapping[str, Any] | None = None
     ) -> None:
         self.source = source
-        self.changes = dict(changes or {})
+        self.changes = _checked_changes({} if changes is None else changes)
         self._original = table
         try:
             self._read(_changed(table, self.changes))
@@ -70,6 +70,7 @@ class Scenario:
 
     def changed(self, changes: Mapping[str, Any]) -> "Scenario":
         """A copy with other values for dotted keys, such as `{"tasks.count": 20000}`."""
+        changes = _checked_changes(changes)
         kept = {key: value for key, value in self.changes.items() if key not in changes}
         for key in changes:
             table, _, last = key.rpartition(".")
@@ -172,6 +173,12 @@ class Scenario:
                 found.append(f"pools.{pool.name}.abandon_share: this pool hands in no page.")
         return [f"{self.source}: {warning}" for warning in found]
 
+    @property
+    def data_files(self) -> list[str]:
+        replay, learning = self.replay, self.learning
+        recorded = (replay.votes, replay.truth, replay.prelabels) if replay else ()
+        return [name for name in (*recorded, learning.features if learning else None) if name]
+
     def terms(self, n_tasks: int) -> Terms:
         budget, fee = self.budget, self.platform.fee
         pools = [Pool(price=self.replay.price)] if self.replay else [p.terms() for p in self.pools]
@@ -265,6 +272,12 @@ def _named_tables(table: Mapping[str, Any], key: str) -> dict[str, dict[str, Any
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         raise InputError(f"{key}: write one table for each, as [{key}.NAME].")
     return tables
+
+
+def _checked_changes(changes: object) -> dict[str, Any]:
+    if not isinstance(changes, Mapping) or not all(isinstance(key, str) for key in changes):
+        raise InputError('changes must map dotted keys to values, as in {"tasks.count": 500}.')
+    return {key: plain(value) for key, value in changes.items()}
 
 
 def _changed(original: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From what a user names as the source to a scenario."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -34,6 +35,8 @@ def load_scenario(source: str | Path, changes: Mapping[str, Any] | None = None) 
 
     `changes` sets dotted keys, as `--set` does.
     """
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give a file or a bundled scenario's name, not {repr(source)[:80]}.")
     name, path = str(source), Path(source)
     if not path.is_file() and name.lower() in bundled_scenarios():
         path = BUNDLED / f"{name.lower()}.toml"

@@ -138,4 +138,4 @@ class Replay:
         return name, workers[self._worker[place]], self.classes[self._label[place]]
 
     def _measures(self) -> dict[str, Any]:
-        return {"mode": "replay, choosing workers" if self._choose_workers else "replay"}
+        return {"mode": "replay", "choose_workers": self._choose_workers}

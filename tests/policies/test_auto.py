@@ -81,9 +81,10 @@ def test_choosing_workers_finds_the_good_ones_and_is_named(tmp_path):
     shares = {}
     for choose in (False, True):
         events = events_of(path, {"budget.votes_per_task": 3, "replay.choose_workers": choose})
-        shares[events[-1]["mode"]] = np.mean([int(v["worker"]) < 3 for v in named(events, "vote")])
-    assert shares["replay"] == pytest.approx(0.25, abs=0.05)
-    assert shares["replay, choosing workers"] > 0.5
+        assert events[-1]["choose_workers"] is choose
+        shares[choose] = np.mean([int(v["worker"]) < 3 for v in named(events, "vote")])
+    assert shares[False] == pytest.approx(0.25, abs=0.05)
+    assert shares[True] > 0.5
 
 
 @pytest.mark.parametrize("policy", ["fixed", "delta", "interleave", "lead", "auto"])

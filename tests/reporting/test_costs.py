@@ -78,3 +78,14 @@ def test_a_policy_that_stops_short_of_the_target_does_not_block_a_winner(logs):
 def test_close_costs_name_no_winner(logs):
     results, _ = read(logs, {"auto": AUTO, "delta": (0.849, 0.949, 0.97)}, 0.9)
     assert summarise(results).headline.startswith("No clear winner on cost")
+
+
+def test_the_cost_of_fixed_stays_within_its_budgets_when_it_sets_the_target(logs):
+    # Without one of the seeds, the middle budget is as accurate as the largest.
+    for seed, scores in enumerate([(0.8, 0.9, 0.96), (0.8, 0.93, 0.9), (0.8, 0.9, 0.91)]):
+        for budget, score in zip(SPENDS, scores, strict=True):
+            start = {"comparison": {"replication": seed}, "terms": {"budget": budget}}
+            for policy in ("fixed", "auto"):
+                logs.write(policy, budget / 100, seed, start=start, accuracy=score, spent=budget)
+    [cost] = [c.cost for c in costs_to_target(read_results(logs.folder)) if c.policy == "fixed"]
+    assert (cost.low, cost.mean, cost.high) == (None, pytest.approx(400), 400)

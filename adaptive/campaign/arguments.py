@@ -1,0 +1,85 @@
+"""Checks on what a caller hands a campaign, made before anything changes."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Mapping
+from itertools import repeat
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from adaptive.core.arrays import Floats
+from adaptive.core.errors import InputError
+from adaptive.core.settings import plain
+
+
+def names(given: Any, what: str) -> list[str]:
+    """By position, whatever the index of a pandas column says."""
+    listed = _listed(given)
+    if listed is None or not all(map(isinstance, listed, repeat(str))):
+        raise InputError(f"Give a list with each {what} as text.")
+    if len(set(listed)) < len(listed):
+        raise InputError(f"A {what} is listed twice.")
+    return listed
+
+
+def labels_by_task(given: Any, name: str) -> dict[str, str]:
+    if not hasattr(given, "items") or hasattr(given, "columns"):
+        raise InputError(f"{name} must map ids to labels: a dict, or a Series indexed by id.")
+    labels = dict(given.items())
+    names(list(labels), f"id in {name}")
+    return labels
+
+
+def votes(given: Any) -> list[tuple[str, str, str]]:
+    rows = _listed(given)
+    return [_vote(row) for row in ([None] if rows is None else rows)]
+
+
+def seconds(given: Any, count: int) -> list[float | None]:
+    if given is None:
+        return [None] * count
+    listed = _listed(given)
+    if listed is None or len(listed) != count:
+        raise InputError(f"seconds must list one number for each of the {count:,} votes.")
+    for value in listed:
+        if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+            raise InputError(f"seconds must be numbers from 0, or None, not {value!r}.")
+    return [None if value is None else float(value) for value in listed]
+
+
+def features(given: Any, count: int, earlier: Floats | None) -> Floats:
+    try:
+        rows = np.asarray(given, float)
+    except (TypeError, ValueError):
+        rows = np.empty(0)
+    if rows.ndim != 2 or len(rows) != count or not np.isfinite(rows).all():
+        raise InputError("features needs one row of numbers for each task.")
+    if earlier is not None and rows.shape[1] != earlier.shape[1]:
+        raise InputError(f"features needs {earlier.shape[1]} columns, as earlier tasks have.")
+    return rows
+
+
+def whole_number(given: Any, name: str, least: int) -> int:
+    number = plain(given)
+    if type(number) is not int or not least <= number <= 2**53:
+        raise InputError(f"{name} must be a whole number from {least} to 2**53, not {given!r}.")
+    return number
+
+
+def _listed(given: Any) -> list[Any] | None:
+    """None for text, tables and dicts, which can be iterated over but do not mean a list."""
+    if isinstance(given, str | bytes | Mapping) or hasattr(given, "columns"):
+        return None
+    if not isinstance(given := given.tolist() if hasattr(given, "tolist") else given, Iterable):
+        return None
+    return list(given)
+
+
+def _vote(row: Any) -> tuple[str, str, str]:
+    match _listed(row):
+        case [str(task), str(worker), str(label)]:
+            return task, worker, label
+    found = "" if row is None else f" This is not one: {reprlib.repr(row)}."
+    raise InputError(f"Give a list of votes, each a task, a worker and a label as text.{found}")
