@@ -63,7 +63,8 @@ def replayed(votes, truth):
     arrays = (votes.task, votes.worker, votes.label)
     recording = Recording(votes.tasks, votes.workers, votes.classes, *arrays, truth)
     scored = len(truth.keys() & set(votes.tasks))
-    return accuracies(Scenario({"replay": {"votes": ""}}, ""), seeds(scored), recording)
+    replay = Scenario({"replay": {"votes": "in memory"}}, "in memory")
+    return accuracies(replay, seeds(scored), recording)
 
 
 def fitted(pilot, tasks):

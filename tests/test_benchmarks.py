@@ -1,0 +1,53 @@
+"""The benchmarks reach into the package and take minutes, so their parts run here, small."""
+
+from importlib import import_module
+from pathlib import Path
+
+import orjson
+import pytest
+
+from adaptive.experiments.pilot.pilot import Pilot
+from adaptive.scenario.recordings import read_vote_files
+from adaptive.votefiles import ReadOptions
+from benchmarks import bare_loop, calibration, commands, learning
+
+ROOT = Path(__file__).parents[1]
+TUTORIAL = ROOT / "examples" / "tutorial"
+NEEDS_EXTRA = {"crowd_kit"}
+MODULES = {path.stem for path in (ROOT / "benchmarks").glob("[!_]*.py")} - NEEDS_EXTRA
+
+
+@pytest.mark.parametrize("name", sorted(MODULES))
+def test_a_benchmark_imports_without_starting(name, capsys):
+    import_module(f"benchmarks.{name}")
+    assert capsys.readouterr().out == ""
+
+
+def test_calibration_predicts_a_replay_of_the_tutorials_pilot(monkeypatch):
+    monkeypatch.setattr(calibration, "seeds", lambda tasks: [{"seed": 0}, {"seed": 1}])
+    run_trials = calibration.run_trials
+    monkeypatch.setattr(calibration, "run_trials", lambda runs, _, rec: run_trials(runs, 1, rec))
+    truth = str(TUTORIAL / "pilot-truth.csv")
+    files = read_vote_files(str(TUTORIAL / "pilot.csv"), ReadOptions(), truth=truth)
+    replayed = calibration.replayed(files.votes, files.truth).mean(axis=1)
+    pilot = Pilot("pilot", files.votes, files.truth)
+    assert calibration.predicted(pilot, 400) == pytest.approx(replayed, abs=0.06)
+
+
+def test_a_measured_run_buys_and_logs_the_votes_that_it_is_timed_for(tmp_path):
+    run = commands.measure_run(tmp_path, "fixed", 40)
+    assert run.json["votes"] == 200
+    assert (tmp_path / "events.jsonl").stat().st_size > 0
+
+
+@pytest.mark.parametrize("writer", bare_loop.LOGGERS)
+def test_the_bare_loop_logs_each_vote(writer, tmp_path):
+    bare_loop.bare_loop(100, tmp_path / "log", bare_loop.LOGGERS[writer])
+    events = [orjson.loads(line)["event"] for line in (tmp_path / "log").read_bytes().split()]
+    assert events == ["vote"] * 100
+
+
+def test_a_learning_run_has_the_figures_that_its_benchmark_reads():
+    (run,) = learning.runs("pac-baseline", 0.2, False, 1)
+    assert run["error"] < 0.2
+    assert run["votes"] > run["examples"] > 0
