@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from typer.testing import CliRunner
 
-from adaptive.cli import app
+from adaptive.cli.commands import app
 from benchmarks.common import in_parallel, margin, print_table, recorded, replicate
 
 VOTES_PER_TASK = 3

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from adaptive.cli import app
+from adaptive.cli.commands import app
 from adaptive.experiments.run import simulate
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import load_scenario

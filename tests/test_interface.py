@@ -10,7 +10,7 @@ from typer.main import get_command
 
 import adaptive
 import adaptive.testing
-from adaptive.cli import app
+from adaptive.cli.commands import app
 from tests.support import ROOT
 
 COMMANDS = get_command(app).commands

@@ -47,13 +47,16 @@ class Labels:
 
     def to_frame(self) -> Any:
         """A pandas DataFrame of task, label, confidence and votes."""
-        columns = (self.tasks, self.labels, self.confidence, self.votes)
-        return frame(dict(zip(LABEL_COLUMNS, columns, strict=True)))
+        return label_frame(self.tasks, self.labels, self.confidence, self.votes)
 
     def reordered(self, order: Ints) -> "Labels":
         columns = (self.label_index, self.confidence, self.votes, self.delta)
         tasks = [self.tasks[place] for place in order.tolist()]
         return Labels(tasks, self.classes, *(column[order] for column in columns))  # type: ignore[arg-type]
+
+
+def label_frame(tasks: list[Any], labels: list[Any], confidence: Floats, votes: Ints) -> Any:
+    return frame(dict(zip(LABEL_COLUMNS, (tasks, labels, confidence, votes), strict=True)))
 
 
 def frame(columns: Mapping[str, Any]) -> Any:

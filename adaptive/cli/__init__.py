@@ -3,8 +3,6 @@
 import io
 import os
 import sys
-from importlib import import_module
-from typing import Any
 
 from adaptive.cli.ctrl_c import heeding_ctrl_c
 
@@ -16,14 +14,7 @@ def main() -> None:
                 setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the locale
-        from adaptive.cli.commands import app
+        from adaptive.cli.commands import app  # late, so that Ctrl-C is heeded while Typer loads
 
         sys.path.append(os.getcwd())  # so that a plug-in can lie in the current folder
         app(prog_name="adaptive-crowd")
-
-
-def __getattr__(name: str) -> Any:
-    """`app` loads late, so that `main` is in charge of Ctrl-C while Typer is imported."""
-    if name == "app":
-        return import_module("adaptive.cli.commands").app
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -34,7 +34,7 @@ def aggregate(
     from adaptive.core.files import Drafts
     from adaptive.estimators import make_estimator
     from adaptive.experiments.aggregate import WORKER_COLUMNS, aggregate_coded
-    from adaptive.experiments.tables import claimed_outputs, write_draft
+    from adaptive.experiments.tables import claimed_outputs, draft_table
     from adaptive.scenario.recordings import read_vote_files
 
     with claimed_outputs([out, workers], [votes, known, prelabels, truth], overwrite=overwrite):
@@ -54,12 +54,10 @@ def aggregate(
         )
         warn(result.warnings)
         with Drafts() as drafts:
-            with drafts.of(out) as draft:
-                warn(write_draft(draft, out, LABEL_COLUMNS, result))
+            warn(draft_table(drafts, out, LABEL_COLUMNS, result))
             if workers:
                 rows = zip(*result.workers.values(), strict=True)
-                with drafts.of(workers) as draft:
-                    warn(write_draft(draft, workers, WORKER_COLUMNS, rows))
+                warn(draft_table(drafts, workers, WORKER_COLUMNS, rows))
             drafts.publish()
     # A known label is right by decree, so it would flatter the score.
     answers = {task: label for task, label in (files.truth or {}).items() if task not in vouched}

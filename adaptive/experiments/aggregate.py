@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.campaign.labels import LABEL_COLUMNS, frame
+from adaptive.campaign.labels import frame, label_frame
 from adaptive.core.arrays import Floats, Ints, read_only
 from adaptive.core.beliefs import best_labels, checked_fit
 from adaptive.core.errors import InputError
@@ -69,8 +69,7 @@ class Aggregation:
 
     def to_frame(self) -> Any:
         """A pandas DataFrame of task, label, confidence and votes."""
-        columns = (self.tasks, self.labels, self.confidence, self.votes)
-        return frame(dict(zip(LABEL_COLUMNS, columns, strict=True)))
+        return label_frame(self.tasks, self.labels, self.confidence, self.votes)
 
     def workers_frame(self) -> Any:
         """`workers` as a pandas DataFrame."""

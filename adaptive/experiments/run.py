@@ -23,7 +23,7 @@ from adaptive.experiments.folders import (
     reserve,
     result_files,
 )
-from adaptive.experiments.tables import write_draft
+from adaptive.experiments.tables import draft_table
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
@@ -44,11 +44,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def check(scenario: Scenario) -> list[str]:
     """Raise for all that can be known to be wrong before a run starts. Returns the warnings."""
-    classes, n_tasks, warnings = (
-        list(scenario.tasks.classes),
-        scenario.tasks.count,
-        scenario.warnings,
-    )
+    classes, n_tasks = list(scenario.tasks.classes), scenario.tasks.count
+    warnings = scenario.warnings
     if scenario.replay:
         recording, warnings = read_recording(scenario.replay)
         classes, n_tasks = list(recording.classes), len(recording.tasks)
@@ -137,16 +134,16 @@ def run(
         return simulate(scenario, progress=progress)
     check(scenario)
     folder = Path(out)
-    log = folder / LOG
+    log, labels = folder / LOG, [folder / name for name in LABELS]
     # labels.csv comes last, so that it marks a finished run.
-    tables = [folder / name for name in reversed(LABELS[: 1 + xlsx])]
+    tables = labels[::-1] if xlsx else labels[:1]
     with claimed(folder), Drafts() as drafts:
-        labels = [folder / name for name in LABELS]
         protect_inputs([scenario.source, *scenario.data_files], folder, labels)
-        occupied = bool(result_files(folder)) or any(map(Path.exists, labels))
+        earlier = result_files(folder)
+        occupied = bool(earlier) or any(map(Path.exists, labels))
         if occupied and not overwrite and not _cut_short(folder, scenario):
             raise TakenError(f"{folder}: holds another run. Add --overwrite, or use another --out.")
-        obsolete = [path for path in result_files(folder) if path not in (log, *tables)]
+        obsolete = [path for path in earlier if path not in (log, *tables)]
         # A first log is written in place, so that a run which is cut short can be reported on.
         target = drafts.of(log) if occupied else nullcontext(log)
         with target as path, naming(log), path.open("wb", LOG_BUFFER) as file:
@@ -155,8 +152,7 @@ def run(
             os.fsync(file.fileno())
         warnings = []
         for table in tables:
-            with drafts.of(table) as draft:
-                warnings += write_draft(draft, table, LABEL_COLUMNS, outcome.labels)
+            warnings += draft_table(drafts, table, LABEL_COLUMNS, outcome.labels)
         drafts.publish(lambda: remove(obsolete, folder))
     # The only warning is the advice to write a workbook.
     warnings = [*outcome.summary.get("warnings", ()), *(() if xlsx else warnings)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.core.files import locked, replacing
+from adaptive.core.files import Drafts, locked
 
 _OTHER_FORMATS = (".json", ".jsonl", ".tsv", ".tab", ".xls", ".ods", ".parquet", ".gz", ".zip")
 _FORMULA_SIGNS = frozenset("=+-@\t\r")
@@ -21,19 +21,22 @@ _CELL_CHARACTERS = 32_767
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
     """A workbook if the name ends in .xlsx, and otherwise exact CSV. Returns warnings."""
-    with replacing(path) as draft:
-        return write_draft(draft, path, header, rows)
+    with Drafts() as drafts:
+        warnings = draft_table(drafts, path, header, rows)
+        drafts.publish()
+    return warnings
 
 
-def write_draft(
-    draft: Path, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]
+def draft_table(
+    drafts: Drafts, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> list[str]:
-    """Write into `draft` the table that is to become `path`."""
+    """As `write_table`, but the table appears only when `drafts` are published."""
     if path.suffix.lower() == ".xlsx":
-        _write_workbook(draft, path, chain([header], rows))
+        with drafts.of(path) as draft:
+            _write_workbook(draft, path, chain([header], rows))
         return []
     formula = None
-    with draft.open("w", encoding="utf-8", newline="") as file:
+    with drafts.of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         for row in chain([header], rows):
             writer.writerow(row)

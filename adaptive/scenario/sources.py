@@ -10,7 +10,7 @@ from typing import Any
 from adaptive.core.errors import InputError, suggestion
 from adaptive.core.limits import MAX_SCENARIO_BYTES
 from adaptive.scenario.scenario import Scenario
-from adaptive.votefiles.cells import SAVE_AS, decode, read_bytes
+from adaptive.votefiles.cells import decode, read_bytes
 
 _IN_WHEEL = Path(__file__).parent / "bundled"
 BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "scenarios"
@@ -51,10 +51,7 @@ def load_scenario(source: str | Path, changes: Mapping[str, Any] | None = None) 
 def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_SCENARIO_BYTES:
         raise InputError(f"{path}: a scenario may have at most {MAX_SCENARIO_BYTES:,} bytes.")
-    try:
-        text = decode(read_bytes(path), path).removeprefix("\ufeff")
-    except InputError as error:
-        raise InputError(str(error).replace(SAVE_AS, "Save it as plain text in UTF-8.")) from None
+    text = decode(read_bytes(path), path, "Save it as plain text in UTF-8.").removeprefix("\ufeff")
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -80,7 +80,7 @@ def read_bytes(path: Path) -> bytes:
     )
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Path, advice: str = SAVE_AS) -> str:
     # Judged by how much it resembles prose, a UTF-8 table of ids and symbols can lose to cp1252.
     # With a one-byte sample, the first encoding that decodes the whole file wins.
     match = from_bytes(
@@ -92,13 +92,13 @@ def decode(data: bytes, path: Path) -> str:
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise InputError(f"{path}: is not text in UTF-8, UTF-16 or cp1252. {SAVE_AS}")
+        raise InputError(f"{path}: is not text in UTF-8, UTF-16 or cp1252. {advice}")
     text = str(match)
     if "\0" in text:
         row = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
             f"{path}, row {row}: has a NUL character, so it is damaged, is not text, or is UTF-16 "
-            f"without a byte-order mark. {SAVE_AS}"
+            f"without a byte-order mark. {advice}"
         )
     return text
 

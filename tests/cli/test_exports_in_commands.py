@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from adaptive.cli import app
+from adaptive.cli.commands import app
 
 EXPORTS = Path(__file__).parents[1] / "votefiles" / "exports"
 ZOONIVERSE = (EXPORTS / "zooniverse_classifications.csv", "--workflow", "10", "--question", "T0")
