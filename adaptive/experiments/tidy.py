@@ -15,8 +15,9 @@ _COUNTS = "stop_reasons."
 
 def write_findings(folder: Path, results: Results, found: Mapping[str, Any]) -> None:
     tables = {name: found[name] for name in ("settings", "differences", "costs")}
+    mode = {} if results.choose_workers is None else {"choose_workers": results.choose_workers}
     for name, rows in {**tables, "replications": replication_rows(results)}.items():
-        flat = [_flat(row) for row in rows]
+        flat = [_flat(row) | mode for row in rows]
         if header := list(dict.fromkeys(key for row in flat for key in row)):
             header.sort(key=lambda key: key.startswith(_COUNTS))
             absent = [0 if key.startswith(_COUNTS) else None for key in header]

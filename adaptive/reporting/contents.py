@@ -56,11 +56,10 @@ def _facts(results: Results) -> list[str]:
     runs = [run for setting in results.settings for run in setting.counted]
     facts = [_SOURCE_KINDS.get(results.setup.source_kind, results.setup.source_kind)]
     if results.setup.source_kind == "replay":
-        chosen = {run.setup.choose_workers for run in runs}
-        if len(chosen) > 1:
+        if (chosen := results.choose_workers) is None:
             facts.append("Workers could be chosen in some runs")
         else:
-            facts.append(f"Policies could {'' if True in chosen else 'not '}choose workers")
+            facts.append(f"Policies could {'' if chosen else 'not '}choose workers")
     if tasks := sorted({run.outcome.tasks for run in runs if not run.partial}):
         least = f"{tasks[0]:,} to " if len(tasks) > 1 else ""
         facts.append(least + words.count(tasks[-1], "task"))

@@ -14,6 +14,7 @@ def findings(results: Results) -> dict[str, Any]:
     return {
         "answer": asdict(summarise(results)),
         "measure": results.measure,
+        "choose_workers": results.choose_workers,
         "level": plan.level,
         "target_accuracy": plan.target,
         "precision": plan.precision,

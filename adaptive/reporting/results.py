@@ -124,6 +124,12 @@ class Results:
         return self.setup.measure
 
     @property
+    def choose_workers(self) -> bool | None:
+        """The mode of a replay. None for other sources, and if the runs differ in it."""
+        modes = {run.setup.choose_workers for setting in self.settings for run in setting.counted}
+        return modes.pop() if self.setup.source_kind == "replay" and len(modes) == 1 else None
+
+    @property
     def policies(self) -> list[str]:
         return sorted({setting.policy for setting in self.settings})
 
