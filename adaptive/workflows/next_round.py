@@ -188,4 +188,9 @@ def next_round(
         own_id(task): [*map(as_written, sorted(who, key=natural_key))] for task, who in had.items()
     }
     orders = [order._replace(task=own_id(order.task)) for order in orders]
+    # A label with no vote behind it may be a mere guess.
+    standing = {task: label for task, label, _, held in labels or () if held}
+    standing |= so_far.gold | dict(assisted.assistance.known if assisted else {})
+    possible = [*names, *so_far.classes, *guesses.values(), *(assisted.classes if assisted else ())]
+    own = own.for_workers(standing, {*possible}, reading)
     return Round(orders, warnings, summary, sources, exclude, own)

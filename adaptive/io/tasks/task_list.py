@@ -1,7 +1,7 @@
 """A file that lists tasks."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from typing import Any
@@ -15,9 +15,10 @@ from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, Role
 from adaptive.io.tables.frames import Frame, Source
 from adaptive.io.tables.lookalikes import id_doubts
 from adaptive.io.tables.sizes import too_many
-from adaptive.io.tables.spelling import shown
+from adaptive.io.tables.spelling import listed, shown
 from adaptive.io.tables.table import Table
 from adaptive.io.tables.table_file import TableFile
+from adaptive.io.tasks.shown_columns import telling_columns
 from adaptive.io.tasks.task_values import task_role
 from adaptive.io.votes.reading import read_export
 from adaptive.io.votes.tally import tally
@@ -46,6 +47,22 @@ class TaskColumns:
 
     def of(self, task: str) -> Sequence[Any]:
         return self.cells.get(task) or [""] * len(self.names)
+
+    def for_workers(
+        self, labels: Mapping[str, str], classes: Collection[str], options: ReadOptions
+    ) -> "TaskColumns":
+        """Without the columns that give a label away."""
+        hidden = telling_columns(self.names, self.cells, labels, options, classes)
+        if not hidden:
+            return self
+        kept = [at for at in range(len(self.names)) if at not in hidden]
+        note = (
+            f"Left {listed([self.names[at] for at in hidden], 30)} out of the round, because "
+            "workers who can see a label tend to agree with it. If they need such a column, give "
+            "it a header and cells that name no label."
+        )
+        cells = {task: [row[at] for at in kept] for task, row in self.cells.items()}
+        return TaskColumns([self.names[at] for at in kept], cells, [*self.warnings, note])
 
 
 def read_tasks(
