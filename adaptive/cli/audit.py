@@ -25,13 +25,17 @@ def audit(
     level: Annotated[float, Option(metavar="P", help="How sure the promise is.")] = 0.95,
     seed: Annotated[int, Option(metavar="N", help="Fixes the draw.")] = 0,
     checked: Annotated[
-        str | None, Option(metavar="FILE", help="The expert's answers so far: task and label.")
+        str | None, Option(metavar="FILE", help="A copy of to-check.csv that the expert filled in.")
     ] = None,
     truth: Annotated[
         str | None, Option(metavar="FILE", help="Right answers that play the expert, to rehearse.")
     ] = None,
     tasks: Annotated[
         str | None, Option(metavar="FILE", help="Columns to show the expert, such as the text.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        Option("--class", help="A class that the expert may give, but no label has. Repeatable."),
     ] = None,
     price: Annotated[float | None, Option(metavar="X", help="What one check costs.")] = None,
     as_json: options.AsJson = False,
@@ -49,6 +53,7 @@ def audit(
         checked=checked,
         truth=truth,
         tasks=tasks,
+        classes=classes or (),
         price=price,
         reading=reading,
     ).summary
@@ -82,7 +87,7 @@ def _print_request(summary: dict[str, Any], out: Path, price: float | None) -> N
             f"labels would take about {_checks(summary['most_checks'], price)}."
         )
     say(
-        "Have the expert fill in a 'label' column in a copy, with ? for a task that cannot be "
+        "Have the expert fill in 'expert_answer' in a copy, with ? for a task that cannot be "
         "answered. Then run this again with --checked FILE."
     )
 

@@ -22,9 +22,11 @@ UNSEEN, RIGHT, WRONG, UNANSWERABLE = range(4)
 Outcomes = NDArray[np.int8]
 Mask = NDArray[np.bool_]
 
-_FIRST_SHARE = 0.1  # of the risk
+# The first sample's share of the risk. A small job cannot afford the checks that a tenth takes.
+_FIRST_SHARE, _FIRST_SHARE_IF_SMALL = 1 / 10, 1 / 3
 # Labels with a fifth of the allowed errors pass the first sample 199 times in 200.
 _GOOD, _POWER = 5, 0.995
+_CLEARLY_SMALLER = 0.75  # leaves room for chance in the main sample's size
 # The weights, in planning, of labels that are as they claim, worse, and already good enough.
 _WEIGHTS = (0.7, 0.2, 0.1)
 
@@ -81,12 +83,12 @@ def design(confidence: ArrayLike, accuracy: float, level: float = 0.95) -> Desig
     allowed = allowance(tasks, accuracy)
     if not allowed:
         return Design(0, 0, 0.0, 0.0, 0, risk)
-    first_risk = risk * _FIRST_SHARE
-    size = _first_size(tasks, allowed, first_risk)
-    both = _cheapest(doubts, allowed, size, first_risk, risk - first_risk)
-    if size < max(both.rate, 0.1) * tasks:  # it is part of the main sample, or small anyway
-        return both
-    return _cheapest(doubts, allowed, 0, 0.0, risk)
+    size, first_risk = _first_sample(tasks, allowed, risk)
+    if size > tasks / 10:
+        alone = _cheapest(doubts, allowed, 0, 0.0, risk)
+        if alone.stop_at and alone.rate * tasks < _CLEARLY_SMALLER * size:
+            return alone  # its main sample passes right labels sooner than a first one would
+    return _cheapest(doubts, allowed, size, first_risk, risk - first_risk)
 
 
 def expected_checks(confidence: ArrayLike, accuracy: float, level: float = 0.95) -> float:
@@ -165,17 +167,29 @@ def _doubts(confidence: ArrayLike) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def _first_size(tasks: int, allowed: int, risk: float) -> int:
+def _first_sample(tasks: int, allowed: int, risk: float) -> tuple[int, float]:
+    """Its size and risk. They ignore the confidences, which may be far too modest."""
+    size = _sizes(tasks, allowed, first_risk := risk * _FIRST_SHARE)[-1]
+    if size <= tasks / 5:
+        return size, first_risk
+    sizes = _sizes(tasks, allowed, first_risk := risk * _FIRST_SHARE_IF_SMALL)
+    size = max((size for size in sizes if size <= tasks / 5), default=sizes[0])
+    return (size, first_risk) if size <= tasks / 2 else (0, 0.0)
+
+
+def _sizes(tasks: int, allowed: int, risk: float) -> list[int]:
+    """The least samples that pass with no error, with one, and so on until good labels pass."""
+
     def size_to_forgive(found: int) -> int:
         errors = min(allowed + 1 + found, tasks)
         return bisect_left(
             range(tasks), True, lo=1, key=lambda n: hypergeom.cdf(found, tasks, errors, n) <= risk
         )
 
-    found = 0
-    while hypergeom.cdf(found, tasks, allowed // _GOOD, size := size_to_forgive(found)) < _POWER:
-        found += 1
-    return size
+    sizes = [size_to_forgive(0)]
+    while hypergeom.cdf(len(sizes) - 1, tasks, allowed // _GOOD, sizes[-1]) < _POWER:
+        sizes.append(size_to_forgive(len(sizes)))
+    return sizes
 
 
 def _cheapest(doubts: Floats, allowed: int, size: int, first_risk: float, risk: float) -> Design:

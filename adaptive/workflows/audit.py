@@ -1,7 +1,10 @@
 """Measure or certify anyone's labels with an expert's checks."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +15,24 @@ from adaptive.core.errors import InputError, alert
 from adaptive.core.settings import plain
 from adaptive.io import ReadOptions
 from adaptive.io.files import Drafts, locked
-from adaptive.io.options import checked_options
+from adaptive.io.options import checked_options, declared_classes, with_classes
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
 from adaptive.io.tables.spelling import as_written, listed, whole
 from adaptive.io.tasks.audited import (
+    CHECKED_COLUMN,
+    EXPERT_COLUMN,
     Audited,
-    Checks,
     read_audited,
-    read_checks,
     read_task_columns,
 )
+from adaptive.io.tasks.checks import Checks, Request, read_checks
 from adaptive.io.tasks.task_values import ids_as_given
 from adaptive.reporting.render.certificate import certificate, render_certificate
 from adaptive.theory import audit as theory
 from adaptive.workflows.auditing import folder as files
-from adaptive.workflows.auditing.checks import with_recorded
-from adaptive.workflows.auditing.draw import Draw
+from adaptive.workflows.auditing.checks import recorded, with_recorded
+from adaptive.workflows.auditing.draw import Draw, draw_key, fingerprint_of
+from adaptive.workflows.auditing.format_1 import upgraded
 from adaptive.workflows.auditing.measure import measured
 
 
@@ -54,19 +59,24 @@ def audit(
     checked: Data = None,
     truth: Data = None,
     tasks: Data = None,
+    classes: Collection[Any] = (),
     price: float | None = None,
     reading: ReadOptions | None = None,
 ) -> Audit:
     """Certify an `accuracy`, or measure it with so many `checks`, keeping the work in `out`.
 
     Call it again with the expert's answers as `checked`, until nothing is left to check.
+    `classes` lists any answers that the expert may give although no label has them.
     """
     terms, price = _terms(accuracy, checks, level, seed), plain(price)
     if price is not None and not (type(price) in (int, float) and 0 <= price <= 1e9):
         raise InputError(f"--price must be the cost of one check, from 0 to 1e9, not {price!r}.")
     if not isinstance(out, str | Path):
         raise InputError(f"out must be the path of a folder, not {repr(out)[:80]}.")
-    path, reading, labels = Path(out), checked_options(reading), as_source(labels, "labels")
+    if isinstance(classes, str) or not isinstance(classes, Collection):
+        raise InputError(f"classes must list the labels, such as ['cat', 'dog'], not {classes!r}.")
+    path, labels = Path(out), as_source(labels, "labels")
+    reading = with_classes(checked_options(reading), classes)
     checked, truth = optional_source(checked, "checked"), optional_source(truth, "truth")
     tasks = optional_source(tasks, "tasks")
     if truth and (checked or (path / files.RECORD).exists()):
@@ -77,35 +87,40 @@ def audit(
     files.refuse_inputs_among_outputs(path, [labels, checked, truth, tasks])
 
     audited = read_audited(labels, reading)
-    expert = truth or checked
-    answers, doubts = read_checks(expert, audited, reading) if expert else ({}, [])
     header, cells, hidden = read_task_columns(tasks, audited, reading) if tasks else ([], {}, [])
-    draw = Draw(audited, terms["seed"])
-    warnings = audited.warnings + doubts + hidden
-    if (terms["checks"] or 0) > len(draw.tasks):
-        warnings.append(
-            f"{audited.place}: has only {len(draw.tasks):,} labels, so all are checked."
-        )
+    warnings = audited.warnings + hidden
+    if (terms["checks"] or 0) > (size := len(audited.labels)):
+        warnings.append(f"{audited.place}: has only {size:,} labels, so all are checked.")
+    terms["labels"] = fingerprint_of(audited)
+    upgrade = partial(upgraded, path, audited, reading)
 
-    path.mkdir(parents=True, exist_ok=True)
-    with locked(path), Drafts() as drafts:
-        folder = files.Folder(path, terms | {"labels": draw.fingerprint()}, audited.place)
+    with _opened(path), Drafts() as drafts:
+        folder = files.Folder(path, terms, draw_key(terms, audited), audited.place, upgrade)
+        folder.classes |= declared_classes(reading)
+        folder.columns.update(header)
+        audited = replace(audited, classes=audited.classes | folder.classes)
+        draw = Draw(audited, folder.key)
         if terms["accuracy"] and not folder.design:
             folder.design = theory.design(draw.confidence, terms["accuracy"], terms["level"])
+        earlier = recorded(folder.record, audited)
+        answers, doubts = read_checks(truth, audited, reading) if truth else ({}, [])
+        if checked:
+            request = _request(folder, draw, terms, earlier)
+            answers, doubts = read_checks(checked, audited, reading, request)
         folder.save()
         if not truth:
-            answers = with_recorded(folder.record, answers, audited, str(checked))
+            answers = with_recorded(folder.record, earlier, answers, str(checked))
         summary, waiting, answers = _judge(draw, terms, folder.design, answers, bool(truth))
         summary |= _forecast(
             draw, audited, terms["checks"], folder.design, summary["checks"], price
         )
-        rows = ([task, *cells.get(task, [""] * len(header))] for task in waiting)
-        folder.draft_table(drafts, files.TO_CHECK, ["task", *header], rows)
+        rows = ([task, *cells.get(task, [""] * len(header)), ""] for task in waiting)
+        folder.draft_table(drafts, files.TO_CHECK, ["task", *header, EXPERT_COLUMN], rows)
         if not waiting:
             _draft_results(folder, drafts, audited, labels, answers, summary)
         folder.publish(drafts)
 
-    alert(warnings := warnings + folder.warnings)
+    alert(warnings := warnings + doubts + folder.warnings)
     ids = ids_as_given([labels], reading)
     return Audit(
         summary["status"],
@@ -137,15 +152,41 @@ def _terms(accuracy: Any, checks: Any, level: Any, seed: Any) -> dict[str, Any]:
     }
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[None]:
+    """Lock the folder. A first call that is refused leaves none behind."""
+    is_new = not path.exists()
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(path):
+            yield
+    finally:
+        if is_new:
+            with suppress(OSError):  # it is not empty
+                path.rmdir()
+
+
+def _progress(
+    draw: Draw, terms: dict[str, Any], plan: theory.Design | None, outcomes: theory.Outcomes
+) -> theory.Progress:
+    if plan:
+        return theory.progress(plan, draw.uniforms, outcomes)
+    return theory.Progress(theory.smallest(draw.uniforms, min(terms["checks"], len(outcomes))), 1)
+
+
+def _request(folder: files.Folder, draw: Draw, terms: dict[str, Any], earlier: Checks) -> Request:
+    if folder.is_new:
+        return Request((), folder.columns)
+    asked, _ = _progress(draw, terms, folder.design, draw.outcomes(earlier))
+    return Request({*earlier, *draw.shuffled(asked)}, folder.columns)
+
+
 def _judge(
     draw: Draw, terms: dict[str, Any], plan: theory.Design | None, answers: Checks, rehearsal: bool
 ) -> tuple[dict[str, Any], list[str], Checks]:
     """The summary, the tasks that wait, and the answers that an expert has given."""
     outcomes, size = draw.outcomes(answers), len(draw.tasks)
-    if plan:
-        asked, rounds = theory.progress(plan, draw.uniforms, outcomes)
-    else:
-        asked, rounds = theory.smallest(draw.uniforms, min(terms["checks"], size)), 1
+    asked, rounds = _progress(draw, terms, plan, outcomes)
     if rehearsal:  # the truth answers only what it is asked
         outcomes[~asked] = theory.UNSEEN
         answers = {task: answers[task] for task in draw.shuffled(outcomes != theory.UNSEEN)}
@@ -218,7 +259,7 @@ def _draft_results(
         return (task, label, "confirmed") if same else (task, answer, "corrected")
 
     rows = (row(*pair) for pair in audited.labels.items())
-    digest = folder.draft_table(drafts, files.LABELS, ["task", "label", "checked"], rows)
+    digest = folder.draft_table(drafts, files.LABELS, ["task", "label", CHECKED_COLUMN], rows)
     facts = certificate(
         summary,
         labels={"file": files.LABELS, "sha256": digest},

@@ -239,6 +239,7 @@ def russian(tmp_path, monkeypatch):
         "votes": [("task", "worker", "label")]
         + [(task, f"р{w}", label) for task, label in truth.items() for w in range(3)],
         "labels": [("task", "label"), *truth.items()],
+        "checks": [("task", "expert_answer"), *truth.items()],
         "features": [("task", "длина"), *((task, n) for n, task in enumerate(truth))],
         "skills": [("worker", "skill"), ("р0", 0.9)],
         "tasks": [("task",), *zip(truth)],
@@ -255,7 +256,7 @@ def russian(tmp_path, monkeypatch):
     [
         "aggregate votes --model labels --features features --known labels --skills skills",
         "next votes --tasks tasks --skills skills --votes 4",
-        "audit labels --checked labels --tasks features --checks 12",
+        "audit labels --checked checks --tasks features --checks 12",
         "run votes --truth labels --policy fixed --votes-per-task 2",
     ],
 )

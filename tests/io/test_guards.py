@@ -9,7 +9,8 @@ from adaptive.core.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_votes
 from adaptive.io.options import with_classes
 from adaptive.io.tables.spelling import listed
-from adaptive.io.tasks.audited import read_audited, read_checks
+from adaptive.io.tasks.audited import read_audited
+from adaptive.io.tasks.checks import read_checks
 from adaptive.io.tasks.model_answers import read_model
 
 SHARED = Path(__file__).parents[3] / "shared"

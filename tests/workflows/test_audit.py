@@ -54,7 +54,7 @@ def test_the_command_certifies_in_three_rounds_and_corrects_what_was_checked():
     while result["status"] == "check_more":
         assert not Path("a/labels.csv").exists()
         waiting = rows("a/to-check.csv")
-        assert (len(waiting), [*waiting[0]]) == (result["to_check"], ["task"])
+        assert (len(waiting), [*waiting[0]]) == (result["to_check"], ["task", "expert_answer"])
         done += [(row["task"], TRUTH[row["task"]]) for row in waiting]
         result = cli_json(*words, "--checked", write_votes(Path("c.csv"), done, "task,label"))
     assert (result["status"], result["accuracy_at_least"]) == ("certified", 0.9)
@@ -135,7 +135,7 @@ def test_another_spelling_is_no_error_and_a_marker_is_no_label():
     assert (result.status, result.summary["corrected"], len(result.warnings)) == ("certified", 0, 3)
     with pytest.raises(InputError, match="cannot tell"):
         audit("b", checked={"t1": "N/A"})
-    with pytest.raises(InputError, match="none of its labels"):
+    with pytest.raises(InputError, match="and not '0'"):
         audit("b", checked=dict.fromkeys(TRUTH, 0))
 
 
@@ -154,10 +154,9 @@ def test_columns_that_give_a_label_away_are_left_out():
     tasks = pd.DataFrame({"task": [*OURS], "guess": [*OURS.values()], "confidence": 1})
     tasks["code"], tasks["path"] = tasks.guess == "cat", tasks.guess + "/" + tasks.task
     tasks["text"], tasks["batch"] = "=a cat or a dog " + tasks.task, tasks.index % 3
-    left_out, formula = audit(tasks=tasks).warnings
+    left_out = audit(tasks=tasks).warnings[0]
     assert "'guess', 'confidence', 'code', 'path'" in left_out
-    assert "formula" in formula
-    assert [*rows("a/to-check.csv")[0]] == ["task", "text", "batch"]
+    assert [*rows("a/to-check.csv")[0]] == ["task", "text", "batch", "expert_answer"]
 
 
 def test_a_users_file_in_the_folder_is_never_lost():
@@ -200,7 +199,7 @@ def test_a_rehearsal_never_mixes_with_real_checks():
         audit(truth=TRUTH)
 
 
-@pytest.mark.parametrize(("text", "message"), [('{"format": 2}', "Upgrade"), ("{", "damaged")])
+@pytest.mark.parametrize(("text", "message"), [('{"format": 3}', "Upgrade"), ("{", "damaged")])
 def test_a_folder_that_cannot_be_read_says_why(text, message):
     audit()
     Path("a/audit.json").write_text(text)

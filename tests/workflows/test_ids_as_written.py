@@ -96,7 +96,8 @@ def test_an_audit(tmp_path):
     labels, out = save(tmp_path / "labels.csv", ["task", "label"], LABELS.items()), tmp_path / "a"
     assert set(audit(labels, out, checks=len(TASKS)).to_check) == set(TASKS)
     assert set(column(out / "to-check.csv")) == set(TASKS)
-    assert len(read_tasks(out / "to-check.csv")) == len(TASKS)
+    (unfilled := tmp_path / "unfilled.csv").write_bytes((out / "to-check.csv").read_bytes())
+    assert len(audit(labels, out, checks=len(TASKS), checked=unfilled).to_check) == len(TASKS)
     audit(labels, out, checks=len(TASKS), checked=other_spelling(tmp_path / "checked.csv"))
     again = audit(labels, out, checks=len(TASKS))  # from the record alone
     assert (again.checks, again.summary["corrected"]) == (len(TASKS), 0)

@@ -1,151 +1,131 @@
-"""What an audit reads: the labels, the expert's checks of them, and the tasks to show."""
+"""What an audit reads: the labels, and the tasks to show the expert."""
 
-import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from adaptive.core.arrays import Floats
+from adaptive.core.assistance import BARE_LABEL
 from adaptive.core.errors import InputError
-from adaptive.io.options import ReadOptions
+from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (
     CONFIDENCE_NAMES,
     LABEL_NAMES,
     PRELABEL_NAMES,
-    TRUTH_NAMES,
     Role,
 )
 from adaptive.io.tables.frames import Source
-from adaptive.io.tables.lookalikes import MARKERS, nulls_among_numbers
-from adaptive.io.tables.spelling import listed, loose, natural_key, shown, whole
+from adaptive.io.tables.spelling import listed, loose, shown
+from adaptive.io.tables.table import Table
 from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.model_answers import OF_A_CLASS, read_model
-from adaptive.io.tasks.task_values import task_role, value_columns, value_role
+from adaptive.io.tasks.model_answers import OF_A_CLASS, ModelAnswers, read_model
+from adaptive.io.tasks.shown_columns import telling_columns
+from adaptive.io.tasks.task_values import column_values, task_role, value_role
 
-CANNOT_TELL = "?"
-Checks = dict[str, str | None]  # by task; None where the expert could not tell
-_TELLING = (*LABEL_NAMES, TRUTH_NAMES, PRELABEL_NAMES, *CONFIDENCE_NAMES)
+EXPERT_COLUMN = "expert_answer"  # no file of labels has this heading
+CHECKED_COLUMN = "checked"  # of an audit's output
 
 
 @dataclass(frozen=True, eq=False)
 class Audited:
     """The labels under audit, by task in the file's order."""
 
+    source: Source
     place: str
+    column: str | None  # the labels' heading; None if there are only probabilities
     labels: dict[str, str]
+    classes: frozenset[str]  # the answers that an expert may give
     confidence: Floats
     has_confidence: bool
+    checked_before: frozenset[str]  # by the audit whose output this is
     warnings: list[str]
 
 
 def read_audited(source: Source, options: ReadOptions) -> Audited:
-    model = read_model(source, options)
-    labels, confidence = model.labels, model.values
-    if labels is None:
-        labels = [model.names[at] for at in confidence.argmax(axis=1)]
-        confidence = confidence.max(axis=1)
-    by_task = dict(zip(model.tasks, labels, strict=True))
+    """A column of labels is audited as it stands. Probabilities beside it only set the order."""
     ids = task_role(options)
-    table = read_table(
-        source,
-        (ids, replace(value_role("prelabel", options), pattern=OF_A_CLASS)),
-        options.encoding,
-    )
-    warnings, table.known_texts = list(model.warnings), by_task
-    if bare := [task for _, (task,) in table.rows(table.find(ids)) if task and task not in by_task]:
+    answers = replace(value_role("prelabel", options), pattern=OF_A_CLASS)
+    table = read_table(source, (ids, answers), options.encoding)
+    (key,) = table.find(ids)
+    column = _label_column(table, key, options)
+    model = read_model(source, options)
+    warnings, confidence = list(model.warnings), model.values
+    if column is not None and (model.labels is None or _preferred(table, column)):
+        for at in _preferred(table, column):
+            table.header[at] = ""
+        labels, doubts = column_values(table, "model's label", options)
+        warnings += [doubt for doubt in doubts if doubt not in warnings]
+        confidence = _chances(labels, model)
+    elif model.labels is None:
+        likeliest = (model.names[at] for at in confidence.argmax(axis=1))
+        labels, confidence = dict(zip(model.tasks, likeliest, strict=True)), confidence.max(axis=1)
+    else:
+        labels = dict(zip(model.tasks, model.labels, strict=True))
+
+    table.known_texts = labels
+    marks = {
+        task: mark for _, (task, mark) in table.rows([key, table.optional(((CHECKED_COLUMN,),))])
+    }
+    if bare := [task for task in marks if task and task not in labels]:
         warnings.append(
             f"{model.place}: tasks with no label are no part of the audit or its promise: "
             f"{listed(bare, 3)}."
         )
-    stated = model.labels is None or table.optional(CONFIDENCE_NAMES) is not None
-    return Audited(model.place, by_task, confidence, stated, warnings)
-
-
-def read_checks(source: Source, audited: Audited, options: ReadOptions) -> tuple[Checks, list[str]]:
-    """The expert's answers, spelt as the audited labels are, and warnings. Blanks are left out."""
-    table = read_table(
-        source, (task_role(options), value_role("known label", options)), options.encoding
+    spelt = set(map(loose, labels.values()))
+    named = model.names if model.labels is None else ()
+    unused = {name for name in named if loose(name) not in spelt}
+    others = [name for at, name in enumerate(table.header) if name and at != key]
+    lone = others[0] if model.labels is not None and others else None
+    return Audited(
+        source,
+        model.place,
+        lone if column is None else table.header[column],
+        labels,
+        frozenset({*labels.values(), *unused, *declared_classes(options)}),
+        confidence,
+        model.labels is None or table.optional(CONFIDENCE_NAMES) is not None,
+        frozenset(task for task in labels if marks.get(task, "") not in ("", "no")),
+        warnings,
     )
-    spelling = _Spelling(set(audited.labels.values()), options.markers)
-    table.known_texts = {*audited.labels, *audited.labels.values()}
-    checks: Checks = {}
-    rows: dict[str, int] = {}
-    strangers = []
-    for row, (task, written) in table.rows(value_columns(table, "known label", options)):
-        if not written:
-            continue
-        if not task:
-            raise InputError(f"{table.where(row)}: {shown(written)} has no task id. Fill it in.")
-        if task not in audited.labels:
-            strangers.append(task)
-            continue
-        label = spelling.of(written, table.where(row))
-        if label is not None and checks.get(task) not in (None, label):
-            raise InputError(
-                f"{table.where(row)}: task {shown(task)} is checked as {shown(written)} here, but "
-                f"as {shown(str(checks[task]))} in row {rows[task]}. Keep the right one."
-            )
-        if checks.get(task) is None:  # an answer replaces "cannot tell"
-            checks[task], rows[task] = label, row
-    if strangers and not checks:
+
+
+def _preferred(table: Table, column: int) -> list[int]:
+    """The columns of a model's labels, other than the one to audit."""
+    return [at for at in Role("", (PRELABEL_NAMES,)).candidates(table.header) if at != column]
+
+
+def _label_column(table: Table, key: int, options: ReadOptions) -> int | None:
+    header = ["" if at == key else name for at, name in enumerate(table.header)]
+    chosen = Role("", (), chosen=options.label_column).candidates(header)
+    found = chosen or sorted(
+        at
+        for names in (LABEL_NAMES, (PRELABEL_NAMES,))
+        for at in Role("", names).candidates(header)
+    )
+    if len(found) > 1:
         raise InputError(
-            f"{table.place}: no task id matches {audited.place}. It has {listed(strangers, 3)}; "
-            f"the labels have {listed([*audited.labels], 3)}. Write them the same way."
+            f"{table.place}: several columns could hold the labels to audit: "
+            f"{listed([header[at] for at in found], 30)}. Choose one with --label-column NAME."
         )
-    notes = spelling.doubts([label for label in checks.values() if label], table.place)
-    if not checks:
-        notes.append("has no answers yet. Write each one in a column headed 'label'.")
-    if strangers:
-        notes.append(f"tasks that are not among the labels were ignored: {listed(strangers, 3)}.")
-    return checks, table.warnings + [f"{table.place}: {note}" for note in notes]
+    return found[0] if found else None
 
 
-class _Spelling:
-    """`Cat` for `cat` would count as an error, and then be written as a correction."""
+def _chances(labels: Mapping[str, str], model: ModelAnswers) -> Floats:
+    """Each task's stated confidence, or the probability of its own label."""
+    rows = {task: at for at, task in enumerate(model.tasks)}
+    columns = {loose(name): at for at, name in enumerate(model.names)}
+    columns |= {name: at for at, name in enumerate(model.names)}
 
-    def __init__(self, classes: Collection[str], markers: Collection[str]) -> None:
-        self._classes = sorted(classes, key=natural_key)
-        self._read: dict[str, str | None] = dict.fromkeys([CANNOT_TELL, *markers])
-        self._read.update(zip(classes, classes, strict=True))
-        self._alike: dict[str, list[str]] = {}
-        for name in self._classes:
-            self._alike.setdefault(loose(name), []).append(name)
+    def chance(task: str, label: str) -> float:
+        if task not in rows:
+            return BARE_LABEL
+        if model.labels is not None:
+            return float(model.values[rows[task]])
+        at = columns.get(label, columns.get(loose(label)))
+        return 0.0 if at is None else float(model.values[rows[task], at])
 
-    def of(self, written: str, where: str) -> str | None:
-        if written in self._read:
-            return self._read[written]
-        if written.casefold() in MARKERS or written in nulls_among_numbers(
-            [*self._classes, written]
-        ):
-            raise InputError(
-                f"{where}: {shown(written)} is not one of the labels. Leave the cell empty if the "
-                f"check is still to come, or write {CANNOT_TELL} if the expert cannot tell."
-            )
-        twins = self._alike.setdefault(loose(written), [written])
-        if len({whole(twin) for twin in twins}) > 1:
-            raise InputError(
-                f"{where}: {shown(written)} could be any of {listed(twins)}. Spell it as one."
-            )
-        return self._read.setdefault(written, twins[0])
-
-    def doubts(self, labels: list[str], place: str) -> list[str]:
-        new = sorted(set(labels) - set(self._classes), key=natural_key)
-        if len(labels) >= 10 and len(new) == len(set(labels)):
-            raise InputError(
-                f"{place}: none of its labels, {listed(new)}, is among those under audit, "
-                f"{listed(self._classes)}. Spell the classes the same way in both files."
-            )
-        notes = [
-            f"the label {shown(written)} was read as {shown(label)}."
-            for written, label in self._read.items()
-            if label not in (None, written)
-        ][:5]
-        if new:
-            notes.append(
-                f"no label under audit is {listed(new)}, so each such check counts as an error "
-                "and is used as the correction. Make sure that it is no misspelling."
-            )
-        return notes
+    return np.array([chance(*pair) for pair in labels.items()])
 
 
 def read_task_columns(
@@ -168,13 +148,11 @@ def read_task_columns(
             f"{listed([*audited.labels], 3)}. Write them the same way in both files."
         )
     others = [at for at, name in enumerate(table.header) if name and at != key]
-    hidden = [
-        at
-        for at in others
-        if Role("", _TELLING, pattern=OF_A_CLASS).candidates([table.header[at]])
-        or table.header[at] == options.label_column
-        or _gives_away({task: cells[at] for task, cells in rows.items()}, audited.labels)
-    ]
+    names = [table.header[at] for at in others]
+    shown_cells = {task: [cells[at] for at in others] for task, cells in rows.items()}
+    telling = telling_columns(names, shown_cells, audited.labels, options, audited.classes)
+    telling += Role("", ((EXPERT_COLUMN,),)).candidates(names)
+    hidden = [others[at] for at in sorted(set(telling))]
     notes = []
     if hidden:
         notes.append(
@@ -189,18 +167,3 @@ def read_task_columns(
         {task: [cells[at] for at in kept] for task, cells in rows.items()},
         table.warnings + [f"{table.place}: {note}" for note in notes],
     )
-
-
-def _gives_away(cells: Mapping[str, str], labels: Mapping[str, str]) -> bool:
-    """Whether a column repeats the labels, is a code for them, or has them as a folder's name."""
-    pairs = [(loose(cell), loose(labels[task])) for task, cell in cells.items() if cell]
-    folders = [re.split(r"[/\\]", cell)[:-1].count(label) > 0 for cell, label in pairs]
-    values = Counter(cell for cell, _ in pairs)
-    copies = sum(cell == label for cell, label in pairs)
-    if not pairs or max(copies, sum(folders)) >= 0.8 * len(pairs):
-        return bool(pairs)
-    if not 1 < len(values) <= len(pairs) / 5:  # text of its own for nearly every task
-        return False
-    usual = {cell: count for (cell, _), count in reversed(Counter(pairs).most_common())}
-    unexplained = len(pairs) - max(Counter(label for _, label in pairs).values())
-    return len(pairs) - sum(usual.values()) < 0.05 * unexplained

@@ -5,15 +5,15 @@ from pathlib import Path
 from adaptive.core.errors import InputError
 from adaptive.io import read_table
 from adaptive.io.tables.spelling import shown, whole
-from adaptive.io.tasks.audited import Audited, Checks
+from adaptive.io.tasks.audited import Audited
+from adaptive.io.tasks.checks import Checks, not_classes, outside
 from adaptive.io.writing import write_table
 
 _HEADER = ("task", "label", "answered")
 
 
-def with_recorded(record: Path, new: Checks, audited: Audited, place: str) -> Checks:
+def with_recorded(record: Path, earlier: Checks, new: Checks, place: str) -> Checks:
     """All checks so far. The new ones are added to the record before anything is made of them."""
-    earlier = _read(record, audited) if record.exists() else {}
     checks = dict(earlier)
     for task, label in new.items():
         if (before := checks.get(task)) is None:
@@ -30,7 +30,9 @@ def with_recorded(record: Path, new: Checks, audited: Audited, place: str) -> Ch
     return checks
 
 
-def _read(record: Path, audited: Audited) -> Checks:
+def recorded(record: Path, audited: Audited) -> Checks:
+    if not record.exists():
+        return {}
     table, checks = read_table(str(record)), {}
     table.known_texts = {*audited.labels, *audited.labels.values()}
     if tuple(table.header) != _HEADER:
@@ -39,4 +41,6 @@ def _read(record: Path, audited: Audited) -> Checks:
         if task not in audited.labels or answered != ("yes" if label else "no"):
             raise InputError(f"{table.where(row)}: is not as the audit wrote it. Remove the row.")
         checks[task] = label or None
+    if new := outside(checks.values(), audited):
+        raise InputError(f"{record}: {not_classes(new, audited)} Or remove those rows.")
     return checks

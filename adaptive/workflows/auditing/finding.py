@@ -9,7 +9,7 @@ from adaptive.io import ReadOptions
 from adaptive.io.tasks.audited import read_audited
 from adaptive.reporting.logs.audits import FoundAudit
 from adaptive.workflows.auditing import folder as files
-from adaptive.workflows.auditing.draw import Draw
+from adaptive.workflows.auditing.draw import fingerprint_of
 
 
 def find_audits(results: Path, given: Path | None = None) -> list[FoundAudit]:
@@ -30,7 +30,7 @@ def _examine(name: str, path: Path, labels: Path) -> FoundAudit:
         return FoundAudit(name, "no_labels")
     try:
         state = json.loads((path / files.STATE).read_bytes())
-        if state["format"] != files.FORMAT:
+        if state["format"] not in files.FORMATS:
             return FoundAudit(name, "altered")
         finished = (path / files.FACTS).exists()
         facts = json.loads((path / files.FACTS).read_bytes()) if finished else {}
@@ -52,6 +52,6 @@ def _examine(name: str, path: Path, labels: Path) -> FoundAudit:
 
 def _fingerprint(labels: Path) -> str | None:
     try:
-        return Draw(read_audited(str(labels), ReadOptions()), 0).fingerprint()
+        return fingerprint_of(read_audited(str(labels), ReadOptions()))
     except InputError:
         return None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -14,10 +14,12 @@ from adaptive.io.tables.frames import Source
 from adaptive.io.writing import draft_table
 from adaptive.theory.audit import Design
 
-FORMAT = 1
+FORMAT = 2
+FORMATS = (1, FORMAT)
 STATE, RECORD, TO_CHECK, LABELS = "audit.json", "recorded-checks.csv", "to-check.csv", "labels.csv"
 PAGE, FACTS = "certificate.html", "certificate.json"
 _OUTPUTS = (TO_CHECK, LABELS, PAGE, FACTS)
+State = dict[str, Any]
 _FLAGS = ("accuracy", "checks", "level", "seed")
 _WHY = (
     "The first call fixed the draw, because choosing again after seeing checks would void the "
@@ -45,40 +47,56 @@ def refuse_inputs_among_outputs(path: Path, inputs: Iterable[Source | None]) -> 
 class Folder:
     """Use it only while `path` is locked."""
 
-    def __init__(self, path: Path, terms: dict[str, Any], place: str) -> None:
+    def __init__(
+        self,
+        path: Path,
+        terms: dict[str, Any],
+        key: str,
+        place: str,
+        upgrade: Callable[[State], State],
+    ) -> None:
+        """`key` is that of a new audit's draw, and `upgrade` turns format 1 into format 2."""
         self.path, self.record = path, path / RECORD
         self.warnings: list[str] = []
         self.design: Design | None = None
+        self.key, self.is_new = key, not (path / STATE).exists()
+        self.classes: set[str] = set()  # that the user declared
+        self.columns: set[str] = set()  # that the expert was shown
         self._terms = terms
         self._written: list[str] = []  # hashes, which tell our files from those a user changed
         self._drafted: dict[str, str] = {}
-        if (path / STATE).exists():
-            self._reopen(place)
+        if not self.is_new:
+            self._reopen(place, upgrade)
         elif self.record.exists():
             raise InputError(
                 f"{path} has {RECORD} but no {STATE}. Restore that file, or choose another --out."
             )
 
-    def _reopen(self, place: str) -> None:
+    def _reopen(self, place: str, upgrade: Callable[[State], State]) -> None:
         file = self.path / STATE
         try:
             state = json.loads(file.read_bytes())
             version = state["format"]
-            if version == FORMAT:
+            if version in FORMATS:
+                state = state if version == FORMAT else upgrade(state)
                 fixed = {key: state["terms"][key] for key in self._terms}
                 self.design = state["design"] and Design(**state["design"])
                 self._written = list(state["written"])
+                self.key = str(state["draw"])
+                self.classes, self.columns = set(state["classes"]), set(state["columns"])
+        except InputError:
+            raise
         except (ValueError, KeyError, TypeError):
             raise InputError(
                 f"{file}: is damaged, or is not an audit's. Restore it, or choose another --out."
             ) from None
-        if version != FORMAT:
+        if version not in FORMATS:
             raise InputError(f"{file}: has format {version!r}. Upgrade adaptive-crowd to open it.")
         if any(fixed[key] != self._terms[key] for key in fixed.keys() - _FLAGS):
             raise InputError(
                 f"{place}: its tasks, labels or confidences are not those with which the audit in "
                 f"{self.path} began. {_WHY} Give the original file, and put corrections in "
-                "--checked. New labels need a new --out and a new --seed."
+                "--checked. New labels need a new --out."
             )
         if changed := [key for key in _FLAGS if fixed[key] != self._terms[key]]:
             then, now = (
@@ -92,7 +110,15 @@ class Folder:
     def save(self, written: Iterable[str] | None = None) -> None:
         self._written = sorted(set(self._written if written is None else written))
         design = self.design and asdict(self.design)
-        state = {"format": FORMAT, "terms": self._terms, "design": design, "written": self._written}
+        state = {
+            "format": FORMAT,
+            "terms": self._terms,
+            "draw": self.key,
+            "design": design,
+            "classes": sorted(self.classes),
+            "columns": sorted(self.columns),
+            "written": self._written,
+        }
         with replacing(self.path / STATE) as draft:
             draft.write_text(json.dumps(state, indent=2) + "\n", encoding="utf-8")
 
@@ -100,11 +126,7 @@ class Folder:
         self, drafts: Drafts, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
     ) -> str:
         """Returns the hash of the file to be."""
-        notes = draft_table(drafts, self.path / name, header, rows)
-        self.warnings += [
-            f"{note.partition(' For one that')[0]} Import the file with its columns as text."
-            for note in notes
-        ]
+        self.warnings += draft_table(drafts, self.path / name, header, rows)
         self._drafted[name] = sha256(drafts[self.path / name])
         return self._drafted[name]
 

@@ -150,8 +150,8 @@ class TestAudits:
     @pytest.fixture
     def job(self, tmp_path):
         live_job(tmp_path)
-        rows = csv.DictReader(self.labels(tmp_path).read_text().splitlines())
-        self.answers = {row["task"]: row["label"] for row in rows}
+        _, *rows = csv.reader(self.labels(tmp_path).read_text().splitlines())
+        self.answers = {"task": [row[0] for row in rows], "expert_answer": [row[1] for row in rows]}
         return tmp_path
 
     @staticmethod

@@ -1,0 +1,245 @@
+"""An expert's answers, told apart from the labels that they are to check."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from adaptive.core.errors import InputError
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables.columns import (
+    CONFIDENCE_NAMES,
+    LABEL_NAMES,
+    PRELABEL_NAMES,
+    TRUTH_NAMES,
+    Role,
+    header_key,
+)
+from adaptive.io.tables.frames import Source
+from adaptive.io.tables.lookalikes import MARKERS, nulls_among_numbers
+from adaptive.io.tables.spelling import folded, listed, loose, named, natural_key, shown, whole
+from adaptive.io.tables.table import Table
+from adaptive.io.tables.table_file import read_table
+from adaptive.io.tasks.audited import EXPERT_COLUMN, Audited
+from adaptive.io.tasks.model_answers import OF_A_CLASS
+from adaptive.io.tasks.task_values import task_role
+
+CANNOT_TELL = "?"
+Checks = dict[str, str | None]  # by task; None where the expert could not tell
+
+_TELLING = Role("", (TRUTH_NAMES, PRELABEL_NAMES, *CONFIDENCE_NAMES), pattern=OF_A_CLASS)
+_ABOUT_A_CHECK = re.compile(r"label|correct|verdict|agree|^checked$", re.I)
+_VERDICTS = {"yes", "no", "y", "n", "true", "false", "ok", "x", "right", "wrong", "0", "1"}
+_MANY = 10  # answers that nobody asked for
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the audit has handed to the expert so far."""
+
+    tasks: Collection[str]
+    columns: Collection[str]
+
+
+def read_checks(
+    source: Source, audited: Audited, options: ReadOptions, request: Request | None = None
+) -> tuple[Checks, list[str]]:
+    """The answers, spelt as the audited labels are, and warnings. Blanks are left out.
+
+    With no `request`, the source holds right answers that play the expert in a rehearsal.
+    """
+    heading = EXPERT_COLUMN if request else "truth"
+    chosen = (options.label_column,) if options.label_column else ()
+    names = ((EXPERT_COLUMN,), TRUTH_NAMES, chosen, *LABEL_NAMES)
+    ids, role = task_role(options), Role("expert's answer", names, advised=heading)
+    table = read_table(source, (ids, role), options.encoding)
+    table.known_texts = {*audited.labels, *audited.classes}
+    (key,) = table.find(ids)
+    sheet = _Sheet(table, key, audited, request, heading)
+    column = sheet.answer_column(role)
+    checks, notes = _answers(table, key, column, audited, options)
+    if new := outside(checks.values(), audited):
+        if request:
+            raise InputError(
+                f"{table.place}: {not_classes(new, audited)} Write {CANNOT_TELL} where the expert "
+                "cannot tell, and leave the cell empty where the check is still to come."
+            )
+        if len(checks) >= _MANY and audited.classes.isdisjoint(checks.values()):
+            raise InputError(f"{table.place}: {not_classes(new, audited)}")
+        notes.append(f"no label under audit is {listed(new)}, so each counts as an error.")
+    if _same_file(source, audited.source) and table.header[column] == audited.column:
+        raise InputError(
+            f"{table.place}: holds the labels under audit, which cannot check themselves. Give "
+            f"the expert's own answers, in a column headed {heading!r}."
+        )
+    if not checks:
+        notes.append(f"has no answers yet. Write each one in the column {heading!r}.")
+    elif not _is_the_experts(table.header[column], audited, chosen):
+        sheet.refuse_if_ours(column)
+    return checks, table.warnings + [f"{table.place}: {note}" for note in notes]
+
+
+def outside(answers: Iterable[str | None], audited: Audited) -> list[str]:
+    """The answers that are no class of the audit."""
+    classes = set(map(whole, audited.classes))
+    return sorted({a for a in answers if a and whole(a) not in classes}, key=natural_key)
+
+
+def not_classes(answers: list[str], audited: Audited) -> str:
+    classes = listed(sorted(audited.classes, key=natural_key))
+    return (
+        f"the classes are {classes}, and not {listed(answers, 10)}. Spell each answer as a "
+        "class, or declare a class that no label has with --class NAME."
+    )
+
+
+def _same_file(one: Source, other: Source) -> bool:
+    return isinstance(one, str) and isinstance(other, str) and os.path.samefile(one, other)
+
+
+def _is_the_experts(name: str, audited: Audited, chosen: Collection[str]) -> bool:
+    """Whether the heading alone says so. `label` does not: it heads everybody's labels."""
+    own = set(map(header_key, (EXPERT_COLUMN, *TRUTH_NAMES, *chosen)))
+    return header_key(name) in own - {header_key(audited.column or ""), "label"}
+
+
+class _Sheet:
+    """Each column's filled cells by task, from which to tell whose column it is."""
+
+    def __init__(
+        self, table: Table, key: int, audited: Audited, request: Request | None, heading: str
+    ) -> None:
+        self._table, self._audited, self._request, self._heading = table, audited, request, heading
+        handed_out = set(map(header_key, request.columns if request else ()))
+        self._cells: dict[int, dict[str, str]] = {
+            at: {}
+            for at, name in enumerate(table.header)
+            # A first column with no name is a data frame's index.
+            if at != key and (name or at) and header_key(name) not in handed_out
+        }
+        for _, cells in table.rows():
+            for at, column in self._cells.items():
+                if cells[at]:
+                    column[cells[key]] = cells[at]
+        header = table.header
+        self._cells = {at: cells for at, cells in self._cells.items() if cells or header[at]}
+
+    def answer_column(self, role: Role) -> int:
+        """An empty column gives way to a filled one."""
+        header = self._table.header
+        filled = [name if self._cells.get(at) else "" for at, name in enumerate(header)]
+        found = role.candidates(filled) or role.candidates(header)[:1]
+        if len(found) > 1:
+            raise self._ambiguous(found)
+        if not found and len(self._cells) == 1:
+            return next(iter(self._cells))
+        return found[0] if found else self._table.find(role)[0]
+
+    def refuse_if_ours(self, column: int) -> None:
+        """A copy of the labels agrees with them, and would certify anything."""
+        labels, others = self._audited.labels, [at for at in self._cells if at != column]
+        same = {
+            task: whole(cell) == whole(labels[task])
+            for task, cell in self._cells[column].items()
+            if task in labels
+        }
+        if rivals := others if all(same.values()) else [*filter(self._may_judge, others)]:
+            raise self._ambiguous([column, *rivals])
+        if self._request is None:
+            return
+        unasked = [agrees for task, agrees in same.items() if task not in self._request.tasks]
+        many = min(_MANY, len(labels) - len(self._request.tasks))
+        if unasked and all(unasked) and len(unasked) >= many:
+            raise InputError(
+                f"{self._table.place}: {named(self._table.header[column])} repeats the labels "
+                f"under audit for all {len(unasked):,} tasks that were not asked for, so it may "
+                "be a copy of them. Give only the tasks that the expert checked, with the "
+                f"answers in a column headed {self._heading!r}."
+            )
+
+    def _may_judge(self, at: int) -> bool:
+        """Whether a column could hold answers or verdicts, or marks a file of labels."""
+        name, cells = self._table.header[at], self._cells[at].values()
+        words = _VERDICTS.union(map(folded, self._audited.classes))
+        return bool(cells) and bool(
+            _TELLING.candidates([name])
+            or _ABOUT_A_CHECK.search(re.sub(r"(?i)labell?(er|ed)", "", name))
+            or 2 * sum(folded(cell) in words for cell in cells) >= len(cells)
+        )
+
+    def _ambiguous(self, columns: list[int]) -> InputError:
+        first, *rest = (self._table.header[at] for at in columns)
+        return InputError(
+            f"{self._table.place}: has {named(first)} beside {listed(rest, 30)}, so "
+            f"{named(first)} may not be the expert's. Put the expert's own answers in a column "
+            f"headed {self._heading!r}. Each is a class, not a verdict on a label."
+        )
+
+
+def _answers(
+    table: Table, key: int, column: int, audited: Audited, options: ReadOptions
+) -> tuple[Checks, list[str]]:
+    spelling = _Spelling(audited.classes, options.markers)
+    checks: Checks = {}
+    rows: dict[str, int] = {}
+    strangers = []
+    for row, (task, written) in table.rows([key, column]):
+        if not written:
+            continue
+        if not task:
+            raise InputError(f"{table.where(row)}: {shown(written)} has no task id. Fill it in.")
+        if task not in audited.labels:
+            strangers.append(task)
+            continue
+        label = spelling.of(written, table.where(row))
+        if label is not None and checks.get(task) not in (None, label):
+            raise InputError(
+                f"{table.where(row)}: task {shown(task)} is checked as {shown(written)} here, but "
+                f"as {shown(str(checks[task]))} in row {rows[task]}. Keep the right one."
+            )
+        if checks.get(task) is None:  # an answer replaces "cannot tell"
+            checks[task], rows[task] = label, row
+    if strangers and not checks:
+        raise InputError(
+            f"{table.place}: no task id matches {audited.place}. It has {listed(strangers, 3)}; "
+            f"the labels have {listed([*audited.labels], 3)}. Write them the same way."
+        )
+    notes = [f"the label {shown(a)} was read as {shown(b)}." for a, b in spelling.respelt.items()]
+    notes = notes[:5]
+    if strangers:
+        notes.append(f"tasks that are not among the labels were ignored: {listed(strangers, 3)}.")
+    return checks, notes
+
+
+class _Spelling:
+    """`Cat` for `cat` would count as an error, and then be written as a correction."""
+
+    def __init__(self, classes: Collection[str], markers: Collection[str]) -> None:
+        self._classes = classes
+        self._read: Checks = dict.fromkeys([CANNOT_TELL, *markers])
+        self._read.update(zip(classes, classes, strict=True))
+        self._alike: dict[str, list[str]] = {}
+        for name in sorted(classes, key=natural_key):
+            self._alike.setdefault(loose(name), []).append(name)
+
+    @property
+    def respelt(self) -> Mapping[str, str]:
+        return {written: read for written, read in self._read.items() if read and read != written}
+
+    def of(self, written: str, where: str) -> str | None:
+        if written in self._read:
+            return self._read[written]
+        if loose(written) not in self._alike and (
+            written.casefold() in MARKERS
+            or written in nulls_among_numbers([*self._classes, written])
+        ):
+            raise InputError(
+                f"{where}: {shown(written)} is not one of the labels. Leave the cell empty if the "
+                f"check is still to come, or write {CANNOT_TELL} if the expert cannot tell."
+            )
+        twins = self._alike.setdefault(loose(written), [written])
+        if len({whole(twin) for twin in twins}) > 1:
+            raise InputError(
+                f"{where}: {shown(written)} could be any of {listed(twins)}. Spell it as one."
+            )
+        return self._read.setdefault(written, twins[0])
