@@ -1,4 +1,4 @@
-"""A live job's log file: one writer, and a call's lines handed to the system as it returns."""
+"""A live job's log file: one writer, and a call's lines on the disk before it returns."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from adaptive.core.errors import InputError
+from adaptive.io.files import sync, sync_folder
 from adaptive.log.writing import CALL, FORMAT, render
 
 
@@ -33,6 +34,9 @@ class LogFile:
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":
                 file.write(b"\n")
+            # A process that was killed may have left calls that never reached the disk.
+            sync(file)
+        sync_folder(self.path.resolve().parent)
 
     def hold(self) -> None:
         """Keep back the lines of a call, until it has succeeded."""
@@ -56,7 +60,7 @@ class LogFile:
         try:
             self._file = self._file or self._open()
             self._file.write(lines)
-            self._file.flush()
+            sync(self._file)
         except BaseException:
             self.failed = True
             self.close()
@@ -65,10 +69,12 @@ class LogFile:
     def _open(self) -> BinaryIO:
         """An older log gets today's format, by one digit, so that no older reader misreads it."""
         self.path.touch()
+        sync_folder(self.path.resolve().parent)
         with self.path.open("r+b") as file:
             if older := re.search(rb'"format": *(1)\b', file.readline().partition(b'"detail"')[0]):
                 file.seek(older.start(1))
                 file.write(b"%d" % FORMAT)
+                sync(file)
         return self.path.open("ab")
 
     def close(self) -> None:

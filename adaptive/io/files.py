@@ -3,11 +3,15 @@
 import errno
 import glob
 import os
+import shutil
 import signal
+import stat
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 from adaptive.core.errors import TakenError
@@ -33,7 +37,10 @@ class Drafts:
 
     @contextmanager
     def of(self, path: Path) -> Iterator[Path]:
-        """Where to write what is to become `path`. A killed command's draft of it is removed."""
+        """Where to write what is to become `path`. A killed command's draft of it is removed.
+
+        The draft of a file that exists is private until it is whole, and then as open as the file.
+        """
         real = path.resolve()
         stem = _hidden(real)
         draft = self._drafts[real] = real.with_name(f"{stem}.{uuid4().hex[:8]}.partial")
@@ -42,9 +49,11 @@ class Drafts:
                 raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
             for stale in real.parent.glob(f"{glob.escape(stem)}.{'[0-9a-f]' * 8}.partial"):
                 stale.unlink(missing_ok=True)
+            draft.touch(0o600 if real.exists() else 0o666, exist_ok=False)
             yield draft
             with draft.open("rb+") as file:
-                os.fsync(file.fileno())  # a full disk may only show here
+                copy_access(real, draft)
+                sync(file)  # a full disk may only show here
 
     def publish(self, clear: Callable[[], None] = lambda: None) -> None:
         """Put the drafts in place, in order. `clear` removes whatever else they make obsolete."""
@@ -56,6 +65,52 @@ class Drafts:
             for path, draft in self._drafts.items():
                 with naming(path, draft):
                     draft.replace(path)
+            for folder in {path.parent for path in self._drafts}:
+                sync_folder(folder)
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Give `new` the owner, group, mode and access list of the file that it replaces, if any."""
+    if not old.exists():
+        return
+    was = old.stat()
+    if sys.platform != "win32":
+        for owner, group in ((-1, was.st_gid), (was.st_uid, -1)):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(new, owner, group)
+    with suppress(PermissionError):  # some file systems have no modes
+        if new.stat().st_gid == was.st_gid:
+            shutil.copystat(old, new)
+            os.utime(new)
+        else:  # the old group's rights must not pass to another
+            new.chmod(stat.S_IMODE(was.st_mode) & ~stat.S_IRWXG)
+
+
+def sync(file: BinaryIO) -> None:
+    """Put what was written on the disk, so that it survives a power cut."""
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # where fsync leaves it in the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system has it
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+
+
+def sync_folder(folder: Path) -> None:
+    """A new or renamed file survives a power cut only once its folder is on the disk too."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except PermissionError:  # on Windows, or for a folder that may be written but not listed
+        return
+    try:
+        with naming(folder):
+            os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as on some network drives
+            raise
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
