@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
@@ -12,17 +11,16 @@ from zipfile import ZipFile
 
 from adaptive.core.errors import InputError
 from adaptive.io.files import Drafts, locked
+from adaptive.io.tables.formulas import escaped, escaped_in_workbook
 from adaptive.io.tables.spelling import as_written
 
 _OTHER_FORMATS = (".json", ".jsonl", ".tsv", ".tab", ".xls", ".ods", ".parquet", ".gz", ".zip")
-_FORMULA_SIGNS = frozenset("=+-@\t\r")
-_NUMBER = re.compile(r"[+-]\d*\.?\d+")
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
-    """A workbook, exact TSV or else exact CSV, as the name ends. Returns warnings."""
+    """A workbook, TSV or else CSV, as the name ends. No cell is a formula. Returns warnings."""
     with Drafts() as drafts:
         warnings = draft_table(drafts, path, header, rows)
         drafts.publish()
@@ -33,25 +31,19 @@ def draft_table(
     drafts: Drafts, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> list[str]:
     """As `write_table`, but the table appears only when `drafts` are published."""
-    table = ([*map(as_written, row)] for row in chain([header], rows))
-    if path.suffix.lower() == ".xlsx":
-        with drafts.of(path) as draft:
+    ending = path.suffix.lower()
+    escape = escaped_in_workbook if ending == ".xlsx" else escaped
+    table = (
+        [escape(as_written(cell)) if isinstance(cell, str) else cell for cell in row]
+        for row in chain([header], rows)
+    )
+    with drafts.of(path) as draft:
+        if ending == ".xlsx":
             _write_workbook(draft, path, table)
-        return []
-    formula = None
-    with drafts.of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        for row in table:
-            writer.writerow(row)
-            for cell in () if formula else row:
-                if type(cell) is str and cell[:1] in _FORMULA_SIGNS and not _NUMBER.fullmatch(cell):
-                    formula = cell
-    if formula is None:
-        return []
-    return [
-        f"{path}: a spreadsheet would open {formula[:40]!r} as a formula. For one that keeps it as "
-        "text, write xlsx: end the file's name in .xlsx, or give run the flag --xlsx."
-    ]
+        else:
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file, delimiter="\t" if ending == ".tsv" else ",").writerows(table)
+    return []
 
 
 def _write_workbook(draft: Path, path: Path, rows: Iterable[Sequence[Any]]) -> None:
@@ -90,12 +82,12 @@ def _write_workbook(draft: Path, path: Path, rows: Iterable[Sequence[Any]]) -> N
 
 def _with_carriage_returns(archive: io.BytesIO) -> io.BytesIO:
     """openpyxl leaves them bare, and XML reads a bare one as a line feed."""
-    with ZipFile(archive) as old, ZipFile(escaped := io.BytesIO(), "w") as new:
+    with ZipFile(archive) as old, ZipFile(mended := io.BytesIO(), "w") as new:
         for part in old.infolist():
             has_cells = part.filename.startswith(("xl/worksheets/", "xl/sharedStrings"))
             xml = old.read(part)
             new.writestr(part, xml.replace(b"\r", b"&#13;") if has_cells else xml)
-    return escaped
+    return mended
 
 
 @contextmanager

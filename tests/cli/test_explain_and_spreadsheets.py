@@ -36,15 +36,16 @@ def test_the_estimate_follows_each_vote(tmp_path):
     )
 
 
-def test_csv_stays_exact_and_warns_while_xlsx_holds_text(tmp_path):
+def test_csv_escapes_formulas_while_xlsx_holds_text(tmp_path):
     votes = write_votes(tmp_path / "v.csv", HOSTILE)
     expected = {task: label for task, _, label in HOSTILE}
     words = ("--estimator", "majority", "--out")
-    assert ".xlsx" in cli("aggregate", votes, *words, tmp_path / "a.csv").stderr
-    assert {r["task"]: r["label"] for r in csv.DictReader((tmp_path / "a.csv").open())} == expected
-    assert "formula" not in cli("aggregate", votes, *words, tmp_path / "a.xlsx").stderr
-    assert "formula" in cli("run", votes, *words, tmp_path / "plain").stderr
+    for name in ("a.csv", "a.xlsx"):
+        cli_json("aggregate", votes, *words, tmp_path / name)
     cli_json("run", votes, "--xlsx", *words, tmp_path / "run")
+    for path in (tmp_path / "a.csv", tmp_path / "run/labels.csv"):
+        labels = {row["task"]: row["label"] for row in csv.DictReader(path.open())}
+        assert labels == {"'=1+1": "'@SUM(A1)", "007": "</script>", "_x0041_": "-2"}
     for path in (tmp_path / "a.xlsx", tmp_path / "run/labels.xlsx"):
         rows = list(load_workbook(path).active.iter_rows(min_row=2))
         assert {row[0].value: row[1].value for row in rows} == expected
@@ -53,4 +54,5 @@ def test_csv_stays_exact_and_warns_while_xlsx_holds_text(tmp_path):
 
 def test_a_negative_number_is_no_formula(tmp_path):
     votes = write_votes(tmp_path / "v.csv", [("a", "w", "-2"), ("b", "w", "+2")])
-    assert "formula" not in cli("aggregate", votes, "--out", tmp_path / "a.csv").stderr
+    cli_json("aggregate", votes, "--estimator", "majority", "--out", tmp_path / "a.csv")
+    assert [row["label"] for row in csv.DictReader((tmp_path / "a.csv").open())] == ["-2", "+2"]

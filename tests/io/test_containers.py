@@ -226,9 +226,11 @@ def test_a_wrong_encoding_is_refused_at_its_row(tmp_path):
         read_votes(path, ReadOptions(encoding="utf8"))
 
 
-def test_a_file_that_mixes_two_encodings_says_so(tmp_path):
+def test_a_file_that_mixes_two_encodings_is_refused(tmp_path):
     path = saved(tmp_path, CSV + "8,bo,mûr\n".encode() + "9,bo,mûr\n".encode("cp1252"))
-    assert "row 5 looks like UTF-8" in read_votes(path).warnings[0]
+    with pytest.raises(InputError, match="row 5 looks like UTF-8"):
+        read_votes(path)
+    assert "row 5 looks like UTF-8" in read_votes(path, ReadOptions(encoding="cp1252")).warnings[0]
 
 
 @pytest.fixture

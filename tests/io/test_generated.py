@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from adaptive.core.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
+from adaptive.io.tables.formulas import escaped
 from adaptive.scenario.features import feature_rows
 from adaptive.simulation.concepts import LearningSettings
 from tests.support import triples_in_order
@@ -48,7 +49,9 @@ def saved(draw, header, rows):
 
     def line(cells):
         # The writer quotes only the line breaks that its own line end has.
-        csv.writer(out := io.StringIO(), delimiter=delimiter, quoting=quoting).writerow(cells)
+        csv.writer(out := io.StringIO(), delimiter=delimiter, quoting=quoting).writerow(
+            map(escaped, cells)
+        )
         return out.getvalue().removesuffix("\r\n")
 
     text = end.join(map(line, title + lines)) + draw(st.sampled_from(["", end]))

@@ -13,6 +13,7 @@ from charset_normalizer import from_bytes
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
+from adaptive.io.tables.formulas import may_have_escapes, unescaped
 from adaptive.io.tables.spelling import composed
 
 Row = tuple[int, list[str]]
@@ -47,6 +48,7 @@ class DelimitedText:
     utf8: bytes = field(repr=False)
     delimiter: str
     is_composed: bool
+    has_escapes: bool
     padded: bool = True  # spaces after a delimiter are no part of the cell
 
     def rows(self, strict: bool = True) -> Iterator[Row]:
@@ -59,7 +61,8 @@ class DelimitedText:
         )
         number = 1
         try:
-            for cells in reader:
+            for raw in reader:
+                cells = list(map(unescaped, raw)) if self.has_escapes else raw
                 # Cell by cell, as composing turns a Greek question mark into a semicolon.
                 yield number, cells if self.is_composed else list(map(composed, cells))
                 number = reader.line_num + 1
@@ -113,6 +116,13 @@ def decode(
             f"{path}, row {row}: has a NUL character, so it is damaged, is not text, or is UTF-16 "
             f"without a byte-order mark. {advice}"
         )
+    if not encoding and found == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
+        row = text.count("\n", 0, garbled.start()) + 1
+        raise InputError(
+            f"{path}: is not UTF-8, but row {row} looks like UTF-8, so one word may have two "
+            "spellings. If the file mixes two encodings, save each part as UTF-8. Otherwise name "
+            "its encoding with --encoding, such as cp1252."
+        )
     return text, [f"{path}: {doubt}" for doubt in _doubts(text, found, encoding)]
 
 
@@ -152,4 +162,5 @@ def unfenced(text: str) -> str:
 def text_grids(utf8: bytes, path: Path) -> list[Grid]:
     """The text split at each usual delimiter. The header decides which is right."""
     is_composed = utf8.isascii() or composed(text := utf8.decode()) == text
-    return [DelimitedText(str(path), utf8, delimiter, is_composed) for delimiter in DELIMITERS]
+    has_escapes = may_have_escapes(utf8)
+    return [DelimitedText(str(path), utf8, mark, is_composed, has_escapes) for mark in DELIMITERS]

@@ -8,8 +8,10 @@ from operator import itemgetter
 from adaptive.core.errors import InputError
 from adaptive.io.tables.cells import DelimitedText, Row
 from adaptive.io.tables.columns import Role, find_columns, header_key
+from adaptive.io.tables.formulas import unescaped
 from adaptive.io.tables.header import Header, top_rows
-from adaptive.io.tables.spelling import composed
+from adaptive.io.tables.spelling import as_written, composed
+from adaptive.io.tables.workbook import Sheet
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -60,7 +62,7 @@ class Table:
         first_width = blanks = 0
         top = self._found.row
         last: Row = (top, [])
-        for row in self._found.grid.rows():
+        for row in self._all_rows():
             number, cells = row
             if number <= top:
                 continue
@@ -94,13 +96,23 @@ class Table:
         written = dict(grid.rows(strict=False))
         if any(name.startswith(" ") for name in written.get(self.header_row, [])[1:]):
             written = {}  # the spaces only line the columns up
-        read, width = dict(self._found.grid.rows()), len(self.header)
+        read, width = dict(self._all_rows()), len(self.header)
         for number, picked in self.rows(keys):
             cells, exact = (
                 (rows.get(number, []) + [""] * width)[:width] for rows in (read, written)
             )
             pairs = zip((cell.strip() for cell in cells), exact, strict=True)
             yield picked, [raw if composed(raw).strip() == cell else cell for cell, raw in pairs]
+
+    def _all_rows(self) -> Iterator[Row]:
+        """A CSV file of ours that was saved again as a workbook still has its escapes."""
+        grid = self._found.grid
+        if not isinstance(grid, Sheet):
+            return grid.rows()
+        return (
+            (row, [composed(unescaped(as_written(cell))) for cell in cells])
+            for row, cells in grid.rows()
+        )
 
     def _check_above(self, columns: Sequence[int]) -> None:
         full = [

@@ -61,8 +61,7 @@ def pages(tmp_path_factory):
         *("--out", root / "plan.html"),
     )
     labels = {f"{n}{MARKUP}": CLASSES[n % 4] for n in range(200)}
-    with pytest.warns(UserWarning, match="formula"):
-        adaptive.audit(labels, root / "audit", checks=100, truth=labels)
+    adaptive.audit(labels, root / "audit", checks=100, truth=labels)
     return {
         "comparison": root / "comparison/report.html",
         "model": root / "model/report.html",
