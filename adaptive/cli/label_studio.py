@@ -31,7 +31,7 @@ def label_studio(
         float | None, Option(help="A budget of this many more ordinary votes for each task.")
     ] = None,
     budget: Annotated[float | None, Option(help="The budget in money.")] = None,
-    price: Annotated[float, Option(help="What one vote costs.")] = 1.0,
+    price: options.VotePrice = 1.0,
     policy: Annotated[str, Option(help="A name, with settings if you like.")] = "auto",
     estimator: options.EstimatorName = None,
     max_votes_per_task: Annotated[
@@ -44,9 +44,7 @@ def label_studio(
     expert_project: Annotated[
         int | None, Option(metavar="N", min=1, help="The project in which experts work.")
     ] = None,
-    expert_price: Annotated[
-        float | None, Option(metavar="P", help="An expert's label costs P votes.")
-    ] = None,
+    expert_price: options.ExpertPrice = None,
     model: options.Models = None,
     predictions: Annotated[
         bool, Option("--predictions", help="Use the project's own predictions as a model.")

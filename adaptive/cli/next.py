@@ -35,10 +35,8 @@ def next_votes(
     model: options.Models = None,
     features: options.Features = None,
     known: options.Known = None,
-    expert_price: Annotated[
-        float | None,
-        Option(metavar="P", help="An expert's label costs P votes. The round may then buy some."),
-    ] = None,
+    price: options.VotePrice = 1.0,
+    expert_price: options.ExpertPrice = None,
     accuracy: Annotated[
         float | None,
         Option(metavar="A", help="What an audit must certify. It changes only the advice."),
@@ -74,6 +72,7 @@ def next_votes(
             model=model,
             features=features,
             known=known,
+            price=price,
             expert_price=expert_price,
             accuracy=accuracy,
             miss_cost=parse_miss_cost(miss_cost or ()),

@@ -96,6 +96,17 @@ Classes = Annotated[
     Option("--class", help="A label that workers can give. Repeat it for each one."),
 ]
 
+# For next and label-studio.
+VotePrice = Annotated[float, Option("--price", metavar="MONEY", help="What one vote costs.")]
+ExpertPrice = Annotated[
+    float | None,
+    Option(
+        "--expert-price",
+        metavar="MONEY",
+        help="What an expert's label costs, in the money of --price. Some may then be bought.",
+    ),
+]
+
 # For calibrate and plan.
 Tasks = Annotated[int | None, Option("--tasks", min=1, help="How many tasks the real job has.")]
 Price = Annotated[float | None, Option("--price", help="What a worker gets for one vote.")]

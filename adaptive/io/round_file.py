@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from adaptive.core.errors import InputError
 from adaptive.io.files import Drafts
 from adaptive.io.layouts.label_studio import OUR_PREFIX, OUR_TASK
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, header_key
@@ -30,10 +31,11 @@ def write_round(path: Path, lines: Sequence[Line], own: TaskColumns, *, pools: b
     write = _write_tasks if path.suffix.lower() == ".json" else _write_rows
     notes = list(own.warnings)
     if own.names and (bare := [line.task for line in lines if line.task not in own.cells]):
-        notes.append(
-            f"{path}: the export has nothing to show for {listed(bare, 3)}, so those cells are "
-            "empty. Give --tasks a table with the columns of every task."
-        )
+        lack = f"{path}: the export has nothing to show for {listed(bare, 3)}"
+        fix = "Give --tasks a table with the columns of every task."
+        if write is _write_tasks:  # a table may serve as a mere list of ids
+            raise InputError(f"{lack}, so people would be paid to label empty tasks. {fix}")
+        notes.append(f"{lack}, so those cells are empty. {fix}")
     return notes + write(path, lines, own, pools)
 
 

@@ -1,6 +1,5 @@
 """A live job's folder: its log, its labels, and what it must remember beside the log."""
 
-import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -13,10 +12,11 @@ import orjson
 
 from adaptive.core.errors import InputError
 from adaptive.experiments.folders import LABELS, LOG
-from adaptive.io.files import locked, replacing
+from adaptive.io.files import locked, replacing, sync, sync_folder
 from adaptive.platforms.platform import Change, Settings
 
 _MEMO = "job.json"
+_FORMAT = 2  # format 1 has no number, and its --expert-price is in votes
 
 
 @dataclass
@@ -29,6 +29,16 @@ class Memo:
     started: float = field(default_factory=time.time)
     replaced: dict[str, Settings] = field(default_factory=dict)  # on the server, by target
     ending_at: int | None = None  # the byte of the log at which its final labels begin
+    format: int = _FORMAT
+    expert_votes: float | None = None  # the --expert-price with which a job of format 1 began
+
+
+def _upgraded(stored: Settings) -> Memo:
+    memo = Memo(**stored)
+    if "format" not in stored and (votes := memo.flags.get("--expert-price")) is not None:
+        memo.flags["--expert-price"] = round(votes * memo.flags["--price"], 6)
+        memo.expert_votes = votes
+    return memo
 
 
 class Folder:
@@ -38,9 +48,13 @@ class Folder:
         self.begun = self._file.exists()
         if self.begun:
             try:
-                self.memo = Memo(**orjson.loads(self._file.read_bytes()))
-            except (orjson.JSONDecodeError, TypeError):
+                self.memo = _upgraded(orjson.loads(self._file.read_bytes()))
+            except (orjson.JSONDecodeError, TypeError, KeyError, AttributeError):
                 raise InputError(f"{name / _MEMO} is damaged. Restore it from a copy.") from None
+            if self.memo.format != _FORMAT:
+                raise InputError(
+                    f"{name / _MEMO}: has format {self.memo.format!r}. Upgrade adaptive-crowd."
+                )
         elif self.log.exists() or self.labels.exists():
             raise InputError(f"{name}: holds other results. Use another --out.")
 
@@ -85,7 +99,9 @@ class Folder:
         """Take the final labels off the log, as votes and money may come after a job's end."""
         if self.memo.ending_at is not None:
             if self.log.stat().st_size > self.memo.ending_at:
-                os.truncate(self.log, self.memo.ending_at)
+                with self.log.open("r+b") as file:
+                    file.truncate(self.memo.ending_at)
+                    sync(file)
             self.memo.ending_at = None
             self.save()
 
@@ -101,6 +117,9 @@ def opened(path: Path, *, dry_run: bool) -> Iterator[Folder]:
                 shutil.copy(file, scratch)
             yield Folder(Path(scratch), path)
         return
+    new = [folder for folder in (path, *path.parents) if not folder.exists()]
     path.mkdir(parents=True, exist_ok=True)
+    for folder in new:
+        sync_folder(folder.parent)
     with locked(path):
         yield Folder(path, path)

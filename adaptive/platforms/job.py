@@ -3,6 +3,7 @@
 import random
 import time
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from adaptive.campaign.labels import LABEL_COLUMNS, Labels
@@ -31,8 +32,10 @@ class Job:
         self._warnings: list[str] = []
         self._log_size: int | None = None  # after the last ask
         self._afresh_due = 0.0
-        flags = platform.identity() | orders.fixed
         if resuming := folder.has_log:
+            self._keep_expert_price()
+        flags = platform.identity() | self._orders.fixed
+        if resuming:
             folder.check(flags)
         self.read(afresh=True)
         if not self._tasks:
@@ -49,6 +52,17 @@ class Job:
 
     def close(self) -> None:
         self._campaign.close()
+
+    def _keep_expert_price(self) -> None:
+        """The command that began a job goes on with it, though it gave this price in votes."""
+        memo, given = self._folder.memo, self._orders.expert_price
+        money = memo.flags.get("--expert-price")
+        if given is not None and given == memo.expert_votes and given != money:
+            self._orders = replace(self._orders, expert_price=money)
+            self._warn(
+                f"This job began when --expert-price was in votes, so an expert's label still "
+                f"costs {money:g}. The flag is now money: give --expert-price {money:g}."
+            )
 
     def _begin(self, flags: Settings) -> Mirror:
         orders, folder, classes = self._orders, self._folder, self._platform.classes()

@@ -60,7 +60,9 @@ class Openings:
         most = orders.open_votes or min(max(tasks // 10, _FEWEST_OPEN), _MOST_OPEN)
         limits = {CROWD: most}
         if orders.expert_price:
-            limits[EXPERT] = min(max(int(most / orders.expert_price), 1), most)
+            limits[EXPERT] = min(
+                max(int(round(most * orders.price / orders.expert_price, 6)), 1), most
+            )
         misses = 0
         while misses < (1 if campaign.in_flight else 2):  # an empty page may itself free tasks
             before = campaign.in_flight

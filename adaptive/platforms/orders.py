@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adaptive.core.errors import InputError
+from adaptive.core.prices import expert_price_in_votes
 from adaptive.core.settings import build
 from adaptive.core.terms import Terms
 from adaptive.io import ReadOptions
@@ -18,7 +19,7 @@ class Orders:
     votes_per_task: float | None = None
     budget: float | None = None
     price: float = 1.0
-    expert_price: float | None = None  # in ordinary votes
+    expert_price: float | None = None  # in the same money
     policy: str = "auto"
     estimator: str | None = None
     max_votes_per_task: int | None = None
@@ -71,7 +72,7 @@ class Orders:
             raise InputError("Say what the job may spend, with --votes-per-task or --budget.")
         pools = [{"name": CROWD, "price": self.price, "size": self._crowd_size}]
         if self.expert_price is not None:
-            price = round(self.expert_price * self.price, 6)
-            pools.append({"name": EXPERT, "price": price, "role": "expert"})
+            expert_price_in_votes(self.expert_price, self.price)  # which refuses a cheap expert
+            pools.append({"name": EXPERT, "price": self.expert_price, "role": "expert"})
         caps = {"expected_tasks": tasks, "max_votes_per_task": self.max_votes_per_task}
         return build(Terms, {"budget": budget, "pools": pools, **caps}, "")

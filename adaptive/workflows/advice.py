@@ -22,10 +22,11 @@ def advise(
     bought: Mapping[str, int],
     referred: set[str],
     accuracy: float | None,
-    expert_price: float | None,
+    vote_price: float,
+    expert_votes: float | None,
 ) -> dict[str, Any]:
     """Without an `accuracy` to certify, a round saves the checks that would correct as much."""
-    price = expert_price or USUAL_EXPERT_PRICE
+    price = vote_price * (expert_votes or USUAL_EXPERT_PRICE)  # of one check
     votes = np.array([bought.get(task, 0) for task in labels.tasks])
     to_expert = np.array([task in referred for task in labels.tasks])
     error, tasks = 1 - labels.confidence, np.flatnonzero(votes)
@@ -46,13 +47,16 @@ def advise(
         return corrected, max(now - float(np.mean(checks)), 0)
 
     def cost(rounds: int) -> float:
-        return float(rounds * votes.sum() + len(referred) * price)
+        return float(rounds * votes.sum() * vote_price + len(referred) * price)
+
+    def money(amount: float) -> str:
+        return f"{amount:,.0f} votes" if vote_price == 1 else f"{amount:,.2f}"
 
     corrected, saved = outlook(1)
     figures = (
-        f"This round costs {cost(1):,.0f} votes. It should correct about {corrected:,.0f} labels "
-        f"and save {saved:,.0f} expert checks, worth {saved * price:,.0f} votes at "
-        f"{'' if expert_price else 'an assumed '}{price:g} each."
+        f"This round costs {money(cost(1))}. It should correct about {corrected:,.0f} labels "
+        f"and save {saved:,.0f} expert checks, worth {money(saved * price)} at "
+        f"{'' if expert_votes else 'an assumed '}{price:g} each."
     )
     if not labels.models and np.median(labels.votes) == 1:
         figures += " Most tasks have one vote, so the true gain may be far higher."
@@ -70,9 +74,9 @@ def advise(
     return _advice(action, text, cost(1), corrected, saved, price, now)
 
 
-def nothing_to_buy(why: str, expert_price: float | None) -> dict[str, Any]:
+def nothing_to_buy(why: str, vote_price: float, expert_votes: float | None) -> dict[str, Any]:
     text = f"{why}, so there is nothing to buy."
-    return _advice("audit", text, 0, 0, 0, expert_price or USUAL_EXPERT_PRICE, None)
+    return _advice("audit", text, 0, 0, 0, vote_price * (expert_votes or USUAL_EXPERT_PRICE), None)
 
 
 def _advice(
@@ -87,10 +91,10 @@ def _advice(
     return {
         "action": action,
         "text": text,
-        "cost": cost,
+        "cost": round(cost, 6),
         "labels_corrected": round(float(corrected), 1),
         "checks_saved": round(saved, 1),
-        "expert_price": price,
+        "expert_price": round(price, 6),
         "expected_checks": None if checks is None else round(checks),
     }
 

@@ -11,6 +11,7 @@ from adaptive.campaign.labels import frame
 from adaptive.core.errors import InputError, alert
 from adaptive.core.estimator import Estimator
 from adaptive.core.policy import Policy
+from adaptive.core.prices import checked_price, expert_price_in_votes
 from adaptive.core.settings import plain
 from adaptive.io import ReadOptions, natural_key, read_column, read_votes
 from adaptive.io.assistance import Aids, read_assistance
@@ -90,6 +91,7 @@ def next_round(
     model: Data = None,
     features: Data = None,
     known: Data = None,
+    price: float = 1.0,
     expert_price: float | None = None,
     accuracy: float | None = None,
     miss_cost: Mapping[Any, float] | None = None,
@@ -101,18 +103,16 @@ def next_round(
     """Share out `votes` more votes, given the job's `export` so far and its open `tasks`.
 
     The job never passes `total_votes`. With that alone, the round has the size that `plan` expects.
-    With `expert_price`, in ordinary votes, some of that money may go to an expert.
+    A vote costs `price`. With `expert_price`, in the same money, an expert may get part of the
+    round's money.
     `accuracy` is what an audit will have to certify, and changes only the summary's `advice`.
     """
     if votes is None and total_votes is None:
         raise InputError("Give --votes for this round, --total-votes for the whole job, or both.")
     count = None if votes is None else whole_number(votes, "--votes", 1)
     most = None if total_votes is None else whole_number(total_votes, "--total-votes", 1)
-    price = plain(expert_price)
-    if price is not None and not (type(price) in (int, float) and 0.01 <= price <= 1e6):
-        raise InputError(
-            f"--expert-price must be from 0.01 to 1,000,000 ordinary votes, not {price!r}."
-        )
+    price = checked_price(price, "--price")
+    expert_votes = None if expert_price is None else expert_price_in_votes(expert_price, price)
     target = plain(accuracy)
     if target is not None and not (type(target) in (int, float) and 0 < target <= 1):
         raise InputError(f"--accuracy {target!r}: give a share up to 1, such as 0.95 for 95%.")
@@ -141,7 +141,7 @@ def next_round(
         assisted = read_assistance(aids, reading, [*job], voted)
         doubts += assisted.warnings
     paid = len(so_far.task) + so_far.paid_in_vain
-    to_expert = price * len(assisted.assistance.known) if assisted and price else 0
+    to_expert = expert_votes * len(assisted.assistance.known) if assisted and expert_votes else 0
     total = None if most is None else Total(most, paid + to_expert)
     orders, open_tasks, notes, labels, advice = choose_round(
         so_far,
@@ -151,7 +151,8 @@ def next_round(
         open_tasks=listed,
         classes=names,
         assisted=assisted,
-        expert_price=price,
+        price=price,
+        expert_votes=expert_votes,
         accuracy=target,
         prelabels=guesses,
         miss_cost=checked_miss_cost(miss_cost),
@@ -163,14 +164,16 @@ def next_round(
     alert(warnings := warnings + doubts + notes)
     ids = ids_as_given([*aids.sources, export, tasks], reading)
     for_crowd = [order for order in orders if order.pool == "crowd"]
+    referred = len(orders) - len(for_crowd)
+    cost = sum(order.votes for order in for_crowd) + referred * (expert_votes or 0)
     summary = {
         "policy": policy if isinstance(policy, str) else type(policy).__name__,
         "votes": sum(order.votes for order in for_crowd),
         "tasks": len(for_crowd),
-        **({} if price is None else {"expert_tasks": len(orders) - len(for_crowd)}),
+        **({} if expert_votes is None else {"expert_tasks": referred}),
         "open_tasks": open_tasks,
         "votes_so_far": len(so_far.task),
-        **({"total": total.summary(advice["cost"])} if total else {}),
+        **({"total": total.summary(cost)} if total else {}),
         "models": list(labels.models) if labels else [],
         "confidence_checked_on": labels.confidence_checked_on if labels else 0,
         "advice": advice,

@@ -21,7 +21,8 @@ from adaptive.core.terms import Pool, Terms
 from adaptive.io import VoteFile, natural_key
 from adaptive.io.assistance import Assisted
 from adaptive.io.skills import Skills
-from adaptive.io.tables.spelling import as_written
+from adaptive.io.tables.formulas import unescaped
+from adaptive.io.tables.spelling import as_written, loose, shown
 from adaptive.policies.rivals.fixed import Fixed
 from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.skills import imagined_gold
@@ -66,14 +67,18 @@ def choose_round(
     classes: Sequence[str] = (),
     prelabels: Mapping[str, str] | None = None,
     assisted: Assisted | None = None,
-    expert_price: float | None = None,
+    price: float = 1.0,
+    expert_votes: float | None = None,
     accuracy: float | None = None,
     miss_cost: Mapping[str, float] | None = None,
     skills: Skills | None = None,
     max_votes_per_task: int | None = None,
     seed: int = 0,
 ) -> Round:
-    """Tasks that are not open get no votes, but theirs still show who the good workers are."""
+    """Tasks that are not open get no votes, but theirs still show who the good workers are.
+
+    A vote costs `price`, and an expert's label as much as `expert_votes` votes.
+    """
     if count is not None and not 1 <= count <= MAX_VOTES:
         raise InputError(f"--votes must be from 1 to {MAX_VOTES:,}, not {count:,}.")
     assisted = assisted or Assisted(Assistance(), [], [], [])
@@ -82,7 +87,7 @@ def choose_round(
     known = {**export.voted_gold, **assisted.assistance.known}
     wanted = sorted(listed.keys() - export.gold.keys() - known.keys(), key=natural_key)
     if not wanted and listed.keys() & assisted.assistance.known.keys():
-        return _empty("Every open task has a known label", 0, expert_price)
+        return _empty("Every open task has a known label", 0, price, expert_votes)
     if not wanted:
         raise InputError("No task is open. List the tasks that need labels with --tasks FILE.")
     closed = sorted({*export.tasks, *known} - set(wanted), key=natural_key)
@@ -97,11 +102,11 @@ def choose_round(
         count = total.scheduled(len(wanted) + len(closed), unlabelled, bool(guessed))
     count = total.allows(count) if total else count
     if not count:
-        return _empty("The job's total is spent", len(wanted), expert_price)
+        return _empty("The job's total is spent", len(wanted), price, expert_votes)
 
     # Ids often follow the class, and earlier tasks win ties.
     tasks = [wanted[n] for n in np.random.default_rng(seed).permutation(len(wanted))] + closed
-    experts = [Pool(name=_EXPERT, price=expert_price, role="expert")] if expert_price else []
+    experts = [Pool(name=_EXPERT, price=expert_votes, role="expert")] if expert_votes else []
     rules = {
         "pools": (Pool(), *experts),
         "budget": count,
@@ -139,7 +144,7 @@ def choose_round(
             reasons.update((tasks[task], decision.reason) for task in decision.tasks)
 
     campaign.watch_decisions(note_reason)
-    bought, referred = _fill(campaign, count, expert_price, export.workers)
+    bought, referred = _fill(campaign, count, expert_votes, export.workers)
     labels = campaign.labels()
     standing = {task: (label, confidence) for task, label, confidence, _ in labels}
     sources = dict(zip(labels.tasks, labels.sources or (), strict=False))
@@ -151,7 +156,7 @@ def choose_round(
             orders.append(Order(task, bought[task], f"{reason}; {now}"))
         if task in referred:
             orders.append(ExpertOrder(task, 1, f"{reason}; {now}"))
-    cost = bought.total() + len(referred) * (expert_price or 0)
+    cost = bought.total() + len(referred) * (expert_votes or 0)
     if cost + 1 <= count + 1e-6:
         warnings.append(
             f"The policy wants only {cost:,.10g} of the {count:,} votes until it sees their "
@@ -159,13 +164,13 @@ def choose_round(
             if cost
             else "The policy wants no more votes. Run aggregate for the labels."
         )
-    advice = advise(labels, campaign.estimate(), bought, referred, accuracy, expert_price)
+    advice = advise(labels, campaign.estimate(), bought, referred, accuracy, price, expert_votes)
     return Round(orders, len(wanted), warnings, labels, advice)
 
 
-def _empty(why: str, open_tasks: int, expert_price: float | None) -> Round:
+def _empty(why: str, open_tasks: int, price: float, expert_votes: float | None) -> Round:
     return Round(
-        [], open_tasks, [f"{why}. Run aggregate."], None, nothing_to_buy(why, expert_price)
+        [], open_tasks, [f"{why}. Run aggregate."], None, nothing_to_buy(why, price, expert_votes)
     )
 
 
@@ -193,18 +198,18 @@ def _for_campaign(
 
 
 def _fill(
-    campaign: DrivenCampaign, count: int, expert_price: float | None, workers: Sequence[str]
+    campaign: DrivenCampaign, count: int, expert_votes: float | None, workers: Sequence[str]
 ) -> tuple[Counter[str], set[str]]:
     """The crowd's votes by task, and the expert's tasks."""
     bought: Counter[str] = Counter()
     referred: set[str] = set()
     # One named expert, who like any worker gets a task only once.
     expert = _EXPERT + "?" * max(map(len, workers), default=0)
-    turn = count if expert_price is None else math.ceil(count / _TURNS)
+    turn = count if expert_votes is None else math.ceil(count / _TURNS)
     while True:
         before = campaign.in_flight
-        if expert_price is not None:
-            for task, _ in campaign.ask(expert, math.ceil(turn / expert_price), pool=_EXPERT):
+        if expert_votes is not None:
+            for task, _ in campaign.ask(expert, math.ceil(turn / expert_votes), pool=_EXPERT):
                 referred.add(task)
                 campaign.exhaust(task)
         if room := min(turn, count - bought.total()):
@@ -250,6 +255,19 @@ def _classes(
 
 
 def _unmatched(export: VoteFile, listed: Mapping[str, None]) -> list[str]:
+    """Ids that are only spelt otherwise are refused, as their votes would be bought again."""
+    closed = [task for task in export.tasks if task not in listed]
+    unvoted = {loose(task): task for task in sorted(listed.keys() - set(export.tasks))}
+    twins = [(task, unvoted[loose(task)]) for task in closed if loose(task) in unvoted]
+    if 2 * len(twins) < len(closed):  # a few may be alike by chance, as 1.1 and 1.10 are
+        # A platform's JSON gives back the apostrophe that a CSV round put before a formula.
+        twins = [(task, unescaped(task)) for task in closed if unescaped(task) in listed]
+    if twins:
+        raise InputError(
+            f"The export has votes for {shown(twins[0][0])}, but the list of tasks has "
+            f"{shown(twins[0][1])}. Write the ids the same way in both, or if they are different "
+            "tasks, list both."
+        )
     if export.tasks and not any(task in listed for task in export.tasks):
         return [
             f"No open task has a vote yet: the list has {next(iter(listed))!r}, and the export "

@@ -15,7 +15,7 @@ from tests.platforms.accounts import label_of
 from tests.support import ROOT, named
 
 CLASSES = ["cat", "dog", "bird"]
-TASKS, BUDGET, PRICE, EXPERT_PRICE = 40, 30.0, 0.25, 3
+TASKS, BUDGET, PRICE, EXPERT_PRICE = 40, 30.0, 0.25, 0.75
 SKILLS = [0.9, 0.8, 0.7, 0.6, 0.4]
 SETTINGS = {
     "maximum_annotations": 2,
@@ -104,7 +104,7 @@ class Job:
             task = copy["data"][f"task_in_project_{self.project}"]
             for each in copy["annotations"]:
                 worker = f"expert-{each['completed_by']}"
-                yield task, worker, label_of(each), "expert", PRICE * EXPERT_PRICE
+                yield task, worker, label_of(each), "expert", EXPERT_PRICE
 
 
 def essence(annotations):
@@ -133,7 +133,7 @@ def test_a_job_killed_three_times_pays_once_for_each_vote(either_studio, tmp_pat
     paid = sorted(tuple(vote[field] for field in fields) for vote in named(events, "vote"))
     assert paid == sorted(job.votes_on_the_server())
     assert (summary["status"], summary["votes"], summary["overrun"]) == ("done", len(paid), 0)
-    assert BUDGET - PRICE * EXPERT_PRICE < summary["spent"] <= BUDGET
+    assert BUDGET - EXPERT_PRICE < summary["spent"] <= BUDGET
     assert summary["spent"] == sum(vote[-1] for vote in paid)
     skips = sum(each["was_cancelled"] for each in job.submitted.values())
     assert summary["left_out"] == {"skipped": skips}

@@ -62,10 +62,10 @@ def test_a_table_carries_the_cells_as_written_and_the_workers_to_exclude(name, t
     assert header == ["task", "votes", "reason", "exclude_workers", "text"]
     assert {row[0]: (row[1], json.loads(row[3]), row[4]) for row in rows} == {
         "007": ("1", ["ann", "bo jr"], TEXTS["007"]),
-        "7": ("2", ["ann"], TEXTS["7"]),
+        "7": ("2", ["ann"], "'=1+1"),
         "new": ("3", [], TEXTS["new"]),
     }
-    assert "would open '=1+1' as a formula" in warnings[-1]
+    assert not any("formula" in warning for warning in warnings)
 
 
 def test_a_workbook_keeps_a_formula_as_text(tmp_path):
@@ -133,10 +133,12 @@ def test_a_label_studio_export_alone_gives_a_round_that_joins_it(tmp_path):
     assert (back.tasks, len(back.task), back.warnings) == (["4"], 3, [])
 
 
-def test_a_task_with_nothing_to_show_draws_a_warning(tmp_path):
+def test_a_task_with_nothing_to_show_is_never_imported(tmp_path):
     export = studio(tmp_path / "1.json", [(4, {"text": "hi"}, [(1, "a"), (2, "b")])])
     chosen = adaptive.next_round(export, 9, model={"4": "a", "5": "b"}, policy="fixed")
-    chosen.write(tmp_path / "r.json")
+    with pytest.raises(InputError, match="nothing to show for '5'"):
+        chosen.write(tmp_path / "r.json")
+    chosen.write(tmp_path / "r.csv")
     assert "nothing to show for '5'" in chosen.warnings[-1]
 
 
