@@ -135,3 +135,13 @@ def test_the_benchmarks_trials_break_the_promise_with_the_exact_chance():
     _, left, _ = trials(confidence, wrong, 20_000, rng)
     exact = binom.cdf(plan.stop_at - 1, plan.allowed + plan.stop_at, plan.rate)
     assert np.mean(left > plan.allowed) == pytest.approx(exact, abs=0.005)
+
+
+@pytest.mark.parametrize("errors", [26, 32, 100])
+def test_a_small_jobs_two_samples_share_the_risk(errors):
+    rng = np.random.default_rng(0)
+    confidence, wrong = labels("reversed", 500, errors, rng)
+    plan = design(confidence, 0.95)
+    _, left, _ = trials(confidence, wrong, 5000, rng)
+    assert plan.first_size == 100
+    assert np.sum(left > plan.allowed) <= binom.ppf(0.99, 5000, 0.05)
