@@ -214,3 +214,14 @@ def test_bad_arguments_are_refused_before_anything_is_written(bad):
     with pytest.raises(InputError, match=f"--{next(iter(bad))}"):
         audit(**bad)
     assert not Path("a").exists()
+
+
+def test_a_formula_stays_text_in_the_list_and_comes_back_as_it_was():
+    labels = {"=1+1": "=a", "-1": "b"}
+    adaptive.audit(labels, "a", accuracy=1)
+    tasks = [row["task"] for row in rows("a/to-check.csv")]
+    assert sorted(tasks) == ["'=1+1", "-1"]
+    filled = write_votes(Path("c.csv"), [(task, "=a") for task in tasks], "task,expert_answer")
+    adaptive.audit(labels, "a", accuracy=1, checked=filled)
+    again = adaptive.audit(labels, "a", accuracy=1)  # from the record alone
+    assert (again.status, again.summary["corrected"], again.warnings) == ("certified", 1, [])
