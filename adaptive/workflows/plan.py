@@ -17,8 +17,14 @@ from adaptive.scenario.scenario import Scenario, checked_changes
 from adaptive.scenario.sources import load_scenario, names_scenario, with_vote_flags
 from adaptive.workflows.calibrate import read_pilot
 from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of
+from adaptive.workflows.pilot.pilot import FROM_FEATURES
 from adaptive.workflows.planning.anchor import Anchor
-from adaptive.workflows.planning.certification import certification, check_price
+from adaptive.workflows.planning.certification import (
+    certification,
+    check_against_votes,
+    check_price,
+)
+from adaptive.workflows.planning.do_nothing import do_nothing
 from adaptive.workflows.planning.jobs import Runner
 from adaptive.workflows.planning.model import MODEL_TASKS, PILOT_MODEL_TASKS, ScaleModel
 from adaptive.workflows.planning.questions import Search, candidates
@@ -38,8 +44,9 @@ _UNKNOWNS = {
 class Plan:
     """The figures are None if the target is not `reachable`.
 
-    `accuracy` is the forecast, and `accuracy_at_least` what the job reaches nine times in ten. A
-    pilot without truth can promise no accuracy, so that is then None too.
+    `accuracy` is the forecast, and `accuracy_at_least` what the job reaches nine times in ten. Both
+    are None for a pilot that cannot measure accuracy. Where nothing need be spent, the budget is 0
+    and `policy` is None.
     """
 
     reachable: bool
@@ -105,6 +112,11 @@ def plan(
             raise InputError(
                 f"{scenario.source}: is a replay. Plan from its vote file, with --truth."
             )
+        if any(pool.name == FROM_FEATURES for pool in scenario.model_pools):
+            raise InputError(
+                f"{scenario.source}: pools.{FROM_FEATURES} is only this good after as many votes "
+                "as the pilot had. Plan from the pilot with --features, or delete that pool."
+            )
         with_vote_flags(scenario, reading, **files)
         job = {
             "tasks.count": tasks,
@@ -119,26 +131,38 @@ def plan(
                 f"--set {key}: the pilot decides this. Run calibrate, and edit its file."
             )
         pilot, warnings = read_pilot(source, reading, **files)
+        if certify and not pilot.has_truth:
+            raise InputError(f"--certify: the checks depend on accuracy. {pilot.why_no_accuracy}")
         values = fitted_values(pilot, RealJob(tasks, price, fee))
         assumed = {value.key for value in values if value.origin == "assumed"} - changes.keys()
         unknown = {n: why for n, (key, why) in _UNKNOWNS.items() if f"pools.crowd.{key}" in assumed}
         doubts = [*pilot.doubts(), *unknown.values()]
-        if "time" in unknown and deadline is not None:
-            doubts.append("The deadline is judged at a usual pace, which is only a guess.")
+        if "time" in unknown and changes.pop("budget.deadline_hours", None) is not None:
+            doubts.append(
+                "The deadline was not checked. If you know how often workers come, add "
+                "--set pools.crowd.visits_per_hour=N."
+            )
         alert(doubts)
         scenario, warnings = scenario_of(pilot, values).changed(changes), warnings + doubts
+    if expert_price:
+        check_against_votes(expert_price, None if "price" in unknown else scenario.pools[0].price)
     most_tasks = PILOT_MODEL_TASKS if pilot else MODEL_TASKS
     scaled = ScaleModel(scenario, Runner(cores(jobs), progress), most_tasks)
     named = [policies] if isinstance(policies, str) else policies
     searched = candidates(scaled, named or scenario.compare.policies, only=bool(named))
     anchor = Anchor(pilot, scaled) if pilot else None
-    search = Search(scaled, anchor, scenario.budget.deadline_hours)
+    search = Search(scaled, anchor, scenario.budget.deadline_hours, do_nothing(scaled, pilot))
     if accuracy is not None:
         search.for_accuracy(searched, float(accuracy))
     else:
         search.for_budget(searched, float(budget or 0))
     summary = summarise(search, accuracy and float(accuracy))
-    summary["certification"] = expert_price and certification(scenario, summary, expert_price)
+    summary["certification"] = expert_price and certification(
+        scenario, search, summary, expert_price
+    )
+    summary["why_no_accuracy"] = pilot and pilot.why_no_accuracy
+    if "time" in unknown:
+        summary["hours"] = None
     summary |= {"source": Path(scenario.source).name, "unknown": [*unknown], "warnings": warnings}
     return Plan(**{f.name: summary[f.name] for f in fields(Plan)[:-1]}, summary=summary)
 

@@ -14,6 +14,7 @@ from adaptive.experiments.runners import one_thread
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
 from adaptive.simulation.replay import Recording
+from adaptive.theory.by_class import ByClass
 
 _MOST_USEFUL_JOBS = 10
 
@@ -27,6 +28,7 @@ class Trial(NamedTuple):
     halfway_hours: float  # until half of `spent` was spent
     majority_ceiling: float | None  # the accuracy of unlimited votes from the first pool
     by_pool: dict[str, tuple[int, float]]  # answers bought, and their cost
+    by_class: ByClass
 
 
 def cores(jobs: int | None) -> int:
@@ -69,4 +71,5 @@ def _trial(scenario: Scenario, recording: Recording | None) -> Trial:
         summary["halfway"] / 3600,
         None if beyond_reach is None else 1 - beyond_reach,
         {pool: (count, summary["spent_by_pool"].get(pool, 0.0)) for pool, count in answers.items()},
+        summary.get("by_class", {}),
     )

@@ -142,9 +142,9 @@ def test_a_job_that_next_cannot_run_is_planned_vote_by_vote(plain):
 def test_the_page_has_the_plans_figures_and_keeps_names_as_text(plain, tmp_path):
     page, source = tmp_path / "plan.html", tmp_path / "<i>job.toml"
     source.write_text(PLAIN.replace("pools.crowd", 'pools."<b>c"') + '[pools."<u>m"]\n' + MODEL)
-    asked = ("plan", source, *plain[2:], "--budget", 100, "--out", page)
+    asked = ("plan", source, *plain[2:], "--budget", 300, "--out", page)
     promise, html = cli_json(*asked)["accuracy_at_least"], page.read_text()
-    assert f"<h1>A budget of 100.00 for at least {promise:.1%} accuracy</h1>" in html
+    assert f"<h1>A budget of 300.00 for at least {promise:.1%} accuracy</h1>" in html
     for name in ("<i>job.toml", "<b>c", "<u>m"):
         assert (name in html, escape(name) in html) == (False, True)
     assert "--overwrite" in cli(*asked).stderr
@@ -214,7 +214,7 @@ def test_part_of_a_round_takes_the_time_that_fresh_runs_take(plain):
 def test_a_target_that_a_model_meets_alone_is_said_to_need_no_votes(plain):
     plain[1].write_text(f"{PLAIN}[pools.llm]\n{MODEL}accuracy = 0.9\n")
     words = words_of(*plain[:-1], "auto", "--accuracy", 0.7)
-    assert "the target is met with no votes at all" in words
+    assert words.startswith("Spend nothing: 70.0% accuracy needs no votes")
     assert "Saving" not in words
 
 
@@ -232,7 +232,8 @@ def test_a_bare_pilot_gets_agreement_and_no_money_or_time(tmp_path):
     asked = ("plan", votes, *job, "--budget", 2000, "--policy", "fixed")
     plan, words = cli_json(*asked), words_of(*asked)
     assert (plan["measure"], plan["accuracy_at_least"]) == ("agreement", None)
-    assert 0.5 < plan["agreement_at_least"] < plan["accuracy"]
+    assert 0.5 < plan["agreement_at_least"] < plan["agreement"]
+    assert (plan["accuracy"], plan["hours"]) == (None, None)
     assert "agreement will be at least" in words
     assert "a budget of 2,000 votes" in words
     assert not re.search(r"Time|hours|minutes|\d\.00|Mean accuracy", words)

@@ -4,6 +4,12 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from adaptive.reporting.render.do_nothing_words import (
+    do_nothing,
+    may_need_nothing,
+    recall_table,
+    spend_nothing,
+)
 from adaptive.reporting.render.templating import environment
 from adaptive.reporting.render.words import count, duration, listing, money, percent, whole
 
@@ -17,6 +23,8 @@ _BASELINES = {
     "fixed": "The same votes on every task, by plain majority",
     "weighed_fixed": "The same votes on every task, weighed",
 }
+_BESIDE = "Beside doing nothing"
+_SPENDING = "Where the money goes"
 _TRIED = "The policies that were tried"
 _MISFIT = 0.03
 _UNLUCKY = 0.8  # a sound plan seldom has a smaller share of successes
@@ -38,33 +46,44 @@ class PlanWords:
     def sections(self) -> dict[str, list[str | Rows]]:
         """Paragraphs and tables under their titles, from the answer down."""
         sections: dict[str, list[str | Rows | None]]
-        if self._plan["reachable"]:
+        plan = self._plan
+        recall = Rows(*recall_table(plan))
+        if self._spends_nothing or plan["do_nothing"]["may_be_enough"]:
+            answer = spend_nothing(plan) if plan["reachable"] else may_need_nothing(plan)
+            sections = {"": [answer, recall, self._certifying()], _TRIED: [self._tried()]}
+        elif plan["reachable"]:
             figures = Rows(("", "Plan", "90% interval"), [*self._figures()])
             sections = {
                 "": [self._answer(), self._certifying(), figures, self._needs()],
-                "Where the money goes": [self._saving(), self._split()],
+                _BESIDE: [do_nothing(plan), recall],
+                _SPENDING: [self._saving(), self._split()],
                 "What it rests on": [self._pilot(), self._checks(), self._truths()],
                 _TRIED: [self._tried()],
                 "Next": [self._next_step()],
             }
         else:
-            opening: list[str | Rows | None] = [self._refusal(), self._truths(), self._certifying()]
-            sections = {"": opening, _TRIED: [self._tried()]}
+            sections = {"": [self._refusal(), self._truths(), self._certifying()]}
+            if not plan["why_no_accuracy"]:
+                sections |= {_BESIDE: [do_nothing(plan), recall], _TRIED: [self._tried()]}
         return {title: [*filter(None, parts)] for title, parts in sections.items() if any(parts)}
 
     def page(self) -> str:
         """For whoever signs the budget."""
         (_, opening), *sections = self.sections().items()
         template = environment().get_template("plan.html")
-        parts = {"opening": opening, "sections": sections, "folded": _TRIED}
+        parts = {"opening": opening, "sections": sections, "folded": _TRIED, "spending": _SPENDING}
         return template.render(parts, plan=self._plan, words=self)
 
     def headline(self) -> str:
         plan = self._plan
+        if plan["do_nothing"]["may_be_enough"]:
+            return f"{percent(plan['target_accuracy'])} accuracy probably needs no spending"
         if plan["fastest"]:
             return f"No plan is done within {_time(plan['deadline_hours'])}"
         if not plan["reachable"]:
-            return f"No budget can be signed for {percent(plan['target_accuracy'])} {self._measure}"
+            return f"No budget can be signed for {percent(plan['target_accuracy'])} accuracy"
+        if self._spends_nothing:
+            return f"Spend nothing for at least {percent(plan['accuracy_at_least'])} accuracy"
         if self._failed:
             return f"A budget of {self._cost(plan['budget'])} failed its check"
         promise = percent(plan[f"{self._measure}_at_least"])
@@ -90,6 +109,10 @@ class PlanWords:
         row = self._plan["tried"][0]  # a fee makes a vote cost more than 1
         return count(amount * row["votes_per_task"] * self._plan["tasks"] / row["budget"], "vote")
 
+    @property
+    def _spends_nothing(self) -> bool:
+        return bool(self._plan["reachable"]) and self._plan["policy"] is None
+
     def _answer(self) -> str:
         plan, measure = self._plan, self._measure
         price = "the price of " if self._mixed else ""
@@ -99,20 +122,19 @@ class PlanWords:
             f"{plan['policy']} with a budget of {self._cost(plan['budget'])}, which is "
             f"{price}{_votes(plan['votes_per_task'])} on {plan['tasks']:,} tasks."
         )
-        text = f"Nine times in ten, {measure} will be {promise}. Use {way}"
+        odds = "Nine" if plan["pilot"] else "If the crowd is as the scenario says, then nine"
+        text = f"{odds} times in ten, {measure} will be {promise}. Use {way}"
         if self._failed:
             text = (
                 f"This plan failed its check, so do not rely on it: ask for a little more. It "
                 f"was to give {promise} nine times in ten, by {way}"
             )
-        if self._needs_no_votes:
-            text += " No smaller budget is planned, but the target is met with no votes at all."
         if measure == "agreement":
             text += (
-                " That is agreement with what the votes suggest, and no promise of accuracy: "
-                "without truth, mistakes that the whole crowd shares count as right."
+                " That is agreement with what the votes suggest, and no promise of accuracy. "
+                f"{plan['why_no_accuracy']}"
             )
-        if plan["pilot"] and plan["accuracy"] >= plan["pilot"]["ceiling"]:
+        if plan["pilot"] and plan[measure] >= plan["pilot"]["ceiling"] - 1e-9:
             text += " More votes may do better, but the pilot has too few to show it."
         return text
 
@@ -131,18 +153,13 @@ class PlanWords:
         return bool(self._met < _UNLUCKY * self._plan["confirmation"]["runs"])
 
     @property
-    def _needs_no_votes(self) -> bool:
-        costs = self._plan["intervals"]["cost"]
-        return self._plan["question"] == "accuracy" and bool(costs) and costs[1] == 0
-
-    @property
     def _shows_saving(self) -> bool:
         fixed = self._plan["fixed"]
-        return not (self._needs_no_votes or (fixed and self._plan["policy"] == fixed["policy"]))
+        return not (self._spends_nothing or (fixed and self._plan["policy"] == fixed["policy"]))
 
     def _figures(self) -> Iterator[tuple[str, str, str]]:
         plan, intervals = self._plan, self._plan["intervals"]
-        accuracy = percent(plan["accuracy"]), _range(intervals["accuracy"], percent)
+        accuracy = percent(plan[self._measure]), _range(intervals["accuracy"], percent)
         yield self._measure.capitalize(), *accuracy
         yield "Cost", self._cost(plan["cost"]), ""
         if self._timed:
@@ -155,7 +172,7 @@ class PlanWords:
     def _needs(self) -> str:
         """These intervals are not about the plan's own cost and time, so they stand apart."""
         intervals = self._plan["intervals"]
-        if self._plan["question"] == "budget" or self._needs_no_votes or not intervals["cost"]:
+        if self._plan["question"] == "budget" or not intervals["cost"]:
             return ""
         time = f", and take {_range(intervals['hours'], _time)}" * self._timed
         return (
@@ -232,10 +249,11 @@ class PlanWords:
         if fastest := plan["fastest"]:
             return (
                 f"No policy that was searched is done within {_time(plan['deadline_hours'])}. The "
-                f"fastest is {fastest['policy']}, which needs {_time(fastest['hours'])}"
-                + ("." if self._timed else " at a usual pace.")
+                f"fastest is {fastest['policy']}, which needs {_time(fastest['hours'])}."
             )
         ceiling, target = plan["ceiling"], percent(plan["target_accuracy"])
+        if why := plan["why_no_accuracy"]:
+            return f"This pilot cannot show what {target} accuracy costs. {why}"
         if pilot := plan["pilot"]:
             text = (
                 f"This pilot does not support {target}. All its votes, "
@@ -249,8 +267,6 @@ class PlanWords:
                     f"{self._cost(guess['budget'])}, or {_votes(guess['votes_per_task'])}, but no "
                     "real votes bear that out. Buy more votes on the pilot's tasks, and plan again."
                 )
-            if not pilot["truths"]:
-                return f"{text} That is judged from the votes alone. Add --truth to know."
             return f"{text} Try clearer instructions, better workers, a model or an expert."
         text = (
             f"This crowd cannot reach {target} in nine runs of ten, even with "
@@ -272,14 +288,17 @@ class PlanWords:
             self._cost(audit[k]) for k in ("cost", "total_cost", "experts_alone")
         )
         cheaper = ", which is less" if audit["experts_alone"] < audit["total_cost"] else ""
+        after = f" after {_votes(audit['votes_per_task'])} by {audit['policy']}"
+        after, total = (after, f", or {total} with the votes") if audit["policy"] else ("", "")
         return (
-            f"To certify {percent(audit['accuracy'])} after {_votes(audit['votes_per_task'])} by "
-            f"{audit['policy']}, expect {count(audit['expected_checks'], 'expert check')} for "
-            f"{checks}, or {total} with the votes. An expert's label for every task would cost "
-            f"{alone}{cheaper}."
+            f"To certify {percent(audit['accuracy'])}{after}, expect "
+            f"{count(audit['expected_checks'], 'expert check')} for {checks}{total}. An expert's "
+            f"label for every task would cost {alone}{cheaper}."
         )
 
-    def _tried(self) -> Rows:
+    def _tried(self) -> Rows | None:
+        if not self._plan["tried"]:
+            return None
         header = ("Searched", "Votes per task", "Cost", f"Mean {self._measure}")
         rows = [
             (

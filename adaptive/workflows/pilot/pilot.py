@@ -15,6 +15,7 @@ from adaptive.io import VoteFile
 from adaptive.io.bought import Job
 from adaptive.simulation.draws import stream
 from adaptive.simulation.replay import Recording
+from adaptive.theory.random_sample import Imbalance, imbalance, vote_traits
 from adaptive.workflows.aggregate import aggregate_job
 from adaptive.workflows.pilot.skill import Skill, fit_skill
 
@@ -27,10 +28,10 @@ _ENOUGH_WORKERS = 10
 
 
 class Pilot:
-    """`truth` is taken as a random sample of the tasks.
+    """`truth` measures accuracy if there is enough of it, and it passes as a random sample.
 
-    Gold questions rarely are one, so those inside the export only help to infer other labels.
-    So do known labels. Of `assistance`, only the part about the pilot's own tasks is used.
+    Otherwise it only helps to infer other labels, as do known labels and the export's gold
+    questions. Of `assistance`, only the part about the pilot's own tasks is used.
     """
 
     def __init__(
@@ -43,10 +44,12 @@ class Pilot:
         self.name, self.votes = name, votes
         voted = set(votes.tasks)
         given = {task: label for task, label in (truth or {}).items() if task in voted}
-        self.has_truth = len(given) >= FEWEST_TRUTHS
         self._offered_truths = len(given)
         gold = {task: label for task, label in votes.gold.items() if task in voted}
         assistance = assistance or Assistance()
+        enough = len(given) >= FEWEST_TRUTHS
+        self.imbalance = _imbalance(votes, given, assistance) if enough else None
+        self.has_truth = enough and not self.imbalance
         self._vouched = {task: label for task, label in assistance.known.items() if task in voted}
         self._known = given if self.has_truth else gold | self._vouched | given
         self.classes = votes.classes + sorted(set(self._known.values()) - set(votes.classes))
@@ -109,9 +112,29 @@ class Pilot:
         if not self.has_truth and (self.overlap[self.fitted_tasks] > 1).sum() < _FEWEST_TASKS:
             raise InputError(
                 f"{self.name}: hardly any task has two votes, so accuracy cannot be inferred from "
-                f"agreement. Buy more votes for each task, or give --truth for {FEWEST_TRUTHS} "
-                "or more tasks."
+                f"agreement. {self.why_no_accuracy}"
             )
+
+    @property
+    def why_no_accuracy(self) -> str | None:
+        """Why this pilot cannot measure accuracy, and what would. None if it can."""
+        if self.has_truth:
+            return None
+        if gap := self.imbalance:
+            why = (
+                f"The {self._offered_truths:,} tasks with truth are no random sample of the pilot: "
+                f"{gap.trait} averages {gap.chosen:.2f} on them, and {gap.rest:.2f} on the rest."
+            )
+        elif self._offered_truths:
+            why = (
+                f"Only {self._offered_truths} of the pilot's tasks have truth, and it takes "
+                f"{FEWEST_TRUTHS} to measure accuracy."
+            )
+        else:
+            why = "Without truth, errors that the whole crowd shares cannot be seen."
+        some = f"{_ENOUGH_TASKS} tasks drawn at random"
+        some = some if len(self.votes.tasks) > _ENOUGH_TASKS else "all the pilot's tasks"
+        return f"{why} Have an expert label {some}, and give just those as --truth."
 
     @property
     def typical_overlap(self) -> int:
@@ -166,16 +189,8 @@ class Pilot:
     def doubts(self) -> list[str]:
         """What this pilot is too small to show, or cannot show."""
         doubts, n_tasks = [], len(self.fitted_tasks)
-        if not self.has_truth:
-            if self._offered_truths:
-                doubts.append(
-                    f"Only {self._offered_truths} tasks have a right answer. It takes "
-                    f"{FEWEST_TRUTHS} to measure accuracy, so they only helped to infer the rest."
-                )
-            doubts.append(
-                "Without truth, errors that the whole crowd shares cannot be seen, so the figures "
-                "may be far off. Have an expert label a random 200 tasks, and add --truth."
-            )
+        if why := self.why_no_accuracy:
+            doubts.append(f"Accuracy was not measured, only agreement with inferred labels. {why}")
         elif self._vouched:
             doubts.append(
                 "The known labels were not needed, as the fit is measured against the truth. If "
@@ -205,3 +220,21 @@ class Pilot:
                 "what more votes would gain."
             )
         return doubts
+
+
+def _imbalance(votes: VoteFile, truth: Collection[str], aids: Assistance) -> Imbalance | None:
+    """Truth may have been chosen by what the votes say, or by what a model does."""
+    n_tasks, place = len(votes.tasks), {task: n for n, task in enumerate(votes.tasks)}
+    traits = vote_traits(votes.task, votes.label, n_tasks, votes.classes)
+    overlap = np.bincount(votes.task, minlength=n_tasks).clip(1)
+    for name, rows in aids.models.items():
+        kept = [row for row, task in enumerate(rows.tasks) if task in place]
+        tasks = [place[rows.tasks[row]] for row in kept]
+        sure, label = np.full((2, n_tasks), np.nan)
+        sure[tasks], label[tasks] = rows.values[kept].max(axis=1), rows.values[kept].argmax(axis=1)
+        backed = np.bincount(votes.task, votes.label == label[votes.task], n_tasks) / overlap
+        traits[f"the confidence of {name}"] = sure
+        traits[f"the votes' agreement with {name}"] = np.where(np.isnan(sure), np.nan, backed)
+    chosen = np.array([task in truth for task in votes.tasks])
+    job = chosen | np.array([task not in votes.gold for task in votes.tasks])
+    return imbalance({name: values[job] for name, values in traits.items()}, chosen[job])

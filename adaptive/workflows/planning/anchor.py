@@ -6,16 +6,16 @@ rounds, and the simulation adds only what a larger job with no limit on its vote
 
 from functools import cached_property
 from math import ceil
-from typing import Any
 
 import numpy as np
 
+from adaptive.core.arrays import Floats
 from adaptive.core.votes import NO_LABEL
 from adaptive.scenario.scenario import Scenario
 from adaptive.simulation.rounds import Bought
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.planning.jobs import JobInRounds
-from adaptive.workflows.planning.model import MODEL_TASKS, ScaleModel
+from adaptive.workflows.planning.model import MODEL_TASKS, Recall, ScaleModel, recall_of
 
 _SCORED_TASKS = 2_000  # over all seeds
 _MOST_SEEDS = 12
@@ -27,7 +27,11 @@ class Anchor:
         self.has_truth, self._model = pilot.has_truth, model
         self._recording = recording = pilot.recording(MODEL_TASKS)
         truth = recording.truth or {}
-        self._scored = np.array([task in truth for task in recording.tasks])
+        number = {name: n for n, name in enumerate(recording.classes)}
+        self._truth = np.array(
+            [number[truth[t]] if t in truth else NO_LABEL for t in recording.tasks]
+        )
+        self._scored = self._truth != NO_LABEL
         self.truths = len(truth)
         self._overlap = np.bincount(recording.task, minlength=len(recording.tasks))
         self.votes_per_task = float(self._overlap.mean())
@@ -38,22 +42,34 @@ class Anchor:
     def accuracy(self, policy: str, votes: float, simulated: float) -> float:
         """The forecast for a job whose simulation reaches `simulated`, before any ceiling."""
         replayed, alike = self.check(policy, votes)
-        return min(replayed + max(simulated - alike, 0), 1)
+        # With no votes a larger job gains nothing, and any gap is the luck of its tasks.
+        return min(replayed + max(simulated - alike, 0), 1) if votes else replayed
 
     def check(self, policy: str, votes: float) -> tuple[float, float]:
         """The accuracy of the pilot's own votes, and that of a simulated pilot just like it."""
+        replayed, alike = self._right(policy, votes)
+        return float(replayed[self._scored].mean()), float(alike.mean())
+
+    def recall(self, policy: str, votes: float) -> Recall:
+        """That of the pilot's own votes."""
+        right, scored = self._right(policy, votes)[0], self._scored
+        return recall_of(self._recording.classes, right[scored], self._truth[scored])
+
+    def _right(self, policy: str, votes: float) -> tuple[Floats, Floats]:
+        """How often each task is right, in the replays and in the simulated pilots."""
         if policy not in self._jobs:
             self._jobs[policy] = self._pilots(policy)
         (replays, alike), stops = self._jobs[policy], self._stops
         last = min(int(np.searchsorted(stops, votes)), len(stops) - 1)
         self._model.runner.stages(replays + alike, last)
 
-        def mean(jobs: list[JobInRounds], scored: Any) -> float:
-            right = np.array([[stage.right for stage in job.stages[: last + 1]] for job in jobs])
-            by_stop = right[:, :, scored].mean(axis=(0, 2))
-            return float(np.interp(votes, stops[: last + 1], by_stop))
+        weights = [np.interp(votes, stops[: last + 1], stop) for stop in np.eye(last + 1)]
 
-        return mean(replays, self._scored), mean(alike, slice(None))
+        def mean(jobs: list[JobInRounds]) -> Floats:
+            right = np.array([[stage.right for stage in job.stages[: last + 1]] for job in jobs])
+            return np.asarray(weights @ right.mean(axis=0))
+
+        return mean(replays), mean(alike)
 
     def _pilots(self, policy: str) -> tuple[list[JobInRounds], list[JobInRounds]]:
         recording, stops, tasks = self._recording, self._stops, len(self._overlap)
@@ -81,10 +97,9 @@ class Anchor:
     @cached_property
     def luck_of_workers(self) -> float:
         """The standard error of a vote's accuracy, had the pilot drawn other workers."""
-        recording, number = self._recording, {c: n for n, c in enumerate(self._recording.classes)}
-        truth = [number.get((recording.truth or {}).get(t, ""), NO_LABEL) for t in recording.tasks]
+        recording = self._recording
         scored = self._scored[recording.task]
-        right = (recording.label == np.array(truth)[recording.task])[scored]
+        right = (recording.label == self._truth[recording.task])[scored]
         by_worker = np.bincount(recording.worker[scored], right - right.mean())
         # Less what the single votes' luck explains, which the count of truths allows for.
         return float(max(by_worker @ by_worker - right.var() * len(right), 0) ** 0.5 / len(right))

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.core.arrays import Floats
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_MONEY
 from adaptive.experiments.run import simulate
 from adaptive.scenario.scenario import Scenario
+from adaptive.workflows.planning.questions import Search
 
 _MOST_TASKS = 5_000  # in the one run that shows how the confidences spread
 _VOTES = (1, 2, 3, 5, 8)  # for each task; tried when votes alone give no plan
@@ -21,12 +23,30 @@ def check_price(certify: bool, expert_price: float | None) -> None:
         raise InputError(f"--expert-price {expert_price}: give the money for one check, above 0.")
 
 
-def certification(scenario: Scenario, plan: dict[str, Any], price: float) -> dict[str, Any] | None:
+def check_against_votes(expert_price: float, vote_price: float | None) -> None:
+    """Both are money. A check that is cheaper than a vote is most likely in other units."""
+    if vote_price is None:
+        raise InputError("--expert-price is money, and the export has no prices. Add --price.")
+    if expert_price < vote_price:
+        raise InputError(
+            f"--expert-price {expert_price:g}: is less than the {vote_price:g} that a vote costs. "
+            "Give the money for one check, in the currency of --price."
+        )
+
+
+def certification(
+    scenario: Scenario, search: Search, plan: dict[str, Any], price: float
+) -> dict[str, Any] | None:
     """An expert's corrections can reach a target that the crowd cannot, but no deadline."""
     if plan["reachable"]:
-        ways = [(plan["policy"], plan["votes_per_task"])]
+        ways = [(plan["policy"], plan["votes_per_task"], plan["accuracy"])]
+    elif search.free_may_be_enough:
+        ways = [(None, 0.0, search.free.option.accuracy)]
     elif plan["ceiling"]:
-        ways = [(plan["ceiling"]["policy"], votes) for votes in _VOTES]
+        forecast = search.forecast(plan["ceiling"]["policy"])
+        most = forecast.top().votes_per_task
+        budgets = dict.fromkeys(min(votes, most) for votes in _VOTES)
+        ways = [(forecast.policy, votes, forecast.at(votes).accuracy) for votes in budgets]
     else:
         return None
     priced = [_priced(scenario, *way, plan["target_accuracy"], price) for way in ways]
@@ -35,16 +55,20 @@ def certification(scenario: Scenario, plan: dict[str, Any], price: float) -> dic
 
 
 def _priced(
-    scenario: Scenario, policy: str, votes: float, accuracy: float, price: float
+    scenario: Scenario,
+    policy: str | None,
+    votes: float,
+    forecast: float,
+    accuracy: float,
+    price: float,
 ) -> dict[str, Any]:
     from adaptive.theory.audit import expected_checks  # SciPy's statistics are slow to load
 
     tasks = scenario.tasks.count
-    changes = {"tasks.count": min(tasks, _MOST_TASKS), "budget.deadline_hours": None}
-    run = simulate(scenario.changed(changes | {"policy": policy, "budget.votes_per_task": votes}))
-    # The confidences say where the errors lie, and the simulation how many there are.
-    error = np.resize(1 - run.labels.confidence, tasks) + 1e-12
-    error = np.minimum(error * (1 - run.summary["accuracy"]) / error.mean(), 1)
+    doubts, cost_per_task = _doubts(scenario, policy, votes) if policy else (np.ones(1), 0.0)
+    # The confidences say where the errors lie, and the forecast how many there are.
+    error = np.resize(doubts, tasks) + 1e-12
+    error = np.minimum(error * (1 - forecast) / error.mean(), 1)
     checks = round(expected_checks(1 - error, accuracy))
     return {
         "accuracy": accuracy,
@@ -52,6 +76,13 @@ def _priced(
         "votes_per_task": votes,
         "expected_checks": checks,
         "cost": checks * price,
-        "total_cost": run.summary["cost_per_task"] * tasks + checks * price,
+        "total_cost": cost_per_task * tasks + checks * price,
         "experts_alone": tasks * price,
     }
+
+
+def _doubts(scenario: Scenario, policy: str, votes: float) -> tuple[Floats, float]:
+    """Each label's stated chance of being wrong in one run, and that run's cost for a task."""
+    changes = {"tasks.count": min(scenario.tasks.count, _MOST_TASKS), "budget.deadline_hours": None}
+    run = simulate(scenario.changed(changes | {"policy": policy, "budget.votes_per_task": votes}))
+    return 1 - run.labels.confidence, run.summary["cost_per_task"]

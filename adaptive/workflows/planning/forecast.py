@@ -27,7 +27,7 @@ _FAR = 9  # votes per task, beyond which a search first looks whether any budget
 
 @dataclass(frozen=True)
 class Option:
-    """A policy at a budget. Its arrays are equally likely jobs."""
+    """A policy at a budget, or no policy and no spending. Its arrays are equally likely jobs."""
 
     policy: str
     votes_per_task: float
@@ -45,7 +45,8 @@ class Option:
 
     @cached_property
     def at_least(self) -> float:
-        jobs = self.all_jobs(1 if self.pilot_error.any() else _CAUTION)
+        # The luck of labels that are there already is known, not measured on a few seeds.
+        jobs = self.all_jobs(1 if self.pilot_error.any() or not self.policy else _CAUTION)
         return min(float(np.quantile(jobs, 1 - SHARE_OF_RUNS)), self.accuracy)
 
     def all_jobs(self, caution: float = 1) -> Floats:
@@ -66,6 +67,13 @@ def pilot_error(accuracy: float, truths: float) -> Floats:
     """Where the crowd's real accuracy may lie: the Beta posterior from Jeffreys's prior."""
     right = accuracy * truths
     return np.asarray(betaincinv(right + 0.5, truths - right + 0.5, _QUANTILES) - accuracy)
+
+
+def unpaid_option(accuracy: float, tasks: int, truths: int | None) -> Option:
+    """Labels that are there already. Their accuracy was measured on `truths` tasks, or is exact."""
+    error = 0 * _QUANTILES if truths is None else pilot_error(accuracy, truths)
+    luck = ndtri(_QUANTILES) * (accuracy * (1 - accuracy) / tasks) ** 0.5
+    return Option("", 0, accuracy, accuracy, 0, 0, 0, error, luck)
 
 
 class Forecast:

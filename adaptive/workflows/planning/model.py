@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from adaptive.core.arrays import Floats, Ints
 from adaptive.core.errors import InputError
 from adaptive.core.ledger import UNITS, price_in_units
 from adaptive.core.schedule import ROUNDS, round_ends
 from adaptive.experiments.run import check
 from adaptive.policies.rivals.fixed import Fixed
 from adaptive.scenario.scenario import Scenario
+from adaptive.simulation.world import Tasks
 from adaptive.workflows.planning.jobs import JobInRounds, Runner
 from adaptive.workflows.trials import Trial, run_trials
 
@@ -20,6 +22,15 @@ PILOT_MODEL_TASKS = 1_000  # a pilot's error is far larger than the luck of such
 LEAST_VOTES = 0.05
 _SMALL_POOL = 100
 _TIMED_ROUNDS = 4
+
+Recall = dict[str, float | None]  # by class; None for one that no task belongs to
+
+
+def recall_of(classes: Sequence[str], right: Floats | Ints, truth: Ints) -> Recall:
+    """`right` is how often each task gets its true class."""
+    found, tasks = (np.bincount(truth, weights, len(classes)) for weights in (right, None))
+    rows = zip(classes, found.tolist(), tasks.tolist(), strict=True)
+    return {name: hits / count if count else None for name, hits, count in rows}
 
 
 class Run(NamedTuple):
@@ -80,11 +91,7 @@ class ScaleModel:
     def runs(self, policy: str, seeds: Sequence[int], votes: float) -> list[Run]:
         if not self.in_rounds:
             return [*map(self._scaled, self._simulated(policy, seeds, max(votes, LEAST_VOTES)))]
-        stops = self.stops if votes in self.stops else self.stops_up_to(votes)
-        for seed in seeds:
-            if (policy, seed, stops) not in self._jobs:
-                self._jobs[policy, seed, stops] = JobInRounds(self.variant(policy, seed), stops)
-        jobs, last = [self._jobs[policy, seed, stops] for seed in seeds], stops.index(votes)
+        jobs, last = self._in_rounds(policy, seeds, votes)
         runs, waits = [], not self.is_fixed(policy)
         for seed, stage in zip(seeds, self.runner.stages(jobs, last), strict=True):
             hours = self._hours([size * self._scale for size in stage.rounds], seed, waits)
@@ -92,6 +99,32 @@ class ScaleModel:
             by_pool = {self.scenario.pools[0].name: (stage.votes * self._scale, cost)}
             runs.append(Run(float(stage.right.mean()), cost, hours, by_pool))
         return runs
+
+    def recall(self, policy: str, seeds: Sequence[int], votes: float) -> Recall:
+        """Over the tasks of all these runs."""
+        classes = self.scenario.tasks.classes
+        if self.in_rounds:
+            jobs, last = self._in_rounds(policy, seeds, votes)
+            right = [stage.right for stage in self.runner.stages(jobs, last)]
+            truth = [Tasks(job.scenario.tasks, job.scenario.heading.seed).truth for job in jobs]
+            return recall_of(classes, np.concatenate(right), np.concatenate(truth))
+        trials, recall = self._simulated(policy, seeds, max(votes, LEAST_VOTES)), {}
+        for name in classes:
+            rows = [trial.by_class[name] for trial in trials if name in trial.by_class]
+            tasks = sum(row["tasks"] for row in rows)
+            found = sum(row["tasks"] * (row["recall"] or 0) for row in rows)
+            recall[name] = found / tasks if tasks else None
+        return recall
+
+    def _in_rounds(
+        self, policy: str, seeds: Sequence[int], votes: float
+    ) -> tuple[list[JobInRounds], int]:
+        """The jobs, and the stop at which they have this many votes."""
+        stops = self.stops if votes in self.stops else self.stops_up_to(votes)
+        for seed in seeds:
+            if (policy, seed, stops) not in self._jobs:
+                self._jobs[policy, seed, stops] = JobInRounds(self.variant(policy, seed), stops)
+        return [self._jobs[policy, seed, stops] for seed in seeds], stops.index(votes)
 
     @cached_property
     def _paces(self) -> list[tuple[float, float]]:

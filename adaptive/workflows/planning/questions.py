@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from adaptive.workflows.planning.anchor import Anchor
-from adaptive.workflows.planning.forecast import FEW_SEEDS, Forecast, Option
+from adaptive.workflows.planning.do_nothing import FreeLabels
+from adaptive.workflows.planning.forecast import FEW_SEEDS, Forecast, Option, unpaid_option
 from adaptive.workflows.planning.model import LEAST_VOTES, ScaleModel
 
 BASELINE = "fixed"
@@ -30,8 +31,10 @@ class Search:
     model: ScaleModel
     anchor: Anchor | None
     deadline_hours: float | None
+    free: FreeLabels
     best: Option | None = None
     tried: list[tuple[Option, Verdict]] = field(default_factory=list)
+    free_may_be_enough: bool = False  # only the pilot's error keeps it from being promised
 
     def forecast(self, policy: str, *, capped: bool = True) -> Forecast:
         return Forecast(self.model, policy, self.anchor, capped=capped)
@@ -39,7 +42,22 @@ class Search:
     def in_time(self, hours: float) -> bool:
         return self.deadline_hours is None or hours <= self.deadline_hours
 
+    @property
+    def measures_accuracy(self) -> bool:
+        return not self.anchor or self.anchor.has_truth
+
     def for_accuracy(self, policies: Sequence[str], target: float) -> None:
+        if not self.measures_accuracy:
+            # Agreement can lie far from accuracy, so no budget is chosen by it.
+            self.tried.append((self.forecast(policies[0]).top(), "out_of_reach"))
+            return
+        if self.free.option.at_least >= target - 1e-12:
+            self.best = self.free.option
+            return
+        if unpaid_option(self.free.option.accuracy, self.model.tasks, None).at_least >= target:
+            # Votes would be bought only to make up for too few truths.
+            self.free_may_be_enough = True
+            return
         for policy in policies:
             forecast, most = self.forecast(policy), math.inf
             short = [option for option, verdict in self.tried if verdict == "out_of_reach"]
@@ -70,6 +88,10 @@ class Search:
             better = not self.best or option.at_least > self.best.at_least + _CLOSE
             if better and not behind and self.in_time(option.safe_hours):
                 self.best = option
+        best, free = self.best, self.free.option
+        gains = best and (best.accuracy > free.accuracy or best.at_least > free.at_least)
+        if best and not gains and self.measures_accuracy:
+            self.best = free
 
     def _behind(self, policy: str, lead: Option) -> Option | None:
         """The policy at the leader's budget, if it is worse there on the same few seeds."""

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from adaptive.core.arrays import Floats
-from adaptive.workflows.planning.forecast import SEEDS, SHARE_OF_RUNS, Forecast, Option
+from adaptive.workflows.planning.do_nothing import FreeLabels
+from adaptive.workflows.planning.forecast import (
+    SEEDS,
+    SHARE_OF_RUNS,
+    Forecast,
+    Option,
+    unpaid_option,
+)
 from adaptive.workflows.planning.questions import BASELINE, WEIGHED_BASELINE, Search
 
 PlanSummary = dict[str, Any]  # what `plan --json` prints
@@ -22,15 +29,16 @@ _ANSWERS = (
     *("policy", "votes_per_task", "budget", "cost", "hours", "accuracy", "accuracy_at_least"),
     *("agreement_at_least", "rounds", "confirmation", "split", "fixed", "weighed_fixed", "saving"),
     *("saving_over_weighed_fixed", "intervals", "ceiling", "fastest", "pilot"),
+    *("agreement", "recall"),
 )
 
 
 def summarise(search: Search, target: float | None) -> PlanSummary:
     """Every key is there in every plan, and null where it does not apply."""
-    model, anchor, best = search.model, search.anchor, search.best
+    model, anchor, best, free = search.model, search.anchor, search.best, search.free
     plan = {
         "question": "budget" if target is None else "accuracy",
-        "measure": "agreement" if anchor and not anchor.has_truth else "accuracy",
+        "measure": "accuracy" if search.measures_accuracy else "agreement",
         "tasks": model.tasks,
         "simulated_tasks": model.model_tasks,
         "most_votes_per_task": model.most_votes,
@@ -40,10 +48,13 @@ def summarise(search: Search, target: float | None) -> PlanSummary:
         "reachable": best is not None,
         **dict.fromkeys(_ANSWERS),
         "tried": [{**_figures(search, o), "verdict": verdict} for o, verdict in search.tried],
+        "do_nothing": _do_nothing(search, target),
     }
     if best is None:
-        return plan | _why_not(search, target or 0)
+        return plan if search.free_may_be_enough else plan | _why_not(search, target or 0)
     goal = best.at_least if target is None else target
+    if best is free.option:
+        return plan | _spend_nothing(free, goal)
     confirmed = _confirmed(search, best, goal)
     later = confirmed["hours"] - best.hours
     best = replace(
@@ -53,11 +64,48 @@ def summarise(search: Search, target: float | None) -> PlanSummary:
         **plan,
         **_figures(search, best),
         "target_accuracy": goal,
+        "accuracy": None,
+        f"{plan['measure']}": best.accuracy,
         f"{plan['measure']}_at_least": best.at_least,
         "rounds": _rounds(search, best),
         "pilot": _pilot(search, best, best.accuracy - _USEFUL_MARGIN),
         **confirmed,
         **_savings(search, best, goal, spends_all=target is None),
+    }
+
+
+def _do_nothing(search: Search, target: float | None) -> PlanSummary:
+    free, needed = search.free.option, None
+    if target and search.free_may_be_enough and search.anchor:
+        more = (n for n in _TRUTHS if n > search.anchor.truths)
+        promises = ((n, unpaid_option(free.accuracy, search.model.tasks, n)) for n in more)
+        needed = next((n for n, option in promises if option.at_least >= target), None)
+    return {
+        "source": search.free.source,
+        "name": search.free.name,
+        "accuracy": free.accuracy,
+        "at_least": free.at_least,
+        "recall": search.free.recall,
+        "may_be_enough": search.free_may_be_enough,
+        "truths_needed": needed,
+    }
+
+
+def _spend_nothing(free: FreeLabels, goal: float) -> PlanSummary:
+    nothing = {"cost": (0.0, 0.0), "hours": (0.0, 0.0), "saving": None}
+    return {
+        **dict.fromkeys(("votes_per_task", "budget", "cost", "hours"), 0.0),
+        "target_accuracy": goal,
+        "accuracy": free.option.accuracy,
+        "accuracy_at_least": free.option.at_least,
+        "recall": free.recall,
+        "rounds": [],
+        "split": [],
+        "intervals": {
+            "level": SHARE_OF_RUNS,
+            "accuracy": _interval(free.option.all_jobs()),
+            **nothing,
+        },
     }
 
 
@@ -93,6 +141,9 @@ def _confirmed(search: Search, best: Option, goal: float) -> PlanSummary:
         "cost": float(np.mean([run.cost for run in runs])),
         "hours": float(np.mean([run.hours for run in runs])),
         "split": search.model.split(runs),
+        "recall": search.anchor.recall(best.policy, best.votes_per_task)
+        if search.anchor
+        else search.model.recall(best.policy, seeds, best.votes_per_task),
         "confirmation": {
             "runs": count,
             "successes": met,
@@ -151,7 +202,7 @@ def _why_not(search: Search, target: float) -> PlanSummary:
         return {"fastest": {"policy": fastest.policy, "hours": fastest.safe_hours}}
     policy = max((option for option, _ in search.tried), key=lambda o: o.accuracy).policy
     top, anchor, guess = search.forecast(policy).top(), search.anchor, None
-    if anchor:
+    if anchor and anchor.has_truth:
         few = Forecast(search.model, policy, anchor, SEEDS[: len(SEEDS) // 2], capped=False)
         guess = few.cheapest(target, _FARTHEST_GUESS * anchor.votes_per_task)
     ceiling = {
@@ -169,7 +220,7 @@ def _pilot(search: Search, option: Option, wanted: float) -> PlanSummary | None:
     if not (anchor := search.anchor):
         return None
     forecast, needed = search.forecast(option.policy), None
-    if option.at_least < wanted:
+    if anchor.has_truth and option.at_least < wanted:
         more = (count for count in _TRUTHS if count > anchor.truths)
         needed = next((n for n in more if forecast.with_truths(option, n).at_least >= wanted), None)
     replayed, simulated = anchor.check(option.policy, option.votes_per_task)
