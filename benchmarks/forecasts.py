@@ -71,6 +71,8 @@ def forecast_of(pilot, tasks):
 def trial_of(name, trial, truths):
     """For each budget: the forecast, the promise, what the job got, and the error of sampling."""
     pilot, rest = split(name, trial, truths)
+    if not pilot.has_truth:  # it failed the test of a random sample, so nothing is promised
+        return np.full((len(BUDGETS), 4), np.nan)
     forecast = forecast_of(pilot, len(rest.tasks))
     model, rows = forecast.model, []
     job = JobInRounds(model.variant("auto", trial), model.stops, rest)
@@ -84,9 +86,12 @@ def trial_of(name, trial, truths):
 
 
 def figures(trials):
-    forecast, promise, real, sampling = np.reshape(trials, (-1, 4)).T
+    rows = np.reshape(trials, (-1, 4))
+    withheld = np.isnan(rows[:, 0])
+    forecast, promise, real, sampling = rows[~withheld].T
     points = (np.abs(forecast - real), sampling, forecast - real, forecast - promise)
-    return [f"{np.mean(real >= promise):.0%}", *(f"{100 * p.mean():.1f}" for p in points)]
+    shares = (withheld.mean(), np.mean(real >= promise))
+    return [*(f"{share:.0%}" for share in shares), *(f"{100 * p.mean():.1f}" for p in points)]
 
 
 def table(names, count):
@@ -94,12 +99,14 @@ def table(names, count):
         trials = in_parallel(trial_of, [(name, n, truths) for name in names for n in range(count)])
         by_set = zip(names, np.reshape(trials, (len(names), -1)), strict=True)
         rows = [[name, *figures(own)] for name, own in [*by_set, ("All", trials)]]
-        header = ("Promise kept", "Error", "From sampling alone", "Bias", "Margin")
+        header = ("Withheld", "Promise kept", "Error", "From sampling alone", "Bias", "Margin")
         print_table((f"{truths} truths", *header), rows)
 
 
 def promises_on_dog(trial, truths):
     pilot, rest = split("dog", trial, truths)
+    if not pilot.has_truth:
+        return False
     forecast = forecast_of(pilot, len(rest.tasks))
     # A promise lies below the ceiling, so most pilots need no search.
     return forecast.anchor.ceiling("auto") > 0.85 and forecast.cheapest(0.85) is not None

@@ -59,6 +59,6 @@ def calibrate(
             (p.name, f"{p.accuracy:.1%}", "-" if p.labels_only else f"{p.overconfidence:g}")
             for p in pools
         ]
-        print_table(("Model", "Accuracy", "Overconfidence"), models)
+        print_table(("Model", measure.split()[0], "Overconfidence"), models)
     assumed = [key.rpartition(".")[2] for key, origin in origins.items() if origin == "assumed"]
     say(f"\nWrote {out}. Check what it assumes: {', '.join(dict.fromkeys(assumed))}.")

@@ -86,7 +86,7 @@ def test_unfair_truth_measures_nothing_in_any_command(tmp_path, monkeypatch):
     refused = cli("plan", *files, "--budget", 240, "--certify", "--expert-price", 2, "--price", 1)
     assert (refused.exit_code, "no random sample" in refused.stderr) == (2, True)
     fit = cli_json("calibrate", *files, "--out", tmp_path / "job.toml", "--jobs", 1)
-    assert not fit["with_truth"]
+    assert (fit["with_truth"], fit["origins"]["pools.crowd.skill.matrices"]) == (False, "assumed")
 
 
 def test_random_truth_is_used(tmp_path):

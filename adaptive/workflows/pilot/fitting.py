@@ -98,12 +98,12 @@ def skill_values(pilot: Pilot, skill: Skill) -> list[Value]:
         "matrices": (skill.matrices, f"{against}; for each kind, a row for each true class"),
     }
     return [
-        Value("tasks.shares", _rounded(skill.class_shares), "measured", against),
+        Value("tasks.shares", _rounded(skill.class_shares), _of_accuracy(pilot), against),
         Value(
             f"{_POOL}.skill.model", "fitted", "assumed", "docs/reference/scenarios.md describes it"
         ),
         *(
-            Value(f"{_POOL}.skill.{key}", _rounded(value), "measured", note)
+            Value(f"{_POOL}.skill.{key}", _rounded(value), _of_accuracy(pilot), note)
             for key, (value, note) in measured.items()
         ),
     ]
@@ -115,7 +115,12 @@ def _models(pilot: Pilot, skill: Skill) -> Iterator[Value]:
         why = "already paid for, on every task; write a price if its answers are still to be bought"
         yield Value(f"pools.{name}.price", 0.0, "assumed", why)
         for key, value in fitted.items():
-            yield Value(f"pools.{name}.{key}", value, "measured", _MODEL_NOTES[key])
+            yield Value(f"pools.{name}.{key}", value, _of_accuracy(pilot), _MODEL_NOTES[key])
+
+
+def _of_accuracy(pilot: Pilot) -> Origin:
+    """A fit to inferred labels assumes that they are right."""
+    return "measured" if pilot.has_truth else "assumed"
 
 
 def _rounded(values: Floats) -> Any:
