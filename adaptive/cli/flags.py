@@ -7,9 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from typer import BadParameter
 from typer.core import TyperCommand
 
 from adaptive.cli.terminal import warn
+
+# To drop one of these files would change the labels.
+_INPUTS = {"--known", "--truth", "--checked", "--features", "--prelabels", "--skills"}
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, order = self.make_parser(ctx).parse_args(list(args))
-        warn(
-            f"{flag.opts[0]} was given {times} times, and only the last counts: {values[flag.name]}"
-            for flag, times in Counter[Any](order).items()
-            if times > 1 and not (flag.multiple or flag.is_flag)
-        )
+        for flag, times in Counter[Any](order).items():
+            if times == 1 or flag.multiple or flag.is_flag:
+                continue
+            twice = f"{flag.opts[0]} was given {times} times"
+            if flag.opts[0] in _INPUTS:
+                raise BadParameter(f"{twice}, and takes one file. Join them into one.", ctx)
+            warn([f"{twice}, and only the last counts: {values[flag.name]}"])
         return super().parse_args(ctx, args)

@@ -13,7 +13,8 @@ from adaptive.core.errors import InputError
 from adaptive.core.sources import RESERVED
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
-from adaptive.io.tables.spelling import listed, lookalikes, natural_key, whole
+from adaptive.io.tables.lookalikes import refuse_misspelt_tasks, respellings
+from adaptive.io.tables.spelling import listed, natural_key
 from adaptive.io.tasks.classes import Classes
 from adaptive.io.tasks.features import features_source, read_features
 from adaptive.io.tasks.model_answers import ModelAnswers, read_model
@@ -81,19 +82,16 @@ def read_assistance(
     for place, ids in (*covers, (str(aids.known), [*known])) if closed else ():
         if strange := sorted(set(ids).difference(tasks), key=natural_key):
             raise InputError(f"{place}: has {listed(strange, 3)}. Add them with add_tasks() first.")
+    for place, ids in covers:
+        refuse_misspelt_tasks(ids, tasks, place)
+    named = [*known]
     warnings += _keep_matched(known, everywhere, str(aids.known))
+    refuse_misspelt_tasks(named, everywhere, str(aids.known))
     others |= known.keys() - set(tasks)
     job = [*tasks, *sorted(others, key=natural_key)]
     for place, ids in covers:
         if len(ids) < len(job) and not closed:
             warnings.append(f"{place}: covers {len(ids):,} of the {len(job):,} tasks.")
-    if others and (twins := lookalikes(job, lambda task: whole(task).casefold().lstrip("0"))):
-        warnings += [
-            f"the task ids {listed(group)} were kept apart, and {group[-1]!r} has no votes. If "
-            "they are one task, write its id the same way in every file."
-            for group in twins
-            if group[-1] in others
-        ][:1]
     rows, known = _in_classes(models, known, str(aids.known), classes, warnings)
     if len(job) > limits.MAX_TASKS or len(job) * len(classes.names) > limits.MAX_CELLS:
         raise InputError(f"These files make {len(job):,} tasks, which is too many. Split the job.")
@@ -116,9 +114,10 @@ def _in_classes(
     may_add = not classes.names
     for name, model in models.items():
         if model.labels is not None:
-            columns[name] = classes.of_labels(model.names, model.place, may_add=may_add)
-    spelt = classes.of_labels(known.values(), known_place, may_add=may_add)
+            columns[name] = classes.of_labels(model.labels, model.place, may_add=may_add)
+    spelt = classes.of_labels(known.values(), known_place, may_add=not classes.names)
     names = classes.names
+    warnings += respellings({label: names[at] for label, at in spelt.items()}, known_place)
     for name, model in models.items():
         lacking = [label for at, label in enumerate(names) if at not in columns[name].values()]
         if lacking and model.labels is None:

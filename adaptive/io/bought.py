@@ -1,6 +1,6 @@
 """Bought votes and all that goes with them, in the caller's own ids and labels."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,11 @@ import numpy as np
 
 from adaptive.core.assistance import Assistance, TaskRows
 from adaptive.core.errors import InputError
-from adaptive.io import ReadOptions, VoteFile, match_labels, natural_key, read_column
+from adaptive.io import ReadOptions, VoteFile, natural_key
 from adaptive.io.assistance import Aids, Assisted, read_assistance
 from adaptive.io.job_files import left_out, read_vote_files
 from adaptive.io.tables.frames import Data, as_text, is_missing, optional_source
+from adaptive.io.tables.lookalikes import respellings
 from adaptive.io.tables.spelling import as_written, composed
 from adaptive.io.tasks.classes import Classes
 from adaptive.io.tasks.task_values import ids_as_given, labels_as_given
@@ -34,22 +35,16 @@ def job_from_file(
     path: str, reading: ReadOptions, aids: Aids, classes: Sequence[Any], truth: Data, guesses: Data
 ) -> Job:
     truth = optional_source(truth, "truth")
-    # With nothing but votes to say what the classes are, a known label may add one.
-    lenient = aids.known if not (aids.label_tasks or classes) else None
     files = read_vote_files(
         path,
         reading,
         truth=truth,
         prelabels=optional_source(guesses, "prelabels"),
-        aids=Aids() if lenient else aids,
+        aids=aids,
         classes=[*map(as_text, classes)],
         allow_empty=True,
     )
     votes, known, warnings = files.votes, dict(files.assistance.known), files.warnings
-    if lenient:
-        written, doubts = read_column(lenient, "known label", reading)
-        known, mismatches = match_labels(written, votes, lenient) if written else ({}, [])
-        warnings += doubts + mismatches
     only_gold = frozenset[str]()
     # A vote file that is also given as the truth has its answers there for scoring.
     if (gold := votes.voted_gold) and not (isinstance(truth, str) and Path(truth).samefile(path)):
@@ -83,8 +78,10 @@ def job_in_memory(
         votes, assistance = _widened(votes, read.tasks, read.classes), read.assistance
         warnings += read.warnings
     else:
-        assistance = Assistance(known=_by_task(known, "known", votes, warnings))
-    truth, guesses = (_by_task(labels[n], n, votes, warnings) for n in ("truth", "prelabels"))
+        assistance = Assistance(known=_by_task(known, "known", votes, reading, warnings))
+    truth, guesses = (
+        _by_task(labels[n], n, votes, reading, warnings) for n in ("truth", "prelabels")
+    )
     return Job(votes, assistance, guesses, truth, warnings)
 
 
@@ -147,28 +144,24 @@ def _widened(votes: Any, tasks: list[Any], classes: list[Any]) -> Any:
     return replace(votes, tasks=[tasks[at] for at in order], task=task, classes=classes)
 
 
-def _spelt_as_votes(labels: Mapping[Any, Any], votes: CodedVotes) -> dict[Any, Any]:
-    """An accent may be stored in two ways."""
-
-    def speller(own: Sequence[Any]) -> Callable[[Any], Any]:
-        exact = {text for text in own if isinstance(text, str)}
-        forms = {composed(text): text for text in own if text in exact}
-        return lambda v: forms.get(composed(v), v) if isinstance(v, str) and v not in exact else v
-
-    task_of, class_of = speller(votes.tasks), speller(votes.classes)
-    return {task_of(task): class_of(label) for task, label in labels.items()}
-
-
-def _by_task(values: Any, name: str, votes: CodedVotes, notes: list[str]) -> dict[Any, Any]:
+def _by_task(
+    values: Any, name: str, votes: CodedVotes, reading: ReadOptions, notes: list[str]
+) -> dict[Any, Any]:
     if values is None:
         return {}
     if not hasattr(values, "items") or hasattr(values, "columns"):
         raise InputError(f"{name} must map tasks to labels: a dict, or a Series indexed by task.")
     given: dict[Any, Any] = {}
+    # An accent may be stored in two ways.
+    exact, markers = set(votes.tasks), reading.markers
+    forms = {composed(task): task for task in votes.tasks if isinstance(task, str)}
     for task, label in values.items():
-        if not is_missing(label) and given.setdefault(task, label) != label:
+        if is_missing(label) or as_text(label).strip() in markers:
+            continue
+        if isinstance(task, str) and task not in exact:
+            task = forms.get(composed(task), task)
+        if given.setdefault(task, label) != label:
             raise InputError(f"{name} has two labels for the task {task!r}. Keep one.")
-    given = _spelt_as_votes(given, votes)
     matched = {task: given[task] for task in votes.tasks if task in given}
     if given and not matched:
         raise InputError(
@@ -177,9 +170,10 @@ def _by_task(values: Any, name: str, votes: CodedVotes, notes: list[str]) -> dic
         )
     if len(matched) < len(given):
         notes.append(f"{name}: {len(given) - len(matched):,} tasks have no votes and were ignored.")
-    if strange := sorted(set(matched.values()) - set(votes.classes), key=repr):
-        problem = f"{name}: nobody voted for {strange[0]!r}."
-        if name == "prelabels" or str(strange[0]) in map(str, votes.classes):
-            raise InputError(f"{problem} Write it as the votes do, such as {votes.classes[0]!r}.")
-        notes.append(f"{problem} It was added as a class.")
-    return matched
+    if not (strange := set(matched.values()) - set(votes.classes)):
+        return matched
+    classes = _by_text(votes.classes, "labels")
+    texts = {label: as_text(label).strip() for label in strange}
+    spelt = Classes([*classes]).spelt(texts.values(), name)
+    notes += respellings(spelt, name)
+    return {t: classes[spelt[texts[v]]] if v in texts else v for t, v in matched.items()}

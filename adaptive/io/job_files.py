@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from adaptive.core.assistance import Assistance
-from adaptive.core.errors import InputError
 from adaptive.io import ReadOptions, VoteFile, match_labels, read_column, read_votes
 from adaptive.io.assistance import Aids, read_assistance
 from adaptive.io.layouts.reasons import in_words
@@ -74,9 +73,4 @@ def read_vote_files(
         return values
 
     answers, guesses = labels(truth, "truth"), labels(prelabels, "prelabel")
-    if guesses and (strange := sorted(set(guesses.values()) - set(names))):
-        raise InputError(
-            f"{prelabels}: nobody voted for the pre-label {strange[0]!r}. "
-            "Spell it as the votes do, or name it with --missing."
-        )
     return VoteFiles(votes, answers, guesses, warnings, assistance, tasks, names)

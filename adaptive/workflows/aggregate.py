@@ -210,7 +210,7 @@ def aggregate(
                 r: columns.get(f"{r}_column", getattr(reading, f"{r}_column") or r) for r in _ROLES
             }
             task, worker, label = frame_columns(task, names)
-        coded = code_votes(task, worker, label, markers, allow_empty=aids.label_tasks)
+        coded = code_votes(task, worker, label, markers, classes, allow_empty=aids.label_tasks)
         given = {"truth": truth, "prelabels": prelabels, "known": known}
         job = job_in_memory(coded, reading, aids, [*classes], given)
     if not job.votes.classes:
@@ -227,8 +227,7 @@ def aggregate_job(
     skills: Skills | None = None,
 ) -> Aggregation:
     estimator, coded, notes = as_estimator(estimator), job.votes, job.warnings
-    unvoted = set(job.assistance.known.values()) - set(coded.classes)
-    classes = coded.classes + sorted(unvoted, key=str)
+    classes = coded.classes
     costs = miss_costs(miss_cost or {}, list(map(as_text, classes)))
     votes = raw = _votes(job, classes)
     if skills:
@@ -295,7 +294,7 @@ def _votes(job: Job, classes: list[Any]) -> Votes:
 
     def table(rows: TaskRows, width: int) -> Floats:
         values, at = np.full((shape[0], width), np.nan, np.float32), [place[t] for t in rows.tasks]
-        values[at] = 0  # for a class that only a known label has
+        values[at] = 0
         values[at, : rows.values.shape[1]] = rows.values
         return read_only(values)
 

@@ -1,5 +1,6 @@
 """What a vote file holds, and what was dropped from it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from adaptive.core.errors import alert
 from adaptive.io import ReadOptions, read_votes
-from adaptive.io.options import checked_options
+from adaptive.io.options import checked_options, with_classes
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.votes.vote_file import VoteFile
@@ -28,9 +29,15 @@ class Inspection:
     summary: dict[str, Any] = field(repr=False)  # what `inspect --json` prints
 
 
-def inspect(votes: Data, *, reading: ReadOptions | None = None) -> Inspection:
-    """Read votes from a path or a DataFrame, and count what is there."""
-    export = read_votes(as_source(votes, "votes"), checked_options(reading), allow_empty=True)
+def inspect(
+    votes: Data, *, classes: Collection[Any] = (), reading: ReadOptions | None = None
+) -> Inspection:
+    """Read votes from a path or a DataFrame, and count what is there.
+
+    `classes` are labels to take as written, though they look like a gap or like each other.
+    """
+    options = with_classes(checked_options(reading), classes)
+    export = read_votes(as_source(votes, "votes"), options, allow_empty=True)
     alert(export.warnings)
     summary = summarise(export)
     return Inspection(**{f.name: summary[f.name] for f in fields(Inspection)[:-1]}, summary=summary)

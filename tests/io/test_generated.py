@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from adaptive.core.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
+from adaptive.io.options import with_classes
 from adaptive.io.tables.formulas import escaped
 from adaptive.scenario.features import feature_rows
 from adaptive.simulation.concepts import LearningSettings
@@ -56,9 +57,15 @@ def saved(draw, header, rows):
 
     text = end.join(map(line, title + lines)) + draw(st.sampled_from(["", end]))
     encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    assume(encoding != "cp1252" or "éé" not in text)  # which might be Russian, and is refused
     if encoding != "cp1252" and draw(st.booleans()):
         text = unicodedata.normalize("NFD", text)
     return text.encode(encoding)
+
+
+def as_written(labels, **columns):
+    """Options that vouch for every awkward id and label."""
+    return with_classes(ReadOptions(**columns), labels)
 
 
 def read_or_none(read, rows):
@@ -84,7 +91,12 @@ def test_long_tables(path, data, rows):
             dropped["repeat_pair"] += 1
         else:
             kept[task, worker] = label
-    if votes := read_or_none(lambda: read_votes(path, allow_empty=True), rows):
+    options = as_written([row[2] for row in rows], task_column="task", worker_column="worker")
+    lost = dropped["no_task"] + dropped["no_worker"] + dropped["repeat_pair"]
+    # Workers and labels that are both lists make another layout.
+    assume(not all(set(w) & set(label) & set(",;|") for _, w, label, _ in rows))
+    assume(lost < 5)  # more may be refused
+    if votes := read_or_none(lambda: read_votes(path, options, allow_empty=True), rows):
         assert triples_in_order(votes) == [(*pair, label) for pair, label in kept.items()]
         assert Counter(votes.dropped) - Counter(blank_row=3) == dropped
         assert votes.records == len(kept) + sum(votes.dropped.values())
@@ -96,7 +108,8 @@ def test_wide_tables(path, data, labels):
     rows = [(task, *pair) for task, pair in labels.items()]
     path.write_bytes(data.draw(saved(["item", "rater_1", "rater_2"], rows)))
     cells = [(row[0], f"rater_{n}", row[n]) for row in rows for n in (1, 2) if row[n]]
-    if votes := read_or_none(lambda: read_votes(path, allow_empty=True), rows):
+    options = as_written([label for *_, label in cells], task_column="item")
+    if votes := read_or_none(lambda: read_votes(path, options, allow_empty=True), rows):
         assert sorted((t, w.lower(), c) for t, w, c in triples_in_order(votes)) == sorted(cells)
         assert sorted(votes.tasks + votes.unvoted) == sorted(labels)
         assert votes.records == len(cells) + votes.dropped.get("blank_row", 0)

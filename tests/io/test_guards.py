@@ -35,32 +35,60 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "cause", "fix"),
     [
-        ("aaabbb" * 25, "'label' never varies within a task", "--label-column"),
         (['{"on": true}', "a", "a"], "look like JSON or lists", "one plain label"),
         (["['a']", "['b']", "['a']"], "look like JSON or lists", "one plain label"),
         (["a", "b", "a; b"], "look like JSON or lists", "one plain label"),
         ("abcdefghijklmnopqr", "free text", "--label-column"),
         ("aabccdeefghijjkllm", "free text", "--label-column"),
-        (["a", "", "", "b", "", ""] * 2, "most records were dropped (8 of 12)", "--label-column"),
-        (["Yes", "Yes.", "No"], "a full stop at the end", "spell them the same"),
+        (["1.1", "1.10", "2"], "how the number is written", "spell them the same"),
+        (["a", "A", "b"], "only in case", "--class"),
+        (["NA", "a", "a"], "may mean no answer", "--missing 'NA'"),
     ],
 )
-def test_each_sign_has_its_cause_and_fix(read, labels, cause, fix):
+def test_doubtful_labels_are_refused_until_declared(read, labels, cause, fix):
+    with pytest.raises(InputError, match=f"{cause}.*{fix}"):
+        read(labels)
+    votes = read(labels, classes=set(labels))
+    assert (set(votes.classes), votes.warnings) == (set(labels), [])
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ("aaabbb" * 25, "'label' never varies within a task"),
+        (["a", "", "", "b", "", ""] * 2, "most records were dropped (8 of 12)"),
+    ],
+)
+def test_what_a_real_job_can_show_draws_a_warning(read, labels, cause):
     (warning,) = read(labels).warnings
     assert cause in warning
-    assert fix in warning
+    assert "--label-column" in warning
+
+
+def test_labels_are_not_made_from_the_few_answers_with_one_tick(read):
+    with pytest.raises(InputError, match=r"6 of its 18 answers .* with several labels"):
+        read(["a", "b", '["a", "b"]'] * 6)
 
 
 def test_a_small_job_is_doubted_only_beside_a_column_like_votes(read):
     assert not read("aaabbb" * 3).warnings
     assert not read("aaabbb" * 3, ["country", *"xyz" * 6]).warnings
     assert not read("aaabbb" * 3, ["ticket", *map(str, range(18))]).warnings
-    (warning,) = read("aaabbb" * 3, ["species", *"xxyyyyzzzxxxyzyzzz"]).warnings
-    assert "never varies within a task, unlike 'species'" in warning
+    species = ["species", *"xxyyyyzzzxxxyzyzzz"]
+    with pytest.raises(InputError, match="never varies within a task, unlike 'species'"):
+        read("aaabbb" * 3, species)
+    assert not read("aaabbb" * 3, species, label_column="label").warnings
 
 
 @pytest.mark.parametrize(
-    "labels", [["[unclear]", "(none)", "Yes, often"], ["1", "5", "1,5"], ["None", "Mild", "Mild"]]
+    "labels",
+    [
+        ["[unclear]", "(none)", "Yes, often"],
+        ["1", "5", "1,5"],
+        ["None", "Mild", "Mild"],
+        ["+", "-"],
+        ["[0, 5]", "[5, 9]"],
+    ],
 )
 def test_ordinary_labels_pass(read, labels):
     votes = read(labels)

@@ -56,7 +56,7 @@ def studio(votes, value=lambda label: {"choices": [label]}, region=lambda worker
 def studio_min(votes, cell=lambda label: label):
     return [
         {"id": int(task), "annotator": int(worker), "annotation_id": n, "lead_time": 1.5}
-        | {"label": f"shelf {int(task) % 2}", "question": "Which?", "kind": cell(label)}
+        | {"label": f"shelf {int(task) % 2}", "question": "Which?", "n": task, "kind": cell(label)}
         for n, (task, worker, label) in enumerate(votes)
     ]
 
@@ -188,10 +188,11 @@ def test_a_manifest_gives_truth_and_tasks(saved):
 
 
 def test_tolokas_further_pages_and_fields(saved):
-    path = saved({"items": toloka(VOTES, sure=True), "has_more": True})
+    with pytest.raises(InputError, match="'has_more' is true"):
+        read_votes(saved({"items": toloka(VOTES), "has_more": True}))
+    path = saved({"items": toloka(VOTES, sure=True), "has_more": False})
     votes = read_votes(path, ReadOptions(question="kind"))
     assert triples(votes) == sorted(VOTES)
-    assert any("has_more" in warning for warning in votes.warnings)
 
 
 def test_several_labels_are_dropped_but_a_range_is_a_class(saved):

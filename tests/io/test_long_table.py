@@ -124,13 +124,16 @@ def test_every_record_is_kept_or_has_a_reason(read):
 
 def test_row_order_does_not_change_the_numbering(read):
     rng = random.Random(1)
-    rows = [(f"t{t}", f"w{w}", rng.choice("abAB")) for t in range(30) for w in range(12)]
+    rows = [
+        (f"t{t}", f"w{w}", rng.choice(["ab", "Ab", "b", "C"])) for t in range(30) for w in range(12)
+    ]
     first = read(as_text([HEADER, *rows]))
     rng.shuffle(rows)
     second = read(as_text([HEADER, *rows]))
-    assert triples_in_order(second) == rows
+    usual = max(["Ab", "ab"], key=[label for *_, label in rows].count)
+    assert triples_in_order(second) == [(t, w, usual if c[1:] else c) for t, w, c in rows]
     assert first.tasks == second.tasks == [f"t{t}" for t in range(30)]
-    assert first.classes == second.classes == ["A", "a", "B", "b"]
+    assert first.classes == second.classes == [usual, "b", "C"]
 
 
 def test_natural_key():
@@ -141,12 +144,8 @@ def test_natural_key():
 @pytest.mark.parametrize(
     ("body", "classes", "warning"),
     [
-        ("1,a,Cat\n1,b,cat", ["Cat", "cat"], "differ only in case"),
+        ("1,a,Cat\n1,b,cat\n1,c,cat", ["cat"], "'Cat' was read as 'cat'"),
         ("1,a,1.0\n1,b,1", ["1"], "read as '1'"),
-        ("1,a,1.1\n1,b,1.10", ["1.1", "1.10"], "how the number is written"),
-        ("1,a,NA\n1,b,x", ["NA", "x"], "--missing 'NA'"),
-        ("1,a,x\n1.0,b,x", ["x"], "task ids '1', '1.0'"),
-        ("1,NaN,x", ["x"], "'NaN' was read as one worker's id"),
         ("\n".join(f"{i},a,{i}" for i in range(30)), list(map(str, range(30))), "free text"),
     ],
 )
@@ -158,9 +157,24 @@ def test_doubts_draw_a_warning(read, body, classes, warning):
 
 
 def test_rows_are_never_skipped_silently(read):
-    assert "above the header" in read("1,a,x\n" + TOP + "2,a,x").warnings[0]
-    ditto = read('task,worker,label,note\n1,a,x,"\n2,a,x,"\n3,a,x,\n')
-    assert "row 2: a quoted cell runs over" in ditto.warnings[0]
+    assert "above the header" in read("Pilot,May,final\n" + TOP + "2,a,x").warnings[0]
+    with pytest.raises(InputError, match="row 1: is above the header in row 2"):
+        read("1,a,x\n" + TOP + "2,a,x")
+    with pytest.raises(InputError, match="row 2: a quoted cell runs over"):
+        read('task,worker,label,note\n1,a,x,"\n2,a,x,"\n3,a,x,\n')
+    prose = read('task,worker,label,note\n1,a,x,"Saw\nred, blue, green, grey"\n3,a,x,\n')
+    assert prose.tasks == ["1", "3"]
+    assert "row 2: a quoted cell runs over" in prose.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("да", "cp1251"), ("ναι", "cp1253"), ("biały", "cp1250")]
+)
+def test_text_that_cp1252_would_garble_is_refused(read, label, encoding):
+    content = f"{TOP}1,a,{label}\n".encode(encoding)
+    with pytest.raises(InputError, match=r"row 2: is not UTF-8.*--encoding"):
+        read(content)
+    assert read(content, encoding=encoding).classes == [label]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -78,7 +79,11 @@ def test_several_items_in_a_hit(read, job, size, data):
         for n, page in enumerate(pages)
         for worker in workers
     ]
-    found = read(batch(inputs, answers, rows, as_form=data.draw(st.booleans())))
+    export = list(batch(inputs, answers, rows, as_form=data.draw(st.booleans())))
+    try:
+        found = read(export)
+    except InputError as error:  # `q_1` and `q_2` may be two questions
+        found = read(export, question=re.findall(r"If so, add --question '(.*?)'", str(error))[0])
     assert cast(found) == votes
     assert found.records == len(tasks) * len(workers)
 
@@ -178,16 +183,21 @@ def test_zooniverse_exports_that_overlap_and_outlive_a_version(read, job):
     first = [(n, f"not-logged-in-a{w}", *rest) for n, w, *rest in rows[: 2 * len(tasks) - 1]]
     second = [(n, f"not-logged-in-b{w}" if w in workers[:2] else w, *rest) for n, w, *rest in rows]
     old = [(1, "ann", "9.15", "t0", "old"), (2, "bo", "10.2", "t0", "unknown answer label")]
-    found = read(classifications(old + first + second))
+    export = list(classifications(old + first + second))
+    with pytest.raises(InputError, match=r"share no answer.*--workflow 5@10\.2"):
+        read(export)
+    found = read(export, workflow="5@10.2")
     assert {(t, w[-3:]): label for (t, w), label in cast(found).items()} == votes
     assert len(found.workers) == len({worker for _, worker in votes})
     assert found.dropped == {"other_version": 1, "duplicate_record": len(first), "no_label": 1}
 
 
-def test_versions_can_be_chosen_and_a_partial_rewording_is_told(read):
+def test_versions_can_be_chosen_and_a_partial_rewording_is_refused(read):
     rows = [(1, "a", "1.1", "s", "Owl"), (2, "b", "1.1", "s", "Tit"), (3, "c", "1.2", "s", "Owl")]
     rows.append((4, "d", "1.2", "s", "Blue tit"))
-    assert "--workflow 5@1.2" in read(classifications(rows)).warnings[0]
+    with pytest.raises(InputError, match=r"--workflow 5@1\.2,1\.1"):
+        read(classifications(rows))
+    assert len(read(classifications(rows), workflow="5@1.2,1.1").classes) == 3
     assert read(classifications(rows), workflow="5@1.1").classes == ["Owl", "Tit"]
     with pytest.raises(InputError, match=r"no version '3\.1'"):
         read(classifications(rows), workflow="5@3.1")
@@ -216,10 +226,21 @@ def test_one_page_under_two_queries_is_two_tasks(read):
     assert votes.tasks == ["q | a", "q | b", "r | a", "r | b"]
 
 
+def test_an_answers_index_is_no_class(read):
+    rows = [(1, "a", "1.1", "s", "Owl"), (2, "b", "1.1", "s", 0)]
+    with pytest.raises(InputError, match=r"index.*--missing '0'"):
+        read(classifications(rows))
+    assert read(classifications(rows), missing=["0"]).classes == ["Owl"]
+    assert read(classifications(rows[1:]), question="T1").classes == ["0"]  # as a slider gives
+
+
 def test_buttons_on_several_items_and_between_two(read):
     row = ("h", "w", ["a", "b"], ["true", "false", "false", "true"])
     for answers in ("cat1.on dog1.on cat2.on dog2.on", "k1.cat k1.dog k2.cat k2.dog"):
-        votes = read(batch(["url1", "url2"], answers.split(), [row]))
+        votes = read(
+            batch(["url1", "url2"], answers.split(), [row]),
+            question="k" if answers[0] == "k" else None,
+        )
         assert cast(votes) == {("a", "w"): "cat", ("b", "w"): "dog"}
     row = ("h", "w", ["a", "b"], ["false", "true"])
     assert read(batch(["url1", "url2"], ["url1.on", "url2.on"], [row])).classes == ["url2"]
@@ -250,10 +271,10 @@ def test_a_gap_in_a_list_keeps_its_place(read, cell):
 @pytest.mark.parametrize(
     ("text", "layout"),
     [
-        ("Timestamp,item,ann,bo\n1,a,x,y\n2,b,y,x\n", "wide"),
+        ("Timestamp,item,rater1,rater2\n1,a,x,y\n2,b,y,x\n", "wide"),
         ("ResponseId,StartDate,task,worker,label\nR_1,,1,a,x\n", "long"),
         ('task,worker,label\n1,"Lee, Ann","yes, ripe"\n2,"Lee, Bo",no\n', "long"),
-        ("id,rater1,rater2,raters,votes\n1,x,y,2,2\n", "wide"),
+        ("id,rater1,rater2,raters,votes\n1,x,y,2,3\n", "wide"),
     ],
 )
 def test_plain_tables_that_resemble_these_stay_plain(read, text, layout):

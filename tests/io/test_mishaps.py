@@ -65,15 +65,26 @@ def test_a_row_in_one_cell_is_refused(write):
 
 
 @pytest.mark.parametrize(
-    ("body", "warning"),
+    ("body", "cause"),
     [
         ("1.23457E+11,a,x", "a spreadsheet rewrote"),
+        ("1,a,x\n1.0,b,x", "one number written in two ways"),
+        ("1,7,1\nTotal,7,1", "row of totals"),
+        ("\n".join(f"{n // 3},{n},say {n}" for n in range(12)), "free text"),
+    ],
+)
+def test_what_would_give_wrong_labels_is_refused(write, body, cause):
+    with pytest.raises(InputError, match=cause):
+        read_votes(write(TOP + body))
+
+
+@pytest.mark.parametrize(
+    ("body", "warning"),
+    [
         ("1,5001.0,x", "a spreadsheet rewrote"),
         ('"1,003",a,x', "a spreadsheet rewrote"),
-        ("1,7,1\nTotal,7,1", "row of totals"),
-        ("1,a,-1\n1,b,\u22121", "Unicode form"),
-        ("1,a,don't\n1,b,don\u2019t", "Unicode form"),
-        ("\n".join(f"{n // 3},{n},say {n}" for n in range(12)), "free text"),
+        ("1,a,-1\n1,b,\u22121", "was read as '-1'"),
+        ("1,a,don't\n1,b,don\u2019t", 'was read as "don\'t"'),
     ],
 )
 def test_doubts_draw_a_warning(write, body, warning):

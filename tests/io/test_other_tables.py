@@ -67,8 +67,8 @@ def test_doubts_are_passed_on(write):
     assert read_tasks(write("task,text\nT1,a\nt1,b\n,c\n"), warnings=warnings) == ["T1", "t1"]
     assert "no task id" in warnings[0]
     assert "differ only in case" in warnings[1]
-    _, (warning,) = read_column(write("task,truth\n1,Cat\n2,cat\n"), "truth")
-    assert "'Cat', 'cat' differ only in case" in warning
+    _, (warning,) = read_column(write("task,truth\nT1,a\nt1,b\n"), "truth")
+    assert "'T1', 't1' differ only in case" in warning
 
 
 @pytest.mark.parametrize(

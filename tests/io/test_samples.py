@@ -31,8 +31,7 @@ def test_sample(name):
     summary = json.loads(result.stdout)
     found = summary | {"classes": sorted(summary["label_counts"]), "known": summary["gold_tasks"]}
     keys = ["votes", "tasks", "workers"]
-    if not names(expected.get("or_warns_naming"), " ".join(summary["warnings"]), path):
-        keys += [key for key in ("classes", "known") if key in expected]
+    keys += [key for key in ("classes", "known") if key in expected]
     assert {key: found[key] for key in keys} == {key: expected[key] for key in keys}
     in_words = cli("inspect", path, *expected.get("flags", ())).stdout
     assert f"Kept as votes {expected['votes']:,} " in " ".join(in_words.split())

@@ -26,7 +26,7 @@ def votes(write):
     [
         "item,truth\n007,0\n7,None\n",
         "Truth\n\nTask ID;Label\n007;0\n7;None\n8;\n9;?\n7;None\n",
-        "label,gold,id\nx,0,007\nx,None,7\n",
+        "pred,gold,id\nx,0,007\nx,None,7\n",
         "species\titem\n0\t007\nNone\t7\n",
         "photo,verdict,note\n007,0\n7,None\n",
     ],
@@ -50,6 +50,7 @@ def test_one_file_can_hold_both_kinds(write):
         ("item,truth\n", "no truth values"),
         ("item,x,y\n1,a,b\n", "no truth column"),
         ("item,truth,gold\n1,a,b\n", "'truth', 'gold'"),
+        ("label,gold,id\nx,0,007\n", "two columns could hold the truth: 'gold', 'label'"),
         ("1,a\n2,b\n", "no task column"),
     ],
 )
@@ -72,15 +73,18 @@ def test_partial_matches_warn(votes):
     ]
 
 
-def test_only_whole_numbers_are_respelt(votes):
-    matched, warnings = match_labels({"007": "1.0", "7": "Cat", "8": "dog"}, votes, "t.csv")
-    assert matched == {"007": "1", "7": "Cat", "8": "dog"}
-    expected = ["read as '1'", "differ only in case", "nobody voted for 'dog'"]
-    assert all(part in warning for part, warning in zip(expected, warnings, strict=True))
+def test_labels_take_the_votes_spelling(votes):
+    matched, warnings = match_labels({"007": "1.0", "7": "Cat", "8": "0"}, votes, "t.csv")
+    assert matched == {"007": "1", "7": "cat", "8": "0"}
+    assert warnings == [
+        "t.csv: the label '1.0' was read as '1'.",
+        "t.csv: the label 'Cat' was read as 'cat'.",
+    ]
 
 
 @pytest.mark.parametrize(
-    ("values", "message"), [({"07": "1"}, "no task id matches"), ({"7": "yes"}, "no label matches")]
+    ("values", "message"),
+    [({"07": "1"}, "no task id matches"), ({"7": "yes"}, "the label 'yes' is not one of")],
 )
 def test_no_match_is_an_error(votes, values, message):
     with pytest.raises(InputError, match=f"t.csv: {message}"):

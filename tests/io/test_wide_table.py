@@ -16,21 +16,25 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "workers", "warning"),
+    ("text", "workers", "refusal"),
     [
         ("id,Rater 1,Rater 2,label\n1,x,y,x\n2,y,,y\n", ["Rater 1", "Rater 2"], None),
         (",coderA,coderB\n1,x,y\n2,y,\n", ["coderA", "coderB"], None),
         ("id,rater1,rater2\n1,question,answer\n2,answer,\n", ["rater1", "rater2"], None),
         ("id,rater1,rater2,boss\n1,x,y,x\n2,y,,y\n", ["rater1", "rater2"], "'boss' may hold"),
-        ("Pilot\nitem,url,ann,bo\n1,a,x,y\n2,b,y,\n", ["ann", "bo"], "'ann', 'bo', but not 'url'"),
-        ("id,ann,bo\n1,question,answer\n2,answer,\n", ["ann", "bo"], "'ann', 'bo'"),
+        ("Pilot\nitem,url,ann,bo\n1,a,x,y\n2,b,y,\n", ["ann", "bo"], "read in several ways"),
+        ("id,ann,bo\n1,question,answer\n2,answer,\n", ["ann", "bo"], "read in several ways"),
     ],
 )
-def test_raters_are_found(read, text, workers, warning):
-    votes = read(text)
+def test_raters_are_found(read, text, workers, refusal):
+    flag = ",".join(workers) if refusal else None
+    if refusal:
+        with pytest.raises(InputError, match=f"{refusal}.*--worker-column '{flag}'"):
+            read(text)
+    votes = read(text, worker_column=flag)
     assert (votes.layout, votes.workers, votes.tasks) == ("wide", workers, ["1", "2"])
     assert len(votes.task) == votes.records == 3
-    assert [warning in message for message in votes.warnings] == ([True] if warning else [])
+    assert not votes.warnings
 
 
 @pytest.mark.parametrize("flag", ["r_ann, R_BO", "r_*"])
@@ -66,5 +70,6 @@ def test_a_platforms_id_alone_is_a_long_table(read, header):
     assert read(f"{header}\n1,a,x\n", task_column=header.split(",")[0]).layout == "long"
 
 
-def test_a_number_with_an_exponent_draws_a_warning(read):
-    assert "how the number is written" in read("id,rater1,rater2\n1,2,2E+00\n").warnings[0]
+def test_one_number_in_two_notations_is_refused(read):
+    with pytest.raises(InputError, match="how the number is written"):
+        read("id,rater1,rater2\n1,2,2E+00\n")

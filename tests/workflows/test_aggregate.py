@@ -110,7 +110,7 @@ def test_block_estimators_denoise():
         ((range(300), range(300), range(300)), {}, "300 different values"),
         ((pd.DataFrame({"tasks": [1]}),), {}, "Did you mean 'tasks'.*task_column="),
         (([1], ["a"], [0]), {"known": {"1": 0}}, "no task matches"),
-        (([1], ["a"], [0]), {"known": {1: "0"}}, "nobody voted for '0'"),
+        (([1], ["a"], [0]), {"known": {1: "00"}}, "'00' and the class '0' differ"),
         (([1], ["a"], [0]), {"prelabels": [0]}, "must map tasks to labels"),
     ],
 )

@@ -65,7 +65,7 @@ def test_every_form_of_a_model_gives_the_same_probabilities(write, text):
     ("keyword", "text", "message"),
     [
         ("model", "task,label\na,cat\nb,dgo\n", "'dgo' is not one of the classes.*mean 'dog'"),
-        ("model", "task,label\na,Cat\n", "differ only in case"),
+        ("model", "task,label\na,Cats\n", "not one of the classes"),
         ("model", "task,p_cat,p_dgo\na,.5,.5\n", "'p_dgo' names none.*'dog' has no column"),
         ("model", "task,p_cat,p_Cat\na,.5,.5\n", "name one class"),
         ("model", "task,p_cat\na,.5\n", "for every class"),

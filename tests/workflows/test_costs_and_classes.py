@@ -64,13 +64,15 @@ def test_by_class_is_estimated_without_truth_and_scored_with_it():
     assert four_tasks().summary["by_class"][1] == pytest.approx(
         {"tasks": 1.6, "labelled": 1, "recall": 0.5, "precision": 0.8, "estimated": True}
     )
-    with pytest.warns(UserWarning, match="nobody voted for 7"):
-        scored = four_tasks(truth={1: 0, 2: 7, 3: 1, 4: 1}, known={1: 0}).summary["by_class"]
+    with pytest.raises(adaptive.InputError, match="'7' is not one of the classes"):
+        four_tasks(truth={2: 7})
+    scored = four_tasks(truth={1: 0, 2: 1, 3: 1, 4: 1}, known={1: 0}).summary["by_class"]
     assert {name: tuple(row.values()) for name, row in scored.items()} == {
         0: (0, 2, None, 0.0, False),
-        1: (2, 1, 0.5, 1.0, False),
-        7: (1, 0, 0.0, None, False),
+        1: (3, 1, 1 / 3, 1.0, False),
     }
+    declared = adaptive.aggregate([1, 2], ["a", "b"], [0, 1], truth={2: 7}, classes=[0, 1, 7])
+    assert tuple(declared.summary["by_class"][7].values()) == (1, 0, 0.0, None, False)
 
 
 @pytest.mark.parametrize("estimator", ["auto", "majority", "dawid-skene"])

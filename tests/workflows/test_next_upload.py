@@ -166,11 +166,10 @@ def reimported(folder):
 
 
 @pytest.mark.parametrize("platform", [mturk, toloka, reimported])
-def test_new_ids_for_old_tasks_draw_a_warning_whose_fix_works(platform, tmp_path):
+def test_new_ids_for_old_tasks_draw_a_refusal_whose_fix_works(platform, tmp_path):
     export, column = platform(tmp_path)
-    split = adaptive.next_round(export, 2)
-    assert split.summary["open_tasks"] == 3
-    assert any(f"--task-column {column!r}" in warning for warning in split.warnings)
+    with pytest.raises(adaptive.InputError, match=f"same tasks, add --task-column {column!r}"):
+        adaptive.next_round(export, 2)
     joined = adaptive.next_round(export, 2, reading=ReadOptions(task_column=column))
     assert joined.summary["open_tasks"] == 2
     assert not any("--task-column" in warning for warning in joined.warnings)

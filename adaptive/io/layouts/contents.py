@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from adaptive.core.errors import InputError
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TASK_NAMES, Role
 from adaptive.io.tables.spelling import listed
 
@@ -25,27 +26,27 @@ def without_orders(contents: Contents) -> Contents:
     }
 
 
-def renamed_tasks(contents: Contents, layout: str, id_column: str) -> list[str]:
-    """A warning, if the same data stands under several ids."""
+def refuse_renamed_tasks(contents: Contents, layout: str, id_column: str, place: str) -> None:
+    """The same data under several ids may be one task, whose votes would be split."""
     groups: dict[bytes, list[str]] = {}
     for task, fields in contents.items():
         if filled := {name: value for name, value in fields.items() if value not in ("", None)}:
             groups.setdefault(orjson.dumps(filled, option=orjson.OPT_SORT_KEYS), []).append(task)
     twins = [group for group in groups.values() if len(group) > 1]
     if not twins:
-        return []
+        return
     field = _identifying([contents[group[0]] for group in groups.values()])
     fix = (
         "upload an id of your own with each task, and name it with --task-column"
         if field is None
         else f"add --task-column {_PREFIXES.get(layout, '') + field!r}"
     )
-    return [
-        f"the same data stands under several values of {id_column!r}, such as "
+    raise InputError(
+        f"{place}: the same data stands under several values of {id_column!r}, such as "
         f"{listed(twins[0], 3)} ({len(twins):,} task{'s' * (len(twins) > 1)} in all). A platform "
-        "gives a task a new id at each upload, so its votes are not counted together. If these "
-        f"are the same tasks, {fix}."
-    ]
+        "gives a task a new id at each upload, which would split its votes. If these "
+        f"are the same tasks, {fix}. If not, add --task-column {id_column!r}."
+    )
 
 
 def _identifying(tasks: list[Mapping[str, Any]]) -> str | None:

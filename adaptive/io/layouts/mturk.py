@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from adaptive.core.errors import InputError
 from adaptive.io.layouts import common, mturk_answers
 from adaptive.io.layouts.contents import Contents
 from adaptive.io.layouts.melt import Parts, melt
@@ -169,27 +170,28 @@ def _choose(
             f"{members[name]!r}."
         )
     elif name in repeated and not wanted:
-        _check_one_question(answers, asked, name, list(repeated[name].values()), warnings)
+        _check_one_question(answers, asked, name, list(repeated[name].values()))
     elif name not in repeated:
         warnings += _unpaired(answers, name, names)
     return name, repeated.get(name, {})
 
 
 def _check_one_question(
-    answers: _Answers, asked: dict[str, Question], stem: str, names: list[str], warnings: list[str]
+    answers: _Answers, asked: dict[str, Question], stem: str, names: list[str]
 ) -> None:
     """`q1` and `q2` may as well be two questions on the pair `text1` and `text2`."""
-    if header_key(stem) in (*LABEL_NAMES[0], *LABEL_NAMES[1], mturk_answers.BUTTONS) or not asked:
+    plain = ("", *LABEL_NAMES[0], *LABEL_NAMES[1], mturk_answers.BUTTONS)
+    if header_key(stem) in plain or not asked:
         return
     given: dict[str, set[str]] = {name: set() for name in names}
     for fields in answers.rows():
         for name in names:
             given[name].update(filter(None, asked[name](fields)))
     if len(names) == 2 or sum(map(len, given.values())) == len(set().union(*given.values())):
-        warnings.append(
-            f"{answers.table.place}: {listed([*map(answers.header, names)])} were read as one "
-            "question on several items. If they are different questions, choose one with "
-            f"--question NAME. To confirm, add --question {stem!r}."
+        raise InputError(
+            f"{answers.table.place}: {listed([*map(answers.header, names)])} may be one question "
+            f"on several items. If so, add --question {stem!r}. If they are different questions, "
+            "choose one with --question NAME."
         )
 
 

@@ -26,6 +26,11 @@ def fits(grid: JsonGrid) -> bool:
 
 def read(grid: JsonGrid, options: ReadOptions) -> Records:
     examples = [example for _, example in grid.records]
+    if any(example.get("_view_id") == "review" for example in examples):
+        raise InputError(
+            f"{grid.place}: is Prodigy's export of a review, whose answers are the reviewer's. "
+            "Export the annotators' own datasets with db-out, and give those."
+        )
     has_options = any("options" in example or "accept" in example for example in examples)
     field = options.label_column or options.question or ("accept" if has_options else "answer")
     if field == "answer" and any(_is_manual(example) for example in examples):

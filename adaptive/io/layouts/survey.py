@@ -196,9 +196,9 @@ def _tasks(
             f"questions that were read as tasks, and were left out. {_HOW_TO_NAME}"
         )
     if odd:
-        warnings.append(
-            f"{table.place}: {listed(odd, 10)} were read as tasks, though worded unlike the rest. "
-            + _HOW_TO_NAME
+        raise InputError(
+            f"{table.place}: {listed(odd, 10)} have the tasks' answers but are worded unlike them, "
+            f"so they may not be tasks. {_HOW_TO_NAME}"
         )
     return sorted(tasks)
 

@@ -39,9 +39,9 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
     records = toloka.read(table_of(grid.place, rows), options)
     _, last = grid.documents[-1]
     if isinstance(last, dict) and last.get("has_more"):
-        records.warnings.append(
+        raise InputError(
             f"{grid.place}: 'has_more' is true, so Toloka has further assignments. Fetch them, "
-            "and add each reply to the end of the file."
+            "and add each reply to the end of the file. To use only these, change it to false."
         )
     return replace(records, row_noun="entry")
 

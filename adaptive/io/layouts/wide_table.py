@@ -12,7 +12,7 @@ from adaptive.io.layouts.selection import table_records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables import columns
 from adaptive.io.tables.columns import Role, header_key
-from adaptive.io.tables.spelling import is_total, listed, loose, shown
+from adaptive.io.tables.spelling import is_total, listed, loose, named, shown
 from adaptive.io.tables.table import Table
 
 _PERSON = "worker|annotator|rater|labell?er|coder|contributor|judge|reviewer|voter|participant"
@@ -61,7 +61,7 @@ def read_wide(table: Table, options: ReadOptions) -> Records | None:
     warnings: list[str] = []
     if options.worker_column:
         raters = named_columns(free, options.worker_column, "--worker-column", table.place)
-    elif not (raters := _by_content(table, task, free, options, warnings)):
+    elif not (raters := _by_content(table, task, free, options)):
         return None
     for column in raters:
         free[column] = ""
@@ -97,10 +97,8 @@ def _is_sure(table: Table, options: ReadOptions) -> bool:
     return bool(options.worker_column) or len(RATERS.candidates(table.header)) > 1
 
 
-def _by_content(
-    table: Table, task: int, header: Sequence[str], options: ReadOptions, warnings: list[str]
-) -> list[int]:
-    """Numbered raters, else, with a warning, the columns that share one set of labels."""
+def _by_content(table: Table, task: int, header: Sequence[str], options: ReadOptions) -> list[int]:
+    """Numbered raters. Other columns that share their labels may be raters, so they are refused."""
     numbered = RATERS.candidates(header)
     is_sure = len(numbered) > 1
     candidates = [
@@ -121,22 +119,27 @@ def _by_content(
     alike = sharing_labels(values)
     if is_sure:
         if others := [header[column] for column in alike if column not in numbered]:
-            warnings.append(
-                f"{table.place}: {listed(others)} may hold votes too, but only the numbered "
-                f"raters were read. {HOW_TO_NAME_RATERS}"
+            raise InputError(
+                f"{table.place}: {listed(others)} may hold votes too, beside the numbered raters. "
+                f"To read only those, add {_naming(header, numbered)}. To read all, add "
+                f"{_naming(header, sorted({*numbered, *alike}))}."
             )
         return numbered
     # A task on several rows, or a column of labels, is the mark of a long table.
     if tasks_repeat or len(alike) < 2 or labels:
         return []
-    ignored = [name for at, name in enumerate(header) if name and at not in alike]
-    warnings.append(
-        f"{table.place}: was read as one row per task, with the {len(alike):,} raters "
-        f"{listed([header[column] for column in alike], 10)}"
-        + (f", but not {listed(ignored, 10)}" if ignored else "")
-        + ". To confirm or change that, give --worker-column the raters, with commas between."
+    first = next(cells[0] for _, cells in table.rows([task]))
+    raise InputError(
+        f"{table.place}: has no worker column, and can be read in several ways. If each row, such "
+        f"as {shown(first)}, is a task and each column a rater, add {_naming(header, alike)}, and "
+        "--missing for any value that means no answer. If the rows are workers, the columns are "
+        "different questions, or the cells count votes, reshape it to one row per vote, with the "
+        "columns task, worker and label."
     )
-    return alike
+
+
+def _naming(header: Sequence[str], raters: Sequence[int]) -> str:
+    return f"--worker-column {named(','.join(header[at] for at in raters))}"
 
 
 def _survey(

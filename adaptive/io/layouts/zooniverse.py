@@ -20,6 +20,10 @@ _UNKNOWN = "unknown answer label"  # the exporter could not look the answer up
 _ANONYMOUS = "not-logged-in"
 
 
+class _Bare(str):
+    """An answer that was exported as a whole number: a slider's value, or else an index."""
+
+
 @dataclass
 class _Version:
     """What one question was given in one version of a workflow."""
@@ -42,10 +46,11 @@ def read(table: Table, options: ReadOptions) -> Records:
     titles = {name: [*versions.values()][-1].title for name, versions in asked.items()}
     question = common.choose("question", titles, options.question, table.place)
     versions = asked.get(question, {})
-    if wanted[2]:
-        left_out = _all_but(versions, wanted[2], table.place)
-    else:
-        left_out = _outdated(versions, workflow, table.place, chosen.warnings)
+    left_out = _all_but(versions, wanted[2], table.place) if wanted[2] else set()
+    if not wanted[2]:
+        _refuse_rewording(versions, workflow, table.place)
+    given = {text for name in versions.keys() - left_out for text in versions[name].labels}
+    _refuse_indices(given - options.markers, table.place)
     first_names = _first_names(table, [marks[-1], *chosen.columns[:2]])
     chosen.names |= {"workflow": workflow, "question": question}
     chosen.names |= {"gold": "gold_standard", "seconds": "metadata"}
@@ -89,6 +94,15 @@ def _first_names(table: Table, columns: list[int | None]) -> dict[str, str]:
     return first
 
 
+def _refuse_indices(labels: set[str], place: str) -> None:
+    indices = sorted(label for label in labels if isinstance(label, _Bare))
+    if indices and any(char.isalpha() for label in labels for char in label):
+        raise InputError(
+            f"{place}: the answer {indices[0]} stands among words, so it is an index that the "
+            f"export could not look up. Write its answer, or add --missing {shown(indices[0])}."
+        )
+
+
 def _all_but(versions: dict[str, _Version], wanted: str, place: str) -> set[str]:
     names = set(wanted.replace(",", " ").split())
     if unknown := sorted(names - versions.keys()):
@@ -98,10 +112,8 @@ def _all_but(versions: dict[str, _Version], wanted: str, place: str) -> set[str]
     return versions.keys() - names
 
 
-def _outdated(
-    versions: dict[str, _Version], workflow: str, place: str, warnings: list[str]
-) -> set[str]:
-    """The versions that share no answer with the newest, even by way of another version."""
+def _refuse_rewording(versions: dict[str, _Version], workflow: str, place: str) -> None:
+    """Only the user knows whether versions with other words ask the same thing."""
     names = sorted((v for v in versions if versions[v].labels), key=natural_key, reverse=True)
     kept, labels = names[:1], {label for name in names[:1] for label in versions[name].labels}
     while joining := [v for v in names if v not in kept and labels & versions[v].labels]:
@@ -115,13 +127,16 @@ def _outdated(
         if name not in kept
         and (min(len(labels), len(versions[name].labels)) > 1 or subjects & versions[name].subjects)
     ]
-    fix = "To choose versions, list them as in --workflow {}@{}."
+    fix = (
+        f"Choose the newest with --workflow {workflow}@{''.join(names[:1])}, or list those to read "
+        f"together, as in --workflow {workflow}@{','.join(names)}."
+    )
     if old:
-        warnings.append(
+        raise InputError(
             f"{place}: the workflow's versions {listed(old)} share no answer with version "
-            f"{names[0]}, and were left out. {fix.format(workflow, ','.join(old))}"
+            f"{names[0]}. {fix}"
         )
-    for name in (name for name in names[1:] if name not in old):
+    for name in names[1:]:
         newest, other = versions[names[0]], versions[name]
         gone, new = sorted(other.labels - newest.labels), sorted(newest.labels - other.labels)
         if gone and new:
@@ -130,12 +145,9 @@ def _outdated(
             change = f"one asks {other.title!r} and the other {newest.title!r}"
         else:
             continue
-        warnings.append(
-            f"{place}: the workflow's versions {name} and {names[0]} were read together, though "
-            f"{change}. {fix.format(workflow, names[0])}"
+        raise InputError(
+            f"{place}: the workflow's versions {name} and {names[0]} differ: {change}. {fix}"
         )
-        break
-    return set(old)
 
 
 def _workflow(table: Table, column: int | None, options: ReadOptions) -> str:
@@ -208,7 +220,7 @@ def _is_question(entry: Any) -> bool:
 def _label(part: Any) -> str:
     if isinstance(part, dict):  # a survey's choice, or an entry of a drop-down list
         part = next((part[key] for key in ("choice", "label", "value") if key in part), None)
-    return common.as_text(part)
+    return _Bare(part) if type(part) is int else common.as_text(part)
 
 
 def _seconds(metadata: str) -> str:

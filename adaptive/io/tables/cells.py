@@ -25,6 +25,8 @@ SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
 _NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1251."
 _NOT_IN_TEXT = re.compile("[\0\x1b]")  # so wide or escaped text only passes for UTF-8
 _UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€")
+# Western words keep some plain letters. Read as cp1252, those of other scripts have none.
+_ANOTHER_SCRIPT = re.compile(r"(?<![A-Za-z])[À-ÿ]{2,}(?![A-Za-zÀ-ÿ])|[A-Za-z][³¹¿±£¥¼¾][a-z]")
 
 
 class Grid(Protocol):
@@ -122,6 +124,12 @@ def decode(
             f"{path}: is not UTF-8, but row {row} looks like UTF-8, so one word may have two "
             "spellings. If the file mixes two encodings, save each part as UTF-8. Otherwise name "
             "its encoding with --encoding, such as cp1252."
+        )
+    if not encoding and found == "cp1252" and (garbled := _ANOTHER_SCRIPT.search(text)):
+        row = text.count("\n", 0, garbled.start()) + 1
+        raise InputError(
+            f"{path}, row {row}: is not UTF-8, and would read {garbled[0][:20]!r} in cp1252, so "
+            f"it seems to be in another encoding. {advice}"
         )
     return text, [f"{path}: {doubt}" for doubt in _doubts(text, found, encoding)]
 

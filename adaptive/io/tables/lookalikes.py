@@ -1,10 +1,12 @@
-"""Warnings about ids and labels that were read as written, but may not be meant that way."""
+"""Ids and labels that may not be meant as they are written."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterable, Mapping
 
+from adaptive.core.errors import InputError
 from adaptive.io.tables.spelling import folded, is_total, listed, lookalikes, loose, shown, whole
 
+NAME_CLASSES = "name every class with --class (replay.classes in a replay)"
 _USUAL_MARKERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "-", "--", "?", "."}
 _SPREADSHEET_ERRORS = {"#ref!", "#value!", "#name?", "#div/0!"}
 MARKERS = _USUAL_MARKERS | _SPREADSHEET_ERRORS
@@ -27,20 +29,61 @@ _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 # Not `[unclear]` or `(none)`, which a person may have typed as an option.
 _STRUCTURE = re.compile(r"""\{.*[:'"].*\}|\[(.*[,'"].*|[-\d. ]*)\]|c?\(['"].*\)""", re.S)
 _BETWEEN_LABELS = re.compile(r"\s*[,;|\n]\s*")
-# 1.23457E+11, 7.0 and 1,003.
-_REFORMATTED = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})+")
+_RANGE = re.compile(r"\[[-\d. ]+,[-\d. ]+\]")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")  # 1.23457E+11
+# 7.0 and 1,003.
+_REFORMATTED = re.compile(r"\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})+")
 
 
-def lookalike_labels(classes: list[str]) -> list[str]:
+def _bare(label: str) -> str:
+    return label.rstrip(".。") or label
+
+
+def _form(label: str) -> str:
+    """The same for `Billing`, `billing.` and `billing`, or `1.0` and `1`.
+
+    Not for `A` and `a`, or `1.1` and `1.10`, which some jobs do tell apart.
+    """
+    bare = _bare(label)
+    return bare if len(bare) == 1 else whole(folded(bare))
+
+
+def resemblance(label: str) -> str:
+    """The same for all labels that might be one class."""
+    return loose(_bare(label))
+
+
+def class_meant(label: str, classes: Collection[str]) -> str | None:
+    """The class that the label is, or is plainly another spelling of."""
+    form = _form(label)
+    same = [name for name in classes if name == label] or [n for n in classes if _form(n) == form]
+    return same[0] if len(same) == 1 else None
+
+
+def one_spelling(
+    counts: Mapping[str, int], declared: Collection[str], place: str
+) -> tuple[dict[str, str], list[str]]:
+    """Each label's class, spelt as it was declared or else as most votes do, and warnings."""
+    usual: dict[str, str] = {}
+    for label in sorted(counts, key=lambda text: (whole(text) != text, -counts[text], text)):
+        usual.setdefault(_form(label), label)
+    spelt = {label: class_meant(label, declared) or usual[_form(label)] for label in counts}
+    spelt = {label: label if label == name else name for label, name in spelt.items()}
+    for group in lookalikes(sorted(set(spelt.values())), resemblance):
+        if not set(group).issubset(declared):
+            raise InputError(
+                f"{place}: the labels {listed(group)} differ only in {difference(group)}. If they "
+                f"mean the same, spell them the same. If not, {NAME_CLASSES}."
+            )
+    return spelt, respellings(spelt, place)
+
+
+def respellings(spelt: Mapping[str, str], place: str) -> list[str]:
     return [
-        f"the labels {listed(group)} differ only in {difference(group)}, and were kept as "
-        "separate classes. If they mean the same, spell them the same."
-        for group in lookalikes(classes, _without_full_stop)
+        f"{place}: the label {shown(label)} was read as {shown(name)}."
+        for label, name in sorted(spelt.items())
+        if label != name
     ]
-
-
-def _without_full_stop(label: str) -> str:
-    return loose(label.rstrip(".。") or label)
 
 
 def nulls_among_numbers(labels: Collection[str], classes: Collection[str] = ()) -> list[str]:
@@ -67,54 +110,97 @@ def may_be_free_text(classes: int, votes: int) -> bool:
     return classes > max(20, votes / 2) or classes > max(7, 0.8 * votes)
 
 
-def label_doubts(classes: list[str], votes: int, how_to_choose_labels: str) -> list[str]:
-    doubts = lookalike_labels(classes)
+def refuse_non_classes(
+    classes: Collection[str], declared: Container[str], place: str, how_to_choose_labels: str
+) -> None:
+    """A mark for no answer, or several answers in one, is a class only if it is declared."""
     nulls = nulls_among_numbers(classes)
-    doubts += [
-        f"{shown(label)} was read as a class. If it means no answer, add --missing {shown(label)}."
-        for label in classes
-        if label.casefold() in MARKERS or label in nulls
-    ]
-    if packed := [c for c in classes if _STRUCTURE.fullmatch(c) or _is_several(c, classes)]:
+    for label in (label for label in classes if label not in declared):
+        is_sign = label in ("-", "--") and "+" in classes
+        if (label.casefold() in MARKERS and not is_sign) or label in nulls:
+            raise InputError(
+                f"{place}: the label {shown(label)} may mean no answer. If so, add --missing "
+                f"{shown(label)}. If it is a class, {NAME_CLASSES}, or spell it another way."
+            )
+        is_packed = _STRUCTURE.fullmatch(label) and not _RANGE.fullmatch(label)
+        if is_packed or _is_several(label, classes):
+            raise InputError(
+                f"{place}: labels such as {shown(label)} look like JSON or lists. Put one plain "
+                "label in each cell, or leave these out with --missing. If each is one class, "
+                f"{NAME_CLASSES}. {how_to_choose_labels}"
+            )
+
+
+def id_doubts(noun: str, ids: list[str]) -> list[str]:
+    """Warnings, for ids that are taken as written."""
+    doubts = _unclear_ids(noun, ids)
+    numbers = [text for text in ids if _REFORMATTED.fullmatch(text) or _ROUNDED.fullmatch(text)]
+    if numbers and not doubts:
         doubts.append(
-            f"labels such as {listed(packed, 2)} look like JSON or lists, and each was read as one "
-            "class. Put one plain label in each cell, or leave these out with --missing. "
-            + how_to_choose_labels
-        )
-    if may_be_free_text(len(classes), votes):
-        doubts.append(
-            f"{votes:,} votes have {len(classes)} different labels, which looks like free text. "
-            + how_to_choose_labels
+            f"the {noun} id {shown(numbers[0])} looks like a number that a spreadsheet rewrote "
+            f"({len(numbers):,} such in all). Such ids may not match other files. If so, use the "
+            "file as it was exported."
         )
     return doubts
 
 
-def id_doubts(noun: str, ids: list[str]) -> list[str]:
+def checked_ids(noun: str, ids: list[str], place: str, column: str, *, named: bool) -> list[str]:
+    """Refuses ids that may split or merge votes. To name their column vouches for the words."""
+    if rounded := next(filter(_ROUNDED.fullmatch, ids), None):
+        raise InputError(
+            f"{place}: the {noun} id {shown(rounded)} is a number that a spreadsheet rewrote, and "
+            f"rounding can give several {noun}s one id. Use the file as it was exported."
+        )
+    if not (doubts := id_doubts(noun, ids)):
+        return []
+    if twins := lookalikes(ids, whole):
+        raise InputError(
+            f"{place}: the {noun} ids {listed(twins[0])} are one number written in two ways "
+            f"({len(twins):,} such in all). Write each id in one way."
+        )
+    if not named and (unclear := _unclear_ids(noun, ids)):
+        raise InputError(
+            f"{place}: {unclear[0]} To take the ids as written, add --{noun}-column {column}."
+        )
+    return doubts
+
+
+def _unclear_ids(noun: str, ids: list[str]) -> list[str]:
     doubts = [
-        f"{shown(text)} was read as one {noun}'s id. If it means unknown, empty those cells."
+        f"{shown(text)} stands as a {noun}'s id. If it means unknown, empty those cells."
         for text in ids
         if text.casefold() in MARKERS
     ]
     if noun == "task":
         doubts += [
-            f"{shown(text)} was read as a task's id. If that is a row of totals, remove it."
+            f"{shown(text)} stands as a task's id. If that is a row of totals, remove it."
             for text in filter(is_total, ids)
         ]
     # Leading zeros are part of an id, so `007` beside `7` is no cause for doubt.
-    groups = lookalikes(ids, lambda text: folded(whole(text)).removesuffix("."))
-    if groups:
+    if groups := lookalikes(ids, lambda text: folded(whole(text)).removesuffix(".")):
         doubts.append(
-            f"the {noun} ids {listed(groups[0])} differ only in {difference(groups[0])}, and were "
-            f"kept apart ({len(groups):,} such in all). If they are one {noun}, spell them the "
-            "same."
-        )
-    elif numbers := list(filter(_REFORMATTED.fullmatch, ids)):
-        doubts.append(
-            f"the {noun} id {shown(numbers[0])} looks like a number that a spreadsheet rewrote "
-            f"({len(numbers):,} such in all). Such ids do not match other files, and rounded ones "
-            "merge. If so, use the file as it was exported."
+            f"the {noun} ids {listed(groups[0])} differ only in {difference(groups[0])} "
+            f"({len(groups):,} such in all). If they are one {noun}, spell them the same."
         )
     return doubts
+
+
+def refuse_misspelt_tasks(ids: Iterable[str], job: Iterable[str], place: str) -> None:
+    """A file that has `7` and lacks the job's `007` would miss that task."""
+
+    def key(task: str) -> str:
+        return folded(whole(task)).lstrip("0")
+
+    given, tasks = set(ids), set(job)
+    if not (strays := given - tasks):
+        return
+    lacking = {key(task): task for task in sorted(tasks - given)}
+    if twins := sorted(task for task in strays if key(task) in lacking):
+        raise InputError(
+            f"{place}: has the task {shown(twins[0])}, where the job has "
+            f"{shown(lacking[key(twins[0])])} ({len(twins):,} such in all). Write each id the same "
+            "way in every file. If these are different tasks, give the file a row for both."
+        )
 
 
 def difference(group: list[str]) -> str:

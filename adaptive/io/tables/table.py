@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
-from operator import itemgetter
+from operator import eq, itemgetter
 
 from adaptive.core.errors import InputError
 from adaptive.io.tables.cells import DelimitedText, Row
@@ -55,7 +55,7 @@ class Table:
         columns = [column for column in wanted if column is not None]
         gaps = [place for place, column in enumerate(wanted) if column is None]
         self.warnings, self.repeated_headers, self.blank_rows = [*self.file_warnings], 0, 0
-        self._check_above(columns)
+        above = self._check_above(columns)
         # One column would give a string, not a tuple.
         pick = itemgetter(*columns) if len(columns) > 1 else lambda row: (row[columns[0]],)
         names = {form for name in self.header if name for form in _cases(name)}
@@ -83,6 +83,8 @@ class Table:
             if picked[-1] in names and self._repeats_header(row):
                 self.repeated_headers += 1
                 continue
+            if above:
+                self._refuse_data_above(above, picked)
             for gap in gaps:
                 picked.insert(gap, "")
             yield number, picked
@@ -114,17 +116,27 @@ class Table:
             for row, cells in grid.rows()
         )
 
-    def _check_above(self, columns: Sequence[int]) -> None:
+    def _check_above(self, columns: Sequence[int]) -> list[Row]:
+        """The rows of a title that fill every wanted column, and so may be data."""
         full = [
-            number
+            (number, [cells[column].strip() for column in columns])
             for number, cells in self._found.above
             if len(cells) > max(columns) and all(cells[column] for column in columns)
         ]
         if full:
             self.warnings.append(
-                f"{self.where(full[0])}: rows above the header in row {self._found.row} were "
+                f"{self.where(full[0][0])}: rows above the header in row {self._found.row} were "
                 "skipped as a title. If they are data, move the header to the top."
             )
+        return full
+
+    def _refuse_data_above(self, above: list[Row], picked: list[str]) -> None:
+        for number, cells in above:
+            if any(map(eq, cells, picked)):
+                raise InputError(
+                    f"{self.where(number)}: is above the header in row {self._found.row}, but has "
+                    "values like those below. Move the header to the top, or remove the title."
+                )
 
     def _check_split(self, row: Row) -> None:
         """A spreadsheet that expects another delimiter saves a whole row as one quoted cell."""
@@ -169,7 +181,11 @@ class Table:
             # An id may have a line break too, but then its lines hardly complete two rows.
             filled = max(*columns, *(at for at, text in enumerate(cells) if text))
             first, last = (line.count(self.delimiter) for line in (lines[0], lines[-1]))
-            if column in columns and filled - column <= min(first, len(self.header) - 1 - last):
+            joins = column in columns and filled - column <= min(first, len(self.header) - 1 - last)
+            # In any column, lines that complete their rows exactly, with no spaces, are no prose.
+            shape = [len(self.header) - 1 - column, *[len(self.header) - 1] * (breaks - 1), column]
+            counts = [line.count(self.delimiter) for line in lines]
+            if joins or (counts == shape and column > 1 and f"{self.delimiter} " not in cell):
                 raise InputError(f"{message} Otherwise save the table as .xlsx.")
             if len(self.warnings) < 5:
                 self.warnings.append(message)

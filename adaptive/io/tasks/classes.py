@@ -1,15 +1,20 @@
 """A job's classes, as its models and known labels add to those that were voted for."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
 from adaptive.io.tables.columns import header_key
-from adaptive.io.tables.lookalikes import MARKERS, difference
+from adaptive.io.tables.lookalikes import (
+    MARKERS,
+    NAME_CLASSES,
+    class_meant,
+    difference,
+    resemblance,
+)
 from adaptive.io.tables.spelling import listed, loose, natural_key, shown, whole
-
-_NAME_THEM = "name every class with --class (replay.classes in a replay)"
 
 
 class Classes:
@@ -28,7 +33,7 @@ class Classes:
 
     def of_columns(self, headed: Sequence[str], place: str) -> dict[str, int]:
         """Columns may bring new classes if they cover the old ones, as a misspelling would not."""
-        found = {name: self._find(name, as_header=True) for name in headed}
+        found = {name: self._headed(name) for name in headed}
         taken = [self.names[at] for at in found.values() if at is not None]
         if len(found) < len(headed) or len(set(taken)) < len(taken):
             raise InputError(f"{place}: two of its p_ columns name one class. Remove one.")
@@ -39,40 +44,44 @@ class Classes:
             raise InputError(
                 f"{place}: the column {shown('p_' + new[0])} names none of the classes "
                 f"{listed(self.names, 10)}{cause}. Head each column p_ and then the class as the "
-                f"votes spell it, or {_NAME_THEM}."
+                f"votes spell it, or {NAME_CLASSES}."
             )
         self._add(new, place)
         return {name: self.names.index(name) if at is None else at for name, at in found.items()}
 
     def of_labels(self, labels: Iterable[str], place: str, *, may_add: bool) -> dict[str, int]:
         """One odd label cannot be told from a misspelling, so it adds no class unless told to."""
-        found = {}
-        for label in sorted(set(labels), key=natural_key):
-            if (at := self._find(label)) is None:
-                twin = next((name for name in self.names if loose(name) == loose(label)), None)
+        found, counts = {}, Counter(labels)
+        for label in sorted(counts, key=lambda text: (-counts[text], natural_key(text))):
+            if (name := class_meant(label, self.names)) is None:
+                twin = next((n for n in self.names if resemblance(n) == resemblance(label)), None)
                 if twin or self._declared or not may_add or label.casefold() in MARKERS:
                     raise InputError(f"{place}: {self._outside(label, twin)}")
-                at = len(self.names)
-                self._add([label], place)
-            found[label] = at
+                self._add([name := label], place)
+            found[label] = self.names.index(name)
         return found
+
+    def spelt(self, labels: Iterable[str], place: str) -> dict[str, str]:
+        """The class that each label is. Any other label is refused."""
+        found = self.of_labels(labels, place, may_add=False)
+        return {label: self.names[at] for label, at in found.items()}
 
     def _outside(self, label: str, twin: str | None) -> str:
         if twin:
             return (
                 f"the label {shown(label)} and the class {shown(twin)} differ only in "
-                f"{difference([label, twin])}. Spell them the same."
+                f"{difference([label, twin])}. Spell them the same, or {NAME_CLASSES}."
             )
         near = "".join(f" Did you mean {n!r}?" for n in get_close_matches(label, self.names, 1))
         return (
             f"the label {shown(label)} is not one of the classes {listed(self.names, 10)}.{near} "
-            f"Spell it as the votes do, or {_NAME_THEM}. If it means no answer, add --missing "
+            f"Spell it as the votes do, or {NAME_CLASSES}. If it means no answer, add --missing "
             f"{shown(label)}."
         )
 
-    def _find(self, label: str, *, as_header: bool = False) -> int | None:
+    def _headed(self, label: str) -> int | None:
         """As in any header, case and spacing do not count where that leaves no doubt."""
-        for key in (str, whole, loose, _words) if as_header else (str, whole):
+        for key in (str, whole, loose, _words):
             same = [at for at, name in enumerate(self.names) if key(name) == key(label)]
             if len(same) == 1:
                 return same[0]

@@ -10,28 +10,38 @@ from adaptive.core.errors import InputError
 from adaptive.core.settings import plain
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (
+    COMMENT_NAMES,
     CONFIDENCE_NAMES,
     LABEL_NAMES,
     PRELABEL_NAMES,
+    ROUND_COLUMNS,
     TASK_NAMES,
     TRUTH_NAMES,
     WORKER_NAMES,
     Role,
+    header_key,
 )
 from adaptive.io.tables.frames import Frame, Source, as_text
 from adaptive.io.tables.lookalikes import (
     id_doubts,
-    lookalike_labels,
     nulls_among_numbers,
     read_as_no_answer,
+    resemblance,
 )
 from adaptive.io.tables.matrix import Matrix
 from adaptive.io.tables.sizes import too_many
-from adaptive.io.tables.spelling import is_total, natural_key, shown, whole
+from adaptive.io.tables.spelling import is_total, listed, shown, whole
 from adaptive.io.tables.table import Table
 from adaptive.io.tables.table_file import read_table
 
 _PLATFORM_IDS = ("HITId", "ASSIGNMENT:task_id", "subject_ids")
+_CORRECTS = re.compile(r"expert|correct|verdict|adjudicat|(final|new|fixed|true).?label", re.I)
+# `checked` is in an audit's own labels.
+_OTHER_ROLES = {
+    header_key(name)
+    for rank in (PRELABEL_NAMES, COMMENT_NAMES, ROUND_COLUMNS, *CONFIDENCE_NAMES, *WORKER_NAMES)
+    for name in (*rank, "checked", "expert_id", "expert_name")
+}
 Kind = Literal["truth", "prelabel", "known label", "model's label"]
 
 
@@ -75,6 +85,8 @@ def read_column(
 ) -> tuple[dict[str, str], list[str]]:
     """Each task's value, and warnings. Tasks whose cell is empty or marked missing are left out."""
     table = read_table(path, (task_role(options), value_role(kind, options)), options.encoding)
+    if kind in ("truth", "known label"):
+        _refuse_rivals(table, kind, options)
     values, warnings = column_values(table, kind, options)
     if kind == "prelabel" and (unused := table.optional(CONFIDENCE_NAMES)) is not None:
         warnings.append(
@@ -82,6 +94,37 @@ def read_column(
             "Give the file with --model to use it."
         )
     return values, warnings
+
+
+def _refuse_rivals(table: Table, kind: Kind, options: ReadOptions) -> None:
+    """A sheet may keep the labels under review beside the expert's, and either could be meant."""
+    header = table.header
+    task, chosen = value_columns(table, kind, options)
+    others = [
+        at
+        for at, name in enumerate(header)
+        if name and at not in (task, chosen) and header_key(name) not in _OTHER_ROLES
+        if not re.match(r"p[_ ]", name, re.I)
+    ]
+    usual = {header_key(name) for rank in LABEL_NAMES for name in rank}
+    if Role(kind, (TRUTH_NAMES,)).candidates([header[chosen]]):
+        # The header says what it holds. In a vote file, `label` is plainly the votes.
+        has_votes = Role("worker", WORKER_NAMES).candidates(header)
+        others = [at for at in others if header_key(header[at]) in usual and not has_votes]
+    rows = [cells for _, cells in table.rows([chosen, *others])] if others else []
+    labels = {*map(resemblance, {cells[0] for cells in rows} - {""})}
+    for place, at in enumerate(others, 1):
+        filled = [cells[place] for cells in rows if cells[place]]
+        if not filled or all(cells[place] == cells[0] for cells in rows):
+            continue
+        alike = {cell for cell in set(filled) if resemblance(cell) in labels}
+        is_named = _CORRECTS.search(header[at]) or header_key(header[at]) in LABEL_NAMES[0]
+        if is_named or 2 * sum(cell in alike for cell in filled) >= len(filled):
+            raise InputError(
+                f"{table.place}: two columns could hold the {kind}: "
+                f"{listed([header[chosen], header[at]], 30)}. Head the one with the right labels "
+                "'truth', and remove the other."
+            )
 
 
 def column_values(
@@ -112,8 +155,7 @@ def column_values(
         raise InputError(f"{table.place}: has no {kind} values. Add a row for each task.")
     nulls = nulls_among_numbers(set(values.values()), declared_classes(options))
     values = {task: value for task, value in values.items() if value not in nulls}
-    labels = sorted({whole(value) for value in values.values()}, key=natural_key)
-    doubts = lookalike_labels(labels) + id_doubts("task", list(values))
+    doubts = id_doubts("task", list(values))
     doubts += [read_as_no_answer(nulls)] if nulls else []
     return values, table.warnings + [f"{table.place}: {doubt}" for doubt in doubts]
 

@@ -1,11 +1,12 @@
 """The right answers that an export carries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from adaptive.core import limits
+from adaptive.core.errors import InputError
 from adaptive.io.layouts.records import Records
 from adaptive.io.tables.columns import header_key
-from adaptive.io.tables.lookalikes import MARKERS, nulls_among_numbers
+from adaptive.io.tables.lookalikes import MARKERS, NAME_CLASSES, class_meant, nulls_among_numbers
 from adaptive.io.tables.spelling import listed, natural_key, shown, whole
 
 _FLAGS = {"0", "1", "true", "false", "yes", "no"}
@@ -13,7 +14,7 @@ _VOTES_TO_JUDGE_A_FLAG = 20
 
 
 class GoldAnswers:
-    """Collects each task's gold answer. Whatever is in doubt is left out, with a warning."""
+    """Collects each task's gold answer. Disputed ones are left out, with a warning."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
@@ -27,13 +28,17 @@ class GoldAnswers:
             self._disputed.setdefault(task, row)
 
     def settle(
-        self, classes: list[str], pairs: Callable[[dict[str, str]], list[tuple[str, str]]]
+        self,
+        classes: list[str],
+        declared: Collection[str],
+        pairs: Callable[[dict[str, str]], list[tuple[str, str]]],
     ) -> dict[str, str]:
         """The answers in the votes' spelling. `pairs` gives gold and label for each gold vote."""
-        spelling = {whole(label): label for label in classes}
+        classes = [*classes, *sorted(set(declared).difference(classes))]
+        spelling = {label: class_meant(label, classes) for label in set(self._answers.values())}
         nulls = nulls_among_numbers({*classes, *self._answers.values()})
         gold = {
-            task: spelling.setdefault(whole(label), label)
+            task: spelling[label] or label
             for task, label in self._answers.items()
             if task not in self._disputed
             and (label in classes or not (label in nulls or label.casefold() in MARKERS))
@@ -57,9 +62,10 @@ class GoldAnswers:
                 "If it holds their answers, head it 'truth'"
             )
         if strange:
-            self.warnings.append(
-                f"{self._records.place}: nobody voted for the gold answer {listed(strange)}. "
-                "Spell it as the votes do, or name it with --missing if it marks no answer."
+            raise InputError(
+                f"{self._records.place}: nobody voted for the gold answer {listed(strange)}. Spell "
+                f"it as the votes do, or {NAME_CLASSES}. If it means no answer, add --missing "
+                f"{shown(strange[0])}."
             )
         return gold
 

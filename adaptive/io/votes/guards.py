@@ -2,60 +2,88 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from adaptive.core.arrays import Ints
 from adaptive.core.errors import InputError
 from adaptive.io.layouts.reasons import REASONS
 from adaptive.io.layouts.records import Records
+from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import COMMENT_NAMES, header_key
-from adaptive.io.tables.lookalikes import label_doubts, may_be_free_text
+from adaptive.io.tables.lookalikes import NAME_CLASSES, may_be_free_text, refuse_non_classes
 from adaptive.io.tables.spelling import listed, named
 from adaptive.io.votes.vote_file import Codes
 
 # Counts of the votes that follow another on their task, as only those can agree or differ.
-_ENOUGH_TO_DOUBT, _ENOUGH_TO_REFUSE, _TOO_MANY_TO_ALL_AGREE = 6, 20, 100
+_ENOUGH_TO_DOUBT, _TOO_MANY_TO_ALL_AGREE = 6, 100
 _FEWEST_LOST = 5
+_MOST_LOST = 0.2  # of the answers given; the second of two questions would be a half
 _NO_LOSS = {"blank_row", "repeated_header", "other_workflow", "duplicate_record", "missing_marker"}
 _ABOUT_THE_WORK = re.compile(r"time|date|day|_at$|status|batch|round|session|confiden", re.I)
 _FIXES = {
     "no_task": "If another column holds the tasks, choose it with --task-column NAME.",
     "no_worker": "If another column holds the workers, choose it with --worker-column NAME.",
     "repeat_pair": "If those are votes on different things, choose the column that tells them "
-    "apart with --task-column NAME, or the workers' with --worker-column NAME.",
+    "apart with --task-column NAME, or the workers' with --worker-column NAME. If they "
+    "answer different questions, give each question a file of its own. If they are second "
+    "thoughts, keep one row for each.",
     "multi_label": "A vote has one label, so make each option a yes-or-no task of its own.",
 }
 
 
 def doubts_about_labels(
-    records: Records, classes: list[str], task: Codes, label: Codes
+    records: Records, options: ReadOptions, classes: list[str], task: Codes, label: Codes
 ) -> list[str]:
-    """Warnings. Labels that can only be free text are refused."""
-    votes, fix = len(task), records.how_to_choose_labels
-    later = votes - np.count_nonzero(np.bincount(task))
-    agreeing = votes - len(np.unique(task.astype(np.int64) * len(classes) + label))
-    many = f"{votes:,} votes have {len(classes)} different labels, such as {listed(classes, 3)}"
-    doubts = label_doubts(classes, votes, fix)
-    if may_be_free_text(len(classes), votes):
-        # A small job may have as many classes as tasks, but then its workers agree.
-        if later >= _ENOUGH_TO_REFUSE and agreeing < 0.1 * later:
-            raise InputError(
-                f"{records.place}: {many}, and votes on one task hardly ever agree. That looks "
-                f"like free text, not classes. {fix}"
-            )
-    elif later >= _ENOUGH_TO_DOUBT and agreeing < later / 2 and len(classes) > max(7, 0.6 * votes):
-        doubts.append(f"{many}, and few on one task agree. That looks like free text. {fix}")
+    """Warnings. Labels that are no classes, or no votes, are refused."""
+    place, fix, declared = records.place, records.how_to_choose_labels, declared_classes(options)
+    doubts = doubts_about_classes(place, fix, classes, declared, task, label)
+    later, agreeing = _agreement(task, label, len(classes))
     if agreeing == later >= _ENOUGH_TO_DOUBT:
-        rivals = _columns_like_votes(records)
-        if rivals or later >= _TOO_MANY_TO_ALL_AGREE:
-            name = named(records.columns.get("label", "label"))
-            unlike = f", unlike {listed(rivals, 30)}" if rivals else ""
+        name = named(records.columns.get("label", "label"))
+        if not options.label_column and (rivals := _columns_like_votes(records)):
+            raise InputError(
+                f"{place}: {name} never varies within a task, unlike {listed(rivals, 30)}, so it "
+                f"may be the tasks' own data and not the workers' answers. {fix}"
+            )
+        if later >= _TOO_MANY_TO_ALL_AGREE:
             doubts.append(
-                f"{name} never varies within a task{unlike}, so it may be the tasks' own data "
-                f"and not the workers' answers. {fix}"
+                f"{name} never varies within a task, so it may be the tasks' own data and not "
+                f"the workers' answers. {fix}"
             )
     return doubts
+
+
+def doubts_about_classes(
+    place: str,
+    fix: str,
+    classes: list[str],
+    declared: Collection[str],
+    task: Codes | Ints,
+    label: Codes | Ints,
+) -> list[str]:
+    """The checks that need no file. `fix` says how to choose other labels."""
+    refuse_non_classes(classes, declared, place, fix)
+    votes = len(task)
+    is_many = may_be_free_text(len(classes), votes)
+    if set(classes).issubset(declared) or not (is_many or len(classes) > max(7, 0.6 * votes)):
+        return []
+    later, agreeing = _agreement(task, label, len(classes))
+    many = f"{votes:,} votes have {len(classes)} different labels, such as {listed(classes, 3)}"
+    # A small job may have as many classes as tasks, but then its workers agree.
+    if later >= _ENOUGH_TO_DOUBT and agreeing < later / 2:
+        raise InputError(
+            f"{place}: {many}, and few on one task agree. That looks like free text. {fix} If "
+            f"they are classes, {NAME_CLASSES}."
+        )
+    return [f"{many}, which looks like free text. {fix}"] if is_many else []
+
+
+def _agreement(task: Codes | Ints, label: Codes | Ints, n_classes: int) -> tuple[int, int]:
+    """How many votes follow another on their task, and how many of those repeat a label."""
+    later = len(task) - int(np.count_nonzero(np.bincount(task)))
+    return later, len(task) - len(np.unique(task.astype(np.int64) * n_classes + label))
 
 
 def _columns_like_votes(records: Records) -> list[str]:
@@ -88,6 +116,23 @@ def _like_votes(rows: list[tuple[str, str, str]]) -> bool:
     by_task, by_worker = (len({*zip(ids, cells, strict=True)}) for ids in (tasks, workers))
     differing, later = by_task - len({*tasks}), len(rows) - len({*tasks})
     return 0 < differing <= 0.6 * later and by_worker > len({*workers})
+
+
+def refuse_lost_votes(dropped: Mapping[str, int], votes: int, changed: int, place: str) -> None:
+    """Labels are not made from a part of the answers.
+
+    `changed` counts the repeated votes that differ from the one kept. Mere copies lose nothing.
+    """
+    lost = {reason: dropped.get(reason, 0) for reason in _FIXES}
+    if changed < _FEWEST_LOST:
+        lost["repeat_pair"] = changed
+    total = sum(lost.values())
+    if total >= _FEWEST_LOST and total > _MOST_LOST * (total + votes):
+        reason = max(lost, key=lost.__getitem__)
+        raise InputError(
+            f"{place}: {total:,} of its {total + votes:,} answers would be dropped, chiefly those "
+            f"{REASONS[reason]}. {_FIXES[reason]}"
+        )
 
 
 def most_dropped(dropped: Mapping[str, int], votes: int, how_to_choose_labels: str) -> list[str]:

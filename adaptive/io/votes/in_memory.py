@@ -9,10 +9,10 @@ import numpy as np
 from adaptive.core.arrays import Ints
 from adaptive.core.errors import InputError, suggestion
 from adaptive.core.limits import MAX_CLASSES
-from adaptive.io.tables.frames import is_missing
-from adaptive.io.tables.lookalikes import label_doubts
+from adaptive.io.tables.frames import as_text, is_missing
+from adaptive.io.tables.lookalikes import one_spelling
 from adaptive.io.tables.spelling import natural_key
-from adaptive.io.votes.guards import most_dropped
+from adaptive.io.votes.guards import doubts_about_classes, most_dropped, refuse_lost_votes
 
 _CHOOSE_LABELS = "If another column holds the classes, give that one."
 
@@ -49,7 +49,13 @@ def frame_columns(frame: Any, names: dict[str, Any]) -> list[Any]:
 
 
 def code_votes(
-    task: Any, worker: Any, label: Any, missing: Collection[Any] = (), *, allow_empty: bool = False
+    task: Any,
+    worker: Any,
+    label: Any,
+    missing: Collection[Any] = (),
+    declared: Collection[Any] = (),
+    *,
+    allow_empty: bool = False,
 ) -> CodedVotes:
     columns = [
         _factorise(task, "task", ()),
@@ -81,13 +87,32 @@ def code_votes(
             f"The labels have {len(classes):,} different values, and the limit is {MAX_CLASSES}. "
             "That looks like free text or measurements. Give the column of class labels."
         )
-    pair, label = _one_for_each_pair(task * len(workers) + worker, label, len(classes))
+    names = [*map(as_text, declared)]
+    classes, label, warnings = _in_one_spelling(classes, label, names)
+    pairs = task * len(workers) + worker
+    pair, kept = _one_for_each_pair(pairs, label, len(classes))
+    changed = 0
     if len(pair) < len(task):
         dropped["repeat_pair"] = len(task) - len(pair)
-    warnings = label_doubts([str(value) for value in classes], len(pair), _CHOOSE_LABELS)
+        changed = int((kept[np.searchsorted(pair, pairs)] != label).sum())
+    refuse_lost_votes(dropped, len(pair), changed, "votes")
+    (task, worker), label = np.divmod(pair, len(workers)), kept
+    texts = [*map(as_text, classes)]
+    warnings += doubts_about_classes("votes", _CHOOSE_LABELS, texts, names, task, label)
     warnings += most_dropped(dropped, len(pair), _CHOOSE_LABELS)
-    task, worker = np.divmod(pair, len(workers))
     return CodedVotes(tasks, workers, classes, task, worker, label, dropped, warnings)
+
+
+def _in_one_spelling(
+    classes: list[Any], label: Ints, declared: list[str]
+) -> tuple[list[Any], Ints, list[str]]:
+    counts = zip(classes, np.bincount(label).tolist(), strict=True)
+    words = {name: count for name, count in counts if isinstance(name, str)}
+    spelt, warnings = one_spelling(words, declared, "votes")
+    if warnings:
+        values, codes = _factorise([spelt.get(name, name) for name in classes], "label", ())
+        classes, label = _in_order(values, codes[label], as_text=True)
+    return classes, label, warnings
 
 
 def _factorise(column: Any, role: str, missing: Collection[Any]) -> tuple[list[Any], Ints]:

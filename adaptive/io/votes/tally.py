@@ -9,17 +9,22 @@ from numpy.typing import NDArray
 from adaptive.core import limits
 from adaptive.core.arrays import Floats
 from adaptive.core.errors import InputError
-from adaptive.io.layouts.contents import renamed_tasks, without_orders
+from adaptive.io.layouts.contents import refuse_renamed_tasks, without_orders
 from adaptive.io.layouts.json_answers import unwrapped
 from adaptive.io.layouts.measures import MeasureReader
 from adaptive.io.layouts.reasons import PAID, REASONS, in_words
 from adaptive.io.layouts.records import Detail, Mention, Records
 from adaptive.io.options import ReadOptions, declared_classes
-from adaptive.io.tables.lookalikes import id_doubts, nulls_among_numbers, read_as_no_answer
+from adaptive.io.tables.lookalikes import (
+    checked_ids,
+    nulls_among_numbers,
+    one_spelling,
+    read_as_no_answer,
+)
 from adaptive.io.tables.sizes import too_many
-from adaptive.io.tables.spelling import is_total, listed, lookalikes, natural_key, shown, whole
+from adaptive.io.tables.spelling import is_total, listed, named, natural_key, shown, whole
 from adaptive.io.votes.gold import GoldAnswers
-from adaptive.io.votes.guards import doubts_about_labels, most_dropped
+from adaptive.io.votes.guards import doubts_about_labels, most_dropped, refuse_lost_votes
 from adaptive.io.votes.vote_file import Codes, VoteFile
 
 
@@ -173,30 +178,40 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
     dropped["repeat_pair"] = len(answered) - len(keep)
     seconds, finished_at, price = (None if part is None else part[keep] for part in measures)
 
-    spellings = list(seen.labels)
-    for group in lookalikes(spellings, whole):
-        group.sort(key=len)
-        warnings.append(
-            f"{place}: the labels {listed(group)} are one number, and were read as {group[0]!r}."
-        )
-        spellings = [group[0] if label in group else label for label in spellings]
+    uses = np.bincount(codes[answered, 2], minlength=len(seen.labels)).tolist()
+    counts = {text: count for text, count in zip(seen.labels, uses, strict=True) if count}
+    spelt, respelt = one_spelling(counts, declared_classes(options), place)
+    spellings = [spelt.get(text, text) for text in seen.labels]
+    warnings += respelt
 
     tasks, task = _in_order(list(seen.tasks), codes[keep, 0])
     workers, worker = _in_order(list(seen.workers), codes[keep, 1])
     classes, label = _in_order(spellings, codes[keep, 2])
-    doubts = doubts_about_labels(records, classes, task, label)
+    doubts = []
+    for noun, ids in (("task", tasks), ("worker", workers)):
+        column = records.columns.get(noun, "")
+        flag = named(column) if column and records.layout != "wide" else "NAME"
+        is_named = getattr(options, f"{noun}_column") is not None
+        doubts += checked_ids(noun, ids, place, flag, named=is_named)
+    changed = 0
+    if dropped["repeat_pair"]:
+        given = _in_order(spellings, codes[:, 2])[1]
+        by_pair = keep[np.argsort(pairs[keep])]
+        standing = by_pair[np.searchsorted(pairs[by_pair], pairs[answered])]
+        changed = int((given[standing] != given[answered]).sum())
+    refuse_lost_votes(dropped, len(keep), changed, place)
+    doubts += doubts_about_labels(records, options, classes, task, label)
     doubts += most_dropped(dropped, len(keep), records.how_to_choose_labels)
 
     def gold_and_given(gold: dict[str, str]) -> list[tuple[str, str]]:
         votes = zip(task.tolist(), label.tolist(), strict=True)
         return [(gold[tasks[t]], classes[given]) for t, given in votes if tasks[t] in gold]
 
-    gold = seen.gold.settle(classes, gold_and_given)
-    doubts += id_doubts("task", tasks)
+    gold = seen.gold.settle(classes, declared_classes(options), gold_and_given)
     contents = without_orders({name: data for name, data in records.contents.items() if name})
     if options.task_column is None:
-        doubts += renamed_tasks(contents, records.layout, records.columns.get("task", ""))
-    warnings += [f"{place}: {doubt}" for doubt in doubts + id_doubts("worker", workers)]
+        refuse_renamed_tasks(contents, records.layout, records.columns.get("task", ""), place)
+    warnings += [f"{place}: {doubt}" for doubt in doubts]
     return VoteFile(
         layout=records.layout,
         tasks=tasks,
