@@ -23,7 +23,7 @@ from adaptive.experiments.folders import (
     result_files,
 )
 from adaptive.experiments.grid import Grid, Replication
-from adaptive.io.files import replacing, uninterrupted
+from adaptive.io.files import copy_access, replacing, uninterrupted
 
 _CHANGES = {
     "settings": "a comparison with other settings",
@@ -84,14 +84,16 @@ def workplace(folder: Path, grid: Grid, *, overwrite: bool) -> Path:
     if not overwrite or not (conflict or _complete(folder, grid)):
         return folder
     shutil.rmtree(stage, ignore_errors=True)
-    stage.mkdir()
+    stage.mkdir(0o700)  # as the results that it will replace may be private
     return stage
 
 
 @uninterrupted()
 def promote(stage: Path) -> None:
-    remove(result_files(stage.parent), stage.parent)
     files = result_files(stage)
+    for path in filter(Path.exists, {*files, *(file.parent for file in files)} - {stage}):
+        copy_access(stage.parent / path.relative_to(stage), path)
+    remove(result_files(stage.parent), stage.parent)
     if not (stage.parent / "runs").exists():
         # In one step, so that a kill cannot leave the logs in two places.
         (stage / "runs").rename(stage.parent / "runs")

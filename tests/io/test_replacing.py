@@ -111,3 +111,14 @@ def test_a_call_that_cannot_be_synced_does_not_return(tmp_path, monkeypatch):
             campaign.add_tasks(["t"])
         with pytest.raises(InputError, match="resume"):
             campaign.ask("ann")
+
+
+def test_overwriting_a_comparison_keeps_each_files_mode(tmp_path):
+    votes, out = write_votes(tmp_path / "v.csv", VOTES), tmp_path / "out"
+    words = ["compare", votes, "--policy", "fixed", "--replications", 2, "--jobs", 1, "--out", out]
+    cli_json(*words)
+    files = [path for path in out.rglob("*") if path.is_file()]
+    for path in files:
+        path.chmod(0o600)
+    cli_json(*words, "--overwrite")
+    assert {path.name: mode(path) for path in files} == {path.name: 0o600 for path in files}

@@ -88,6 +88,13 @@ class TestWhoseColumn:
         corrected = OURS | {task: TRUTH[task] for task in waiting()}
         assert "copy" in refusal(*WORDS, "--checked", sheet(OURS, label=corrected))
 
+    def test_a_correction_that_was_not_asked_for_does_not_make_a_copy_the_experts(self):
+        asked = waiting()
+        extra = next(task for task in OURS if task not in asked and VERDICTS[task] == "no")
+        assert "copy" in refusal(
+            *WORDS, "--checked", sheet(OURS, label=OURS | {extra: TRUTH[extra]})
+        )
+
     @pytest.mark.parametrize("flag", ["--checked", "--truth"])
     def test_an_audits_output_and_the_labels_themselves_are_no_expert(self, flag):
         cli_json("audit", "labels.csv", "--checks", 20, "--out", "m", "--truth", "truth.csv")

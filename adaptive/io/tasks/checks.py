@@ -30,6 +30,7 @@ Checks = dict[str, str | None]  # by task; None where the expert could not tell
 _TELLING = Role("", (TRUTH_NAMES, PRELABEL_NAMES, *CONFIDENCE_NAMES), pattern=OF_A_CLASS)
 _ABOUT_A_CHECK = re.compile(r"label|correct|verdict|agree|^checked$", re.I)
 _VERDICTS = {"yes", "no", "y", "n", "true", "false", "ok", "x", "right", "wrong", "0", "1"}
+_EDITED = 0.02  # of a copy's rows may have been changed by hand
 _MANY = 10  # answers that nobody asked for
 
 
@@ -149,10 +150,11 @@ class _Sheet:
             return
         unasked = [agrees for task, agrees in same.items() if task not in self._request.tasks]
         many = min(_MANY, len(labels) - len(self._request.tasks))
-        if unasked and all(unasked) and len(unasked) >= many:
+        edited = unasked.count(False) <= max(2, _EDITED * len(unasked))
+        if edited and any(unasked) and sum(unasked) >= many:
             raise InputError(
                 f"{self._table.place}: {named(self._table.header[column])} repeats the labels "
-                f"under audit for all {len(unasked):,} tasks that were not asked for, so it may "
+                f"under audit for {sum(unasked):,} tasks that were not asked for, so it may "
                 "be a copy of them. Give only the tasks that the expert checked, with the "
                 f"answers in a column headed {self._heading!r}."
             )
