@@ -8,18 +8,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from adaptive.campaign.live import Campaign
-    from adaptive.core.errors import AdaptiveCrowdError, InputError, PluginError
-    from adaptive.core.estimator import Estimate, Estimator
-    from adaptive.core.page import Page
-    from adaptive.core.policy import Policy
-    from adaptive.core.terms import Gold, Pool, Terms
-    from adaptive.core.view import News, View
-    from adaptive.core.votes import Votes
+    from adaptive.data.errors import AdaptiveCrowdError, InputError, PluginError
+    from adaptive.data.terms import Gold, Pool, Terms
+    from adaptive.data.votes import Votes
+    from adaptive.engine.live import Campaign
     from adaptive.estimators.blocks.matrix import estimate_matrix
+    from adaptive.estimators.estimator import Estimate, Estimator
     from adaptive.experiments.compare import compare
     from adaptive.experiments.run import run
     from adaptive.io.options import ReadOptions
+    from adaptive.policies.page import Page
+    from adaptive.policies.policy import Policy
+    from adaptive.policies.view import News, View
     from adaptive.scenario.sources import load_scenario
     from adaptive.workflows.aggregate import aggregate
     from adaptive.workflows.audit import audit
@@ -57,14 +57,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "campaign.live": ("Campaign",),
-    "core.errors": ("AdaptiveCrowdError", "InputError", "PluginError"),
-    "core.estimator": ("Estimate", "Estimator"),
-    "core.page": ("Page",),
-    "core.policy": ("Policy",),
-    "core.terms": ("Gold", "Pool", "Terms"),
-    "core.view": ("News", "View"),
-    "core.votes": ("Votes",),
+    "engine.live": ("Campaign",),
+    "data.errors": ("AdaptiveCrowdError", "InputError", "PluginError"),
+    "estimators.estimator": ("Estimate", "Estimator"),
+    "policies.page": ("Page",),
+    "policies.policy": ("Policy",),
+    "data.terms": ("Gold", "Pool", "Terms"),
+    "policies.view": ("News", "View"),
+    "data.votes": ("Votes",),
     "estimators.blocks.matrix": ("estimate_matrix",),
     "workflows.aggregate": ("aggregate",),
     "experiments.compare": ("compare",),

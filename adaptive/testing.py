@@ -11,16 +11,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from adaptive.campaign.driven import DrivenCampaign
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.beliefs import Beliefs, checked_fit
-from adaptive.core.estimator import Estimator
-from adaptive.core.policy import Policy
-from adaptive.core.terms import Terms
-from adaptive.core.votes import NO_LABEL, Votes, VoteStore
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.terms import Terms
+from adaptive.data.votes import NO_LABEL, Votes, VoteStore
+from adaptive.engine.driven import DrivenCampaign
 from adaptive.estimators import make_estimator
+from adaptive.estimators.beliefs import Beliefs, checked_fit
 from adaptive.estimators.blocks.regroup import denoised_support
+from adaptive.estimators.estimator import Estimator
 from adaptive.policies import make_policy
+from adaptive.policies.policy import Policy
 
 __all__ = ["check_estimator", "check_policy"]
 

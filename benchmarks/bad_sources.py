@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.core.assistance import Assistance, TaskRows, spread_evenly
+from adaptive.data.assistance import Assistance, TaskRows, spread_evenly
 from adaptive.experiments.run import simulate
 from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import load_scenario
-from adaptive.simulation.replay import Recording
+from adaptive.supplies.replay import Recording
 from benchmarks.assisted import ASSISTED, SEEDS, WITH_MODELS, files_of, rows
 from benchmarks.common import print_table, recorded
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.core.assistance import Assistance
+from adaptive.data.assistance import Assistance
 from adaptive.experiments.run import simulate
 from adaptive.io.bought import Job
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.replay import Recording
-from adaptive.simulation.scoring import calibration_error
+from adaptive.supplies.replay import Recording
+from adaptive.supplies.scoring import calibration_error
 from adaptive.workflows.aggregate import aggregate_job
 from benchmarks.common import REPLAY_SETS, in_parallel, print_table
 from benchmarks.forecasts import load, part

@@ -3,12 +3,12 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from adaptive.core.blocks import Block
-from adaptive.core.votes import count_pairs
+from adaptive.data.votes import count_pairs
 from adaptive.estimators import make_estimator
-from adaptive.simulation.crowds import make_crowd
-from adaptive.simulation.crowds.model import TRAIT_DRAWS
-from adaptive.simulation.draws import stream, uniforms
+from adaptive.estimators.block import Block
+from adaptive.supplies.draws import stream, uniforms
+from adaptive.supplies.marketplace.crowds import make_crowd
+from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS
 from benchmarks.common import margin, print_table
 
 ESTIMATORS = ("usvt", "neighbourhood", "sort-and-smooth", "block-model")

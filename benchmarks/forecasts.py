@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.core.assistance import Assistance
+from adaptive.data.assistance import Assistance
 from adaptive.io import ReadOptions
 from adaptive.io.job_files import read_vote_files
 from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of

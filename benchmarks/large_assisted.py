@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from adaptive.core.arrays import softmax
+from adaptive.data.arrays import softmax
 from benchmarks.bad_sources import right_with
 from benchmarks.commands import measure
 from benchmarks.common import print_table

@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from adaptive.cli import options
 from adaptive.cli.terminal import print_json, print_table, progress_bar, remark, say, warn
-from adaptive.core.errors import TakenError
+from adaptive.data.errors import TakenError
 
 if TYPE_CHECKING:
     from adaptive.reporting import Results

@@ -11,7 +11,7 @@ from typer import Option
 from adaptive.cli import options
 from adaptive.cli.sources import print_sources
 from adaptive.cli.terminal import print_json, print_table, remark, say
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 
 _LEFT_OUT = {
     "skipped": "skipped",
@@ -75,9 +75,9 @@ def label_studio(
     reading: options.Reading,
 ) -> None:
     """Run a live job on the server in LABEL_STUDIO_URL, with the token in LABEL_STUDIO_API_KEY."""
-    from adaptive.platforms import running
-    from adaptive.platforms.label_studio import connect
-    from adaptive.platforms.orders import Orders
+    from adaptive.supplies.platforms import running
+    from adaptive.supplies.platforms.label_studio import connect
+    from adaptive.supplies.platforms.orders import Orders
 
     if not restore and (expert_project is None) != (expert_price is None):
         raise InputError("Give --expert-project and --expert-price together.")

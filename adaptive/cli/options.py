@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import adaptive
 from adaptive.cli.flags import Group
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 
 if TYPE_CHECKING:
     from adaptive.io import ReadOptions

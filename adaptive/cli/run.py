@@ -9,7 +9,7 @@ from adaptive.cli import options
 from adaptive.cli.quality import print_by_class, print_confidence
 from adaptive.cli.sources import print_sources
 from adaptive.cli.terminal import print_json, print_table, progress_bar, say, warn
-from adaptive.core.errors import TakenError
+from adaptive.data.errors import TakenError
 
 _ENDINGS = {
     "trained": "one classifier, trained on the whole sample",

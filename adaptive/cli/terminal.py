@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from adaptive.core.errors import AdaptiveCrowdError, InputWarning, what_happened
+from adaptive.data.errors import AdaptiveCrowdError, InputWarning, what_happened
 
 _FIRST_NEWS, _LONGEST_SILENCE = 3.0, 60.0  # seconds
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from adaptive.core.errors import InputError
-from adaptive.core.estimator import Estimator
-from adaptive.core.parts import make_part, split_call
+from adaptive.data.errors import InputError
+from adaptive.data.parts import make_part, split_call
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.blocks.block_model import BlockModel
 from adaptive.estimators.blocks.neighbourhood import Neighbourhood
@@ -15,6 +14,7 @@ from adaptive.estimators.classic.dawid_skene import DawidSkene
 from adaptive.estimators.classic.kos import Kos
 from adaptive.estimators.classic.majority import Majority
 from adaptive.estimators.classic.one_coin import OneCoin
+from adaptive.estimators.estimator import Estimator
 
 ESTIMATORS: dict[str, type[Estimator]] = {
     "auto": Auto,

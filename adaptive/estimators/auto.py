@@ -10,12 +10,12 @@ from functools import cache
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, across, keep_scratch_memory, softmax
-from adaptive.core.estimator import RULED_OUT, Estimate, Estimator
-from adaptive.core.settings import settings
-from adaptive.core.votes import NO_LABEL, Votes, count_pairs
+from adaptive.data.arrays import Floats, Ints, across, keep_scratch_memory, softmax
+from adaptive.data.settings import settings
+from adaptive.data.votes import NO_LABEL, Votes, count_pairs
 from adaptive.estimators.assisted.estimate import AssistedEstimate
 from adaptive.estimators.confusions import Answers, Confusions, Shrinkage, even_within
+from adaptive.estimators.estimator import RULED_OUT, Estimate, Estimator
 from adaptive.estimators.overlap import doubts, echoes, ties
 from adaptive.estimators.starting import opening, with_prelabels
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 _UNCHECKED = 20.0  # a prior, as a number of votes for each vote
 _FEW_DISPUTES = 10

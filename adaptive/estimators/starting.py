@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, softmax
-from adaptive.core.estimator import (
+from adaptive.data.arrays import Floats, Ints, softmax
+from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.estimators.estimator import (
     RULED_OUT,
     TYPICAL_ADVANTAGE,
     Estimate,
     typical_accuracy,
     vote_weight,
 )
-from adaptive.core.votes import NO_LABEL, Votes
 
 _AGREEING_PAIRS = 10.0  # presumed, so that without overlap the votes are taken as they are
 _LEAST = 0.1  # of a label's votes are presumed right, and as many wrong

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.errors import InputError
-from adaptive.core.ledger import UNITS, price_in_units
-from adaptive.core.limits import MAX_BOUNDS_TASKS
+from adaptive.data.errors import InputError
+from adaptive.data.ledger import UNITS, price_in_units
+from adaptive.data.limits import MAX_BOUNDS_TASKS
 from adaptive.experiments.run import simulate
 from adaptive.policies.blocks.static import Static
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.measures import collective_intelligence, majority_warnings
-from adaptive.simulation.scoring import Progress
-from adaptive.simulation.world import Crowd, Tasks
+from adaptive.supplies.marketplace.measures import collective_intelligence, majority_warnings
+from adaptive.supplies.marketplace.world import Crowd, Tasks
+from adaptive.supplies.scoring import Progress
 from adaptive.theory.bounds import Theorems, least, task_error_bound
 
 _SIMULATED = ("fixed", "static", "delta")

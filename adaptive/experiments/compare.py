@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.experiments import resume
 from adaptive.experiments.folders import DRAFTS, claimed, remove, report_files
 from adaptive.experiments.grid import Grid, Replication
@@ -22,7 +22,7 @@ from adaptive.reporting.statistics.paired import judge, next_look
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import with_vote_flags
-from adaptive.simulation.scoring import Progress
+from adaptive.supplies.scoring import Progress
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.files import locked
 
 LOG = "events.jsonl"

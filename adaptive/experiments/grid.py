@@ -11,9 +11,9 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from adaptive.campaign.journal import versions
-from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_RUNS, MAX_SETTINGS
+from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_RUNS, MAX_SETTINGS
+from adaptive.engine.journal import versions
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
 from adaptive.scenario.commands import command_for, toml_value

@@ -6,10 +6,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from adaptive.campaign.driven import DrivenCampaign
-from adaptive.campaign.labels import LABEL_COLUMNS
-from adaptive.core.errors import InputError, PluginError, TakenError
-from adaptive.core.garbage import seldom_collecting
+from adaptive.data.errors import InputError, PluginError, TakenError
+from adaptive.data.garbage import seldom_collecting
+from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.labels import LABEL_COLUMNS
 from adaptive.experiments.folders import (
     LABELS,
     LOG,
@@ -29,12 +29,12 @@ from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.recordings import read_recording
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import load_scenario, with_vote_flags
-from adaptive.simulation.concepts import make_problem
-from adaptive.simulation.draws import policy_seed
-from adaptive.simulation.learning_market import LearningMarketplace
-from adaptive.simulation.marketplace import Marketplace
-from adaptive.simulation.replay import Replay
-from adaptive.simulation.scoring import Outcome, Progress
+from adaptive.supplies.draws import policy_seed
+from adaptive.supplies.marketplace.concepts import make_problem
+from adaptive.supplies.marketplace.learning_market import LearningMarketplace
+from adaptive.supplies.marketplace.market import Marketplace
+from adaptive.supplies.replay import Replay
+from adaptive.supplies.scoring import Outcome, Progress
 
 Files = str | Path | Sequence[str | Path]
 

@@ -20,8 +20,8 @@ from uuid import uuid4
 from joblib import delayed
 from threadpoolctl import threadpool_limits
 
-from adaptive.campaign.journal import versions
-from adaptive.core.errors import AdaptiveCrowdError, InputError
+from adaptive.data.errors import AdaptiveCrowdError, InputError
+from adaptive.engine.journal import versions
 from adaptive.experiments.grid import Replication
 from adaptive.experiments.processes import breakage, in_parallel
 from adaptive.experiments.run import LOG_BUFFER, simulate

@@ -7,10 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from adaptive.core import limits
-from adaptive.core.assistance import Assistance, TaskRows
-from adaptive.core.errors import InputError
-from adaptive.core.sources import RESERVED
+from adaptive.data import limits
+from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.errors import InputError
+from adaptive.data.terms import RESERVED
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
 from adaptive.io.tables.lookalikes import refuse_misspelt_tasks, respellings

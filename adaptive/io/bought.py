@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.assistance import Assistance, TaskRows
-from adaptive.core.errors import InputError
+from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, VoteFile, natural_key
 from adaptive.io.assistance import Aids, Assisted, read_assistance
 from adaptive.io.job_files import left_out, read_vote_files

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from adaptive.core.errors import TakenError
+from adaptive.data.errors import TakenError
 
 
 class Drafts:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from adaptive.core.assistance import Assistance
+from adaptive.data.assistance import Assistance
 from adaptive.io import ReadOptions, VoteFile, match_labels, read_column, read_votes
 from adaptive.io.assistance import Aids, read_assistance
 from adaptive.io.layouts.reasons import in_words

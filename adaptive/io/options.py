@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.frames import as_text
 from adaptive.io.tables.spelling import composed
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts
 from adaptive.io.layouts.label_studio import OUR_PREFIX, OUR_TASK
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, header_key

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import WORKER_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, as_source
 from adaptive.io.tables.numbers import number

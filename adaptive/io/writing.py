@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts, locked
 from adaptive.io.tables.formulas import escaped, escaped_in_workbook
 from adaptive.io.tables.spelling import as_written

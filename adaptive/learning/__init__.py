@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from adaptive.core.errors import InputError, PluginError, blame, suggestion
-from adaptive.core.plug_ins import import_object
+from adaptive.data.errors import InputError, PluginError, blame, suggestion
+from adaptive.data.plug_ins import import_object
 from adaptive.learning.halfspace import Halfspace
 from adaptive.learning.learner import Learner
 from adaptive.learning.rectangle import Rectangle

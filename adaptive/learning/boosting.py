@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Ints
+from adaptive.data.arrays import Ints
 from adaptive.learning.learner import Classifier
 
 

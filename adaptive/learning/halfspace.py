@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 
 def _widest(rows: Floats) -> Floats | None:

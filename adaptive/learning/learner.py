@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.errors import PluginError, blame
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.errors import PluginError, blame
 
 Classifier = Callable[[Floats], Ints]  # rows of features to labels, each 0 or 1
 

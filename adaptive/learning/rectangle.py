@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 from adaptive.learning.threshold import best_cut
 
 _MOST_SWEEPS = 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 
 def best_cut(values: Floats, labels: Ints) -> tuple[float, int]:

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.log.writing import CALL, FORMAT, Event
 
 Handlers = Mapping[str, Callable[[Event], None]]

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from adaptive.core.parts import make_part, split_call
-from adaptive.core.policy import Policy
+from adaptive.data.parts import make_part, split_call
 from adaptive.policies.auto import Auto
 from adaptive.policies.blocks.delta import Delta
 from adaptive.policies.blocks.static import Static
 from adaptive.policies.interleave import Interleave
 from adaptive.policies.pac.pac_baseline import PacBaseline
 from adaptive.policies.pac.pac_interleave import PacInterleave
+from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.dynamic_overlap import DynamicOverlap
 from adaptive.policies.rivals.entropy import Entropy
 from adaptive.policies.rivals.fixed import Fixed

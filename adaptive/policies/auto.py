@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, across
-from adaptive.core.page import Page
-from adaptive.core.settings import OpenProbability, Probability, VoteCount, settings
-from adaptive.core.state import ANYONE
-from adaptive.core.votes import NO_LABEL
+from adaptive.data.arrays import Floats, Ints, across
+from adaptive.data.settings import OpenProbability, Probability, VoteCount, settings
+from adaptive.data.state import ANYONE
+from adaptive.data.votes import NO_LABEL
+from adaptive.policies.page import Page
 from adaptive.policies.ranked import Entry, RankedPolicy
 from adaptive.theory.value_of_votes import binary_accuracy, error_after, gain_per_vote, information
 

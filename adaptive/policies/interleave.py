@@ -6,17 +6,17 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.core.arrays import smallest, top_gap
-from adaptive.core.page import Page
-from adaptive.core.settings import VoteCount, settings
-from adaptive.core.view import News
+from adaptive.data.arrays import smallest, top_gap
+from adaptive.data.settings import VoteCount, settings
 from adaptive.policies.blocks.batches import OpenBlock
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
 from adaptive.policies.interleave_plan import Market, plan_for_budget
 from adaptive.policies.model_labels import ModelLabels
 from adaptive.policies.pac.correct_label import CorrectLabel
 from adaptive.policies.pac.filter import Filter
+from adaptive.policies.page import Page
 from adaptive.policies.pools import dearest_model, expert_pool
+from adaptive.policies.view import News
 
 Accuracy = Annotated[float, Field(strict=True, gt=0.5, lt=1)]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.page import Page
-from adaptive.core.view import News, View
+from adaptive.data.arrays import Floats
 from adaptive.policies.offers import Offers
+from adaptive.policies.page import Page
+from adaptive.policies.view import News, View
 
 
 class ModelLabels:

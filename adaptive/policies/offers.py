@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection
 
-from adaptive.core.page import Page
-from adaptive.core.state import ANYONE
-from adaptive.core.terms import Kind
-from adaptive.core.view import View
+from adaptive.data.state import ANYONE
+from adaptive.data.terms import Kind
+from adaptive.policies.page import Page
+from adaptive.policies.view import View
 
 _TAKEN = -1
 

@@ -1,7 +1,7 @@
 """Which pool a policy turns to."""
 
-from adaptive.core.errors import InputError
-from adaptive.core.view import View
+from adaptive.data.errors import InputError
+from adaptive.policies.view import View
 
 
 def people_named(view: View, name: str | None) -> int:

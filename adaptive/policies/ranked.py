@@ -5,14 +5,14 @@ from bisect import insort
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Growing, Ints
-from adaptive.core.limits import MAX_VOTES
-from adaptive.core.page import Page
-from adaptive.core.policy import Policy
-from adaptive.core.settings import settings
-from adaptive.core.state import ANYONE
-from adaptive.core.view import News
+from adaptive.data.arrays import Floats, Growing, Ints
+from adaptive.data.limits import MAX_VOTES
+from adaptive.data.settings import settings
+from adaptive.data.state import ANYONE
+from adaptive.policies.page import Page
+from adaptive.policies.policy import Policy
 from adaptive.policies.repeats import share_round
+from adaptive.policies.view import News
 
 _SHORTLIST = 1 / 40  # of the tasks
 _STALE = 1 / 200  # of the tasks may wait to be scored again

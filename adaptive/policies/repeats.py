@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 _LOOK_AHEAD = 12  # votes for one task; any more are dealt in turns, once every task has these
 

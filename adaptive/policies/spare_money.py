@@ -1,6 +1,6 @@
 """When a policy that sets its own level may reopen stopped tasks, and when it may raise it."""
 
-from adaptive.core.view import View
+from adaptive.policies.view import View
 
 _FEW_ACTIVE = 1 / 4
 

@@ -6,15 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.arrays import Floats, read_only
-from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_FEATURE_CELLS
-from adaptive.core.settings import build
+from adaptive.data.arrays import Floats, read_only
+from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_FEATURE_CELLS
+from adaptive.data.settings import build
 from adaptive.io.options import checked_encoding
 from adaptive.io.tasks.features import read_examples
 from adaptive.scenario.recordings import file_stamp
-from adaptive.simulation.concepts import LearningSettings
-from adaptive.simulation.settings import TaskSettings
+from adaptive.supplies.marketplace.concepts import LearningSettings
+from adaptive.supplies.marketplace.settings import TaskSettings
 
 
 def read_learning(

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 from adaptive.scenario.features import feature_rows
 from adaptive.scenario.recordings import read_recording
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.replay import Recording
+from adaptive.supplies.replay import Recording
 
 
 @dataclass(frozen=True, eq=False)

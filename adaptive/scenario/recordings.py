@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from adaptive.core.assistance import Assistance, TaskRows
+from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.io import ReadOptions
 from adaptive.io.job_files import read_vote_files
 from adaptive.io.tables.spelling import as_written
 from adaptive.scenario.tables import ReplaySettings
-from adaptive.simulation.replay import Recording
+from adaptive.supplies.replay import Recording
 
 
 def read_recording(replay: ReplaySettings) -> tuple[Recording, list[str]]:

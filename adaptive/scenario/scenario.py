@@ -7,25 +7,24 @@ from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
-from adaptive.core.errors import InputError, PluginError, suggestion
-from adaptive.core.estimator import Estimator
-from adaptive.core.ledger import UNITS, price_in_units
-from adaptive.core.limits import (
+from adaptive.data.errors import InputError, PluginError, suggestion
+from adaptive.data.ledger import UNITS, price_in_units
+from adaptive.data.limits import (
     MAX_HOURS,
     MAX_IDLE_VISITS,
     MAX_MONEY,
     MAX_VISITS_PER_PAGE,
     MAX_VOTES,
 )
-from adaptive.core.parts import split_call
-from adaptive.core.policy import Policy
-from adaptive.core.settings import build, plain, values_of
-from adaptive.core.sources import RESERVED
-from adaptive.core.state import miss_costs
-from adaptive.core.terms import Gold, Pool, Terms
+from adaptive.data.parts import split_call
+from adaptive.data.settings import build, plain, values_of
+from adaptive.data.state import miss_costs
+from adaptive.data.terms import RESERVED, Gold, Pool, Terms
 from adaptive.estimators import make_estimator
+from adaptive.estimators.estimator import Estimator
 from adaptive.policies import DEFAULT_POLICY, make_policy
 from adaptive.policies.pac.pac_policy import PacPolicy
+from adaptive.policies.policy import Policy
 from adaptive.scenario.features import read_learning
 from adaptive.scenario.tables import (
     FORMAT,
@@ -35,9 +34,14 @@ from adaptive.scenario.tables import (
     Heading,
     ReplaySettings,
 )
-from adaptive.simulation.concepts import LearningSettings
-from adaptive.simulation.crowds import crowd_table, make_crowd
-from adaptive.simulation.settings import ModelSettings, PlatformSettings, PoolSettings, TaskSettings
+from adaptive.supplies.marketplace.concepts import LearningSettings
+from adaptive.supplies.marketplace.crowds import crowd_table, make_crowd
+from adaptive.supplies.marketplace.settings import (
+    ModelSettings,
+    PlatformSettings,
+    PoolSettings,
+    TaskSettings,
+)
 
 _TABLES = (
     "tasks",

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.errors import InputError, suggestion
-from adaptive.core.limits import MAX_SCENARIO_BYTES
+from adaptive.data.errors import InputError, suggestion
+from adaptive.data.limits import MAX_SCENARIO_BYTES
 from adaptive.io.options import ReadOptions, checked_options
 from adaptive.io.tables.cells import decode, read_bytes
 from adaptive.scenario.scenario import Scenario

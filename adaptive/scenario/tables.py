@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from adaptive.core.limits import MAX_RUNS, MAX_VOTES_PER_TASK
-from adaptive.core.settings import (
+from adaptive.data.limits import MAX_RUNS, MAX_VOTES_PER_TASK
+from adaptive.data.settings import (
     ADDED,
     Count,
     FileName,
@@ -18,7 +18,7 @@ from adaptive.core.settings import (
     Price,
     settings,
 )
-from adaptive.core.terms import Gold
+from adaptive.data.terms import Gold
 
 FORMAT = 1
 USUAL_VOTES_PER_TASK = 5.0

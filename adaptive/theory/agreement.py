@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from adaptive.core.arrays import Ints
+from adaptive.data.arrays import Ints
 
 
 def krippendorff_alpha(task: Ints, label: Ints) -> float | None:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr, betaincinv
 from scipy.stats import hypergeom
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 
 # What the expert made of a label.
 UNSEEN, RIGHT, WRONG, UNANSWERABLE = range(4)

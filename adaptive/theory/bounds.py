@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 
 _LARGEST_LOG = 230.0  # about 1e100
 

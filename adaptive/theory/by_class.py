@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 ByClass = dict[Any, dict[str, Any]]
 

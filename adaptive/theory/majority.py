@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import bdtr, gammaln, xlog1py, xlogy
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 MAX_PANEL = 2_001
 

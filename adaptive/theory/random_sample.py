@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 _SHUFFLES = 1_999
 _MOST_TASKS = 2_000  # on each side, which bounds the time

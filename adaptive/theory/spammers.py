@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.votes import count_pairs
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.votes import count_pairs
 
 FEWEST_VOTES = 20
 _NEAR_CHANCE = 0.3  # of the way from chance to perfect

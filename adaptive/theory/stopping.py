@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from adaptive.core.arrays import Floats
-from adaptive.core.errors import InputError
+from adaptive.data.arrays import Floats
+from adaptive.data.errors import InputError
 
 _PRICES = np.geomspace(0.5, 1e-7, 160)  # of a vote, in errors
 _MOST_VOTES = 2_000

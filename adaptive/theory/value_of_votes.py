@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import binom, expit
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 
 
 def information(accuracy: Floats, n_classes: int) -> Floats:

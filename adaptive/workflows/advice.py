@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.campaign.labels import Labels
-from adaptive.core.arrays import Floats, Ints, across, softmax
-from adaptive.core.estimator import Estimate, vote_weight
+from adaptive.data.arrays import Floats, Ints, across, softmax
+from adaptive.engine.labels import Labels
+from adaptive.estimators.estimator import Estimate, vote_weight
 
 USUAL_EXPERT_PRICE = 10.0  # in votes
 # A second vote seldom changes a label, but leads to a third that does.

@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.campaign.labels import LABEL_COLUMNS, frame, stakes
-from adaptive.core.arrays import Floats, Ints, read_only
-from adaptive.core.assistance import TaskRows, guesses
-from adaptive.core.beliefs import best_labels, checked_fit
-from adaptive.core.confidence import stated_probabilities
-from adaptive.core.errors import InputError, alert
-from adaptive.core.estimator import Estimate, Estimator
-from adaptive.core.limits import MAX_CELLS
-from adaptive.core.sources import deciders, worth_of_models
-from adaptive.core.state import miss_costs
-from adaptive.core.votes import NO_LABEL, Votes, count_pairs
+from adaptive.data.arrays import Floats, Ints, read_only
+from adaptive.data.assistance import TaskRows, guesses
+from adaptive.data.errors import InputError, alert
+from adaptive.data.limits import MAX_CELLS
+from adaptive.data.state import miss_costs
+from adaptive.data.votes import NO_LABEL, Votes, count_pairs
+from adaptive.engine.labels import LABEL_COLUMNS, frame, stakes
 from adaptive.estimators import as_estimator
 from adaptive.estimators.auto import Auto, AutoEstimate
+from adaptive.estimators.beliefs import best_labels, checked_fit
 from adaptive.estimators.blocks.regroup import denoised_support
+from adaptive.estimators.confidence import stated_probabilities
+from adaptive.estimators.estimator import Estimate, Estimator
+from adaptive.estimators.sources import deciders, worth_of_models
 from adaptive.io import ReadOptions
 from adaptive.io.assistance import Aids
 from adaptive.io.bought import Job, job_from_file, job_in_memory

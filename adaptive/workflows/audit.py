@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.campaign.arguments import whole_number
-from adaptive.core.errors import InputError, alert
-from adaptive.core.settings import plain
+from adaptive.data.errors import InputError, alert
+from adaptive.data.settings import plain
+from adaptive.engine.arguments import whole_number
 from adaptive.io import ReadOptions
 from adaptive.io.files import Drafts, locked
 from adaptive.io.options import checked_options, declared_classes, with_classes

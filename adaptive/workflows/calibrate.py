@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.errors import InputError, alert
+from adaptive.data.errors import InputError, alert
 from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
 from adaptive.io.job_files import read_vote_files

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.errors import alert
+from adaptive.data.errors import alert
 from adaptive.io import ReadOptions, read_votes
 from adaptive.io.options import checked_options, with_classes
 from adaptive.io.tables.frames import Data, as_source

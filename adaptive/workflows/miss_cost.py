@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.frames import as_text
 from adaptive.io.tables.numbers import number
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from adaptive.campaign.arguments import whole_number
-from adaptive.campaign.base import make_parts
-from adaptive.campaign.labels import frame
-from adaptive.core.errors import InputError, alert
-from adaptive.core.estimator import Estimator
-from adaptive.core.policy import Policy
-from adaptive.core.prices import checked_price, expert_price_in_votes
-from adaptive.core.settings import plain
+from adaptive.data.errors import InputError, alert
+from adaptive.data.prices import checked_price, expert_price_in_votes
+from adaptive.data.settings import plain
+from adaptive.engine.arguments import whole_number
+from adaptive.engine.base import make_parts
+from adaptive.engine.labels import frame
+from adaptive.estimators.estimator import Estimator
 from adaptive.io import ReadOptions, natural_key, read_column, read_votes
 from adaptive.io.assistance import Aids, read_assistance
 from adaptive.io.job_files import left_out
@@ -24,6 +23,7 @@ from adaptive.io.tables.spelling import as_written
 from adaptive.io.tasks.classes import Classes
 from adaptive.io.tasks.task_list import TaskColumns, read_open_tasks
 from adaptive.io.tasks.task_values import ids_as_given
+from adaptive.policies.policy import Policy
 from adaptive.scenario.scenario import Scenario
 from adaptive.workflows.miss_cost import checked_miss_cost
 from adaptive.workflows.rounds import Order, choose_round

@@ -7,8 +7,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.errors import InputError, alert
-from adaptive.core.limits import MAX_MONEY
+from adaptive.data.errors import InputError, alert
+from adaptive.data.limits import MAX_MONEY
 from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
 from adaptive.io.tables.frames import Data

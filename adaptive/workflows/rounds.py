@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptive.campaign.driven import DrivenCampaign
-from adaptive.campaign.labels import Labels
-from adaptive.core.assistance import Assistance, TaskRows
-from adaptive.core.errors import InputError
-from adaptive.core.estimator import Estimator
-from adaptive.core.limits import MAX_VOTES
-from adaptive.core.outbox import Decision
-from adaptive.core.policy import Policy
-from adaptive.core.settings import build
-from adaptive.core.state import Backlog
-from adaptive.core.terms import Pool, Terms
+from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_VOTES
+from adaptive.data.settings import build
+from adaptive.data.state import Backlog
+from adaptive.data.terms import Pool, Terms
+from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.labels import Labels
+from adaptive.estimators.estimator import Estimator
 from adaptive.io import VoteFile, natural_key
 from adaptive.io.assistance import Assisted
 from adaptive.io.skills import Skills
 from adaptive.io.tables.formulas import unescaped
 from adaptive.io.tables.spelling import as_written, loose, shown
+from adaptive.policies.outbox import Decision
+from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed
 from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.skills import imagined_gold

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.votes import count_pairs
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.votes import count_pairs
 from adaptive.io import VoteFile
 from adaptive.io.skills import Skills
 from adaptive.io.tables.frames import as_text

@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from adaptive.core.limits import MAX_VOTES
-from adaptive.core.schedule import round_size
+from adaptive.data.limits import MAX_VOTES
+from adaptive.data.schedule import round_size
 
 
 class Total(NamedTuple):

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from joblib import cpu_count, delayed
 
-from adaptive.campaign.arguments import whole_number
-from adaptive.core.errors import AdaptiveCrowdError
+from adaptive.data.errors import AdaptiveCrowdError
+from adaptive.engine.arguments import whole_number
 from adaptive.experiments.processes import breakage, in_parallel
 from adaptive.experiments.run import simulate
 from adaptive.experiments.runners import one_thread
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.replay import Recording
+from adaptive.supplies.replay import Recording
 from adaptive.theory.by_class import ByClass
 
 _MOST_USEFUL_JOBS = 10

@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from adaptive import load_scenario
-from adaptive.simulation.models import Model, hardness
-from adaptive.simulation.settings import ModelSettings
-from adaptive.simulation.visits import visits
-from adaptive.simulation.world import Crowd, Tasks
+from adaptive.supplies.marketplace.models import Model, hardness
+from adaptive.supplies.marketplace.settings import ModelSettings
+from adaptive.supplies.marketplace.visits import visits
+from adaptive.supplies.marketplace.world import Crowd, Tasks
 
 SEED = 4
 PILOT_TASKS, PILOT_OVERLAP = 400, 5

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from adaptive import aggregate
-from adaptive.core.votes import NO_LABEL, VoteStore
+from adaptive.data.votes import NO_LABEL, VoteStore
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.overlap import doubts, echoes, ties
 from benchmarks.costs_and_skills import real_set

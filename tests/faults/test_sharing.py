@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from adaptive.core.errors import TakenError
+from adaptive.data.errors import TakenError
 from adaptive.experiments.folders import DRAFTS, STAGE
 from adaptive.io.files import locked
 from tests.comparing import blank_page  # noqa: F401

@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 from joblib import parallel_config
 
-from adaptive.core.errors import AdaptiveCrowdError
+from adaptive.data.errors import AdaptiveCrowdError
 from adaptive.workflows.trials import in_workers
 from tests.comparing import TINY
 from tests.support import cli

@@ -18,7 +18,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_votes
 from adaptive.io.tables.table_file import read_table
 from benchmarks.reading import CONTAINERS, as_csv, as_parquet, as_xlsx, zipped

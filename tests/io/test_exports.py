@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_tasks, read_votes
 from adaptive.workflows.inspect import summarise
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_votes
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.features import read_features

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
 from adaptive.io.options import with_classes
 from adaptive.io.tables.formulas import escaped
 from adaptive.scenario.features import feature_rows
-from adaptive.simulation.concepts import LearningSettings
+from adaptive.supplies.marketplace.concepts import LearningSettings
 from tests.support import triples_in_order
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)

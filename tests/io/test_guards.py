@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_votes
 from adaptive.io.options import with_classes
 from adaptive.io.tables.spelling import listed

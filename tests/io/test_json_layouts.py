@@ -7,7 +7,7 @@ import json
 import numpy as np
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_votes
 from adaptive.io.tasks.task_list import read_tasks
 from adaptive.io.tasks.task_values import read_column

@@ -9,8 +9,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, Role, natural_key, read_table, read_votes
 from tests.support import triples_in_order
 

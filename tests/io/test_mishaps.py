@@ -7,8 +7,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
 from adaptive.io.tables.numbers import number
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks
 from adaptive.scenario.features import feature_rows
-from adaptive.simulation.concepts import LearningSettings
+from adaptive.supplies.marketplace.concepts import LearningSettings
 
 
 @pytest.fixture
@@ -104,6 +104,6 @@ def test_doubtful_features_are_refused(write, text, message):
 
 
 def test_too_many_feature_values(write, monkeypatch):
-    monkeypatch.setattr("adaptive.core.limits.MAX_FEATURE_CELLS", 3)
+    monkeypatch.setattr("adaptive.data.limits.MAX_FEATURE_CELLS", 3)
     with pytest.raises(InputError, match="limit of 3 feature values"):
         feature_rows(LearningSettings(features=str(write("x,y\n1,2\n3,4\n"))))

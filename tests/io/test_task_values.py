@@ -2,7 +2,7 @@
 
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, match_labels, read_column, read_votes
 
 

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from adaptive.core.errors import InputError, PluginError
+from adaptive.data.errors import InputError, PluginError
 from adaptive.experiments.run import run
 from adaptive.reporting import read_results
 from adaptive.reporting.render.summary import summarise

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from adaptive.platforms import server
+from adaptive.supplies.platforms import server
 from tests.platforms.fake_studio import FakeStudio
 from tests.platforms.real_studio import RealStudio
 from tests.platforms.site import Site

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from adaptive.platforms import running
+from adaptive.supplies.platforms import running
 from tests.platforms.accounts import label_of
 from tests.support import cli, cli_json, named
 

@@ -9,7 +9,7 @@ from copy import deepcopy
 
 import pytest
 
-from adaptive.platforms import label_studio
+from adaptive.supplies.platforms import label_studio
 from tests.platforms.accounts import label_config, result
 from tests.platforms.site import CLASSES, between_passes, truth
 from tests.support import ROOT, cli, cli_json
@@ -202,7 +202,7 @@ def test_tasks_and_classes_come_and_go_in_mid_job(site, monkeypatch):
             site.people[0].annotate(new, "spam")
         site.work()
 
-    monkeypatch.setattr("adaptive.platforms.job._AFRESH_EVERY", 0)
+    monkeypatch.setattr("adaptive.supplies.platforms.job._AFRESH_EVERY", 0)
     between_passes(monkeypatch, act)
     summary = cli_json(*site.words())
     assert (summary["classes"], summary["spent"]) == ([*CLASSES, "spam"], 60)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from adaptive.simulation.world import Crowd, Tasks
+from adaptive.supplies.marketplace.world import Crowd, Tasks
 from adaptive.theory.majority import lead_error, lead_votes
 from adaptive.theory.value_of_votes import binary_accuracy, gain_per_vote, information
 from tests.support import CROWDS, events_of, named, needs_crowds, scenario, summary_of, write_votes

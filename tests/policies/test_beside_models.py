@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from adaptive import InputError
-from adaptive.campaign.driven import DrivenCampaign
-from adaptive.campaign.live import Campaign
-from adaptive.core.assistance import Assistance, TaskRows
-from adaptive.core.terms import Pool, Terms
+from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.terms import Pool, Terms
+from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.live import Campaign
 from adaptive.policies import POLICIES
 from tests.support import events_of, named, summary_of
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaptive.campaign.live import Campaign
-from adaptive.core.terms import Terms
+from adaptive.data.terms import Terms
+from adaptive.engine.live import Campaign
 from adaptive.experiments.run import simulate
 from adaptive.policies import POLICIES
 from tests.support import events_of, log_bytes, named, scenario, summary_of, write_votes

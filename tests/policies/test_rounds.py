@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from adaptive.campaign.driven import DrivenCampaign
-from adaptive.core.terms import Terms
+from adaptive.data.terms import Terms
+from adaptive.engine.driven import DrivenCampaign
 from adaptive.policies.repeats import share_round
 from adaptive.theory.value_of_votes import error_after
 

@@ -10,10 +10,15 @@ from pydantic import TypeAdapter
 from adaptive.estimators import ESTIMATORS
 from adaptive.policies import POLICIES
 from adaptive.scenario import tables
-from adaptive.simulation.concepts import LearningSettings
-from adaptive.simulation.crowds import CROWD_MODELS
-from adaptive.simulation.crowds.mix_ins import MixIns
-from adaptive.simulation.settings import ModelSettings, PlatformSettings, PoolSettings, TaskSettings
+from adaptive.supplies.marketplace.concepts import LearningSettings
+from adaptive.supplies.marketplace.crowds import CROWD_MODELS
+from adaptive.supplies.marketplace.crowds.mix_ins import MixIns
+from adaptive.supplies.marketplace.settings import (
+    ModelSettings,
+    PlatformSettings,
+    PoolSettings,
+    TaskSettings,
+)
 
 # Few visits and a plain policy keep some 700 runs quick.
 TINY = {

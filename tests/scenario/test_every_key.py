@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptive.core.errors import AdaptiveCrowdError
+from adaptive.data.errors import AdaptiveCrowdError
 from adaptive.experiments.grid import Grid
 from tests.scenario.invariants import run_and_check
 from tests.scenario.keys import KEYS, VOTES, ends, shaped

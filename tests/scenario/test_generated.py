@@ -5,11 +5,11 @@ import io
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.estimators import ESTIMATORS
 from adaptive.experiments.run import simulate
 from adaptive.policies import POLICIES
-from adaptive.simulation.crowds import CROWD_MODELS
+from adaptive.supplies.marketplace.crowds import CROWD_MODELS
 from tests.scenario.invariants import run_and_check
 from tests.scenario.keys import KEYS, ends
 from tests.support import scenario

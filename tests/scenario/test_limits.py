@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.experiments.bounds import bounds
 from adaptive.experiments.grid import Grid
 from tests.support import ROOT, cli, scenario

@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import binom
 
 import adaptive
-from adaptive.campaign.labels import Labels
-from adaptive.core.estimator import Estimate
+from adaptive.engine.labels import Labels
+from adaptive.estimators.estimator import Estimate
 from adaptive.workflows.advice import advise
 from tests.support import cli, cli_json, write_votes
 

@@ -15,7 +15,7 @@ from adaptive.io import ReadOptions
 from adaptive.io.job_files import read_vote_files
 from adaptive.reporting.logs.story import tell_story
 
-pytestmark = pytest.mark.filterwarnings("ignore::adaptive.core.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
 
 PETS = ["cat", "dog"]
 VOTES = "task,worker,label\na,w1,cat\na,w2,cat\nb,w1,dog\nb,w2,dog\n"

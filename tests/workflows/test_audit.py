@@ -11,7 +11,7 @@ import adaptive
 from adaptive import InputError
 from tests.support import cli, cli_json, write_votes
 
-pytestmark = pytest.mark.filterwarnings("ignore::adaptive.core.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
 RNG = np.random.default_rng(0)
 TRUTH = {f"t{n}": str(RNG.choice(["cat", "dog"])) for n in range(1000)}
 SURE = dict(zip(TRUTH, RNG.uniform(0.6, 1, 1000).round(3).tolist(), strict=True))

@@ -15,7 +15,7 @@ import adaptive
 from adaptive import InputError
 from tests.support import cli, cli_json, write_votes
 
-pytestmark = pytest.mark.filterwarnings("ignore::adaptive.core.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
 TRAPS = Path(__file__).with_name("audit-traps")
 WORDS = ("audit", "labels.csv", "--accuracy", 0.95, "--out", "a")
 

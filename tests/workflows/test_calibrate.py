@@ -6,7 +6,7 @@ from scipy.stats import multivariate_normal, norm
 
 from adaptive.io import ReadOptions, read_votes
 from adaptive.scenario.sources import load_scenario
-from adaptive.simulation.crowds.fitted import Fitted
+from adaptive.supplies.marketplace.crowds.fitted import Fitted
 from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of
 from adaptive.workflows.pilot.pace import load_log_sd, measure_speed, measure_visits
 from adaptive.workflows.pilot.pilot import Pilot

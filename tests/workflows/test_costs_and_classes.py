@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import adaptive
-from adaptive.core.estimator import Estimate, Estimator
+from adaptive.estimators.estimator import Estimate, Estimator
 from tests.support import cli, cli_json, events_of, summary_of, write_votes
 
 STATED = np.array([[0.9, 0.1], [0.7, 0.3], [0.6, 0.4], [0.2, 0.8]])

@@ -8,7 +8,7 @@ from tests.support import ROOT, cli_json
 
 PILOT = ROOT / "examples/tutorial/pilot.csv"
 TRUTH = ROOT / "examples/tutorial/pilot-truth.csv"
-pytestmark = pytest.mark.filterwarnings("ignore::adaptive.core.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
 
 
 def test_inspect_reads_a_frame_as_it_does_a_file():

@@ -10,7 +10,7 @@ import pytest
 from openpyxl import load_workbook
 
 import adaptive
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_tasks, read_votes
 from adaptive.policies import POLICIES
 from tests.support import cli, cli_json, write_votes

@@ -6,7 +6,7 @@ import adaptive
 from adaptive import Campaign, InputError, Terms
 from tests.support import cli, write_votes
 
-pytestmark = pytest.mark.filterwarnings("ignore::adaptive.core.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
 
 RIGHT = {f"t{n}": ["billing", "bug"][n % 2] for n in range(10)}
 VOTES = [(task, f"w{n}", label) for task, label in RIGHT.items() for n in range(3)]

@@ -8,9 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, across, softmax
-from adaptive.core.assistance import covered
-from adaptive.core.estimator import (
+from adaptive.data.arrays import Floats, Ints, across, softmax
+from adaptive.data.assistance import covered
+from adaptive.data.votes import NO_LABEL, Votes, count_pairs
+from adaptive.estimators.assisted.features import Neighbours
+from adaptive.estimators.assisted.models import Models, answers_of
+from adaptive.estimators.assisted.trust import as_evidence, fit_trust
+from adaptive.estimators.estimator import (
     FEATURES,
     RULED_OUT,
     Estimate,
@@ -18,11 +22,7 @@ from adaptive.core.estimator import (
     typical_accuracy,
     vote_weight,
 )
-from adaptive.core.sources import CROWD
-from adaptive.core.votes import NO_LABEL, Votes, count_pairs
-from adaptive.estimators.assisted.features import Neighbours
-from adaptive.estimators.assisted.models import Models, answers_of
-from adaptive.estimators.assisted.trust import as_evidence, fit_trust
+from adaptive.estimators.sources import CROWD
 
 # The last rows of a task's `log_weights`. Those before them are the crowd's own estimate.
 _COINS, _FEATURES, _MODELS = -3, -2, -1

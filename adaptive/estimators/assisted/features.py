@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, chunks
-from adaptive.core.assistance import covered
-from adaptive.core.votes import NO_LABEL, Votes
+from adaptive.data.arrays import Floats, chunks
+from adaptive.data.assistance import covered
+from adaptive.data.votes import NO_LABEL, Votes
 
 _LANDMARKS = 256
 _RIDGE = 2.0

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, across
-from adaptive.core.assistance import covered, spread_evenly
-from adaptive.core.estimator import vote_weight
-from adaptive.core.votes import NO_LABEL, Votes
+from adaptive.data.arrays import Floats, Ints, across
+from adaptive.data.assistance import covered, spread_evenly
+from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.estimators.estimator import vote_weight
 
 _PRESUMED_ACCURACY = 0.94  # of the models together, on a typical task, at weights that add up to 1
 _LEAST_PROBABILITY = 1e-6

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, softmax
-from adaptive.core.votes import NO_LABEL
+from adaptive.data.arrays import Floats, Ints, softmax
+from adaptive.data.votes import NO_LABEL
 
 _ASTRAY, _ASTRAY_TASKS = 0.06, 3.0  # its prior, and what that is worth in tasks
 _PULL_ON_TOTAL, _PULL_ON_SHARES, _PULL_ON_FEATURES = 4.0, 20.0, 1.0

@@ -4,9 +4,9 @@ from abc import abstractmethod
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.blocks import Block, BlockEstimate
-from adaptive.core.settings import Flag, settings
+from adaptive.data.arrays import Floats
+from adaptive.data.settings import Flag, settings
+from adaptive.estimators.block import Block, BlockEstimate
 from adaptive.estimators.classic.majority import Majority
 
 _RAGGED = 0.75  # of the planned density

@@ -6,9 +6,9 @@ import numpy as np
 import scipy
 from pydantic import Field
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.limits import MAX_BLOCK_SIDE
-from adaptive.core.settings import settings
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.limits import MAX_BLOCK_SIDE
+from adaptive.data.settings import settings
 from adaptive.estimators.blocks.block import BlockEstimator
 from adaptive.estimators.blocks.cell_means import cell_means
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 
 def cell_means(matrix: Floats, rows: Ints, columns: Ints) -> Floats:

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from adaptive.core.blocks import Block, BlockEstimate
-from adaptive.core.errors import InputError
-from adaptive.core.estimator import Estimator
-from adaptive.core.limits import MAX_BLOCK_SIDE
+from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_BLOCK_SIDE
 from adaptive.estimators import as_estimator
+from adaptive.estimators.block import Block, BlockEstimate
+from adaptive.estimators.estimator import Estimator
 
 
 def estimate_matrix(

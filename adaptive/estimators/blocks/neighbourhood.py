@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.settings import Positive, settings
+from adaptive.data.arrays import Floats
+from adaptive.data.settings import Positive, settings
 from adaptive.estimators.blocks.block import BlockEstimator
 
 _CELLS = 1 << 18  # differences held at once

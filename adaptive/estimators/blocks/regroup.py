@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.blocks import Block, BlockEstimate
-from adaptive.core.errors import blame
-from adaptive.core.estimator import Estimator
-from adaptive.core.limits import MAX_BLOCK_SIDE
-from adaptive.core.votes import Votes
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.errors import blame
+from adaptive.data.limits import MAX_BLOCK_SIDE
+from adaptive.data.votes import Votes
+from adaptive.estimators.block import Block, BlockEstimate
+from adaptive.estimators.estimator import Estimator
 
 _TASKS = 128  # the most in one block
 

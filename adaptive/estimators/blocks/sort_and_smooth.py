@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.settings import Count, NonNegative, settings
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.settings import Count, NonNegative, settings
 from adaptive.estimators.blocks.block import BlockEstimator
 from adaptive.estimators.blocks.cell_means import cell_means
 

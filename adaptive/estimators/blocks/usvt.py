@@ -5,9 +5,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.core.arrays import Floats
-from adaptive.core.limits import MAX_BLOCK_SIDE
-from adaptive.core.settings import NonNegative, settings
+from adaptive.data.arrays import Floats
+from adaptive.data.limits import MAX_BLOCK_SIDE
+from adaptive.data.settings import NonNegative, settings
 from adaptive.estimators.blocks.block import BlockEstimator
 
 

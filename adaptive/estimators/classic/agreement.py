@@ -4,9 +4,9 @@ from typing import TypedDict
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.estimator import TYPICAL_ADVANTAGE
-from adaptive.core.votes import Votes
+from adaptive.data.arrays import Floats
+from adaptive.data.votes import Votes
+from adaptive.estimators.estimator import TYPICAL_ADVANTAGE
 from adaptive.estimators.starting import with_prelabels
 
 SKILL_PRIOR = 4.0  # votes

@@ -3,12 +3,12 @@
 import numpy as np
 import scipy
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator
-from adaptive.core.settings import NonNegative, Positive, VoteCount, settings
-from adaptive.core.votes import NO_LABEL, Votes
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.settings import NonNegative, Positive, VoteCount, settings
+from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.classic.agreement import Agreement, posterior_of, settled
 from adaptive.estimators.confusions import Answers
+from adaptive.estimators.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator
 from adaptive.estimators.starting import clamp_known, starting_posterior, with_prelabels
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator, vote_weight
-from adaptive.core.settings import Positive, VoteCount, settings
-from adaptive.core.votes import NO_LABEL, Votes
+from adaptive.data.arrays import Floats
+from adaptive.data.settings import Positive, VoteCount, settings
+from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.classic.agreement import Agreement, posterior_of
+from adaptive.estimators.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator, vote_weight
 from adaptive.estimators.starting import clamp_known, starting_posterior, with_prelabels
 
 _LEAST_START = 0.05  # every message starts positive, so that no fit inherits swapped classes

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, softmax
-from adaptive.core.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator, vote_weight
-from adaptive.core.settings import settings
-from adaptive.core.votes import NO_LABEL, Votes, count_pairs
+from adaptive.data.arrays import Floats, softmax
+from adaptive.data.settings import settings
+from adaptive.data.votes import NO_LABEL, Votes, count_pairs
+from adaptive.estimators.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator, vote_weight
 
 _SAMPLE = 20_000  # tasks enough to measure one accuracy for each pool
 _PRIOR_VOTES = 10.0

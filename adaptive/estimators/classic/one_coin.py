@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from adaptive.core.estimator import Estimate, Estimator, vote_weight
-from adaptive.core.settings import NonNegative, Positive, VoteCount, settings
-from adaptive.core.votes import Votes
+from adaptive.data.settings import NonNegative, Positive, VoteCount, settings
+from adaptive.data.votes import Votes
 from adaptive.estimators.classic.agreement import SKILL_PRIOR, Agreement, posterior_of, settled
+from adaptive.estimators.estimator import Estimate, Estimator, vote_weight
 from adaptive.estimators.starting import clamp_known, starting_posterior
 
 

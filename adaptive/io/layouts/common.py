@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.records import Record
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, Role, header_key

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TASK_NAMES, Role
 from adaptive.io.tables.spelling import listed
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.json_answers import PATH
 from adaptive.io.tables.spelling import listed
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
 from adaptive.io.layouts.contents import Contents
 from adaptive.io.layouts.facets import choose_facet, split_question

@@ -7,7 +7,7 @@ from itertools import islice
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
 from adaptive.io.layouts.long_table import long_roles
 from adaptive.io.layouts.melt import Parts, melt

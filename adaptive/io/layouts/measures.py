@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 from adaptive.io.layouts.records import Detail, Records
 from adaptive.io.tables.dates import DateReader, UnreadableError
 from adaptive.io.tables.lookalikes import MARKERS

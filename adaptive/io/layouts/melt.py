@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import repeat
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.records import Mention, Record
 from adaptive.io.tables.lookalikes import MARKERS
 from adaptive.io.tables.spelling import folded, listed, loose, shown

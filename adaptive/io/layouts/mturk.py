@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common, mturk_answers
 from adaptive.io.layouts.contents import Contents
 from adaptive.io.layouts.melt import Parts, melt

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.mturk_answers import families
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TASK_NAMES, TRUTH_NAMES, Role, header_key

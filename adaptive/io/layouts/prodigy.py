@@ -1,6 +1,6 @@
 """Prodigy's `db-out`: a line for each example that someone accepted, rejected or ignored."""
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
 from adaptive.io.layouts.json_answers import labels_in
 from adaptive.io.layouts.records import Records

@@ -4,7 +4,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
 from adaptive.io.layouts.json_answers import labels_in, parsed
 from adaptive.io.layouts.records import Mention, Records

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.long_table import long_roles
 from adaptive.io.layouts.melt import Parts, melt, named_columns, sharing_labels, value_counts
 from adaptive.io.layouts.one_hot import is_ticked

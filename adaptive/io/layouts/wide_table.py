@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.long_table import DETAIL_NAMES
 from adaptive.io.layouts.melt import Parts, melt, named_columns, sharing_labels, value_counts
 from adaptive.io.layouts.records import Record, Records

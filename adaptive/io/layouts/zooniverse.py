@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
 from adaptive.io.layouts.records import Detail, Record, Records
 from adaptive.io.layouts.selection import Selection

@@ -10,7 +10,7 @@ from copy import copy
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.sizes import Room
 from adaptive.io.tables.spelling import listed
 

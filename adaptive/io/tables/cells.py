@@ -11,8 +11,8 @@ from typing import Protocol
 
 from charset_normalizer import from_bytes
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io.tables.formulas import may_have_escapes, unescaped
 from adaptive.io.tables.spelling import composed
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables import columns
 from adaptive.io.tables.cells import Row
 from adaptive.io.tables.columns import Role, header_key

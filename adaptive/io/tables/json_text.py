@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.spelling import shown
 
 # Comments are no JSON, but such a file is no table either. `[2024] pilot` is a table's title.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Container, Iterable, Mapping
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.spelling import folded, is_total, listed, lookalikes, loose, shown, whole
 
 NAME_CLASSES = "name every class with --class (replay.classes in a replay)"

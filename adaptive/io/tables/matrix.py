@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from adaptive.core import limits
-from adaptive.core.arrays import Floats
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.arrays import Floats
+from adaptive.data.errors import InputError
 from adaptive.io.tables.numbers import has_decimal_comma, number, with_thousands_point
 from adaptive.io.tables.sizes import too_many
 from adaptive.io.tables.spelling import shown

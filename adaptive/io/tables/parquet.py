@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.cells import Row
 from adaptive.io.tables.frames import as_text
 from adaptive.io.tables.sizes import Room

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 
 # Real tables shrink some tenfold. Only a small file may unpack further than this.
 _MAX_RATIO = 100

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from operator import eq, itemgetter
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.cells import DelimitedText, Row
 from adaptive.io.tables.columns import Role, find_columns, header_key
 from adaptive.io.tables.formulas import unescaped

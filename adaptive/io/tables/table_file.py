@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.archives import ZIP_SIGNATURES, unpacked
 from adaptive.io.tables.cells import Grid, Row, decode, read_bytes, text_grids, unfenced
 from adaptive.io.tables.columns import Role

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.cells import SAVE_AS, Grid, Row
 from adaptive.io.tables.sizes import Room
 from adaptive.io.tables.spelling import composed

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.assistance import BARE_LABEL
-from adaptive.core.errors import InputError
+from adaptive.data.arrays import Floats
+from adaptive.data.assistance import BARE_LABEL
+from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (
     CONFIDENCE_NAMES,

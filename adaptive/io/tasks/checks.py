@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import (
     CONFIDENCE_NAMES,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.assistance import TaskRows
-from adaptive.core.errors import InputError, suggestion
-from adaptive.core.limits import MAX_DIMENSIONS
+from adaptive.data.arrays import Floats
+from adaptive.data.assistance import TaskRows
+from adaptive.data.errors import InputError, suggestion
+from adaptive.data.limits import MAX_DIMENSIONS
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TASK_NAMES, TRUTH_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, Source, as_source, as_text

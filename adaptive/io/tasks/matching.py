@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.lookalikes import refuse_misspelt_tasks, respellings
 from adaptive.io.tables.spelling import listed

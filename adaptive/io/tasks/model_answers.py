@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.assistance import BARE_LABEL, TaskRows, spread_evenly
-from adaptive.core.errors import InputError
+from adaptive.data.arrays import Floats
+from adaptive.data.assistance import BARE_LABEL, TaskRows, spread_evenly
+from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import CONFIDENCE_NAMES
 from adaptive.io.tables.frames import Source

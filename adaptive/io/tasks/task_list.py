@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from typing import Any
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import toloka
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.cells import Row

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from adaptive.core import limits
-from adaptive.core.assistance import TaskRows
-from adaptive.core.errors import InputError
-from adaptive.core.settings import plain
+from adaptive.data import limits
+from adaptive.data.assistance import TaskRows
+from adaptive.data.errors import InputError
+from adaptive.data.settings import plain
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (
     COMMENT_NAMES,

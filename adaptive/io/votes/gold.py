@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection
 
-from adaptive.core import limits
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.records import Records
 from adaptive.io.tables.columns import header_key
 from adaptive.io.tables.lookalikes import MARKERS, NAME_CLASSES, class_meant, nulls_among_numbers

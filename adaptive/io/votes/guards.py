@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from adaptive.core.arrays import Ints
-from adaptive.core.errors import InputError
+from adaptive.data.arrays import Ints
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.reasons import REASONS
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions, declared_classes

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Ints
-from adaptive.core.errors import InputError, suggestion
-from adaptive.core.limits import MAX_CLASSES
+from adaptive.data.arrays import Ints
+from adaptive.data.errors import InputError, suggestion
+from adaptive.data.limits import MAX_CLASSES
 from adaptive.io.tables.frames import as_text, is_missing
 from adaptive.io.tables.lookalikes import one_spelling
 from adaptive.io.tables.spelling import natural_key

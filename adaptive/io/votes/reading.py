@@ -1,7 +1,7 @@
 """From a path to its votes. This is where a file's layout is chosen."""
 
-from adaptive.core.errors import InputError
-from adaptive.core.garbage import seldom_collecting
+from adaptive.data.errors import InputError
+from adaptive.data.garbage import seldom_collecting
 from adaptive.io.layouts import (
     appen,
     label_studio,

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core import limits
-from adaptive.core.arrays import Floats
-from adaptive.core.errors import InputError
+from adaptive.data import limits
+from adaptive.data.arrays import Floats
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.contents import refuse_renamed_tasks, without_orders
 from adaptive.io.layouts.json_answers import unwrapped
 from adaptive.io.layouts.measures import MeasureReader

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 
 Codes = NDArray[np.int32]
 

@@ -7,14 +7,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from adaptive.core.limits import MAX_BLOCK_SIDE
-from adaptive.core.page import Page
-from adaptive.core.policy import Policy
-from adaptive.core.settings import settings
-from adaptive.core.state import ANYONE
-from adaptive.core.view import News, View
-from adaptive.core.votes import Answer
+from adaptive.data.limits import MAX_BLOCK_SIDE
+from adaptive.data.settings import settings
+from adaptive.data.state import ANYONE
+from adaptive.data.votes import Answer
+from adaptive.policies.page import Page
+from adaptive.policies.policy import Policy
 from adaptive.policies.pools import people_named
+from adaptive.policies.view import News, View
 
 Side = Annotated[int, Field(strict=True, ge=1, le=MAX_BLOCK_SIDE)]
 Minutes = Annotated[float, Field(strict=True, ge=0, le=240)]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from adaptive.core.page import Page
-from adaptive.core.settings import Positive, VoteCount, settings
-from adaptive.core.view import News
+from adaptive.data.settings import Positive, VoteCount, settings
 from adaptive.policies.blocks.batches import OpenBlock
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
+from adaptive.policies.page import Page
 from adaptive.policies.spare_money import may_raise_level, tasks_to_reopen
+from adaptive.policies.view import News
 
 _BLOCK_SHARE = 1 / 4
 _ROUNDING = 1e-9

@@ -3,11 +3,11 @@
 import math
 from collections import deque
 
-from adaptive.core.page import Page
-from adaptive.core.settings import settings
-from adaptive.core.view import News
+from adaptive.data.settings import settings
 from adaptive.policies.blocks.batches import BatchAssigner, BatchPolicy, OpenBlock
+from adaptive.policies.page import Page
 from adaptive.policies.shares import even_share
+from adaptive.policies.view import News
 
 _WIDEST = 32
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.core.limits import MAX_BLOCK_SIDE, MAX_VOTES
-from adaptive.core.page import Page
-from adaptive.core.settings import settings
+from adaptive.data.limits import MAX_BLOCK_SIDE, MAX_VOTES
+from adaptive.data.settings import settings
 from adaptive.policies.blocks.batches import BatchAssigner, BatchPolicy, OpenBlock
 from adaptive.policies.blocks.task_queue import TaskQueue
+from adaptive.policies.page import Page
 
 _WIDEST = 32
 _USUAL_ANCHORS = 4

@@ -1,7 +1,7 @@
 """CORRECT-LABEL (Awasthi, Blum, Haghtalab and Mansour 2017): the majority of a panel of k."""
 
-from adaptive.core.view import View
 from adaptive.policies.pac.queries import Queries, Query
+from adaptive.policies.view import View
 
 
 class CorrectLabel(Queries):

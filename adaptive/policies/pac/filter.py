@@ -1,7 +1,7 @@
 """FILTER (Awasthi, Blum, Haghtalab and Mansour 2017): a cheap test of a hypothesis."""
 
-from adaptive.core.view import View
 from adaptive.policies.pac.queries import Queries, Query
+from adaptive.policies.view import View
 
 
 def _deficit(query: Query) -> int:

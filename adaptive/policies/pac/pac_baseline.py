@@ -1,6 +1,6 @@
 """The baseline of Awasthi, Blum, Haghtalab and Mansour (2017): a full panel for every example."""
 
-from adaptive.core.settings import settings
+from adaptive.data.settings import settings
 from adaptive.policies.pac.pac_policy import PacPolicy, Steps
 
 

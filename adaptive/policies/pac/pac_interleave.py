@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from adaptive.core.arrays import Ints
-from adaptive.core.settings import Flag, VoteCount, settings
+from adaptive.data.arrays import Ints
+from adaptive.data.settings import Flag, VoteCount, settings
 from adaptive.learning.boosting import balanced, majority_of_three, resampled
 from adaptive.learning.learner import Classifier
 from adaptive.policies.pac.filter import Filter

@@ -9,18 +9,18 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.errors import InputError
-from adaptive.core.page import Page
-from adaptive.core.policy import Policy
-from adaptive.core.settings import Count, Flag, OpenProbability, Probability, VoteCount, settings
-from adaptive.core.view import News
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.errors import InputError
+from adaptive.data.settings import Count, Flag, OpenProbability, Probability, VoteCount, settings
 from adaptive.learning import make_learner, vc_dimension
 from adaptive.learning.learner import Classifier, constant, train
 from adaptive.policies.offers import Offers
 from adaptive.policies.pac.correct_label import CorrectLabel
 from adaptive.policies.pac.queries import Queries, Query
+from adaptive.policies.page import Page
+from adaptive.policies.policy import Policy
 from adaptive.policies.pools import people_named
+from adaptive.policies.view import News
 from adaptive.theory.majority import majority_error, panel_size
 
 T = TypeVar("T")

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from adaptive.core.terms import Kind
-from adaptive.core.view import News, View
+from adaptive.data.terms import Kind
 from adaptive.policies.offers import Offers
+from adaptive.policies.view import News, View
 
 
 @dataclass(slots=True)

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Growing, Ints
-from adaptive.core.estimator import vote_weight
-from adaptive.core.settings import OpenProbability, settings
-from adaptive.core.votes import Votes
+from adaptive.data.arrays import Floats, Growing, Ints
+from adaptive.data.settings import OpenProbability, settings
+from adaptive.data.votes import Votes
+from adaptive.estimators.estimator import vote_weight
 from adaptive.policies.rivals.stopping_rule import ROUNDING, StoppingRule
 
 _GOLD_PRIOR = 0.5  # Toloka's K

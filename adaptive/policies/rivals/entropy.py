@@ -2,8 +2,8 @@
 
 from scipy.special import entr
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.settings import settings
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.settings import settings
 from adaptive.policies.pools import people_named
 from adaptive.policies.ranked import RankedPolicy
 

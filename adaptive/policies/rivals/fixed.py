@@ -1,11 +1,11 @@
 """The same number of votes for every task."""
 
-from adaptive.core.page import Page
-from adaptive.core.policy import Policy
-from adaptive.core.settings import VoteCount, settings
-from adaptive.core.view import News
+from adaptive.data.settings import VoteCount, settings
 from adaptive.policies.offers import Offers
+from adaptive.policies.page import Page
+from adaptive.policies.policy import Policy
 from adaptive.policies.shares import even_share
+from adaptive.policies.view import News
 
 
 @settings

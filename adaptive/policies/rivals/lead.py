@@ -1,7 +1,7 @@
 """Stop when the top label is far enough ahead."""
 
-from adaptive.core.arrays import Floats, top_gap
-from adaptive.core.settings import VoteCount, settings
+from adaptive.data.arrays import Floats, top_gap
+from adaptive.data.settings import VoteCount, settings
 from adaptive.policies.rivals.stopping_rule import StoppingRule
 
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammainc, gammaln
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.settings import settings
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.settings import settings
 from adaptive.policies.pools import people_named
 from adaptive.policies.ranked import RankedPolicy
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.settings import VoteCount, settings
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.settings import VoteCount, settings
 from adaptive.policies.rivals.stopping_rule import StoppingRule
 
 

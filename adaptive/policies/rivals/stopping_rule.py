@@ -6,14 +6,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.page import Page
-from adaptive.core.policy import Policy
-from adaptive.core.settings import VoteCount, settings
-from adaptive.core.view import News
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.settings import VoteCount, settings
 from adaptive.policies.offers import Offers
+from adaptive.policies.page import Page
+from adaptive.policies.policy import Policy
 from adaptive.policies.pools import people_named
 from adaptive.policies.spare_money import may_raise_level, tasks_to_reopen
+from adaptive.policies.view import News
 
 ROUNDING = 1e-9
 

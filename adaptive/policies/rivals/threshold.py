@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from adaptive.core.errors import InputError, suggestion
-from adaptive.core.page import Page
-from adaptive.core.policy import Policy
-from adaptive.core.settings import Probability, settings
-from adaptive.core.view import News
+from adaptive.data.errors import InputError, suggestion
+from adaptive.data.settings import Probability, settings
 from adaptive.policies.model_labels import ModelLabels
+from adaptive.policies.page import Page
+from adaptive.policies.policy import Policy
 from adaptive.policies.pools import dearest_model, expert_pool, with_role
+from adaptive.policies.view import News
 
 
 @settings

@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.reporting.logs.audits import FoundAudit
 from adaptive.reporting.logs.design import Design
 from adaptive.reporting.logs.runs import Run, Setup, read_run

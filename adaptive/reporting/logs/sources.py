@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from adaptive.core.sources import RESERVED
+from adaptive.data.terms import RESERVED
 from adaptive.reporting.logs.runs import Run
 
 

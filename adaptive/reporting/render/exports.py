@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import vl_convert
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.reporting.render.figures import INK, Figure, Section, vega_lite_version
 
 ChartFormat = Literal["svg", "png"]

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 from adaptive.reporting.logs.design import Design
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.statistics.crossing import Bound, crossing

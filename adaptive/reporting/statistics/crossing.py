@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 from adaptive.theory.intervals import Interval
 
 Bound = Literal["about", "at most", "more than"]

@@ -12,7 +12,7 @@ from math import inf, sqrt
 from statistics import fmean
 from typing import Any
 
-from adaptive.core.limits import MAX_RUNS
+from adaptive.data.limits import MAX_RUNS
 from adaptive.reporting.logs.design import Design
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import Run

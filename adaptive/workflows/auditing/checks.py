@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import read_table
 from adaptive.io.tables.spelling import shown, whole
 from adaptive.io.tasks.audited import Audited

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 from adaptive.io.tables.spelling import whole
 from adaptive.io.tasks.audited import Audited
 from adaptive.theory.audit import RIGHT, UNANSWERABLE, UNSEEN, WRONG, Mask, Outcomes

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.experiments.folders import LABELS
 from adaptive.io import ReadOptions
 from adaptive.io.tasks.audited import read_audited

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts, replacing
 from adaptive.io.tables.frames import Source
 from adaptive.io.writing import draft_table

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_table
 from adaptive.io.tasks.audited import Audited
 from adaptive.io.tasks.model_answers import read_model

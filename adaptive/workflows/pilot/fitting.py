@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from adaptive.campaign.arguments import whole_number
-from adaptive.core.arrays import Floats
-from adaptive.core.limits import MAX_WORKERS
-from adaptive.core.settings import plain
+from adaptive.data.arrays import Floats
+from adaptive.data.limits import MAX_WORKERS
+from adaptive.data.settings import plain
+from adaptive.engine.arguments import whole_number
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.tables import FORMAT, USUAL_VOTES_PER_TASK
-from adaptive.simulation.settings import PlatformSettings, PoolSettings
+from adaptive.supplies.marketplace.settings import PlatformSettings, PoolSettings
 from adaptive.workflows.pilot.models import fit_models
 from adaptive.workflows.pilot.pace import load_log_sd, measure_speed, measure_visits
 from adaptive.workflows.pilot.pilot import Pilot

@@ -9,10 +9,10 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.optimize import brentq, least_squares
 from scipy.special import softmax
 
-from adaptive.core.arrays import Floats
-from adaptive.simulation.crowds.fitted import MOST_CORRELATION, chance_right
-from adaptive.simulation.draws import stream
-from adaptive.simulation.models import sharpness_for, signal_for
+from adaptive.data.arrays import Floats
+from adaptive.supplies.draws import stream
+from adaptive.supplies.marketplace.crowds.fitted import MOST_CORRELATION, chance_right
+from adaptive.supplies.marketplace.models import sharpness_for, signal_for
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.pilot.skill import Skill
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints
 
 _BREAK = 30 * 60.0  # a longer pause ends a visit
 _FEWEST_TIMES = 10

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints, softmax
-from adaptive.core.assistance import Assistance, TaskRows
-from adaptive.core.errors import InputError
-from adaptive.core.estimator import FEATURES
-from adaptive.core.votes import NO_LABEL
+from adaptive.data.arrays import Floats, Ints, softmax
+from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.errors import InputError
+from adaptive.data.votes import NO_LABEL
+from adaptive.estimators.estimator import FEATURES
 from adaptive.io import VoteFile
 from adaptive.io.bought import Job
-from adaptive.simulation.draws import stream
-from adaptive.simulation.replay import Recording
+from adaptive.supplies.draws import stream
+from adaptive.supplies.replay import Recording
 from adaptive.theory.random_sample import Imbalance, imbalance, vote_traits
 from adaptive.workflows.aggregate import aggregate_job
 from adaptive.workflows.pilot.skill import Skill, fit_skill

@@ -7,8 +7,8 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.optimize import brentq
 from scipy.sparse import csr_array
 
-from adaptive.core.arrays import Floats, Ints, softmax
-from adaptive.simulation.crowds.fitted import MOST_CORRELATION, chance_right, mistakes
+from adaptive.data.arrays import Floats, Ints, softmax
+from adaptive.supplies.marketplace.crowds.fitted import MOST_CORRELATION, chance_right, mistakes
 
 _MOST_KINDS = 8
 _MOST_NUMBERS = 3_000  # in all the matrices, unless that leaves fewer than two

@@ -9,10 +9,10 @@ from math import ceil
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.votes import NO_LABEL
+from adaptive.data.arrays import Floats
+from adaptive.data.votes import NO_LABEL
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.rounds import Bought
+from adaptive.supplies.rounds import Bought
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.planning.jobs import JobInRounds
 from adaptive.workflows.planning.model import MODEL_TASKS, Recall, ScaleModel, recall_of

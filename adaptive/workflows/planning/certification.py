@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
-from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_MONEY
+from adaptive.data.arrays import Floats
+from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_MONEY
 from adaptive.experiments.run import simulate
 from adaptive.scenario.scenario import Scenario
 from adaptive.workflows.planning.questions import Search

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.assistance import Assistance
-from adaptive.simulation.marketplace import Marketplace
-from adaptive.simulation.rounds import Bought, RecordedSupply, SimulatedSupply, buy_in_rounds
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.assistance import Assistance
+from adaptive.supplies.marketplace.market import Marketplace
+from adaptive.supplies.rounds import Bought, RecordedSupply, SimulatedSupply, buy_in_rounds
 from adaptive.workflows.pilot.pilot import FROM_FEATURES, Pilot
 from adaptive.workflows.planning.forecast import Option, unpaid_option
 from adaptive.workflows.planning.model import MODEL_TASKS, Recall, ScaleModel, recall_of

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, ndtri
 
-from adaptive.core.arrays import Floats
-from adaptive.simulation.draws import stream
+from adaptive.data.arrays import Floats
+from adaptive.supplies.draws import stream
 from adaptive.workflows.planning.anchor import Anchor
 from adaptive.workflows.planning.model import LEAST_VOTES, ScaleModel
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from adaptive.core.arrays import Ints
+from adaptive.data.arrays import Ints
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.marketplace import Marketplace
-from adaptive.simulation.replay import Recording
-from adaptive.simulation.rounds import Bought, RecordedSupply, SimulatedSupply, Stage, buy_in_rounds
+from adaptive.supplies.marketplace.market import Marketplace
+from adaptive.supplies.replay import Recording
+from adaptive.supplies.rounds import Bought, RecordedSupply, SimulatedSupply, Stage, buy_in_rounds
 from adaptive.workflows.trials import in_workers
 
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptive.core.arrays import Floats, Ints
-from adaptive.core.errors import InputError
-from adaptive.core.ledger import UNITS, price_in_units
-from adaptive.core.schedule import ROUNDS, round_ends
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.errors import InputError
+from adaptive.data.ledger import UNITS, price_in_units
+from adaptive.data.schedule import ROUNDS, round_ends
 from adaptive.experiments.run import check
 from adaptive.policies.rivals.fixed import Fixed
 from adaptive.scenario.scenario import Scenario
-from adaptive.simulation.world import Tasks
+from adaptive.supplies.marketplace.world import Tasks
 from adaptive.workflows.planning.jobs import JobInRounds, Runner
 from adaptive.workflows.trials import Trial, run_trials
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.core.arrays import Floats
+from adaptive.data.arrays import Floats
 from adaptive.workflows.planning.do_nothing import FreeLabels
 from adaptive.workflows.planning.forecast import (
     SEEDS,

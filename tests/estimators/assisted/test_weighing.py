@@ -5,11 +5,11 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from adaptive import Estimator, Votes
-from adaptive.core.assistance import spread_evenly
-from adaptive.core.beliefs import checked_fit
-from adaptive.core.votes import count_pairs
+from adaptive.data.assistance import spread_evenly
+from adaptive.data.votes import count_pairs
 from adaptive.estimators import make_estimator
 from adaptive.estimators.assisted import features, trust
+from adaptive.estimators.beliefs import checked_fit
 from benchmarks.bad_sources import made_up, replayed, right_with
 
 TASKS, CLASSES = 900, 3

@@ -6,9 +6,9 @@ import pytest
 from adaptive.estimators import make_estimator
 from adaptive.estimators.blocks.neighbourhood import row_distances
 from adaptive.estimators.blocks.sort_and_smooth import lower_variation
-from adaptive.simulation.crowds import make_crowd
-from adaptive.simulation.crowds.model import TRAIT_DRAWS
-from adaptive.simulation.draws import uniforms
+from adaptive.supplies.draws import uniforms
+from adaptive.supplies.marketplace.crowds import make_crowd
+from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS
 from benchmarks.estimators import ESTIMATORS, draw_block, errors, majority_errors
 from tests.support import summary_of
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from adaptive.core.blocks import Block
+from adaptive.estimators.block import Block
 from adaptive.estimators.blocks.usvt import Usvt
 
 

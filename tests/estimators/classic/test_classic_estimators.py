@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from adaptive.core.beliefs import checked_fit
-from adaptive.core.votes import Votes, count_pairs
+from adaptive.data.votes import Votes, count_pairs
 from adaptive.estimators import make_estimator
+from adaptive.estimators.beliefs import checked_fit
 from tests.support import CROWDS, needs_crowds
 
 every_estimator = pytest.mark.parametrize("name", ["dawid-skene", "one-coin", "kos"])

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from adaptive.campaign.live import Campaign
-from adaptive.core.terms import Terms
+from adaptive.data.terms import Terms
+from adaptive.engine.live import Campaign
 from adaptive.theory.majority import lead_error, lead_votes
 from tests.support import events_of, named, summary_of
 

@@ -4,11 +4,11 @@ from itertools import product
 
 import pytest
 
-from adaptive.campaign.live import Campaign
-from adaptive.core.policy import Policy
-from adaptive.core.terms import Terms
+from adaptive.data.terms import Terms
+from adaptive.engine.live import Campaign
 from adaptive.policies.pac.correct_label import CorrectLabel
 from adaptive.policies.pac.filter import Filter
+from adaptive.policies.policy import Policy
 from adaptive.theory.filter_walk import filter_walk
 from adaptive.theory.majority import early_stopped_votes, majority_error
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import beta, entropy
 
-from adaptive.campaign.live import Campaign
-from adaptive.core.errors import InputError
-from adaptive.core.terms import Terms
+from adaptive.data.errors import InputError
+from adaptive.data.terms import Terms
+from adaptive.engine.live import Campaign
 from adaptive.policies import make_policy
 from adaptive.policies.rivals.opt_kg import optimistic_gain
 from tests.support import events_of, named

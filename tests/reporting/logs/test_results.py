@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from adaptive.core.errors import InputError
+from adaptive.data.errors import InputError
 from adaptive.reporting import read_results
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adaptive.core.votes import count_pairs
+from adaptive.data.votes import count_pairs
 from adaptive.reporting.logs.detail.records import Column, Records
 from adaptive.theory.spammers import FEWEST_VOTES, likely_spammers
 

@@ -1,1 +1,0 @@
-"""Votes, money, settings and errors: what every other layer shares."""

@@ -1,0 +1,79 @@
+"""What the buyer knows and agrees to before a job starts."""
+
+from dataclasses import field
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from adaptive.data.limits import MAX_POOLS, MAX_TASKS, MAX_WORKERS
+from adaptive.data.settings import (
+    ADDED,
+    Count,
+    Money,
+    Positive,
+    Price,
+    Probability,
+    VoteCount,
+    public,
+    settings,
+)
+
+Kind = Literal["vote", "batch", "filter", "correct_label", "gold", "model"]
+PoolRole = Literal["crowd", "expert", "model"]
+KINDS: tuple[Kind, ...] = ("vote", "batch", "filter", "correct_label", "gold", "model")
+# No model may have these names.
+RESERVED = ("crowd", "features", "expert", "known", "models", "none", "prelabels")
+Fee = Annotated[float, Field(strict=True, ge=0, le=100)]
+PoolSize = Annotated[int, Field(strict=True, ge=1, le=MAX_WORKERS)]
+
+
+@public
+@settings
+class Pool:
+    """Workers who are hired on the same terms. `prices` overrides `price` for a kind of query.
+
+    An `expert`'s answer is final. A `model` answers a task once, and that is not counted as a vote.
+    """
+
+    name: str = "crowd"
+    price: Price = 1.0
+    prices: dict[Literal["batch", "filter", "correct_label", "gold"], Price] = field(
+        default_factory=dict
+    )
+    size: PoolSize | None = None
+    role: PoolRole = field(default="crowd", metadata=ADDED)
+
+
+@public
+@settings
+class Gold:
+    """A worker gets `first` gold questions, and then `share` of one for each task.
+
+    Once that many are marked, a worker with fewer than `ban_below` of them right gets no more work.
+    """
+
+    first: VoteCount = 4
+    share: Probability = 0.05
+    ban_below: Probability = 0.6
+
+
+@public
+@settings
+class Terms:
+    """The budget and the rules for spending it. The first pool sells the ordinary vote."""
+
+    budget: Money
+    expected_tasks: Annotated[int, Field(strict=True, ge=0, le=MAX_TASKS)] = 0
+    pools: Annotated[tuple[Pool, ...], Field(min_length=1, max_length=MAX_POOLS)] = (Pool(),)
+    fee: Fee = 0.0
+    max_votes_per_task: Count | None = None
+    max_tasks_per_worker: Count | None = None
+    gold: Gold = field(default_factory=Gold)
+    # By class: what it costs to miss a task of that class, where missing any other costs 1.
+    miss_cost: dict[str, Positive] = field(default_factory=dict, metadata=ADDED)
+
+    def __post_init__(self) -> None:
+        if len({pool.name for pool in self.pools}) < len(self.pools):
+            raise ValueError("two pools have the same name.")
+        if self.pools[0].role == "model":
+            raise ValueError("the first pool sells the ordinary vote, so it cannot be a model.")

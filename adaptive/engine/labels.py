@@ -1,0 +1,114 @@
+"""The labels that come out of a job."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from adaptive.data.arrays import Floats, Ints, across, chunks
+from adaptive.data.errors import InputError
+from adaptive.data.state import CampaignState
+from adaptive.data.votes import NO_LABEL
+from adaptive.estimators.beliefs import Beliefs, best_labels, gap_per_vote
+from adaptive.estimators.confidence import stated_probabilities
+from adaptive.estimators.sources import deciders, worth_of_models
+
+LABEL_COLUMNS = ("task", "label", "confidence", "votes")
+
+_ARRAYS = ("label_index", "confidence", "votes", "delta")
+_ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One entry for each task. Iterating gives rows of task, label, confidence and votes."""
+
+    tasks: list[str]
+    classes: list[str]
+    label_index: Ints  # into `classes`
+    confidence: Floats
+    votes: Ints
+    delta: Floats
+    # What decided each label, if there was more than votes: a model's name, `crowd`, `expert`...
+    sources: list[str] | None = None
+    models: Sequence[dict[str, Any]] = ()  # each one's estimated accuracy and weight
+    confidence_checked_on: int = 0  # known labels
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+    def __iter__(self) -> Iterator[tuple[str, str, float, int]]:
+        for part in chunks(len(self.tasks)):
+            yield from zip(
+                self.tasks[part],
+                [self.classes[index] for index in self.label_index[part].tolist()],
+                self.confidence[part].round(4).tolist(),
+                self.votes[part].tolist(),
+                strict=True,
+            )
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.classes[index] for index in self.label_index.tolist()]
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of task, label, confidence and votes."""
+        values = (self.tasks, self.labels, self.confidence, self.votes)
+        return frame(dict(zip(LABEL_COLUMNS, values, strict=True)))
+
+    def reordered(self, order: Ints) -> "Labels":
+        places = order.tolist()
+        return replace(
+            self,
+            tasks=[self.tasks[place] for place in places],
+            sources=self.sources and [self.sources[place] for place in places],
+            **{name: getattr(self, name)[order] for name in _ARRAYS},
+        )
+
+
+def frame(columns: Mapping[str, Any]) -> Any:
+    try:
+        return import_module("pandas").DataFrame(columns)
+    except ImportError:
+        raise InputError("A DataFrame needs pandas. Install it: pip install pandas") from None
+
+
+def stakes(probabilities: Floats, miss_cost: Floats) -> Floats:
+    """The expected cost of passing over each class. The label with the most at stake is best."""
+    at_stake = probabilities * miss_cost
+    shares: Floats = at_stake / across(np.add, at_stake)[:, None]  # so that ties have one scale
+    return shares
+
+
+def choose_labels(beliefs: Beliefs, state: CampaignState, verdicts: Mapping[int, int]) -> Ints:
+    store = state.store
+    if state.miss_cost is None:
+        scores = beliefs.scores(_ALL, may_refit=False)
+    else:
+        scores = stakes(beliefs.probabilities(_ALL, may_refit=False), state.miss_cost)
+    popularity = np.bincount(store.rows[:, 2], minlength=store.n_classes).astype(float)
+    labels = best_labels(scores, store.guess.values, popularity)
+    labels[list(verdicts)] = list(verdicts.values())
+    known = np.flatnonzero(store.known.values != NO_LABEL)
+    labels[known] = store.known.values[known]
+    return labels
+
+
+def final_labels(beliefs: Beliefs, state: CampaignState, verdicts: Mapping[int, int]) -> Labels:
+    estimate, votes = beliefs.refit(), state.store.snapshot()
+    labels = choose_labels(beliefs, state, verdicts)
+    stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, state.known_as_gold)
+    counts = np.bincount(votes.task, minlength=len(labels))
+    return Labels(
+        list(state.task_ids),
+        list(state.classes),
+        labels,
+        stated.probabilities[np.arange(len(labels)), labels],
+        counts,
+        gap_per_vote(beliefs.scores(_ALL), counts),
+        deciders(votes, estimate, labels),
+        worth_of_models(votes, estimate),
+        stated.checked_on,
+    )

@@ -1,0 +1,161 @@
+"""Keeps an estimate current while votes arrive, at a total cost near linear in the votes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from adaptive.data.arrays import Floats, Growing, Ints, across, add_rows, read_only, top_gap
+from adaptive.data.assistance import guesses
+from adaptive.data.errors import PluginError, blame
+from adaptive.data.votes import NO_LABEL, Votes, VoteStore
+from adaptive.estimators.estimator import Estimate, Estimator, vote_weight
+
+_GROWTH = 1.2  # refit when the votes have grown by this factor
+_SMALL_JOB = 20_000  # beyond this many votes, worker estimates move slowly
+_LARGE_JOB_GROWTH = 1.5
+_FIRST_LOOKS = 100  # votes, within which a useless model shows, and should stop steering them
+_TIE_BREAK = 1e-7
+
+Rows = Ints | slice
+
+
+def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -> Estimate:
+    if votes.models and not estimator.weighs_models:
+        votes = replace(
+            votes, prelabel=read_only(guesses(votes.prelabel, [*votes.models.values()]))
+        )
+    with blame(estimator):
+        estimate = estimator.fit(votes, previous)
+    name = type(estimator).__name__
+    if not isinstance(estimate, Estimate):
+        raise PluginError(f"{name}.fit must return an Estimate, not {type(estimate).__name__}.")
+    weights = estimate.log_weights
+    if weights.ndim < 2 or (len(weights), weights.shape[-1]) != votes.support.shape:
+        raise PluginError(f"{name}.fit gave shape {weights.shape}, not {votes.support.shape}.")
+    if (
+        weights.size
+        and not np.isfinite(across(np.maximum, weights.reshape(len(weights), -1))).all()
+    ):
+        raise PluginError(f"{name}.fit gave a task NaN, or no finite weight.")
+    skills = (estimate.skill, estimate.pool_skill, estimate.prelabel_skill)
+    if not all(np.isfinite(skill).all() for skill in skills if skill is not None):
+        raise PluginError(f"{name}.fit gave a skill that is NaN or infinite.")
+    return estimate
+
+
+def best_labels(scores: Floats, prelabel: Ints, popularity: Floats | None = None) -> Ints:
+    """Ties go to the pre-label, then to the class with most votes overall, then to the first."""
+    tied = scores >= across(np.maximum, scores)[:, None] - _TIE_BREAK
+    labels: Ints = (tied if popularity is None else np.where(tied, popularity, -1)).argmax(axis=1)
+    if len(given := (prelabel != NO_LABEL).nonzero()[0]):
+        given = given[tied[given, prelabel[given]]]
+        labels[given] = prelabel[given]
+    return labels
+
+
+class Beliefs:
+    """Fits are warm-started and spaced geometrically. Between them, new votes are added in."""
+
+    def __init__(self, estimator: Estimator, store: VoteStore) -> None:
+        self.estimator = estimator
+        self.fits = 0
+        self._store = store
+        self._estimate: Estimate | None = None
+        self._weights = Growing(float)
+        self._absorbed = 0
+        self._counted = Growing(np.int32)  # for each task, the votes absorbed
+        self._next_fit = self._next_fit_by_revisions = 0.0
+        self._revised = self._sources = 0
+
+    def forget(self) -> None:
+        """A vote that was absorbed has changed, so the next fit starts afresh."""
+        self._estimate, self._next_fit = None, 0.0
+
+    def refit(self) -> Estimate:
+        if self._estimate is not None:
+            self.current(may_refit=False)  # so that the warm start has every vote in it
+        votes = self._store.snapshot()
+        self._estimate = estimate = checked_fit(self.estimator, votes, self._estimate)
+        self._weights = Growing(estimate.log_weights.dtype, estimate.log_weights.shape[1:])
+        self._weights.extend(estimate.log_weights)
+        estimate.log_weights = self._weights.values  # one copy is enough
+        self._absorbed = count = self._store.count
+        self._counted.grow_to(votes.n_tasks)[:] = np.bincount(votes.task, minlength=votes.n_tasks)
+        growth = _GROWTH if count < _SMALL_JOB else _LARGE_JOB_GROWTH
+        wait = max(20, votes.n_tasks / 8)
+        if votes.models and count < _FIRST_LOOKS:
+            wait = min(wait, 20 + count)
+        self._next_fit = max(count * growth, count + wait)
+        self._revised, self._sources = len(self._store.revised.values), self._store.sources
+        self._next_fit_by_revisions = self._revised * _LARGE_JOB_GROWTH + 20
+        self.fits += 1
+        return estimate
+
+    @property
+    def due_for_refit(self) -> bool:
+        store = self._store
+        return (
+            store.count >= self._next_fit
+            or store.sources > self._sources
+            or len(store.revised.values) >= self._next_fit_by_revisions
+        )
+
+    def current(self, *, may_refit: bool = True) -> Estimate:
+        """The estimate, with every vote so far in its `log_weights`."""
+        store, estimate = self._store, self._estimate
+        if estimate is None or (may_refit and self.due_for_refit):
+            return self.refit()
+        seen = len(self._weights.values)
+        if seen < len(store.prelabel.values):
+            self._weights.extend(estimate.prior(store.prelabel.values[seen:]))
+            estimate.log_weights = self._weights.values
+            self._counted.grow_to(len(estimate.log_weights))
+        if self._absorbed < store.count:
+            task, worker, label = store.rows[self._absorbed :].T
+            evidence = estimate.evidence(worker, store.pool[worker], label)
+            add_rows(self._weights.values, task, evidence)
+            np.add.at(self._counted.values, task, np.int32(1))
+            self._absorbed = store.count
+        if self._revised < len(revised := store.revised.values):
+            estimate.revise(store.snapshot(), np.unique(revised[self._revised :]))
+            self._revised = len(revised)
+        return estimate
+
+    def peek(self, tasks: list[int], votes: list[int]) -> tuple[Estimate | None, Floats]:
+        """A copy of the tasks' log weights, or of their support where no estimate applies.
+
+        It never refits, or a logged run would differ from an unlogged one.
+        """
+        estimate, counted = self._estimate, self._counted.values
+        if estimate is None or self.estimator.labels_by_support:
+            return None, self._store.support.take(tasks, axis=0)
+        rows = np.array(tasks)
+        behind = len(counted) < len(self._store.answered) or self._revised < len(
+            self._store.revised.values
+        )
+        if behind or counted[rows].tolist() != votes:
+            self.current(may_refit=False)
+        return estimate, estimate.log_weights.take(rows, axis=0)
+
+    def probabilities(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
+        estimate = self.current(may_refit=may_refit)
+        return estimate.probabilities(estimate.log_weights[tasks])
+
+    def scores(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
+        """The evidence for each class, counted in ordinary votes."""
+        if self.estimator.labels_by_support:
+            return self._store.support[tasks]
+        probabilities = self.probabilities(tasks, may_refit=may_refit)
+        return in_votes(probabilities, self.current(may_refit=False))
+
+
+def in_votes(probabilities: Floats, estimate: Estimate) -> Floats:
+    weight = max(float(vote_weight(estimate.accuracy_of_pool(0), estimate.n_classes)), 0.1)
+    scores: Floats = np.log(np.maximum(probabilities, 1e-300)) / weight
+    return scores
+
+
+def gap_per_vote(scores: Floats, votes: Ints) -> Floats:
+    """δ̂: the top label's lead, as a share of the task's votes."""
+    gap: Floats = np.minimum(top_gap(scores) / np.maximum(votes, 1), np.minimum(votes, 1))
+    return gap

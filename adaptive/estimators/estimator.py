@@ -1,0 +1,136 @@
+"""The contract between a campaign and whatever turns votes into labels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive.data.arrays import Floats, Ints, softmax
+from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.estimators.block import Block, BlockEstimate
+
+FEATURES = "features"  # their name among the models
+RULED_OUT = np.float32(-1e4)  # the log weight of a class that a known label excludes
+TYPICAL_ADVANTAGE = 0.5  # before any evidence, a vote is taken as half way from chance to perfect
+
+
+def typical_accuracy(n_classes: int) -> float:
+    return (1 + TYPICAL_ADVANTAGE * (n_classes - 1)) / n_classes
+
+
+def vote_weight(accuracy: Floats | float, n_classes: int) -> Floats:
+    """The log odds that one vote adds to its label, if wrong votes fall evenly."""
+    right = np.clip(accuracy, 1e-4, 1 - 1e-4)
+    weight: Floats = np.log(right * max(n_classes - 1, 1) / (1 - right))
+    return weight
+
+
+class Worth(NamedTuple):
+    """What an estimator makes of a model, or of the features."""
+
+    accuracy: float
+    weight: float
+
+
+class Estimate:
+    """A fitted model: a belief about each task, and a rule for updating it until the next fit.
+
+    `log_weights` is tasks × classes, and each row may be off by a constant. `skill` is each
+    worker's chance of being right, and `pool_skill` that of a worker not yet seen.
+    """
+
+    worth: Mapping[str, Worth] = MappingProxyType({})  # by model, and under FEATURES
+    # Tasks on which the votes are presumed to say nothing. It lowers only the stated confidence.
+    blind_share = 0.0
+
+    def __init__(
+        self,
+        log_weights: Floats,
+        *,
+        skill: Floats | None = None,
+        pool_skill: Floats | None = None,
+        prelabel_skill: float | None = None,
+    ) -> None:
+        self.log_weights: Floats = np.asarray(
+            log_weights, np.result_type(np.asarray(log_weights), np.float32)
+        )
+        self.n_classes = int(self.log_weights.shape[-1])
+        self.skill = np.empty(0) if skill is None else np.asarray(skill, float)
+        self.pool_skill = pool_skill
+        self.prelabel_skill = prelabel_skill
+
+    def accuracy_of_pool(self, pool: int) -> float:
+        if self.pool_skill is None:
+            return typical_accuracy(self.n_classes)
+        return float(self.pool_skill[pool])
+
+    def accuracy_of(self, worker: Ints, pool: Ints) -> Floats:
+        typical = typical_accuracy(self.n_classes)
+        accuracy = (
+            np.full(len(worker), typical) if self.pool_skill is None else self.pool_skill[pool]
+        )
+        seen = worker < len(self.skill)
+        accuracy[seen] = self.skill[worker[seen]]
+        return accuracy
+
+    def prior(self, prelabel: Ints) -> Floats:
+        """Rows of `log_weights` for tasks that have no votes yet."""
+        rows = np.zeros((len(prelabel), self.n_classes))
+        if self.prelabel_skill is not None:
+            given = np.flatnonzero(prelabel != NO_LABEL)
+            rows[given, prelabel[given]] = vote_weight(self.prelabel_skill, self.n_classes)
+        return rows
+
+    def evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
+        """What each new vote adds to its task's row of `log_weights`."""
+        rows = np.zeros((len(label), self.n_classes))
+        weight = vote_weight(self.accuracy_of(worker, pool), self.n_classes)
+        rows[np.arange(len(label)), label] = weight
+        return rows
+
+    def revise(self, votes: Votes, tasks: Ints) -> None:
+        """Bring these tasks' rows up to date with new answers from models, or known labels."""
+        for task in tasks[votes.known[tasks] != NO_LABEL].tolist():
+            self.log_weights[task] = np.where(
+                np.arange(self.n_classes) == votes.known[task], 0, RULED_OUT
+            )
+
+    def by_source(self, votes: Votes) -> Mapping[str, Floats]:
+        """By name, the log weights (tasks × classes) that each source adds, where that is known."""
+        return {}
+
+    def probabilities(self, log_weights: Floats) -> Floats:
+        return softmax(log_weights)
+
+    def joint(self, log_weights: Floats) -> Floats:
+        """Tasks × levels of difficulty × classes. Most models have one level."""
+        return self.probabilities(log_weights)[:, None, :]
+
+    def reach(self, log_weights: Floats, votes: Ints) -> Floats:
+        """For each task, the share of its chance of error that more `votes` could remove."""
+        return np.ones(len(log_weights))
+
+    def levels_of_clarity(self, pool: int) -> Floats:
+        """At each level, a vote's advantage over guessing as a multiple of its mean."""
+        return np.ones(1)
+
+
+class Estimator(ABC):
+    """Turns votes into beliefs. It must not keep state: a warm start comes in as `previous`."""
+
+    # True when labels follow `Votes.support`, and the fitted model only states the confidence.
+    labels_by_support = False
+    denoises_blocks = False
+    # Unless this is set, the label that the models favour also comes as a task's pre-label.
+    weighs_models = False
+
+    @abstractmethod
+    def fit(self, votes: Votes, previous: Estimate | None) -> Estimate: ...
+
+    def estimate_block(
+        self, block: Block, previous: BlockEstimate | None = None
+    ) -> BlockEstimate | None:
+        """Denoise one block as it closes. None leaves its votes as they are."""
+        return None

@@ -1,0 +1,40 @@
+"""The one way, other than its page, in which a policy changes the job."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from adaptive.data.arrays import Ints
+from adaptive.data.errors import blame
+from adaptive.data.state import CampaignState
+from adaptive.data.votes import Answer, count_pairs
+from adaptive.estimators.block import Block, BlockEstimate
+from adaptive.estimators.estimator import Estimator
+from adaptive.policies.outbox import ClosedBlock, Outbox
+
+
+def _renumber(numbers: Sequence[int]) -> tuple[Ints, Ints]:
+    """The distinct numbers in order, and the place of each number among them."""
+    distinct = np.array(sorted(set(numbers)))
+    return distinct, distinct.searchsorted(numbers)
+
+
+class BlockCloser:
+    def __init__(self, state: CampaignState, estimator: Estimator, outbox: Outbox) -> None:
+        self._state, self._estimator, self._outbox = state, estimator, outbox
+        self._last: BlockEstimate | None = None
+
+    def close(self, answers: list[Answer], p_obs: float, reason: str) -> None:
+        """Have the estimator denoise the votes of one block. The view shows it at once."""
+        state = self._state
+        task, worker, given = zip(*answers, strict=True)
+        (tasks, row), (workers, column), label = _renumber(task), _renumber(worker), np.array(given)
+        block = Block(row, column, label, (len(tasks), len(workers)), len(state.classes), p_obs)
+        with blame(self._estimator):
+            self._last = result = self._estimator.estimate_block(block, self._last)
+        if result and not result.fallback:
+            raw = count_pairs(row, label, (len(tasks), block.n_classes))
+            state.store.support[tasks] += result.support - raw
+        self._outbox.append(
+            ClosedBlock(state.time, reason, tasks, workers, len(answers), p_obs, result)
+        )

@@ -1,0 +1,48 @@
+"""The contract between a campaign and whatever decides which votes to buy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+from adaptive.policies.block_closer import BlockCloser
+from adaptive.policies.page import Page
+from adaptive.policies.view import News, View
+
+
+class Policy(ABC):
+    """Only `fill` is required. State that a run changes belongs in `start`."""
+
+    default_estimator = "majority"
+    view: View
+    block_closer: BlockCloser  # for a policy that buys votes in blocks
+
+    def start(self) -> None:  # noqa: B027
+        """Called when `view` is set, before any news.
+
+        A live job calls it again after a top-up or a new class. All tasks then arrive anew.
+        """
+
+    def observe(self, news: News) -> None:  # noqa: B027
+        """Called before a page is filled, if anything has happened since the last one."""
+
+    @abstractmethod
+    def fill(self, page: Page) -> None:
+        """Add tasks for the worker who is waiting, or none to turn the worker away."""
+
+    def finished(self) -> bool:
+        """Asked when nothing is in flight: is there nothing more that the policy wants?"""
+        return False
+
+    def wake_at(self) -> float | None:
+        """Asked after an empty page: the `view.time` at which it may want votes without news."""
+        return None
+
+    def choose_worker(self, task: int, candidates: Sequence[int]) -> int:
+        """Where the buyer may pick who answers a task, one of the candidates."""
+        return candidates[int(self.view.rng.integers(len(candidates)))]
+
+    def stop(self) -> None:  # noqa: B027
+        """Called once at the end, after the last news."""
+
+    def verdicts(self) -> Mapping[int, int]:
+        """Labels, by task, that overrule the estimator's."""
+        return {}

@@ -1,0 +1,1 @@
+"""The simulated marketplace. It holds the truth during a run, and alone uses SimPy."""

@@ -1,0 +1,64 @@
+"""Crowd models, one per file, and their names."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from adaptive.data.errors import InputError, suggestion
+from adaptive.data.settings import build, values_of
+from adaptive.supplies.marketplace.crowds.confusion import Confusion
+from adaptive.supplies.marketplace.crowds.difficulty import Difficulty
+from adaptive.supplies.marketplace.crowds.fitted import Fitted
+from adaptive.supplies.marketplace.crowds.function import Function
+from adaptive.supplies.marketplace.crowds.gaussian import Gaussian
+from adaptive.supplies.marketplace.crowds.labellers import Labellers
+from adaptive.supplies.marketplace.crowds.logistic import Logistic
+from adaptive.supplies.marketplace.crowds.low_rank import LowRank
+from adaptive.supplies.marketplace.crowds.mix_ins import MixedCrowd, MixIns
+from adaptive.supplies.marketplace.crowds.model import CrowdModel
+from adaptive.supplies.marketplace.crowds.monotone import Monotone
+from adaptive.supplies.marketplace.crowds.one_coin import OneCoin
+from adaptive.supplies.marketplace.crowds.types import Types
+
+CROWD_MODELS: dict[str, type[CrowdModel]] = {
+    "difficulty": Difficulty,
+    "labellers": Labellers,
+    "one-coin": OneCoin,
+    "confusion": Confusion,
+    "types": Types,
+    "monotone": Monotone,
+    "gaussian": Gaussian,
+    "logistic": Logistic,
+    "low-rank": LowRank,
+    "fitted": Fitted,
+    "function": Function,
+}
+
+
+def make_crowd(table: Mapping[str, Any], n_classes: int, where: str) -> CrowdModel:
+    values = dict(table)
+    name = str(values.pop("model", "difficulty"))
+    if name not in CROWD_MODELS:
+        raise InputError(f"{where}.model: unknown model {name!r}. {suggestion(name, CROWD_MODELS)}")
+    mix_keys = [field.name for field in fields(MixIns)]
+    known = [field.name for field in fields(CROWD_MODELS[name])] + mix_keys  # type: ignore[arg-type]
+    for key in values:
+        if key not in known:
+            raise InputError(f"{where}.{key}: unknown key. {suggestion(key, known)}")
+    mix = build(MixIns, {key: values.pop(key) for key in mix_keys if key in values}, where)
+    model = build(CROWD_MODELS[name], values, where)
+    if mix != MixIns():
+        model = MixedCrowd(model, mix)
+    try:
+        model.check(n_classes)
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
+    return model
+
+
+def crowd_table(model: CrowdModel) -> dict[str, Any]:
+    """The table from which `make_crowd` makes this model again, with its defaults filled in."""
+    if isinstance(model, MixedCrowd):
+        return {**crowd_table(model.honest), **values_of(model.mix)}
+    name = next(name for name, cls in CROWD_MODELS.items() if cls is type(model))
+    return {"model": name, **values_of(model)}

@@ -1,0 +1,103 @@
+"""The tables of a scenario that describe the world. Defaults are those of public vote sets."""
+
+from dataclasses import field
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from adaptive.data.limits import MAX_CELLS, MAX_CLASSES, MAX_TASKS
+from adaptive.data.settings import Count, Flag, Hours, Probability, settings
+from adaptive.data.terms import Fee, Pool
+from adaptive.supplies.marketplace.spread import check_shares
+
+Rate = Annotated[float, Field(strict=True, ge=0, le=1e7)]
+LogSd = Annotated[float, Field(strict=True, ge=0, le=3)]
+
+
+def _class_names(value: Any) -> Any:
+    if type(value) is int:
+        if not 2 <= value <= MAX_CLASSES:
+            raise ValueError(f"there must be 2 to {MAX_CLASSES} classes, not {value}.")
+        return [str(number) for number in range(value)]
+    if isinstance(value, list | tuple):
+        return [str(name) if type(name) is int else name for name in value]
+    raise ValueError(f"give a number of classes or a list of names, not {value!r}.")
+
+
+@settings
+class TaskSettings:
+    count: Annotated[int, Field(strict=True, ge=1, le=MAX_TASKS)] = 1000
+    classes: Annotated[
+        tuple[str, ...], Field(min_length=2, max_length=MAX_CLASSES), BeforeValidator(_class_names)
+    ] = ("0", "1")
+    shares: tuple[Probability, ...] | None = None
+    arrival: Literal["at-once", "poisson", "bursts"] = "at-once"
+    per_hour: Annotated[float, Field(strict=True, ge=1e-3, le=1e9)] = 1000.0
+    burst_size: Count = 100
+    prelabel_accuracy: Probability | None = None
+
+    def __post_init__(self) -> None:
+        if len(set(self.classes)) < len(self.classes) or "" in self.classes:
+            raise ValueError("each of the classes needs a name of its own.")
+        check_shares(self.shares, len(self.classes), "classes")
+        if self.count * len(self.classes) > MAX_CELLS:
+            raise ValueError(f"count × classes may be at most {MAX_CELLS:,}.")
+
+    @property
+    def arrival_hours(self) -> float:
+        return 0.0 if self.arrival == "at-once" else self.count / self.per_hour
+
+
+@settings
+class PlatformSettings:
+    fee: Fee = 0.0
+    page_size: Annotated[int, Field(strict=True, ge=1, le=10_000)] = 10
+    expiry_minutes: Annotated[float, Field(strict=True, ge=0.001, le=1e6)] = 30.0
+
+
+@settings
+class PoolSettings(Pool):
+    skill: dict[str, Any] = field(default_factory=dict)
+    visits_per_hour: Rate = 60.0
+    burstiness: Annotated[float, Field(strict=True, ge=0.01, le=10)] = 1.4
+    answers_per_visit: Annotated[float, Field(strict=True, ge=1, le=1e7)] = 10.0
+    answers_log_sd: LogSd = 1.0
+    seconds_per_answer: Annotated[float, Field(strict=True, ge=0.001, le=1e6)] = 20.0
+    seconds_log_sd_between: LogSd = 0.8
+    seconds_log_sd_within: LogSd = 0.6
+    abandon_share: Probability = 0.02
+    return_share: Annotated[float, Field(strict=True, ge=0, le=0.99)] = 0.3
+    return_hours: Hours = 48.0
+
+    def terms(self) -> Pool:
+        """The part that a buyer knows."""
+        return Pool(
+            name=self.name, price=self.price, prices=self.prices, size=self.size, role=self.role
+        )
+
+
+@settings
+class ModelSettings:
+    """A pool with `role = "model"`. At a price of 0, its answers come with the tasks."""
+
+    name: str = "model"
+    role: Literal["model"] = "model"
+    price: Annotated[float, Field(strict=True, ge=0, le=1e6)] = 0.001
+    accuracy: Probability = 0.8
+    overconfidence: Annotated[float, Field(strict=True, ge=0.01, le=100)] = 1.0
+    shared_errors: Probability = 0.5
+    shared_with_crowd: Probability = 0.3
+    labels_only: Flag = False
+    delay_seconds: Annotated[float, Field(strict=True, ge=0, le=1e6)] = 2.0
+    answers_per_minute: Annotated[float, Field(strict=True, ge=0.01, le=1e9)] = 600.0
+
+    def __post_init__(self) -> None:
+        if 0 < self.price < 1e-6:
+            raise ValueError("price must be at least a millionth, or 0 if it is already paid for.")
+
+    @property
+    def paid_for(self) -> bool:
+        return not self.price
+
+    def terms(self) -> Pool:
+        return Pool(name=self.name, price=self.price, role=self.role)

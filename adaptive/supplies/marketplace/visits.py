@@ -1,0 +1,68 @@
+"""When a pool's workers turn up. It does not depend on what any policy does."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from adaptive.data.limits import MAX_HOURS
+from adaptive.supplies.draws import stream, uniforms
+from adaptive.supplies.marketplace.settings import PoolSettings
+from adaptive.supplies.marketplace.world import HOUR
+
+_CHUNK = 512
+_RETURN_SHAPE = 4.0  # few come back within a day, and most within three
+
+
+class Visit(NamedTuple):
+    time: int
+    worker: int
+    abandons: float  # the page, counted from 0, that the worker would walk away from
+
+
+def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
+    """Gaps are gamma, with `burstiness` as their coefficient of variation.
+
+    In a pool with a size, each visit is by a random member. Otherwise it is by a newcomer, and
+    some visitors come back later, on top of the stated rate. Nobody comes after MAX_HOURS.
+    """
+    if pool.visits_per_hour < 1e-9:
+        return
+    rng = stream(seed, f"visits of {pool.name}")
+    shape = pool.burstiness**-2
+    newcomers = count()
+    returns: list[tuple[int, int]] = []
+    clock = 0.0
+
+    def chances() -> Iterator[tuple[float, list[float]]]:
+        again = stream(seed, f"habits of {pool.name}")
+        while True:
+            delays = again.gamma(_RETURN_SHAPE, pool.return_hours * HOUR / _RETURN_SHAPE, _CHUNK)
+            yield from zip(delays.tolist(), uniforms(again, _CHUNK, 3).tolist(), strict=True)
+
+    habits = chances()
+
+    def visit(time: int, worker: int | None) -> Visit:
+        delay, (member, comes_back, gives_up) = next(habits)
+        if worker is None:
+            worker = next(newcomers) if pool.size is None else int(member * pool.size)
+        if pool.size is None and comes_back < pool.return_share:
+            heapq.heappush(returns, (time + 1 + round(delay), worker))
+        return Visit(time, worker, _first_abandoned_page(gives_up, pool.abandon_share))
+
+    while True:
+        for gap in rng.gamma(shape, HOUR / pool.visits_per_hour / shape, _CHUNK).tolist():
+            clock += gap
+            if clock > MAX_HOURS * HOUR:
+                return
+            now = round(clock)
+            while returns and returns[0][0] <= now:
+                yield visit(*heapq.heappop(returns))
+            yield visit(now, None)
+
+
+def _first_abandoned_page(u: float, share: float) -> float:
+    if share < 1e-12 or share == 1:
+        return 0 if share == 1 else math.inf
+    return math.floor(math.log(u) / math.log1p(-share))

@@ -1,0 +1,105 @@
+"""Comparing a campaign's labels with answers that it never sees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.votes import NO_LABEL
+from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.labels import Labels
+from adaptive.theory.by_class import scored_by_class
+
+_CHECKPOINTS = 20
+_PROGRESS_STEP = 0.002
+
+Progress = Callable[[float], None]  # told the share of the budget that is spent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`summary` is what `run --json` prints."""
+
+    summary: dict[str, Any]
+    labels: Labels
+    _answers_by_pool: dict[str, int] = field(default_factory=dict, repr=False, compare=False)
+
+
+def calibration_error(confidence: Floats, right: Floats) -> float:
+    """The mean gap between confidence and accuracy, in ten equal bins."""
+    bins = np.minimum((confidence * 10).astype(int), 9)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+class Scorer:
+    """`answers` has a class for each task, or NO_LABEL where there is none to score against."""
+
+    def __init__(self, answers: Ints, measure: str, guesses: Ints | None = None) -> None:
+        self._answers = answers
+        self._scored = np.flatnonzero(answers != NO_LABEL)
+        self._measure = measure
+        self._guesses = guesses
+
+    def share_right(self, labels: Ints) -> dict[str, Any]:
+        if not len(self._scored):
+            return {self._measure: None}
+        if len(labels) < len(self._answers):  # tasks to come would get what a voteless task gets
+            commonest = np.bincount(labels, minlength=1).argmax()
+            rest = (
+                np.full(len(self._answers), commonest) if self._guesses is None else self._guesses
+            )
+            labels = np.concatenate([labels, rest[len(labels) :]])
+        return {self._measure: float((labels == self._answers)[self._scored].mean())}
+
+    def final(self, labels: Labels) -> dict[str, Any]:
+        scores = {**self.share_right(labels.label_index), "scored_tasks": len(self._scored)}
+        if self._measure == "accuracy" and len(self._scored):
+            right = (labels.label_index == self._answers)[self._scored].astype(float)
+            scores["calibration_error"] = calibration_error(labels.confidence[self._scored], right)
+            given, truth = labels.label_index[self._scored], self._answers[self._scored]
+            scores["by_class"] = scored_by_class(labels.classes, given, truth)
+        return scores
+
+
+class Observer:
+    """Follows a campaign's spending: shows progress, writes checkpoints and ends the run."""
+
+    def __init__(
+        self, campaign: DrivenCampaign, scorer: Scorer, budget: float, progress: Progress | None
+    ) -> None:
+        self._campaign = campaign
+        self._scorer = scorer
+        self._budget = budget
+        self._progress = progress
+        self._shown = 0.0
+        self._next_checkpoint = 1
+        self._marks = [(0.0, 0.0)]  # money spent, and when
+
+    def after_votes(self, time: float) -> None:
+        campaign = self._campaign
+        share = campaign.spent / self._budget
+        if self._progress and share >= self._shown + _PROGRESS_STEP:
+            self._progress(share)
+            self._shown = share
+        if self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS:
+            self._next_checkpoint = int(share * _CHECKPOINTS) + 1
+            self._marks.append((campaign.spent, time))
+            if campaign.logged:
+                campaign.checkpoint(self._scorer.share_right(campaign.quick_labels()))
+
+    def finish(
+        self, reason: str, time: float, measures: Callable[[Labels], dict[str, Any]]
+    ) -> Outcome:
+        labels, satisfied = self._campaign.end(time)
+        self._campaign.checkpoint(self._scorer.share_right(labels.label_index))
+        spent, last_vote = self._campaign.spent, self._campaign.last_vote_time
+        halfway = np.interp(spent / 2, *np.transpose([*self._marks, (spent, last_vote)]))
+        scores = {
+            "halfway": round(float(halfway), 3),
+            **self._scorer.final(labels),
+            **measures(labels),
+        }
+        summary = self._campaign.summarise(labels, "finished" if satisfied else reason, scores)
+        return Outcome(summary, labels, self._campaign.answers_by_pool)
