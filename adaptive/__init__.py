@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from adaptive.data.errors import AdaptiveCrowdError, InputError, PluginError
     from adaptive.data.terms import Gold, Pool, Terms
     from adaptive.data.votes import Votes
-    from adaptive.engine.live import Campaign
+    from adaptive.engine.campaign import Campaign
     from adaptive.estimators.blocks.matrix import estimate_matrix
     from adaptive.estimators.estimator import Estimate, Estimator
     from adaptive.experiments.compare import compare
@@ -57,7 +57,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "engine.live": ("Campaign",),
+    "engine.campaign": ("Campaign",),
     "data.errors": ("AdaptiveCrowdError", "InputError", "PluginError"),
     "estimators.estimator": ("Estimate", "Estimator"),
     "policies.page": ("Page",),

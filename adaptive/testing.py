@@ -11,10 +11,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints
+from adaptive.data.table import PRELABELS, Table
 from adaptive.data.terms import Terms
-from adaptive.data.votes import NO_LABEL, Votes, VoteStore
-from adaptive.engine.driven import DrivenCampaign
+from adaptive.data.votes import Votes
+from adaptive.engine.campaign import Campaign
 from adaptive.estimators import make_estimator
 from adaptive.estimators.beliefs import Beliefs, checked_fit
 from adaptive.estimators.blocks.regroup import denoised_support
@@ -105,7 +107,7 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
     """The votes that were bought, and the accuracy. Three workers hold pages at a time."""
     truth, answers = case.world()
     terms = Terms(budget=case.tasks * case.votes_per_task, expected_tasks=case.tasks)
-    campaign = DrivenCampaign([str(label) for label in range(case.classes)], terms, policy=policy)
+    campaign = Campaign([str(label) for label in range(case.classes)], terms, policy=policy)
     tasks = [str(task) for task in range(case.tasks)]
     guesses = dict(zip(tasks, map(str, answers[:, -1]), strict=True)) if case.prelabels else None
     rng = np.random.default_rng(1)
@@ -132,7 +134,7 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
         if campaign.spent >= terms.budget and len(arrived) == case.tasks:
             break
     campaign.add_tasks(tasks, prelabels=guesses)
-    return bought, float((campaign.end(60.0 * _VISITS)[0].label_index == truth).mean())
+    return bought, float((campaign.finish(time=60.0 * _VISITS).label_index == truth).mean())
 
 
 def check_estimator(estimator: str | type[Estimator] | Estimator) -> None:
@@ -172,18 +174,18 @@ def check_estimator(estimator: str | type[Estimator] | Estimator) -> None:
 def _collect(estimator: Estimator, case: _Case) -> tuple[Ints, Votes, Floats]:
     """Feed in tasks and votes as a campaign does, with warm starts and updates between fits."""
     truth, answers = case.world()
-    store, rng = VoteStore(case.classes), np.random.default_rng(1)
-    beliefs, numbers = Beliefs(estimator, store), dict[int, int]()
+    table, rng = Table([*map(str, range(case.classes))]), np.random.default_rng(1)
+    beliefs = Beliefs(estimator, table)
     online: Floats = np.empty((0, case.classes))
     for task in range(case.tasks):
-        store.add_tasks([int(answers[task, -1]) if case.prelabels else NO_LABEL])
-        for worker in rng.permutation(case.workers)[: case.votes_per_task].tolist():
-            if worker not in numbers:
-                numbers[worker] = len(numbers)
-                store.worker_pool.append(0)
-            store.add([(task, numbers[worker], int(answers[task, worker]))])
-        online = _checked(beliefs.probabilities(slice(None)), store.support.shape)
-    return truth, store.snapshot(), online
+        table.add_tasks([str(task)])
+        if case.prelabels:
+            table.add(Answers.of([task], table.model(PRELABELS), answers[task, -1:]))
+        workers = rng.permutation(case.workers)[: case.votes_per_task]
+        sources = [table.worker(str(worker)) for worker in workers]
+        table.add(Answers.of([task] * len(sources), sources, answers[task, workers]))
+        online = _checked(beliefs.probabilities(slice(None)), (task + 1, case.classes))
+    return truth, table.votes(), online
 
 
 def _probabilities(estimator: Estimator, votes: Votes) -> Floats:

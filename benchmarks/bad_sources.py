@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.data.assistance import Assistance, TaskRows, spread_evenly
+from adaptive.data.answers import spread_evenly
+from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.experiments.run import simulate
 from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.scenario import Scenario

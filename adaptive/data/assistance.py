@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from adaptive.data.arrays import Floats, Ints
-
-BARE_LABEL = 0.8  # the probability that a model's label stands for, if it comes with none
+from adaptive.data.answers import Answers
+from adaptive.data.arrays import Floats
+from adaptive.data.table import GOLD, KNOWN, PRELABELS, Table
 
 
 class TaskRows(NamedTuple):
@@ -25,24 +23,20 @@ class Assistance:
     known: Mapping[str, str] = field(default_factory=dict)
     gold: frozenset[str] = frozenset()  # those of the known tasks that are gold questions
 
-
-def spread_evenly(label: Ints, n_classes: int, confidence: Floats | float = BARE_LABEL) -> Floats:
-    """Probabilities for labels, which stay the likeliest class however low the confidence."""
-    top = np.broadcast_to(np.clip(confidence, min(1.02 / n_classes, 1), 1), len(label))
-    rows = np.repeat((1 - top[:, None]) / max(n_classes - 1, 1), n_classes, axis=1)
-    rows[np.arange(len(label)), label] = top
-    return rows.astype(np.float32)
-
-
-def covered(rows: Floats) -> Ints:
-    """The tasks that a model has answered, or that have features. The others' rows are NaN."""
-    return np.flatnonzero(~np.isnan(rows[:, 0]))
-
-
-def guesses(prelabel: Ints, models: Sequence[Floats]) -> Ints:
-    """The pre-labels, and where there is none, the label that the models favour on average."""
-    if not models:
-        return prelabel
-    total = sum(map(np.nan_to_num, models), np.zeros(models[0].shape, np.float32))
-    filled = np.where((prelabel < 0) & total.any(axis=1), total.argmax(axis=1), prelabel)
-    return filled.astype(prelabel.dtype)
+    def answers(self, table: Table, prelabels: Mapping[str, str] | None = None) -> list[Answers]:
+        index, number = table.task_index, {name: n for n, name in enumerate(table.classes)}
+        batches = [
+            Answers.of_model([index[task] for task in rows.tasks], table.model(name), rows.values)
+            for name, rows in self.models.items()
+        ]
+        labelled = {
+            KNOWN: {task: label for task, label in self.known.items() if task not in self.gold},
+            GOLD: {task: label for task, label in self.known.items() if task in self.gold},
+            PRELABELS: {task: label for task, label in (prelabels or {}).items() if task in index},
+        }
+        for name, labels in labelled.items():
+            if labels:
+                source = table.model(name) if name == PRELABELS else table.buyer(name)
+                tasks, given = [index[t] for t in labels], [number[n] for n in labels.values()]
+                batches.append(Answers.of(tasks, source, given))
+        return batches

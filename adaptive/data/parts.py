@@ -33,9 +33,6 @@ def make_part(
     base: type[T], built_in: Mapping[str, type[T]], name: str, values: Any, where: str
 ) -> T:
     role = base.__name__.lower()
-    if name.startswith("adaptive."):  # a stored path to one of ours, whose module may have moved
-        by_class = {cls.__name__: short for short, cls in built_in.items()}
-        name = by_class.get(name.partition(":")[2], name)
     if ":" in name:
         cls = import_object(name)
         if not (isinstance(cls, type) and issubclass(cls, base)):

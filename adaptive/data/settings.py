@@ -28,10 +28,6 @@ Hours = Annotated[float, Field(strict=True, ge=1e-6, le=MAX_HOURS)]
 Flag = Annotated[bool, Field(strict=True)]
 
 
-# Marks a field that format 1 lacked. While it has its default, logs and fingerprints leave it out.
-ADDED = {"added": True}
-
-
 def _file_name(name: str) -> str:
     # In TOML, "data\truth.csv" holds a tab.
     if any(character < " " for character in name):
@@ -125,16 +121,10 @@ def _explain(error: ValidationError, where: str) -> str:
     return f"{path}: {message[0].lower()}{message[1:]}, but is {repr(first['input'])[:80]}."
 
 
-def _unused(field: dataclasses.Field[Any], value: Any) -> bool:
-    make = field.default_factory
-    return "added" in field.metadata and value == (make() if callable(make) else field.default)
-
-
 def values_of(part: Any) -> Any:
     """A part's settings as plain data, for the log."""
     if dataclasses.is_dataclass(part) and not isinstance(part, type):
-        fields = (f for f in dataclasses.fields(part) if not _unused(f, getattr(part, f.name)))
-        return {f.name: values_of(getattr(part, f.name)) for f in fields}
+        return {f.name: values_of(getattr(part, f.name)) for f in dataclasses.fields(part)}
     if isinstance(part, Mapping):
         return {str(key): values_of(value) for key, value in part.items()}
     if isinstance(part, list | tuple):

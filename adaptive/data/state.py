@@ -1,6 +1,7 @@
-"""Who and what is in a job: its tasks, its workers, and who was asked what."""
+"""A job under way: its table, its money, and who was asked what."""
 
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -8,17 +9,19 @@ import numpy as np
 
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError, suggestion
-from adaptive.data.ledger import Ledger
+from adaptive.data.ledger import Ledger, pool_of
 from adaptive.data.limits import MAX_VOTES
+from adaptive.data.table import Table
 from adaptive.data.terms import Terms
-from adaptive.data.votes import VoteStore
 
 ANYONE = -1  # stands for the worker of an assignment that anybody may answer
-STRANGER = -2  # stands for a worker who has no number yet
+_MOST_PACKED = 256
+
+Hold = tuple[int, float]  # an assignment: the ledger's item, and when it was made
 
 
 class Backlog(NamedTuple):
-    """Where a campaign is one round of a longer job: its open tasks, and their votes so far."""
+    """Where the engine buys one round of a longer job: its open tasks, and their votes so far."""
 
     tasks: int
     votes: int
@@ -41,58 +44,128 @@ def miss_costs(
     return np.array(costs, float) if len(set(costs)) > 1 else None
 
 
-class CampaignState:
-    """Plain lists, because assignment touches one element at a time."""
+class JobState:
+    """To have *had* a task is to have answered it or to hold it.
+
+    Handing out a page touches only its worker's entries. The tasks' counts follow when read.
+    """
 
     def __init__(
         self, classes: Sequence[str], terms: Terms, backlog: Backlog | None = None
     ) -> None:
-        self.classes = list(classes)
         self.terms = terms
         self.backlog = backlog
+        self.table = Table(classes, terms.pools)
         self.ledger = Ledger(terms)
-        roles = [pool.role for pool in terms.pools]
-        self.store = VoteStore(
-            len(classes),
-            tuple(pool.price / terms.pools[0].price for pool in terms.pools),
-            tuple(pool for pool, role in enumerate(roles) if role == "expert"),
-        )
-        # For each pool that is a model, the tasks that it has answered or holds.
-        self.modelled = {pool: set[int]() for pool, role in enumerate(roles) if role == "model"}
         self.miss_cost = miss_costs(terms.miss_cost, classes)
-        self.known_as_gold: set[int] = set()
         self.time = 0.0
-        self.task_ids: list[str] = []
-        self.task_index: dict[str, int] = {}
-        self.worker_ids: list[str] = []
-        self.worker_index: dict[str, int] = {}
-        self.asked: list[tuple[int, ...]] = []  # for each task, who has answered it or holds it
-        self.cap: list[int] = []
-        self.load: list[int] = []  # for each worker, tasks answered or held
+        self.cap: list[int] = []  # for each task, the most people who may have it
+        self.capped = terms.max_votes_per_task is not None
+        self.load: dict[int, int] = {}  # by worker, the tasks that they have had, without gold
+        self.held: dict[int, dict[int, Hold]] = {}  # by source, and then by task
+        self.offered: dict[int, list[Hold]] = {}  # to anybody, by task, oldest first
+        # A model has a task once, whatever name it answers under, so these are by pool.
+        self.modelled = {n: set[int]() for n, p in enumerate(terms.pools) if p.role == "model"}
+        self._had: dict[int, set[int]] = {}  # by worker
+        self._packed: dict[int, array[int]] = {}  # the same, for workers who are away
+        self._asked = array("i")  # for each task, the people who have had it
+        self._asked_of = {n: array("i") for n, pool in enumerate(terms.pools) if pool.size}
+        self._uncounted: dict[int, list[int]] = {}  # tasks, by pool
 
-    def add_tasks(self, ids: Sequence[str], prelabels: Sequence[int]) -> range:
-        new = range(len(self.task_ids), len(self.task_ids) + len(ids))
-        self.task_ids += ids
-        self.task_index.update(zip(ids, new, strict=True))
-        self.asked += [()] * len(ids)
+    def add_tasks(self, ids: Sequence[str]) -> range:
+        for counts in (self._asked, *self._asked_of.values()):
+            counts.frombytes(bytes(counts.itemsize * len(ids)))
         self.cap += [self.terms.max_votes_per_task or MAX_VOTES] * len(ids)
-        self.store.add_tasks(prelabels)
-        return new
+        return self.table.add_tasks(ids)
 
-    def add_class(self, name: str) -> None:
-        self.classes.append(name)
-        self.miss_cost = miss_costs(self.terms.miss_cost, self.classes)
-        self.store.add_class()
+    def set_cap(self, task: int, cap: int) -> None:
+        self.cap[task], self.capped = cap, True
 
-    def worker(self, name: str, pool: int) -> int:
-        index = self.worker_index.setdefault(name, len(self.worker_ids))
-        if index == len(self.worker_ids):
-            self.worker_ids.append(name)
-            self.store.worker_pool.append(pool)
-            self.load.append(0)
-        return index
+    def asked(self, pool: int | None = None) -> "array[int]":
+        """For each task, the people who have had it: all, or those of a pool that has a size."""
+        while self._uncounted:
+            own, tasks = self._uncounted.popitem()
+            for counts in filter(None, (self._asked, self._asked_of.get(own))):
+                np.add.at(np.frombuffer(counts, np.intc), tasks, np.intc(1))
+        return self._asked if pool is None else self._asked_of[pool]
 
-    def unask(self, task: int, worker: int) -> None:
-        asked = self.asked[task]
-        place = asked.index(worker)
-        self.asked[task] = asked[:place] + asked[place + 1 :]
+    def had(self, source: int, pool: int = 0) -> set[int]:
+        if pool in self.modelled:
+            return self.modelled[pool]
+        if (tasks := self._had.get(source)) is None:
+            tasks = self._had[source] = set(self._packed.pop(source, ()))
+        return tasks
+
+    def rest(self, worker: int) -> None:
+        """A set takes twenty times the memory of an array. A small one is quick to make again."""
+        if not self.held.get(worker, True):
+            del self.held[worker]
+        if 0 < len(self._had.get(worker, ())) <= _MOST_PACKED:
+            self._packed[worker] = array("i", list(self._had.pop(worker)))
+
+    def mark(self, task: int, source: int, pool: int, change: int = 1) -> None:
+        """Note that the source has had the task, or with -1 that it has not."""
+        if source != ANYONE:
+            had = self.had(source, pool)
+            had.add(task) if change > 0 else had.discard(task)
+        if task < 0 or pool in self.modelled:
+            return
+        self._asked[task] += change
+        if source != ANYONE:
+            self.load[source] = self.load.get(source, 0) + change
+            pool = self.table.source_pool[source]
+        if pool in self._asked_of:
+            self._asked_of[pool][task] += change
+
+    def assign(self, task: int, source: int, item: int) -> None:
+        """Hand out one task and reserve its price, with no check."""
+        self.mark(task, source, pool_of(item))
+        self.ledger.reserve(item)
+        if source == ANYONE:
+            self.offered.setdefault(task, []).append((item, self.time))
+        else:
+            self.held.setdefault(source, {})[task] = item, self.time
+
+    def assign_all(self, tasks: list[int], worker: int, pool: int, item: int) -> bool:
+        """`assign` for a person's tasks at once. False, and nothing done, if any is a repeat."""
+        holds, had = dict.fromkeys(tasks, (item, self.time)), self.had(worker)
+        if len(holds) < len(tasks) or not had.isdisjoint(tasks):
+            return False
+        had.update(holds)
+        if (held := self.held.setdefault(worker, holds)) is not holds:
+            held.update(holds)
+        self._uncounted.setdefault(pool, []).extend(tasks)
+        self.load[worker] = self.load.get(worker, 0) + len(tasks)
+        self.ledger.reserve(item, len(tasks))
+        return True
+
+    def holds(self, task: int, source: int) -> bool:
+        return task in self.held.get(source, ())
+
+    def take(self, task: int, source: int, pool: int | None = None) -> int | None:
+        """Remove an assignment, if there is one, and give its item. `pool` picks among anyone's."""
+        if source != ANYONE:
+            hold = self.held.get(source, {}).pop(task, None)
+            return hold and hold[0]
+        offers = self.offered.get(task, [])
+        for place, (item, _) in enumerate(offers):
+            if pool is None or pool_of(item) == pool:
+                del offers[place]
+                if not offers:
+                    del self.offered[task]
+                return item
+        return None
+
+    def release(self, task: int, source: int, pool: int | None = None) -> int | None:
+        """`take`, for an assignment that will not be answered. Its money is free again."""
+        if (item := self.take(task, source, pool)) is not None:
+            self.ledger.release(item)
+            self.mark(task, source, pool_of(item), -1)
+        return item
+
+    def assignments(self) -> Iterator[tuple[int, int, Hold]]:
+        """The task, the source and the terms of each one that is out."""
+        for task, offers in self.offered.items():
+            yield from ((task, ANYONE, hold) for hold in offers)
+        for source, held in self.held.items():
+            yield from ((task, source, hold) for task, hold in held.items())

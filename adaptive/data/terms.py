@@ -7,7 +7,6 @@ from pydantic import Field
 
 from adaptive.data.limits import MAX_POOLS, MAX_TASKS, MAX_WORKERS
 from adaptive.data.settings import (
-    ADDED,
     Count,
     Money,
     Positive,
@@ -41,7 +40,7 @@ class Pool:
         default_factory=dict
     )
     size: PoolSize | None = None
-    role: PoolRole = field(default="crowd", metadata=ADDED)
+    role: PoolRole = "crowd"
 
 
 @public
@@ -70,7 +69,7 @@ class Terms:
     max_tasks_per_worker: Count | None = None
     gold: Gold = field(default_factory=Gold)
     # By class: what it costs to miss a task of that class, where missing any other costs 1.
-    miss_cost: dict[str, Positive] = field(default_factory=dict, metadata=ADDED)
+    miss_cost: dict[str, Positive] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len({pool.name for pool in self.pools}) < len(self.pools):

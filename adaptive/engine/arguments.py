@@ -48,6 +48,18 @@ def number(given: Any, name: str, least: float, most: float) -> float:
     return float(value)
 
 
+def time(given: Any) -> float:
+    if not (isinstance(given, float | int | np.floating | np.integer) and math.isfinite(given)):
+        raise InputError(f"time must be a number of seconds, not {given!r}.")
+    return float(given)
+
+
+def label(name: Any, classes: list[str]) -> int:
+    if not isinstance(name, str) or name not in classes:
+        raise InputError(f"Unknown label {name!r}. {suggestion(str(name), classes)}")
+    return classes.index(name)
+
+
 def labels_by_task(given: Any, name: str) -> dict[str, str]:
     if not hasattr(given, "items") or hasattr(given, "columns"):
         raise InputError(f"{name} must map ids to labels: a dict, or a Series indexed by id.")
@@ -85,13 +97,11 @@ def features(given: Any, count: int, earlier: Growing | None) -> Floats:
     return rows
 
 
-def probabilities(given: Mapping[Any, Any], classes: Mapping[str, int]) -> Floats:
+def probabilities(given: Mapping[Any, Any], classes: list[str]) -> Floats:
     """One row, from a model's probability for each class. Those that are left out have none."""
     row = np.zeros((1, len(classes)), np.float32)
     for name, value in given.items():
-        if name not in classes:
-            raise InputError(f"Unknown label {name!r}. {suggestion(str(name), classes)}")
-        row[0, classes[name]] = (
+        row[0, label(name, classes)] = (
             value if isinstance(value, Real) and 0 <= float(value) <= 1 else np.nan
         )
     if not abs(row.sum() - 1) <= 0.02:

@@ -1,25 +1,30 @@
-"""The lines that a campaign writes to its log, other than decisions."""
+"""The lines that the engine writes to its log."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, chunks
-from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.answers import Numbers
+from adaptive.data.arrays import Floats, Ints, chunks
 from adaptive.data.ledger import UNITS
 from adaptive.data.parts import describe
 from adaptive.data.settings import values_of
-from adaptive.data.state import CampaignState
+from adaptive.data.state import ANYONE, JobState
+from adaptive.data.table import Form
+from adaptive.data.terms import KINDS, Kind
+from adaptive.engine.appraisal import appraise
+from adaptive.engine.door import Admitted
 from adaptive.engine.labels import Labels
 from adaptive.estimators import ESTIMATORS
+from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.estimator import Estimator
-from adaptive.log.writing import PLAIN_FORMAT, Event, EventLog
+from adaptive.log.writing import FORMAT, Coded, Event, EventLog
 from adaptive.policies import POLICIES
-from adaptive.policies.outbox import ClosedBlock
+from adaptive.policies.outbox import ClosedBlock, Decision, Note, Outbox
 from adaptive.policies.policy import Policy
 
 
@@ -28,259 +33,248 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in ("adaptive-crowd", "numpy", "scipy", "simpy")}
 
 
-def parts(policy: Policy, estimator: Estimator) -> dict[str, Any]:
-    return {"policy": describe(policy, POLICIES), "estimator": describe(estimator, ESTIMATORS)}
+def _stretches(*columns: Ints | Floats | None) -> tuple[Ints, Ints]:
+    """The first row of each stretch in which no column changes, and each row's stretch."""
+    given = [column for column in columns if column is not None]
+    starts = np.zeros(len(given[0]), bool)
+    starts[0] = True
+    for column in given:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts.nonzero()[0], starts.cumsum() - 1
 
 
-def started(
-    log: EventLog, state: CampaignState, policy: Policy, estimator: Estimator, seed: int
-) -> dict[str, Any]:
-    """Returns the names by which the summary knows this run."""
-    named = parts(policy, estimator)
-    fields = {
-        "format": PLAIN_FORMAT,
-        "detail": "votes" if log.detailed else "checkpoints",
-        "seed": seed,
-        "policy_seed": seed,
-        "versions": versions(),
-        "source": {"kind": "live", "name": "live"},
-        "label": named["policy"]["name"],
-        **named,
-        "classes": state.classes,
-        "terms": values_of(state.terms),
-        "votes_per_task": round(policy.view.votes_per_task(), 6),
-        **log.header,
-    }
-    log.write("run_started", time=0.0, **fields)
-    log.flush()
-    return {
-        "policy": fields["label"],
-        "estimator": named["estimator"]["name"],
-        "seed": fields["seed"],
-    }
+class Journal:
+    """`watcher` is shown each of the policy's notes, whether or not there is a log."""
 
+    def __init__(self, log: EventLog, state: JobState) -> None:
+        self.log = log
+        self.watcher: Callable[[Note], None] | None = None
+        self._state, self._table = state, state.table
+        self._pools = [pool.name for pool in state.terms.pools]
+        self._costs = [price / UNITS for price in state.ledger.item_prices]
+        self._names: dict[str, Any] = {}  # by which the summary knows this run
+        self._checkpointed = 0
 
-def note(log: EventLog, state: CampaignState, event: str, **fields: Any) -> None:
-    if log.detailed:
-        log.write_all([{"event": event, "time": state.time, **fields}])
-
-
-def arrived(
-    log: EventLog,
-    state: CampaignState,
-    tasks: Sequence[str],
-    prelabels: Mapping[str, str],
-    features: Floats | None,
-) -> None:
-    time = state.time
-    for part in chunks(len(tasks) * log.detailed):
-        events: list[Event] = [
-            {"event": "task_arrived", "time": time, "task": task} for task in tasks[part]
-        ]
-        for event in events if prelabels else ():
-            if event["task"] in prelabels:
-                event["prelabel"] = prelabels[event["task"]]
-        if features is not None:
-            for event, row in zip(events, features[part].tolist(), strict=True):
-                event["features"] = row
-        if log.annotate:
-            log.annotate(events)
-        log.write_all(events)
-
-
-def assisted(log: EventLog, state: CampaignState, given: Assistance) -> None:
-    for name, rows in given.models.items():
-        _by_task(log, state, "model_answer", "probabilities", rows, model=name)
-    if given.features:
-        _by_task(log, state, "features_added", "features", given.features)
-    for task, label in given.known.items():
-        note(log, state, "label_known", task=task, label=label)
-
-
-def model_bought(
-    log: EventLog,
-    state: CampaignState,
-    worker: int,
-    tasks: list[int],
-    probabilities: Floats,
-    asked: bool,
-) -> None:
-    pool, rows = (
-        state.store.worker_pool[worker],
-        TaskRows([state.task_ids[t] for t in tasks], probabilities),
-    )
-    bought = {
-        "worker": state.worker_ids[worker],
-        "cost": state.ledger.prices[pool]["model"] / UNITS,
-        **({} if asked else _unasked(state)),
-    }
-    _by_task(
-        log,
-        state,
-        "model_answer",
-        "probabilities",
-        rows,
-        model=state.terms.pools[pool].name,
-        **bought,
-    )
-
-
-def _unasked(state: CampaignState) -> dict[str, Any]:
-    return {"unasked": True, "overrun": state.ledger.overrun / UNITS}
-
-
-def _by_task(
-    log: EventLog, state: CampaignState, event: str, field: str, rows: TaskRows, **shared: Any
-) -> None:
-    start = {"event": event, "time": state.time, **shared}
-    for part in chunks(len(rows.tasks) * log.detailed):
-        pairs = zip(rows.tasks[part], np.ascontiguousarray(rows.values[part]), strict=True)
-        log.write_all([{**start, "task": task, field: row} for task, row in pairs])
-
-
-def asked(
-    log: EventLog,
-    state: CampaignState,
-    worker: str | None,
-    pool: int,
-    limit: int,
-    tasks: list[int],
-    kinds: Sequence[str],
-    gold: list[str],
-) -> None:
-    if not log.detailed:
-        return
-    event: Event = {
-        "event": "page_assigned" if tasks or gold else "worker_turned_away",
-        "time": state.time,
-        "worker": worker,
-        "pool": state.terms.pools[pool].name,
-        "limit": limit,
-    }
-    if tasks or gold:
-        ids = state.task_ids
-        event["tasks"] = [ids[task] for task in tasks] + gold
-        event["kinds"] = [*kinds, *["gold"] * len(gold)]
-    log.write_all([event])
-
-
-def voted(
-    log: EventLog,
-    state: CampaignState,
-    worker: int,
-    pool: int,
-    votes: Iterable[tuple[str, str, int, float | None]],
-    asked: bool,
-) -> None:
-    """Each vote is a task, a kind, a label and the seconds that it took."""
-    if not log.detailed:
-        return
-    time, name, pool_name = state.time, state.worker_ids[worker], state.terms.pools[pool].name
-    classes, prices = state.classes, state.ledger.prices[pool]
-    events: list[Event] = [
-        {
-            "event": "vote",
-            "time": time,
-            "task": task,
-            "worker": name,
-            "label": classes[label],
-            "kind": kind,
-            "cost": prices[kind] / UNITS,
-            "pool": pool_name,
-            "seconds": seconds,
+    def _parts(self, policy: Policy, estimator: Estimator, seed: int) -> dict[str, Any]:
+        parts = {"policy": describe(policy, POLICIES), "estimator": describe(estimator, ESTIMATORS)}
+        self._names = {
+            "policy": self.log.header.get("label", parts["policy"]["name"]),
+            "estimator": parts["estimator"]["name"],
+            "seed": self.log.header.get("seed", seed),
         }
-        for task, kind, label, seconds in votes
-    ]
-    log.write_all(events if asked else [event | _unasked(state) for event in events])
+        return parts
 
+    def started(self, policy: Policy, estimator: Estimator, seed: int) -> None:
+        parts = self._parts(policy, estimator, seed)
+        if not self.log.enabled:
+            return
+        event = {
+            "event": "run_started",
+            "time": 0.0,
+            "format": FORMAT,
+            "detail": "votes" if self.log.detailed else "checkpoints",
+            "seed": seed,
+            "policy_seed": seed,
+            "versions": versions(),
+            "source": {"kind": "live", "name": "live"},
+            "label": parts["policy"]["name"],
+            **parts,
+            "classes": self._table.classes,
+            "terms": values_of(self._state.terms),
+            "votes_per_task": round(policy.view.votes_per_task(), 6),
+        }
+        self.log.write(event | self.log.header)
+        self.log.flush()
 
-def block_closed(log: EventLog, block: ClosedBlock) -> None:
-    if not log.detailed:
-        return
-    result = block.estimate
-    denoised = result if result and not result.fallback else None
-    log.write(
-        "block_closed",
-        time=block.time,
-        tasks=len(block.tasks),
-        workers=len(block.workers),
-        votes=block.votes,
-        p_obs=block.p_obs,
-        reason=block.reason,
-        fallback=result and result.fallback,
-        delta=denoised and round(float(denoised.delta_hat.mean()), 4),
-        sigma2=denoised and round(float(denoised.sigma2_hat.mean()), 4),
-    )
+    def replaced(self, policy: Policy, estimator: Estimator, seed: int) -> None:
+        self.note("policy_replaced", **self._parts(policy, estimator, seed))
 
+    def note(self, event: str, **fields: Any) -> None:
+        if self.log.detailed:
+            self.log.write({"event": event, "time": self._state.time, **fields})
 
-def _spending(state: CampaignState) -> dict[str, Any]:
-    votes: dict[str, int] = {}
-    by_kind: dict[str, int] = {}
-    by_pool: dict[str, int] = {}
-    for (pool, kind), count in sorted(state.ledger.bought.items()):
-        cost, name = count * state.ledger.prices[pool][kind], state.terms.pools[pool].name
-        if kind != "model":
-            votes[kind] = votes.get(kind, 0) + count
-        by_kind[kind] = by_kind.get(kind, 0) + cost
-        by_pool[name] = by_pool.get(name, 0) + cost
-    return {
-        "tasks": len(state.task_ids),
-        "votes": sum(votes.values()),
-        "spent": state.ledger.spent / UNITS,
-        "votes_by_kind": votes,
-        "spent_by_kind": {kind: cost / UNITS for kind, cost in by_kind.items()},
-        "spent_by_pool": {name: cost / UNITS for name, cost in by_pool.items()},
-    }
+    def arrived(self, ids: Sequence[str], times: Floats | None, columns: dict[str, Any]) -> None:
+        if self.log.detailed:
+            time = self._state.time if times is None else Coded(times, np.arange(len(times)))
+            self.log.write_rows("task_arrived", time, len(ids), task=list(ids), **columns)
+            if not self._state.ledger.in_flight:
+                self.log.catch_up()
 
+    def described(self, tasks: Numbers, rows: Floats) -> None:
+        if self.log.detailed:
+            ids = self._table.ids(np.asarray(tasks).tolist())
+            self.log.write_rows(
+                "features_added", self._state.time, len(ids), task=ids, features=rows
+            )
 
-def checkpoint(
-    log: EventLog, state: CampaignState, spent_before: int, scores: Mapping[str, Any]
-) -> None:
-    cost = {} if log.detailed else {"cost": (state.ledger.spent - spent_before) / UNITS}
-    log.write("checkpoint", time=state.time, **_spending(state), **scores, **cost)
+    def dealt(
+        self,
+        worker: int,
+        pool: int,
+        limit: int,
+        tasks: list[int],
+        kinds: list[Kind],
+        why: str | None,
+    ) -> None:
+        if not self.log.detailed:
+            return
+        event: Event = {
+            "event": "page_assigned" if tasks else "worker_turned_away",
+            "time": self._state.time,
+            "worker": None if worker == ANYONE else self._table.sources[worker],
+            "pool": self._pools[pool],
+            "limit": limit,
+        }
+        if tasks:
+            event["tasks"], event["kinds"] = self._table.ids(tasks), kinds
+            if why:
+                event["reason"] = str(why)
+        self.log.write(event)
+        if not self._state.ledger.in_flight:
+            self.log.catch_up()
 
+    def received(self, form: Form, run: Admitted) -> None:
+        if not self.log.detailed:
+            return
+        table, answers, item = self._table, run.answers, run.item
+        ids, label = table.ids(answers.task.tolist()), Coded(table.classes, answers.label)
+        if form is Form.BUYER and answers.task[0] < 0:
+            labels = [table.classes[number] for number in answers.label.tolist()]
+            self.note("gold_added", answers=dict(zip(ids, labels, strict=True)))
+            return
+        # Most of a line is the same for a whole page.
+        first, page = _stretches(answers.source, answers.time, run.pool if item is None else item)
 
-def totals(state: CampaignState, labels: Labels) -> dict[str, Any]:
-    return {
-        **_spending(state),
-        "budget": state.ledger.budget / UNITS,
-        "cost_per_task": state.ledger.spent / UNITS / max(len(labels), 1),
-        "workers": len(state.load) - state.load.count(0),
-        "tasks_without_votes": int((labels.votes == 0).sum()),
-        "tasks_exhausted": state.cap.count(0),
-        "confidence_checked_on": labels.confidence_checked_on,
-        **({"models": labels.models} if labels.models else {}),
-        **(
-            {"labels_by_source": dict(Counter(labels.sources).most_common())}
-            if labels.sources
-            else {}
-        ),
-    }
+        def of_page(values: Sequence[Any], numbers: Ints) -> Coded:
+            return Coded([values[number] for number in numbers[first].tolist()], page)
 
+        fields: dict[str, Any] = {}
+        if form is Form.PERSON or item is not None:
+            fields["worker"] = of_page(table.sources, answers.source)
+        if form is Form.PERSON:
+            fields["pool"] = of_page(self._pools, run.pool)
+        if item is not None:
+            fields["cost"] = of_page(self._costs, item)
+        if form is Form.BUYER:
+            event, fields = "label_known", {"task": ids, "label": label}
+        elif form is Form.MODEL:
+            event, name = "model_answer", table.model_name(answers.source.item(0))
+            rows = table.question.models[name].values[answers.task]
+            fields |= {"model": name, "task": ids, "probabilities": rows}
+        elif item is None:
+            event, fields = "vote_recorded", fields | {"task": ids, "label": label}
+        else:
+            event, fields["kind"] = "vote", of_page(KINDS, item % len(KINDS))
+            fields |= {"task": ids, "label": label, "seconds": answers.seconds}
+        if run.overrun is not None:
+            places = np.where(run.overrun < 0, -1, np.arange(len(ids)))
+            fields["unasked"] = Coded([True] * len(ids), places)
+            fields["overrun"] = Coded(run.overrun / UNITS, places)
+        time = self._state.time if answers.time is None else Coded(answers.time[first], page)
+        self.log.write_rows(event, time, len(ids), **fields)
 
-def appraised(log: EventLog, state: CampaignState, workers: list[dict[str, Any]]) -> None:
-    log.write_all([{"event": "worker_appraised", "time": state.time, **row} for row in workers])
+    def expired(self, tasks: list[int], worker: int, pool: int | None) -> None:
+        if self.log.detailed:
+            name = None if worker == ANYONE else self._table.sources[worker]
+            where = {} if pool is None else {"pool": self._pools[pool]}
+            for task in self._table.ids(tasks):
+                self.note("assignment_expired", task=task, worker=name, **where)
 
+    def amended(self, task: int, worker: int, label: int | None, old: int | None) -> None:
+        table = self._table
+        new, was = (None if n is None else table.classes[n] for n in (label, old))
+        fields = {"task": table.ids([task])[0], "worker": table.sources[worker]}
+        self.note("vote_amended", **fields, label=new, was=was)
 
-def finished(
-    log: EventLog, state: CampaignState, labels: Labels, summary: Mapping[str, Any]
-) -> None:
-    time, rows = state.time, iter(labels)
-    for part in chunks(len(labels) * log.detailed):
-        deltas = labels.delta[part].round(4).tolist()
-        events: list[Event] = [
-            {
-                "event": "task_labelled",
-                "time": time,
-                "task": task,
-                "label": label,
-                "confidence": confidence,
-                "votes": votes,
-                "delta": delta,
-            }
-            for delta, (task, label, confidence, votes) in zip(deltas, rows, strict=False)
-        ]
-        for event, source in zip(events, (labels.sources or ())[part], strict=False):
-            event["source"] = source
-        log.write_all(events)
-    log.write("run_finished", time=state.time, **summary)
+    def noted(self, outbox: Outbox) -> None:
+        """Empty a policy's outbox."""
+        notes = outbox.copy()
+        outbox.clear()
+        for note in notes:
+            if self.watcher:
+                self.watcher(note)
+            if not self.log.detailed:
+                continue
+            if isinstance(note, Decision):
+                for part in chunks(len(note.tasks), 1000):
+                    ids = self._table.ids(note.tasks[part])
+                    self.note("decided", action=note.action, reason=note.reason, tasks=ids)
+            elif isinstance(note, ClosedBlock):
+                self._block_closed(note)
+            else:
+                self.note("policy_adjusted", reason=note.reason, values=note.values)
+
+    def _block_closed(self, block: ClosedBlock) -> None:
+        result = block.estimate
+        denoised = result if result and not result.fallback else None
+        self.note(
+            "block_closed",
+            tasks=len(block.tasks),
+            workers=len(block.workers),
+            votes=block.votes,
+            p_obs=block.p_obs,
+            reason=block.reason,
+            fallback=result and result.fallback,
+            delta=denoised and round(float(denoised.delta_hat.mean()), 4),
+            sigma2=denoised and round(float(denoised.sigma2_hat.mean()), 4),
+        )
+
+    def _spending(self) -> dict[str, Any]:
+        votes, by_kind, by_pool = Counter[str](), Counter[str](), Counter[str]()
+        for pool, kind, count, cost in self._state.ledger.bought():
+            if kind != "model":
+                votes[kind] += count
+            by_kind[kind] += cost
+            by_pool[self._pools[pool]] += cost
+        return {
+            "tasks": len(self._table.tasks),
+            "votes": votes.total(),
+            "spent": self._state.ledger.spent / UNITS,
+            "votes_by_kind": dict(votes),
+            "spent_by_kind": {kind: cost / UNITS for kind, cost in by_kind.items()},
+            "spent_by_pool": {name: cost / UNITS for name, cost in by_pool.items()},
+        }
+
+    def checkpoint(self, scores: Mapping[str, Any]) -> None:
+        spent, before = self._state.ledger.spent, self._checkpointed
+        self._checkpointed = spent
+        cost = {} if self.log.detailed else {"cost": (spent - before) / UNITS}
+        start = {"event": "checkpoint", "time": self._state.time}
+        self.log.write({**start, **self._spending(), **scores, **cost})
+
+    def finished(
+        self, labels: Labels, beliefs: Beliefs, facts: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        state, log = self._state, self.log
+        summary = {
+            **self._names,
+            **self._spending(),
+            "budget": state.ledger.budget / UNITS,
+            "cost_per_task": state.ledger.spent / UNITS / max(len(labels), 1),
+            "workers": sum(map(bool, state.load.values())),
+            "tasks_without_votes": int((labels.votes == 0).sum()),
+            "tasks_exhausted": state.cap.count(0),
+            "confidence_checked_on": labels.confidence_checked_on,
+        }
+        if labels.models:
+            summary["models"] = labels.models
+        if labels.sources:
+            summary["labels_by_source"] = dict(Counter(labels.sources).most_common())
+        log.flush()
+        if log.detailed:
+            if workers := appraise(beliefs, labels):
+                log.write_rows("worker_appraised", state.time, len(workers["worker"]), **workers)
+            log.write_rows(
+                "task_labelled",
+                state.time,
+                len(labels),
+                task=labels.tasks,
+                label=Coded(labels.classes, labels.label_index),
+                confidence=labels.confidence.round(4),
+                votes=labels.votes,
+                delta=labels.delta.round(4),
+                **({"source": labels.sources} if labels.sources else {}),
+            )
+        log.write({"event": "run_finished", "time": state.time, **summary, **facts})
+        log.flush()
+        return summary | dict(facts)

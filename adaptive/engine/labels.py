@@ -1,7 +1,7 @@
 """The labels that come out of a job."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
@@ -9,15 +9,15 @@ import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, across, chunks
 from adaptive.data.errors import InputError
-from adaptive.data.state import CampaignState
 from adaptive.data.votes import NO_LABEL
 from adaptive.estimators.beliefs import Beliefs, best_labels, gap_per_vote
 from adaptive.estimators.confidence import stated_probabilities
+from adaptive.estimators.estimator import Estimate
 from adaptive.estimators.sources import deciders, worth_of_models
 
 LABEL_COLUMNS = ("task", "label", "confidence", "votes")
 
-_ARRAYS = ("label_index", "confidence", "votes", "delta")
+_ARRAYS = ("label_index", "confidence", "votes", "delta", "probabilities")
 _ALL = slice(None)
 
 
@@ -31,6 +31,8 @@ class Labels:
     confidence: Floats
     votes: Ints
     delta: Floats
+    probabilities: Floats = field(repr=False)  # tasks × classes
+    estimate: Estimate = field(repr=False)  # that gave them, with its rows in order of arrival
     # What decided each label, if there was more than votes: a model's name, `crowd`, `expert`...
     sources: list[str] | None = None
     models: Sequence[dict[str, Any]] = ()  # each one's estimated accuracy and weight
@@ -82,32 +84,38 @@ def stakes(probabilities: Floats, miss_cost: Floats) -> Floats:
     return shares
 
 
-def choose_labels(beliefs: Beliefs, state: CampaignState, verdicts: Mapping[int, int]) -> Ints:
-    store = state.store
-    if state.miss_cost is None:
+def choose_labels(beliefs: Beliefs, miss_cost: Floats | None, verdicts: Mapping[int, int]) -> Ints:
+    question = beliefs.table.question
+    if miss_cost is None:
         scores = beliefs.scores(_ALL, may_refit=False)
     else:
-        scores = stakes(beliefs.probabilities(_ALL, may_refit=False), state.miss_cost)
-    popularity = np.bincount(store.rows[:, 2], minlength=store.n_classes).astype(float)
-    labels = best_labels(scores, store.guess.values, popularity)
+        scores = stakes(beliefs.probabilities(_ALL, may_refit=False), miss_cost)
+    popularity = np.bincount(question.votes.values[:, 2], minlength=len(question.classes))
+    labels = best_labels(scores, question.guess.values, popularity.astype(float))
     labels[list(verdicts)] = list(verdicts.values())
-    known = np.flatnonzero(store.known.values != NO_LABEL)
-    labels[known] = store.known.values[known]
+    known = np.flatnonzero(question.known.values != NO_LABEL)
+    labels[known] = question.known.values[known]
     return labels
 
 
-def final_labels(beliefs: Beliefs, state: CampaignState, verdicts: Mapping[int, int]) -> Labels:
-    estimate, votes = beliefs.refit(), state.store.snapshot()
-    labels = choose_labels(beliefs, state, verdicts)
-    stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, state.known_as_gold)
-    counts = np.bincount(votes.task, minlength=len(labels))
+def final_labels(
+    beliefs: Beliefs, miss_cost: Floats | None = None, verdicts: Mapping[int, int] | None = None
+) -> Labels:
+    """The one way from a table to labels, whether its answers were bought here or elsewhere."""
+    table = beliefs.table
+    estimate, votes = beliefs.refit(), beliefs.votes()
+    labels = choose_labels(beliefs, miss_cost, verdicts or {})
+    stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, table.picked())
+    counts = table.question.counts.values.astype(int)
     return Labels(
-        list(state.task_ids),
-        list(state.classes),
+        list(table.tasks),
+        list(table.classes),
         labels,
         stated.probabilities[np.arange(len(labels)), labels],
         counts,
         gap_per_vote(beliefs.scores(_ALL), counts),
+        stated.probabilities,
+        estimate,
         deciders(votes, estimate, labels),
         worth_of_models(votes, estimate),
         stated.checked_on,

@@ -1,7 +1,6 @@
 """A live job's log file: one writer, and a call's lines on the disk before it returns."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -10,7 +9,8 @@ from filelock import FileLock, Timeout
 
 from adaptive.data.errors import InputError
 from adaptive.io.files import sync, sync_folder
-from adaptive.log.writing import CALL, FORMAT, render
+from adaptive.log.upgrades import stamp_format
+from adaptive.log.writing import CALL, render
 
 
 class LogFile:
@@ -49,7 +49,7 @@ class LogFile:
         """A write can stop anywhere, so several lines are led by one that counts them."""
         lines, self._held = b"".join(self._held or ()), None
         if (count := lines.count(b"\n")) > 1:
-            lines = render([{"event": CALL, "time": time, "lines": count}]) + b"\n" + lines
+            lines = render({"event": CALL, "time": time, "lines": count}) + lines
         if lines:
             self.write(lines)
 
@@ -67,14 +67,11 @@ class LogFile:
             raise
 
     def _open(self) -> BinaryIO:
-        """An older log gets today's format, by one digit, so that no older reader misreads it."""
         self.path.touch()
         sync_folder(self.path.resolve().parent)
         with self.path.open("r+b") as file:
-            if older := re.search(rb'"format": *(1)\b', file.readline().partition(b'"detail"')[0]):
-                file.seek(older.start(1))
-                file.write(b"%d" % FORMAT)
-                sync(file)
+            stamp_format(file)
+            sync(file)
         return self.path.open("ab")
 
     def close(self) -> None:

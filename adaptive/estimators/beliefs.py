@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from adaptive.data.arrays import Floats, Growing, Ints, across, add_rows, read_only, top_gap
-from adaptive.data.assistance import guesses
 from adaptive.data.errors import PluginError, blame
-from adaptive.data.votes import NO_LABEL, Votes, VoteStore
+from adaptive.data.table import Table
+from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.estimator import Estimate, Estimator, vote_weight
 
 _GROWTH = 1.2  # refit when the votes have grown by this factor
@@ -20,10 +20,8 @@ Rows = Ints | slice
 
 
 def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -> Estimate:
-    if votes.models and not estimator.weighs_models:
-        votes = replace(
-            votes, prelabel=read_only(guesses(votes.prelabel, [*votes.models.values()]))
-        )
+    if votes.models and estimator.weighs_models:  # or it would count the models twice
+        votes = replace(votes, prelabel=read_only(np.full_like(votes.prelabel, NO_LABEL)))
     with blame(estimator):
         estimate = estimator.fit(votes, previous)
     name = type(estimator).__name__
@@ -56,16 +54,19 @@ def best_labels(scores: Floats, prelabel: Ints, popularity: Floats | None = None
 class Beliefs:
     """Fits are warm-started and spaced geometrically. Between them, new votes are added in."""
 
-    def __init__(self, estimator: Estimator, store: VoteStore) -> None:
+    def __init__(self, estimator: Estimator, table: Table) -> None:
         self.estimator = estimator
+        self.table = table
         self.fits = 0
-        self._store = store
+        self._question = table.question
         self._estimate: Estimate | None = None
         self._weights = Growing(float)
         self._absorbed = 0
-        self._counted = Growing(np.int32)  # for each task, the votes absorbed
         self._next_fit = self._next_fit_by_revisions = 0.0
         self._revised = self._sources = 0
+
+    def votes(self) -> Votes:
+        return self.table.votes()
 
     def forget(self) -> None:
         """A vote that was absorbed has changed, so the next fit starts afresh."""
@@ -74,68 +75,56 @@ class Beliefs:
     def refit(self) -> Estimate:
         if self._estimate is not None:
             self.current(may_refit=False)  # so that the warm start has every vote in it
-        votes = self._store.snapshot()
+        votes = self.votes()
         self._estimate = estimate = checked_fit(self.estimator, votes, self._estimate)
         self._weights = Growing(estimate.log_weights.dtype, estimate.log_weights.shape[1:])
         self._weights.extend(estimate.log_weights)
         estimate.log_weights = self._weights.values  # one copy is enough
-        self._absorbed = count = self._store.count
-        self._counted.grow_to(votes.n_tasks)[:] = np.bincount(votes.task, minlength=votes.n_tasks)
+        self._absorbed = count = len(votes.task)
         growth = _GROWTH if count < _SMALL_JOB else _LARGE_JOB_GROWTH
         wait = max(20, votes.n_tasks / 8)
         if votes.models and count < _FIRST_LOOKS:
             wait = min(wait, 20 + count)
         self._next_fit = max(count * growth, count + wait)
-        self._revised, self._sources = len(self._store.revised.values), self._store.sources
+        self._revised, self._sources = len(self._question.revised.values), self._n_sources()
         self._next_fit_by_revisions = self._revised * _LARGE_JOB_GROWTH + 20
         self.fits += 1
         return estimate
 
+    def _n_sources(self) -> int:
+        """How many models there are, with the features counted as one."""
+        return len(self._question.models) + (self.table.features is not None)
+
     @property
     def due_for_refit(self) -> bool:
-        store = self._store
+        question = self._question
         return (
-            store.count >= self._next_fit
-            or store.sources > self._sources
-            or len(store.revised.values) >= self._next_fit_by_revisions
+            len(question.votes.values) >= self._next_fit
+            or len(question.revised.values) >= self._next_fit_by_revisions
+            or self._n_sources() > self._sources
         )
 
     def current(self, *, may_refit: bool = True) -> Estimate:
         """The estimate, with every vote so far in its `log_weights`."""
-        store, estimate = self._store, self._estimate
+        question, estimate = self._question, self._estimate
         if estimate is None or (may_refit and self.due_for_refit):
             return self.refit()
-        seen = len(self._weights.values)
-        if seen < len(store.prelabel.values):
-            self._weights.extend(estimate.prior(store.prelabel.values[seen:]))
+        if (seen := len(self._weights.values)) < len(question.guess.values):
+            guess = question.guess.values[seen:]
+            weighed = self.estimator.weighs_models  # `revise` brings the models in
+            self._weights.extend(
+                estimate.prior(np.full_like(guess, NO_LABEL) if weighed else guess)
+            )
             estimate.log_weights = self._weights.values
-            self._counted.grow_to(len(estimate.log_weights))
-        if self._absorbed < store.count:
-            task, worker, label = store.rows[self._absorbed :].T
-            evidence = estimate.evidence(worker, store.pool[worker], label)
-            add_rows(self._weights.values, task, evidence)
-            np.add.at(self._counted.values, task, np.int32(1))
-            self._absorbed = store.count
-        if self._revised < len(revised := store.revised.values):
-            estimate.revise(store.snapshot(), np.unique(revised[self._revised :]))
+        if self._absorbed < len(rows := question.votes.values):
+            task, worker, label = rows[self._absorbed :].T
+            pool = np.array(self.table.source_pool)[worker]
+            add_rows(self._weights.values, task, estimate.evidence(worker, pool, label))
+            self._absorbed = len(rows)
+        if self._revised < len(revised := question.revised.values):
+            estimate.revise(self.votes(), np.unique(revised[self._revised :]))
             self._revised = len(revised)
         return estimate
-
-    def peek(self, tasks: list[int], votes: list[int]) -> tuple[Estimate | None, Floats]:
-        """A copy of the tasks' log weights, or of their support where no estimate applies.
-
-        It never refits, or a logged run would differ from an unlogged one.
-        """
-        estimate, counted = self._estimate, self._counted.values
-        if estimate is None or self.estimator.labels_by_support:
-            return None, self._store.support.take(tasks, axis=0)
-        rows = np.array(tasks)
-        behind = len(counted) < len(self._store.answered) or self._revised < len(
-            self._store.revised.values
-        )
-        if behind or counted[rows].tolist() != votes:
-            self.current(may_refit=False)
-        return estimate, estimate.log_weights.take(rows, axis=0)
 
     def probabilities(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
         estimate = self.current(may_refit=may_refit)
@@ -144,7 +133,7 @@ class Beliefs:
     def scores(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
         """The evidence for each class, counted in ordinary votes."""
         if self.estimator.labels_by_support:
-            return self._store.support[tasks]
+            return self._question.support.values[tasks]
         probabilities = self.probabilities(tasks, may_refit=may_refit)
         return in_votes(probabilities, self.current(may_refit=False))
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptive.data.answers import covered
 from adaptive.data.arrays import Floats, Ints, across, read_only
-from adaptive.data.assistance import covered
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.beliefs import best_labels, checked_fit
 from adaptive.estimators.estimator import Estimate, Estimator

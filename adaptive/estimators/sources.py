@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.data.answers import covered
 from adaptive.data.arrays import Ints
-from adaptive.data.assistance import covered
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.estimator import FEATURES, Estimate
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from adaptive.data.errors import InputError, PluginError, TakenError
 from adaptive.data.garbage import seldom_collecting
-from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.engine import Engine
 from adaptive.engine.labels import LABEL_COLUMNS
 from adaptive.experiments.folders import (
     LABELS,
@@ -40,7 +40,6 @@ Files = str | Path | Sequence[str | Path]
 
 LOG_BUFFER = 1 << 20
 _LOG_OPENING = b'{"event":"run_started"'
-_LOG_BATCH = 2048  # lines
 
 
 def check(scenario: Scenario) -> list[str]:
@@ -57,7 +56,7 @@ def check(scenario: Scenario) -> list[str]:
             )
     try:
         policy, estimator = scenario.make_parts()
-        DrivenCampaign(classes, scenario.terms(n_tasks), policy=policy, estimator=estimator)
+        Engine(classes, scenario.terms(n_tasks), policy, estimator)
     except (InputError, PluginError) as error:
         raise type(error)(f"{scenario.source}: {error}") from error.__cause__
     return warnings
@@ -76,9 +75,9 @@ def simulate(
     seed, replay = scenario.heading.seed, scenario.replay
     source: dict[str, Any] = {"kind": "simulation", "name": scenario.heading.name}
     policy, estimator = scenario.make_parts()
-    driver: Marketplace | Replay
+    supply: Marketplace | Replay
     if replay and inputs.recording:
-        driver = Replay(inputs.recording, seed, choose_workers=replay.choose_workers)
+        supply = Replay(inputs.recording, seed, choose_workers=replay.choose_workers)
         source |= {"kind": "replay", "choose_workers": replay.choose_workers, "truth": replay.truth}
     else:
         deadline = scenario.budget.deadline_hours
@@ -86,9 +85,9 @@ def simulate(
         market = (scenario.tasks, people, scenario.platform, deadline, seed, models)
         if learning := scenario.learning:
             problem = make_problem(learning, scenario.tasks.count, seed, inputs.features)
-            driver = LearningMarketplace(problem, policy, *market)
+            supply = LearningMarketplace(problem, policy, *market)
         else:
-            driver = Marketplace(*market)
+            supply = Marketplace(*market)
     header = {
         "seed": seed,
         "source": source,
@@ -97,18 +96,16 @@ def simulate(
         "command": command_for("run", scenario),
         **({"comparison": comparison} if comparison else {}),
     }
-    log = EventLog(
-        log_file, detailed=detailed, batch=_LOG_BATCH, annotate=driver.annotate, header=header
+    log, terms = (
+        EventLog(log_file, detailed=detailed, header=header),
+        scenario.terms(supply.n_tasks),
     )
-    terms = scenario.terms(driver.n_tasks)
-    campaign = DrivenCampaign(
-        driver.classes, terms, policy=policy, estimator=estimator, seed=policy_seed(seed), log=log
-    )
+    engine = Engine(supply.classes, terms, policy, estimator, seed=policy_seed(seed), log=log)
     if scenario.gold:
-        campaign.add_gold(driver.make_gold(scenario.gold.questions))
+        engine.add_gold(supply.make_gold(scenario.gold.questions))
     try:
         with seldom_collecting():
-            return driver.run(campaign, terms.budget, progress)
+            return supply.run(engine, progress)
     finally:
         log.flush()
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import orjson
 
 from adaptive.data.errors import InputError
+from adaptive.log.upgrades import OLD_EVENTS
 from adaptive.log.writing import CALL, FORMAT, Event
 
 Handlers = Mapping[str, Callable[[Event], None]]
@@ -34,6 +35,8 @@ def scan_to_cut(path: Path, handlers: Handlers) -> int | None:
                         _check_start(event, path, number)
                     if handler := handlers.get(name):
                         handler(event)
+                    elif (old := OLD_EVENTS.get(name)) and (handler := handlers.get(old[0])):
+                        handler(old[1](event))
                     elif name == CALL and not _follow(lines, event["lines"], path, number):
                         return lines.tell() - len(line)
                 except InputError:

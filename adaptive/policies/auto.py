@@ -10,7 +10,7 @@ from adaptive.data.settings import OpenProbability, Probability, VoteCount, sett
 from adaptive.data.state import ANYONE
 from adaptive.data.votes import NO_LABEL
 from adaptive.policies.page import Page
-from adaptive.policies.ranked import Entry, RankedPolicy
+from adaptive.policies.ranked import RankedPolicy
 from adaptive.theory.value_of_votes import binary_accuracy, error_after, gain_per_vote, information
 
 _LEAST_GAIN = 1e-7  # of one label, for the price of an ordinary vote
@@ -98,26 +98,27 @@ class Auto(RankedPolicy):
     def _standing(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """Tasks × levels: the label's log odds, what is at stake, and the chance of error."""
         view = self.view
-        joint = view.estimate(may_refit=False).joint(weights)
+        # Classes × levels × tasks, as NumPy is quick only along a long last axis.
+        joint = np.ascontiguousarray(view.estimate(may_refit=False).joint(weights).T)
         if view.miss_cost is not None:
-            joint = joint * (view.miss_cost / view.miss_cost.mean())
-        level, by_class = across(np.add, joint), across(np.add, joint, 1)
-        right = joint[np.arange(len(weights)), :, by_class.argmax(axis=1)]
+            joint = joint * (view.miss_cost / view.miss_cost.mean())[:, None, None]
+        level, by_class = joint.sum(axis=0), joint.sum(axis=1)
+        right, most = joint[0], by_class[0]
+        for of_class, total in zip(joint[1:], by_class[1:], strict=True):
+            right, most = np.where(total > most, of_class, right), np.maximum(total, most)
         wrong = np.maximum(level - right, 1e-300)
         # With many classes a label can be less likely than not, and has more error to lose.
-        return np.log(np.maximum(right, 1e-300) / wrong), np.maximum(level, 2 * wrong), wrong
+        return np.log(np.maximum(right, 1e-300) / wrong).T, np.maximum(level, 2 * wrong).T, wrong.T
 
     def scores(self, tasks: Ints) -> Floats:
         self._judge_workers()
         view = self.view
         estimate = view.estimate(may_refit=False)
-        weights = estimate.log_weights[tasks]
+        weights = estimate.log_weights.take(tasks, axis=0)
         log_odds, at_stake, wrong = self._standing(weights)
-        votes = view.vote_counts(tasks.tolist())
-        accuracy = self._accuracy[self.pools, None, :]
-        gain = across(np.add, at_stake * gain_per_vote(log_odds, accuracy)) * estimate.reach(
-            weights, votes
-        )
+        votes = view.vote_counts(tasks)
+        gains = gain_per_vote(log_odds.T, self._accuracy[self.pools, :, None])
+        gain = (at_stake.T * gains).sum(axis=1) * estimate.reach(weights, votes)
         for row, pool in enumerate(self.pools):
             if view.roles[pool] == "expert":
                 gain[row] = across(np.add, wrong)
@@ -186,14 +187,15 @@ class Auto(RankedPolicy):
             and self._at_best[page.worker] < self.pickiness
             and view.time - self._last_assigned < _SHORT_OF_WORKERS
         ):
+            page.close()
             return
         super().fill(page)
         if len(page):
             self._last_assigned = view.time
 
-    def first_choice(self, page: Page, room: int) -> list[Entry]:
+    def first_choice(self, page: Page, room: int) -> list[int]:
         """From twice a page of the best tasks, the proven get the hardest and the weak the rest."""
-        worker, answered = page.worker, self.view.answered
+        worker = page.worker
         judged = self.pickiness and ANYONE < worker < len(self._at_best)
         if (
             not judged
@@ -201,10 +203,10 @@ class Auto(RankedPolicy):
             or self._at_worst[worker] <= 1 <= self._at_best[worker]
         ):
             return self.take_best(page.pool, room)
-        sign = -1 if self._at_worst[worker] > 1 else 1
-        best = sorted(self.take_best(page.pool, 2 * room), key=lambda e: sign * answered(-e[1]))
-        self.put_back(page.pool, best[room:])
-        return best[:room]
+        best = self.take_best(page.pool, 2 * room)
+        chosen = sorted(best, key=self.view.answered, reverse=self._at_worst[worker] > 1)[:room]
+        self.put_back(page.pool, [task for task in best if task not in chosen])
+        return chosen
 
     def choose_worker(self, task: int, candidates: Sequence[int]) -> int:
         self._judge_workers()

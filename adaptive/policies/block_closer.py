@@ -6,7 +6,7 @@ import numpy as np
 
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import blame
-from adaptive.data.state import CampaignState
+from adaptive.data.state import JobState
 from adaptive.data.votes import Answer, count_pairs
 from adaptive.estimators.block import Block, BlockEstimate
 from adaptive.estimators.estimator import Estimator
@@ -20,7 +20,7 @@ def _renumber(numbers: Sequence[int]) -> tuple[Ints, Ints]:
 
 
 class BlockCloser:
-    def __init__(self, state: CampaignState, estimator: Estimator, outbox: Outbox) -> None:
+    def __init__(self, state: JobState, estimator: Estimator, outbox: Outbox) -> None:
         self._state, self._estimator, self._outbox = state, estimator, outbox
         self._last: BlockEstimate | None = None
 
@@ -29,12 +29,12 @@ class BlockCloser:
         state = self._state
         task, worker, given = zip(*answers, strict=True)
         (tasks, row), (workers, column), label = _renumber(task), _renumber(worker), np.array(given)
-        block = Block(row, column, label, (len(tasks), len(workers)), len(state.classes), p_obs)
+        block = Block(
+            row, column, label, (len(tasks), len(workers)), len(state.table.classes), p_obs
+        )
         with blame(self._estimator):
             self._last = result = self._estimator.estimate_block(block, self._last)
         if result and not result.fallback:
             raw = count_pairs(row, label, (len(tasks), block.n_classes))
-            state.store.support[tasks] += result.support - raw
-        self._outbox.append(
-            ClosedBlock(state.time, reason, tasks, workers, len(answers), p_obs, result)
-        )
+            state.table.question.support.values[tasks] += result.support - raw
+        self._outbox.append(ClosedBlock(reason, tasks, workers, len(answers), p_obs, result))

@@ -108,13 +108,11 @@ class Interleave(RepackingPolicy):
 
     def _admit(self, tasks: list[int]) -> None:
         view, models = self.view, self._models
-        guesses = dict(zip(tasks, view.prelabels(tasks).tolist(), strict=True))
-        modelled = {task: guesses.pop(task) for task in tasks if task in models.label}
+        modelled = {task: models.label[task] for task in tasks if task in models.label}
         models.push(modelled)
         if view.labels_by_support:  # counting votes would let a single one overrule the models
             self._verdicts |= modelled
-        self._start_filter([task for task, guess in guesses.items() if guess >= 0], "pre-label")
-        self._review([task for task, guess in guesses.items() if guess < 0])
+        self._review([task for task in tasks if task not in modelled])
 
     def _closed(self, block: OpenBlock) -> None:
         self._review(block.tasks)

@@ -4,20 +4,27 @@ from collections.abc import Iterable
 from operator import index
 
 from adaptive.data.errors import PluginError
-from adaptive.data.state import ANYONE, CampaignState
-from adaptive.data.terms import Kind
+from adaptive.data.ledger import item_of
+from adaptive.data.state import ANYONE, JobState
+from adaptive.data.terms import KINDS, Kind
+
+_VOTES = frozenset(KINDS) - {"gold", "model"}
 
 
 class Page:
-    """`worker` is a number, or -1 when the platform picks the worker afterwards."""
+    """The tasks for one worker, who is a number, or -1 when the platform picks them afterwards.
 
-    __slots__ = ("_kinds", "_limit", "_prices", "_state", "_tasks", "pool", "worker")
+    A policy may set `reason` to say why it chose them, which `explain` shows.
+    """
 
-    def __init__(self, state: CampaignState, worker: int, pool: int, limit: int) -> None:
+    __slots__ = ("_free", "_kinds", "_prices", "_state", "_tasks", "pool", "reason", "worker")
+
+    def __init__(self, state: JobState, worker: int, pool: int, limit: int) -> None:
         self.worker = worker
         self.pool = pool
+        self.reason: str | None = None
         self._state = state
-        self._limit = limit
+        self._free = limit
         self._prices = state.ledger.prices[pool]
         self._tasks: list[int] = []
         self._kinds: list[Kind] = []
@@ -27,19 +34,22 @@ class Page:
 
     @property
     def tasks(self) -> list[int]:
+        """Those that are on the page so far."""
         return self._tasks.copy()
 
     @property
     def kinds(self) -> list[Kind]:
+        """The kind of query for each of `tasks`."""
         return self._kinds.copy()
 
     def room(self, kind: Kind = "vote") -> int:
         """How many more queries of this kind fit on the page and in the budget."""
-        free, affordable = (
-            self._limit - len(self._tasks),
-            self._state.ledger.left // self._prices[kind],
-        )
+        free, affordable = self._free, self._state.ledger.left // self._prices[kind]
         return free if free < affordable else affordable if affordable > 0 else 0
+
+    def close(self) -> None:
+        """Say that this worker gets nothing more, whatever answers are still on their way."""
+        self._free = 0
 
     def add(self, task: int, kind: Kind = "vote") -> bool:
         """Assign a task and reserve its price.
@@ -51,51 +61,59 @@ class Page:
 
     def add_all(self, tasks: Iterable[int], kind: Kind = "vote") -> list[int]:
         """`add` for each task in turn, but quicker. Returns those that were not added."""
-        if self.pool in self._state.modelled:
-            return self._add_for_model(tasks)
-        if kind in ("gold", "model") or kind not in self._prices:
+        state, tasks = self._state, list(tasks)
+        if self.pool in state.modelled:
+            return self._add_each(tasks, "model")
+        if kind not in _VOTES:
             raise PluginError(
                 f"The policy asked for a query of kind {kind!r}, which it cannot buy."
             )
-        state, worker, room = self._state, self.worker, self.room(kind)
-        asked_of, caps, arrived, me = state.asked, state.cap, len(state.asked), (worker,)
-        added, refused = [], []
-        try:
-            for task in tasks:
-                if type(task) is not int or not 0 <= task < arrived:
-                    task = self._checked(task)
-                asked = asked_of[task]
-                if (
-                    room > 0
-                    and len(asked) < caps[task]
-                    and (worker not in asked or worker == ANYONE)
-                ):
-                    asked_of[task] = asked + me
-                    added.append(task)
-                    room -= 1
-                else:
-                    refused.append(task)
-        finally:
-            state.ledger.reserve(self.pool, kind, len(added))
-            self._tasks += added
-            self._kinds += [kind] * len(added)
-        return refused
+        if (
+            self.worker != ANYONE
+            and 0 < len(tasks) <= self.room(kind)
+            and self._all_open(tasks)
+            and state.assign_all(tasks, self.worker, self.pool, item_of(self.pool, kind))
+        ):
+            self._free -= len(tasks)
+            self._tasks += tasks
+            self._kinds += [kind] * len(tasks)
+            return []
+        return self._add_each(tasks, kind)
 
-    def _add_for_model(self, tasks: Iterable[int]) -> list[int]:
-        """A model answers a task once, and outside the caps on votes."""
-        had, refused = self._state.modelled[self.pool], []
-        for task in map(self._checked, tasks):
-            if task in had or self.room("model") < 1:
+    def _all_open(self, tasks: list[int]) -> bool:
+        """Whether all are plain numbers of tasks that have arrived, and are below their caps."""
+        state = self._state
+        try:
+            ordered = sorted(tasks)
+            if type(sum(tasks)) is not int or ordered[0] < 0 or ordered[-1] >= len(state.cap):
+                return False
+        except (TypeError, ValueError):
+            return False
+        if not state.capped:
+            return True
+        asked, cap = state.asked(), state.cap
+        return all(asked[task] < cap[task] for task in tasks)
+
+    def _add_each(self, tasks: list[int], kind: Kind) -> list[int]:
+        """Anybody may get a task again, up to its cap. A model's answer is outside the caps."""
+        state, item, room, refused = self._state, item_of(self.pool, kind), self.room(kind), []
+        had = () if self.worker == ANYONE else state.had(self.worker, self.pool)
+        asked = state.asked() if state.capped and kind != "model" else None
+        for task in tasks:
+            if type(task) is not int or not 0 <= task < len(state.cap):
+                task = self._checked(task)
+            if room < 1 or task in had or (asked and asked[task] >= state.cap[task]):
                 refused.append(task)
                 continue
-            had.add(task)
-            self._state.ledger.reserve(self.pool, "model")
+            state.assign(task, self.worker, item)
+            room -= 1
+            self._free -= 1
             self._tasks.append(task)
-            self._kinds.append("model")
+            self._kinds.append(kind)
         return refused
 
     def _checked(self, task: int) -> int:
-        arrived = len(self._state.asked)
+        arrived = len(self._state.cap)
         if not hasattr(task, "__index__") or not 0 <= task < arrived:
             raise PluginError(
                 f"The policy asked for task {task!r}, but the tasks that have arrived are "

@@ -1,11 +1,10 @@
 """Policies that give the next vote to the task that scores highest."""
 
 from abc import abstractmethod
-from bisect import insort
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Growing, Ints
+from adaptive.data.arrays import Floats, Growing, Ints, chunks
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.settings import settings
 from adaptive.data.state import ANYONE
@@ -21,8 +20,6 @@ _REPEAT_DISCOUNT = 0.25
 _MOST_SKIPPED = 500
 _PART = 8192  # tasks scored at once, which suits the processor's cache
 _FOLLOW_UP = 10  # votes kept back for each one in flight
-
-Entry = tuple[float, int]  # score and −task, so that the best and earliest sorts last
 
 
 @settings
@@ -54,76 +51,89 @@ class RankedPolicy(Policy):
         """The share of its score that a task keeps once `unseen` votes are ordered for it."""
         return np.full(len(tasks), _REPEAT_DISCOUNT**unseen)
 
-    def take_best(self, pool: int, count: int) -> list[Entry]:
-        """Up to `count` entries, best first. They leave the shortlist."""
-        shortlist, best = self._shortlists[pool], list[Entry]()
-        while (wanted := count - len(best)) and (shortlist or self._extend_shortlist(pool)):
-            best += shortlist[: -wanted - 1 : -1]
-            del shortlist[-wanted:]
+    def take_best(self, pool: int, count: int) -> list[int]:
+        """Up to `count` tasks, best first. They leave the shortlist."""
+        shortlist = self._shortlists[pool]
+        best = shortlist[: -count - 1 : -1] if count else []
+        del shortlist[len(shortlist) - len(best) :]
+        if len(best) < count and self._extend_shortlist(pool):
+            best += self.take_best(pool, count - len(best))
         return best
 
-    def first_choice(self, page: Page, room: int) -> list[Entry]:
+    def first_choice(self, page: Page, room: int) -> list[int]:
         """The tasks to try first on a worker's page."""
         return self.take_best(page.pool, room)
 
     def start(self) -> None:
         self.pools = self.usable_pools()
-        self._shortlists: list[list[Entry]] = [[] for _ in range(self.view.n_pools)]
-        self._waiting = Growing(float)  # scores; 0 for tasks that are listed, in flight or stale
+        self._shortlists: list[list[int]] = [[] for _ in range(self.view.n_pools)]  # the best last
+        self._score_of = Growing(float)
+        self._waiting = Growing(float)  # the same, but 0 for tasks that are listed, out or stale
         self._best_pool = Growing(np.int8)
         self._closed = Growing(bool, (self.view.n_pools,))
-        self._stale: list[int] = []
-        self._in_flight: dict[int, int] = {}
+        self._out = Growing(np.int32)  # for each task, its votes in flight
+        self._bought: list[int] = []  # and not yet counted there
+        self._stale: list[Ints] = []
+        self._n_stale = 0
         self._cutoff = np.inf
         self._any_waiting = False
         self._scored_at = -1
 
     def observe(self, news: News) -> None:
         if news.arrived:
-            for table in (self._waiting, self._best_pool, self._closed):
+            for table in (self._score_of, self._waiting, self._best_pool, self._closed, self._out):
                 table.grow_to(self.view.n_tasks)
-            self._stale += news.arrived
-        if news.changed:
+            self._mark_stale(np.array(news.arrived))
+        if news.changed and not set(news.arrived).issuperset(news.changed):
             self._scored_at = -1  # such tasks may be shortlisted, under old scores
             self._closed.values[news.amended] = False
-        in_flight = self._in_flight
-        for task in [answer[0] for answer in news.answered] + news.released + news.modelled:
-            if (count := in_flight.pop(task)) > 1:
-                in_flight[task] = count - 1
-            else:
-                self._stale.append(task)
+        if news.batches or news.released or news.modelled:
+            back = np.append(news.answered_tasks(), np.array(news.released + news.modelled, int))
+            several = (out := self._count_out())[back].max(initial=0) > 1
+            np.subtract.at(out, back, np.int32(1))
+            back = back[out[back] == 0]
+            self._mark_stale(np.unique(back) if several else back)
+
+    def _count_out(self) -> Ints:
+        np.add.at(self._out.values, np.array(self._bought, int), np.int32(1))
+        self._bought = []
+        return self._out.values
+
+    def _mark_stale(self, tasks: Ints) -> None:
+        self._stale.append(tasks)
+        self._n_stale += len(tasks)
 
     def rescore_all(self) -> None:
         for shortlist in self._shortlists:
             shortlist.clear()
         self._cutoff, self._scored_at = np.inf, self.view.fits
-        idle = np.ones(self.view.n_tasks, bool)
-        idle[list(self._in_flight)] = False
-        self._stale = []
-        for tasks in np.array_split(np.flatnonzero(idle), len(idle) // _PART + 1):
-            self._score(tasks)
+        self._stale, self._n_stale = [], 0
+        self._score(np.flatnonzero(self._count_out() == 0))
 
-    def _score(self, tasks: Ints) -> None:
-        if not len(tasks):
-            return
-        scores = self.scores(tasks) * ~self._closed.values[tasks].T[self.pools]
-        self._best_pool.values[tasks] = np.take(self.pools, scores.argmax(axis=0))
-        self._waiting.values[tasks] = best = np.maximum(scores.max(axis=0), 0)
-        self._any_waiting = self._any_waiting or bool(best.any())
-        self._list(tasks[best >= self._cutoff])
+    def _score(self, all_tasks: Ints) -> None:
+        for part in chunks(len(all_tasks), _PART):
+            tasks = all_tasks[part]
+            scores = self.scores(tasks) * ~self._closed.values.take(tasks, axis=0).T[self.pools]
+            places = scores.argmax(axis=0) if len(scores) > 1 else 0
+            self._best_pool.values[tasks] = np.take(self.pools, places)
+            best = np.maximum(scores.max(axis=0), 0)
+            self._waiting.values[tasks] = self._score_of.values[tasks] = best
+            self._any_waiting = self._any_waiting or bool(best.any())
+            self._list(tasks[best >= self._cutoff])
 
     def _score_stale(self) -> None:
-        stale, self._stale = self._stale, []
-        self._score(np.array(stale, int))
+        stale, self._stale, self._n_stale = self._stale, [], 0
+        if stale:
+            self._score(np.concatenate(stale))
 
     def _list(self, tasks: Ints) -> None:
-        waiting = self._waiting.values
-        tasks = tasks[np.lexsort((-tasks, waiting[tasks]))]
+        """Ties go to the task that was listed first, and then to the earlier one."""
+        self._waiting.values[tasks] = 0
+        tasks = np.sort(tasks)[::-1]
         for pool, shortlist in enumerate(self._shortlists):
             if len(own := tasks[self._best_pool.values[tasks] == pool]):
-                shortlist += zip(waiting[own].tolist(), (-own).tolist(), strict=True)
-                shortlist.sort()  # merges two sorted runs
-        waiting[tasks] = 0
+                own = np.append(own, np.array(shortlist, int))
+                shortlist[:] = own[np.argsort(self._score_of.values[own], kind="stable")].tolist()
 
     def _extend_shortlist(self, pool: int) -> bool:
         """Lower the cutoff until this pool has a task, or better uses claim half of the money."""
@@ -145,31 +155,32 @@ class RankedPolicy(Policy):
     def fill(self, page: Page) -> None:
         view = self.view
         affordable = view.allowance // view.price(page.pool)
-        room = min(page.room(), affordable)
         if page.worker != ANYONE:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
-            room = min(room, max(affordable // _FOLLOW_UP, 1) - view.in_flight)
-        if room < 1 or page.pool not in self.pools:
-            return
+            affordable = min(affordable, max(affordable // _FOLLOW_UP, 1) - view.in_flight)
+        if (room := min(page.room(), affordable)) < 1 or page.pool not in self.pools:
+            return None
+        if self._stale or self._scored_at != view.fits:
+            self._catch_up()
+        page.reason = self.reason
+        # A round of a live job is one huge page, on which a task may deserve several votes.
+        if (
+            page.worker == ANYONE
+            and room * view.price(page.pool) > max(_LARGE_PAGE * view.n_tasks, 1) * view.price()
+        ):
+            if len(self.pools) > 1:
+                room = min(room, self._share_of_round(page.pool))
+            if view.roles[page.pool] == "crowd":
+                return self._buy_with_repeats(page, room)
+        return self._buy(page, room)
+
+    def _catch_up(self) -> None:
+        view = self.view
         if view.due_for_refit or view.fits != self._scored_at:
             view.estimate()
             self.rescore_all()
-        elif len(self._stale) > _STALE * view.n_tasks:
+        elif self._n_stale > _STALE * view.n_tasks:
             self._score_stale()
-        # A round of a live job is one huge page, on which a task may deserve several votes.
-        may_repeat = (
-            page.worker == ANYONE
-            and room * view.price(page.pool) > max(_LARGE_PAGE * view.n_tasks, 1) * view.price()
-        )
-        if may_repeat and len(self.pools) > 1:
-            room = min(room, self._share_of_round(page.pool))
-        may_repeat = may_repeat and view.roles[page.pool] == "crowd"
-        bought, skipped = (self._buy_with_repeats if may_repeat else self._buy)(page, room)
-        in_flight = self._in_flight
-        for task in bought:
-            in_flight[task] = in_flight.get(task, 0) + 1
-        self.put_back(page.pool, skipped)
-        view.decided(bought, "buy", self.reason)
 
     def _share_of_round(self, pool: int) -> int:
         """How many answers a pool gets, once the other pools' better offers have their money."""
@@ -182,50 +193,54 @@ class RankedPolicy(Policy):
         others = prices[(prices.cumsum() <= view.allowance) & (best != pool)].sum()
         return int((view.allowance - others) // view.price(pool))
 
-    def _buy(self, page: Page, room: int) -> tuple[list[int], list[Entry]]:
-        """The tasks that were bought, and the entries that were passed over."""
-        bought: list[int] = []
-        skipped: list[Entry] = []
-        best = self.first_choice(page, room)
-        while best:
-            tasks = [-task for _, task in best]
-            if not (refused := page.add_all(tasks)) and not bought and len(tasks) == room:
-                return tasks, skipped
-            skipped += [entry for entry in best if -entry[1] in refused]
-            bought += [task for task in tasks if task not in refused]
-            if len(skipped) > _MOST_SKIPPED:
-                break
-            best = self.take_best(page.pool, room - len(bought))
-        return bought, skipped
+    def _buy(self, page: Page, room: int) -> None:
+        skipped: list[int] = []
+        tasks = self.first_choice(page, room)
+        while tasks:
+            if refused := page.add_all(tasks):
+                skipped += refused
+                tasks = [task for task in tasks if task not in refused]
+            self._bought += tasks
+            room -= len(tasks)
+            tasks = (
+                self.take_best(page.pool, room) if room and len(skipped) <= _MOST_SKIPPED else []
+            )
+        if skipped:
+            full = {task for task in skipped if self.view.room(task, page.pool) <= 0}
+            self.put_back(page.pool, [task for task in skipped if task not in full])
+            self._close(page.pool, np.array(sorted(full), int))
 
-    def _buy_with_repeats(self, page: Page, room: int) -> tuple[list[int], list[Entry]]:
+    def _buy_with_repeats(self, page: Page, room: int) -> None:
         """Ranks every task at once, since a shortlist saves nothing on so large a page."""
         if self._stale or any(self._shortlists):
             self.rescore_all()
         view, pool, waiting = self.view, page.pool, self._waiting.values
         tasks = np.flatnonzero((waiting > 0) & (self._best_pool.values == pool))
-        numbers, scores = tasks.tolist(), waiting[tasks]
-        rooms = np.array([view.room(task, pool) for task in numbers], int)
-        asked = np.array([*map(view.asked, numbers)], int)
-        allowed = np.minimum(rooms, self.most_votes(tasks) - asked)
+        rooms = view.rooms(tasks, pool)
+        allowed = np.minimum(rooms, self.most_votes(tasks) - view.asked_counts(tasks))
         places = share_round(
-            room, scores, allowed, lambda some, unseen: self.repeat_share(tasks[some], pool, unseen)
+            room,
+            waiting[tasks],
+            allowed,
+            lambda some, unseen: self.repeat_share(tasks[some], pool, unseen),
         )
-        bought, full = tasks[places], tasks[rooms <= 0]
-        page.add_all(bought.tolist())
+        bought, full = tasks[places].tolist(), tasks[rooms <= 0]
+        page.add_all(bought)
+        self._bought += bought
         waiting[bought] = waiting[full] = 0
-        return bought.tolist(), [(0.0, -task) for task in full.tolist()]
+        self._close(pool, full)
 
-    def put_back(self, pool: int, entries: list[Entry]) -> None:
-        for entry in entries:
-            if self.view.room(task := -entry[1], pool) > 0:
-                insort(self._shortlists[pool], entry)
-            else:
-                self._closed.values[task, pool] = True
-                self._stale.append(task)
+    def put_back(self, pool: int, tasks: list[int]) -> None:
+        """Return tasks that were just taken, best first."""
+        self._shortlists[pool] += reversed(tasks)
+
+    def _close(self, pool: int, tasks: Ints) -> None:
+        if len(tasks):
+            self._closed.values[tasks, pool] = True
+            self._mark_stale(tasks)
 
     def finished(self) -> bool:
-        unscored = self._stale or (self._scored_at < 0 and self.view.n_tasks)
+        unscored = self._n_stale or (self._scored_at < 0 and self.view.n_tasks)
         return not (unscored or any(self._shortlists) or self._waiting.values.any())
 
     def stop(self) -> None:

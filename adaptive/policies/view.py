@@ -2,43 +2,53 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints, chunks, read_only, top_gap
+from adaptive.data.answers import Answers
+from adaptive.data.arrays import Floats, Ints, read_only, top_gap
 from adaptive.data.errors import InputError, suggestion
-from adaptive.data.state import ANYONE, CampaignState
+from adaptive.data.limits import MAX_VOTES
+from adaptive.data.state import JobState
 from adaptive.data.terms import Kind
 from adaptive.data.votes import Answer, Votes
 from adaptive.estimators.beliefs import Beliefs, Rows, best_labels
 from adaptive.estimators.estimator import Estimate
-from adaptive.policies.block_closer import BlockCloser
 from adaptive.policies.outbox import Action, Adjustment, Decision, Outbox
 
 Tasks = Sequence[int] | Ints
 
 
-@dataclass
 class News:
     """What has happened since the policy last filled a page."""
 
-    arrived: list[int] = field(default_factory=list)
-    answered: list[Answer] = field(default_factory=list)
-    released: list[int] = field(default_factory=list)  # tasks whose assignment came to nothing
-    left: list[int] = field(default_factory=list)  # workers
-    changed: list[int] = field(default_factory=list)  # tasks, by votes that this policy did not buy
-    modelled: list[int] = field(default_factory=list)  # tasks back from a model pool, or expired
-    amended: list[int] = field(
-        default_factory=list
-    )  # those of `changed` with a vote edited or gone
+    __slots__ = ("amended", "arrived", "batches", "changed", "left", "modelled", "released")
+
+    def __init__(self) -> None:
+        self.arrived: list[int] = []
+        self.batches: list[Answers] = []  # `answered`, in columns
+        self.released: list[int] = []  # their assignments came to nothing
+        self.left: list[int] = []  # workers
+        self.changed: list[int] = []  # by answers that this policy did not buy
+        self.modelled: list[int] = []  # back from a model pool, or expired
+        self.amended: list[int] = []  # those of `changed` with a vote edited or gone
+
+    @property
+    def answered(self) -> list[Answer]:
+        """The task, the worker and the label of each vote that the policy bought."""
+        columns = ((b.task.tolist(), b.source.tolist(), b.label.tolist()) for b in self.batches)
+        return [answer for batch in columns for answer in zip(*batch, strict=True)]
+
+    def answered_tasks(self) -> Ints:
+        """The task of each of `answered`, which is quicker to get."""
+        return np.concatenate([np.empty(0, np.int64), *(batch.task for batch in self.batches)])
 
     def __bool__(self) -> bool:
         return bool(
-            self.answered
+            self.batches
+            or self.left
             or self.arrived
             or self.released
-            or self.left
             or self.changed
             or self.modelled
         )
@@ -54,15 +64,14 @@ class View:
     Methods that take `tasks` answer for all arrived tasks when given none.
     """
 
-    def __init__(self, state: CampaignState, beliefs: Beliefs, outbox: Outbox, seed: int) -> None:
+    def __init__(self, state: JobState, beliefs: Beliefs, outbox: Outbox, seed: int) -> None:
         self._state = state
         self._beliefs = beliefs
         self._outbox = outbox
-        self._answered = state.store.answered
+        self._question = state.table.question
         self._shown: tuple[Estimate, Estimate] | None = None  # an estimate and its read-only twin
-        self._closer = BlockCloser(state, beliefs.estimator, outbox)
         self.rng = np.random.default_rng(seed)
-        self.n_classes = len(state.classes)
+        self.n_classes = len(state.table.classes)
         self.n_pools = len(state.terms.pools)
         self.roles = tuple(pool.role for pool in state.terms.pools)
         self.pool_names = tuple(pool.name for pool in state.terms.pools)
@@ -77,15 +86,15 @@ class View:
 
     @property
     def n_tasks(self) -> int:
-        return len(self._state.asked)
+        return len(self._state.cap)
 
     @property
     def expected_tasks(self) -> int:
-        return max(self._state.terms.expected_tasks, len(self._state.asked), 1)
+        return max(self._state.terms.expected_tasks, len(self._state.cap), 1)
 
     @property
     def all_arrived(self) -> bool:
-        return len(self._state.asked) >= self._state.terms.expected_tasks
+        return len(self._state.cap) >= self._state.terms.expected_tasks
 
     @property
     def in_flight(self) -> int:
@@ -100,7 +109,7 @@ class View:
     def allowance(self) -> int:
         """The money left, less the share of the tasks that are still to come."""
         state = self._state
-        expected, arrived = state.terms.expected_tasks, len(state.asked)
+        expected, arrived = state.terms.expected_tasks, len(state.cap)
         if arrived >= expected:
             return state.ledger.left
         return state.ledger.left - self.budget * (expected - arrived) // expected
@@ -123,46 +132,56 @@ class View:
         return 0 if name is None else names.index(name)
 
     def answered(self, task: int) -> int:
-        return self._answered[task]
+        return self._question.counts.values.item(task)  # type: ignore[no-any-return]
 
     def asked(self, task: int) -> int:
         """Votes received or in flight."""
-        return len(self._state.asked[task])
+        return self._state.asked()[task]
 
     def room(self, task: int, pool: int = 0) -> int:
         """How many more votes the cap and the pool's size leave for a task."""
         state = self._state
         if pool in state.modelled:
             return int(task not in state.modelled[pool])
-        asked, size = state.asked[task], state.terms.pools[pool].size
-        room = state.cap[task] - len(asked)
-        if size is None or size - len(asked) >= room:
-            return room
-        pools = state.store.worker_pool
-        return min(room, size - sum(who == ANYONE or pools[who] == pool for who in asked))
+        room, size = state.cap[task] - state.asked()[task], state.terms.pools[pool].size
+        return room if size is None else min(room, size - state.asked(pool)[task])
+
+    def asked_counts(self, tasks: Tasks | None = None) -> Ints:
+        """`asked` for many tasks."""
+        return np.frombuffer(self._state.asked(), np.intc)[_rows(tasks)].astype(int)
+
+    def rooms(self, tasks: Tasks, pool: int = 0) -> Ints:
+        """`room` for many tasks."""
+        state, rows = self._state, np.asarray(tasks, np.intp)
+        if pool in state.modelled:
+            return np.array([task not in state.modelled[pool] for task in rows.tolist()], int)
+        caps = [state.cap[task] for task in rows.tolist()] if state.capped else MAX_VOTES
+        rooms: Ints = np.asarray(caps, int) - self.asked_counts(rows)
+        if size := state.terms.pools[pool].size:
+            rooms = np.minimum(rooms, size - np.frombuffer(state.asked(pool), np.intc)[rows])
+        return rooms
 
     def vote_counts(self, tasks: Tasks | None = None) -> Ints:
-        answered = self._answered
-        return np.array(answered if tasks is None else [answered[task] for task in tasks], int)
+        return self._question.counts.values[_rows(tasks)].astype(int)
 
     def support(self, tasks: Tasks | None = None) -> Floats:
         """Votes for each class, denoised where a block was estimated."""
-        return read_only(self._state.store.support)[_rows(tasks)]
+        return read_only(self._question.support.values)[_rows(tasks)]
 
     def prelabels(self, tasks: Tasks | None = None) -> Ints:
-        """A task's pre-label, or else the label that its models favour, or else -1."""
-        return read_only(self._state.store.guess.values)[_rows(tasks)]
+        """The label that a task's models favour, or else -1. A pre-label is a model's answer."""
+        return read_only(self._question.guess.values)[_rows(tasks)]
 
     def known(self, tasks: Tasks | None = None) -> Ints:
         """A label that the buyer or an expert vouches for, or -1."""
-        return read_only(self._state.store.known.values)[_rows(tasks)]
+        return read_only(self._question.known.values)[_rows(tasks)]
 
     def features(self, tasks: Tasks | None = None) -> Floats | None:
-        features = self._state.store.features
+        features = self._state.table.features
         return None if features is None else read_only(features.values)[_rows(tasks)]
 
     def votes(self) -> Votes:
-        return self._state.store.snapshot()
+        return self._beliefs.votes()
 
     def estimate(self, *, may_refit: bool = True) -> Estimate:
         """Its arrays are read-only, and setting an attribute of it changes no label."""
@@ -193,23 +212,14 @@ class View:
 
     def labels(self, tasks: Tasks | None = None) -> Ints:
         scores = self._beliefs.scores(rows := _rows(tasks))
-        return best_labels(scores, self._state.store.guess.values[rows])
-
-    def close_block(self, answers: list[Answer], p_obs: float, reason: str) -> None:
-        """Only for plug-ins that were written before `Policy.block_closer`."""
-        self._closer.close(answers, p_obs, reason)
+        return best_labels(scores, self._question.guess.values[rows])
 
     def decided(self, tasks: Tasks, action: Action, reason: str) -> None:
-        """Log a decision about some tasks, with their estimates as they stand."""
-        if self._outbox.wants_decisions and len(tasks):
+        """Log a decision about some tasks, which `explain` shows."""
+        if len(tasks):
             numbers = tasks.tolist() if isinstance(tasks, np.ndarray) else list(tasks)
-            answered = self._answered
-            for part in chunks(len(numbers)):
-                some = numbers[part]
-                votes = [answered[task] for task in some]
-                evidence = self._beliefs.peek(some, votes)
-                self._outbox.append(Decision(self.time, action, reason, some, votes, *evidence))
+            self._outbox.append(Decision(action, reason, numbers))
 
     def adjusted(self, reason: str, **values: float) -> None:
         """Log settings that the policy has worked out for itself."""
-        self._outbox.append(Adjustment(self.time, reason, values))
+        self._outbox.append(Adjustment(reason, values))

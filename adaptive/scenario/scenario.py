@@ -22,6 +22,7 @@ from adaptive.data.state import miss_costs
 from adaptive.data.terms import RESERVED, Gold, Pool, Terms
 from adaptive.estimators import make_estimator
 from adaptive.estimators.estimator import Estimator
+from adaptive.log.upgrades import upgrade_scenario
 from adaptive.policies import DEFAULT_POLICY, make_policy
 from adaptive.policies.pac.pac_policy import PacPolicy
 from adaptive.policies.policy import Policy
@@ -68,7 +69,7 @@ class Scenario:
     ) -> None:
         self.source = source
         self.changes = checked_changes({} if changes is None else changes)
-        self._original = table
+        self._original = table = upgrade_scenario(dict(table))
         try:
             self._read(_changed(table, self.changes))
         except (InputError, PluginError) as error:

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from adaptive.data.limits import MAX_RUNS, MAX_VOTES_PER_TASK
 from adaptive.data.settings import (
-    ADDED,
     Count,
     FileName,
     Flag,
@@ -54,7 +53,7 @@ class BudgetSettings:
     deadline_hours: Hours | None = None
     max_votes_per_task: Count | None = None
     max_tasks_per_worker: Count | None = None
-    miss_cost: dict[str, Positive] = field(default_factory=dict, metadata=ADDED)
+    miss_cost: dict[str, Positive] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.votes_per_task is not None and self.money is not None:
@@ -76,10 +75,10 @@ class ReplaySettings:
     votes: FileName
     truth: FileName | None = None
     prelabels: FileName | None = None
-    models: tuple[FileName, ...] = field(default=(), metadata=ADDED)
-    features: FileName | None = field(default=None, metadata=ADDED)
-    known: FileName | None = field(default=None, metadata=ADDED)
-    classes: tuple[str, ...] = field(default=(), metadata=ADDED)
+    models: tuple[FileName, ...] = ()
+    features: FileName | None = None
+    known: FileName | None = None
+    classes: tuple[str, ...] = ()
     price: Price = 1.0
     choose_workers: Flag = False
     task_column: str | None = None
@@ -88,7 +87,7 @@ class ReplaySettings:
     missing: tuple[str, ...] = ()
     question: str | None = None
     workflow: str | None = None
-    encoding: str | None = field(default=None, metadata=ADDED)
+    encoding: str | None = None
 
     @property
     def files(self) -> list[str]:

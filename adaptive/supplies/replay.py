@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.data.answers import Answers
 from adaptive.data.arrays import Ints
 from adaptive.data.assistance import Assistance
+from adaptive.data.state import ANYONE
 from adaptive.data.votes import NO_LABEL, count_pairs
-from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.engine import Engine
+from adaptive.engine.gold import gold_due
+from adaptive.engine.inputs import give
 from adaptive.estimators.beliefs import best_labels
-from adaptive.log.writing import Event
+from adaptive.log.writing import Coded
+from adaptive.supplies.asking import ask_anyone
 from adaptive.supplies.draws import stream
 from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
 
@@ -33,6 +38,11 @@ class Recording:
     assistance: Assistance = field(default_factory=Assistance)
 
 
+def _coded(labels: Mapping[str, str], tasks: Sequence[str], names: Sequence[str]) -> Coded:
+    number = {name: index for index, name in enumerate(names)}
+    return Coded(names, np.array([number[labels[t]] if t in labels else NO_LABEL for t in tasks]))
+
+
 class Replay:
     """Every vote takes a nominal second. The draws depend on the seed, not on the file's order."""
 
@@ -40,7 +50,7 @@ class Replay:
         self._recording = recording
         self._seed = seed
         self._choose_workers = choose_workers
-        self._gold: dict[str, dict[str, str]] = {}  # by worker: question to recorded answer
+        self._gold: dict[str, dict[str, int]] = {}  # by worker: question to recorded answer
         self._gold_tasks: set[str] = set()
         self.classes = list(recording.classes)
         self.n_tasks = len(recording.tasks)
@@ -56,13 +66,7 @@ class Replay:
         self._arrival: list[int] = rng.permutation(self.n_tasks).tolist()
         self._index = {name: index for index, name in enumerate(recording.tasks)}
 
-    def annotate(self, arrivals: list[Event]) -> None:
-        truth, known = self._recording.truth or {}, self._recording.assistance.known
-        for event in arrivals:
-            if event["task"] in truth and event["task"] not in known:
-                event["truth"] = truth[event["task"]]
-
-    def make_gold(self, count: int) -> dict[str, str]:
+    def make_gold(self, count: int) -> dict[str, int]:
         """Copies of tasks with truth, which then go unscored. Only their recorded voters can
         answer them."""
         recording, truth = self._recording, self._recording.truth or {}
@@ -76,8 +80,8 @@ class Replay:
             task = self._index[name]
             for place in range(self._next[task], self._end[task]):
                 answers = self._gold.setdefault(recording.workers[self._worker[place]], {})
-                answers[prefix + name] = self.classes[self._label[place]]
-        return {prefix + name: truth[name] for name in chosen}
+                answers[prefix + name] = self._label[place]
+        return {prefix + name: self.classes.index(truth[name]) for name in chosen}
 
     def _scorer(self) -> Scorer:
         """A known label is right by decree, so it would flatter the score."""
@@ -95,44 +99,58 @@ class Replay:
         truth = [NO_LABEL if name is None else number.get(name, _UNVOTED_CLASS) for name in names]
         return Scorer(np.array(truth), "accuracy")
 
-    def run(self, campaign: DrivenCampaign, budget: float, progress: Progress | None) -> Outcome:
-        recording = self._recording
-        observer = Observer(campaign, self._scorer(), budget, progress)
-        campaign.add_tasks(
-            [recording.tasks[task] for task in self._arrival], prelabels=recording.prelabels
+    def run(self, engine: Engine, progress: Progress | None) -> Outcome:
+        recording, state = self._recording, engine.state
+        observer = Observer(engine, self._scorer(), progress)
+        ids = [recording.tasks[task] for task in self._arrival]
+        truth, known = recording.truth or {}, recording.assistance.known
+        hidden = {task: label for task, label in truth.items() if task not in known}
+        engine.add_tasks(
+            ids,
+            prelabels=_coded(recording.prelabels or {}, ids, self.classes).index,
+            logged={"truth": _coded(hidden, ids, [*dict.fromkeys(hidden.values())])}
+            if hidden
+            else {},
         )
-        campaign.assist(recording.assistance)
+        give(engine, recording.assistance)
         page_size = min(max(1, self.n_tasks // _PAGES_PER_PASS), _LARGEST_PAGE)
-        while not campaign.out_of_money and (page := campaign.ask_anyone(page_size)):
-            votes = [vote for task, _ in page if (vote := self._draw(campaign, task))]
-            campaign.hand_in_open(votes, campaign.time + len(votes))
+        while not engine.out_of_money and (tasks := ask_anyone(engine, page_size).tasks):
+            votes = [vote for task in tasks if (vote := self._draw(engine, task))]
+            state.time += len(votes)
+            engine.receive(Answers(*np.array(votes, np.int64).reshape(-1, 3).T))
             for _, worker, _ in votes if self._gold else ():
-                answers = self._gold.get(worker, {})
-                due = campaign.ask_gold(worker, answers)
-                campaign.tell([(question, worker, answers[question]) for question in due])
-            observer.after_votes(campaign.time)
-        reason = "budget" if campaign.short_of_money else "no_eligible_workers"
-        outcome = observer.finish(reason, campaign.time, lambda _: self._measures())
+                if worker not in engine.banned:
+                    self._test(engine, worker)
+            observer.after_answers()
+        reason = "budget" if engine.short_of_money else "no_eligible_workers"
+        outcome = observer.finish(reason, lambda _: self._measures())
         return Outcome(outcome.summary, outcome.labels.reordered(np.argsort(self._arrival)))
 
-    def _draw(self, campaign: DrivenCampaign, name: str) -> tuple[str, str, str] | None:
-        task = self._index[name]
-        place, workers = self._next[task], self._recording.workers
+    def _test(self, engine: Engine, worker: int) -> None:
+        said = self._gold.get(engine.table.sources[worker], {})
+        replies = {engine.table.task_index[question]: label for question, label in said.items()}
+        due = engine.assign_gold(worker, gold_due(engine.state, worker, [*replies]))
+        engine.receive(Answers.of(due, worker, [replies[task] for task in due]))
+
+    def _draw(self, engine: Engine, number: int) -> tuple[int, int, int] | None:
+        task, table, workers = self._arrival[number], engine.table, self._recording.workers
+        place = self._next[task]
         places: Sequence[int] = range(place, self._end[task])
-        if self._gold:
-            places = [n for n in places if not campaign.banned(workers[self._worker[n]])]
+        if engine.banned:
+            known = table.source_index
+            places = [n for n in places if known.get(workers[self._worker[n]]) not in engine.banned]
         if not places:
-            campaign.exhaust(name)
-            campaign.expire(name)
+            engine.exhaust(number)
+            engine.expire([number], ANYONE)
             return None
         drawn = places[0]
         if self._choose_workers:
-            names = [workers[self._worker[n]] for n in places]
-            drawn = places[names.index(campaign.choose(name, names))]
+            candidates = [table.worker(workers[self._worker[n]]) for n in places]
+            drawn = places[candidates.index(engine.planner.choose_worker(number, candidates))]
         for column in (self._worker, self._label):
             column[place], column[drawn] = column[drawn], column[place]
         self._next[task] += 1
-        return name, workers[self._worker[place]], self.classes[self._label[place]]
+        return number, table.worker(workers[self._worker[place]]), self._label[place]
 
     def _measures(self) -> dict[str, Any]:
         return {"mode": "replay", "choose_workers": self._choose_workers}

@@ -1,6 +1,6 @@
 """A job bought in rounds, as `next` buys it, on arrays and with no clock.
 
-Each round is chosen by a new campaign that knows the votes so far and nothing of later rounds.
+Each round is chosen by a new engine that knows the votes so far and nothing of later rounds.
 So one pass gives the accuracy at every budget on the way.
 """
 
@@ -11,15 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptive.data.answers import Answers
 from adaptive.data.arrays import Ints
 from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.data.ledger import UNITS, price_in_units
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.state import Backlog
 from adaptive.data.terms import Terms
-from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.engine import Engine
+from adaptive.engine.inputs import give
+from adaptive.engine.labels import choose_labels
 from adaptive.estimators.estimator import Estimator
 from adaptive.policies.policy import Policy
+from adaptive.supplies.asking import ask_anyone
 from adaptive.supplies.draws import policy_seed, stream
 from adaptive.supplies.marketplace.market import Marketplace
 from adaptive.supplies.marketplace.visits import visits
@@ -74,7 +78,9 @@ class SimulatedSupply:
             taken = first[~np.isin(offered[first], pairs)]
             pairs, tasks = np.append(pairs, offered[taken]), np.delete(tasks, taken)
         worker, task = np.divmod(pairs[len(votes) :], len(self.tasks))
-        new = np.column_stack([task, worker, crowd.labels(worker, task)])
+        numbers, who = np.unique(worker, return_inverse=True)
+        people = [*map(crowd.worker, numbers.tolist())]
+        new = np.column_stack([task, worker, crowd.labels(people, who, task)])
         return Bought(np.concatenate([votes, new]), count)
 
 
@@ -116,28 +122,37 @@ def buy_in_rounds(
     """Each round tops the job's votes up to the next total. A stage is the state before it."""
     stages, price = [], price_in_units(terms.pools[0], "vote", terms.fee) / UNITS
 
-    def campaign_for(count: int) -> DrivenCampaign:
-        policy, estimator = make_parts()
-        campaign = DrivenCampaign(
+    def engine_for(count: int) -> Engine:
+        engine = Engine(
             supply.classes,
             replace(terms, budget=round(count * price, 6)),
-            policy=policy,
-            estimator=estimator,
+            *make_parts(),
             seed=policy_seed(seed),
             backlog=Backlog(len(supply.tasks), len(bought.votes)),
         )
-        campaign.add_tasks(supply.tasks, prelabels=supply.prelabels)
-        campaign.assist(supply.assistance)
-        campaign.start_from(bought.votes, supply.most_votes)
-        return campaign
+        engine.add_tasks(supply.tasks)
+        for task in np.flatnonzero(supply.most_votes < engine.state.cap).tolist():
+            engine.state.set_cap(task, supply.most_votes.item(task))
+        task, worker, label = bought.votes.T
+        names, worker = np.unique(worker, return_inverse=True)
+        for name in names.tolist():
+            engine.table.worker(str(name))
+        engine.receive(Answers(task, worker, label), "free")
+        give(engine, supply.assistance, supply.prelabels)
+        return engine
 
     for total in totals:
         for part in range(_MOST_PARTS):
             before = bought
-            campaign = campaign_for(count := max(total - len(before.votes), 0))
+            engine = engine_for(count := max(total - len(before.votes), 0))
             if not part:
-                stages.append(Stage(campaign.fitted_labels() == supply.truth, before.rounds))
-            if tasks := campaign.ask_round(count):
+                engine.planner.beliefs.refit()  # which the policy then need not repeat
+                labels = choose_labels(engine.planner.beliefs, engine.state.miss_cost, {})
+                stages.append(Stage(labels == supply.truth, before.rounds))
+            tasks: list[int] = []
+            while len(tasks) < count and (more := ask_anyone(engine, count - len(tasks)).tasks):
+                tasks += more
+            if tasks:
                 bought = supply.answer(np.array(tasks), before)
                 size = len(bought.votes) - len(before.votes)
                 bought = bought._replace(rounds=(*before.rounds, size))

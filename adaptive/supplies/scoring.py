@@ -1,4 +1,4 @@
-"""Comparing a campaign's labels with answers that it never sees."""
+"""Comparing a job's labels with answers that it never sees."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.votes import NO_LABEL
-from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
 from adaptive.theory.by_class import scored_by_class
 
@@ -64,42 +64,37 @@ class Scorer:
 
 
 class Observer:
-    """Follows a campaign's spending: shows progress, writes checkpoints and ends the run."""
+    """Follows a job's spending: shows progress, writes checkpoints and ends the run."""
 
-    def __init__(
-        self, campaign: DrivenCampaign, scorer: Scorer, budget: float, progress: Progress | None
-    ) -> None:
-        self._campaign = campaign
+    def __init__(self, engine: Engine, scorer: Scorer, progress: Progress | None) -> None:
+        self._engine = engine
         self._scorer = scorer
-        self._budget = budget
         self._progress = progress
         self._shown = 0.0
         self._next_checkpoint = 1
         self._marks = [(0.0, 0.0)]  # money spent, and when
 
-    def after_votes(self, time: float) -> None:
-        campaign = self._campaign
-        share = campaign.spent / self._budget
+    def after_answers(self) -> None:
+        engine = self._engine
+        share = engine.ledger.spent / max(engine.ledger.budget, 1)
         if self._progress and share >= self._shown + _PROGRESS_STEP:
             self._progress(share)
             self._shown = share
         if self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS:
             self._next_checkpoint = int(share * _CHECKPOINTS) + 1
-            self._marks.append((campaign.spent, time))
-            if campaign.logged:
-                campaign.checkpoint(self._scorer.share_right(campaign.quick_labels()))
+            self._marks.append((engine.spent, engine.last_answer_time))
+            if engine.journal.log.enabled:
+                engine.journal.checkpoint(self._scorer.share_right(engine.quick_labels()))
 
-    def finish(
-        self, reason: str, time: float, measures: Callable[[Labels], dict[str, Any]]
-    ) -> Outcome:
-        labels, satisfied = self._campaign.end(time)
-        self._campaign.checkpoint(self._scorer.share_right(labels.label_index))
-        spent, last_vote = self._campaign.spent, self._campaign.last_vote_time
-        halfway = np.interp(spent / 2, *np.transpose([*self._marks, (spent, last_vote)]))
+    def finish(self, reason: str, measures: Callable[[Labels], dict[str, Any]]) -> Outcome:
+        engine = self._engine
+        labels, satisfied = engine.end()
+        engine.journal.checkpoint(self._scorer.share_right(labels.label_index))
+        marks = [*self._marks, (engine.spent, engine.last_answer_time)]
         scores = {
-            "halfway": round(float(halfway), 3),
+            "halfway": round(float(np.interp(engine.spent / 2, *np.transpose(marks))), 3),
             **self._scorer.final(labels),
             **measures(labels),
         }
-        summary = self._campaign.summarise(labels, "finished" if satisfied else reason, scores)
-        return Outcome(summary, labels, self._campaign.answers_by_pool)
+        summary = engine.summarise(labels, "finished" if satisfied else reason, scores)
+        return Outcome(summary, labels, engine.answers_by_pool())

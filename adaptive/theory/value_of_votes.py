@@ -29,9 +29,10 @@ def gain_per_vote(log_odds: Floats, accuracy: Floats) -> Floats:
     """
     step = np.log(accuracy / (1 - accuracy))
     now = np.clip(log_odds, 0, 60)
-    error, later_error = 1 / (1 + np.exp(now)), 1 / (1 + np.exp(now + step))
-    walked = (now + step) * (1 - 2 * later_error) - now * (1 - 2 * error)
-    gain: Floats = (error - later_error) * step * (2 * accuracy - 1) / walked
+    odds = np.exp(now)
+    error, later_error = 1 / (1 + odds), 1 / (1 + odds * (accuracy / (1 - accuracy)))
+    walked = step * (1 - 2 * later_error) + 2 * now * (error - later_error)
+    gain: Floats = (error - later_error) * (step * (2 * accuracy - 1)) / walked
     return gain
 
 

@@ -10,20 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints, read_only
-from adaptive.data.assistance import TaskRows, guesses
+from adaptive.data.answers import Answers
+from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_CELLS
 from adaptive.data.state import miss_costs
-from adaptive.data.votes import NO_LABEL, Votes, count_pairs
-from adaptive.engine.labels import LABEL_COLUMNS, frame, stakes
+from adaptive.data.table import Table
+from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.engine.labels import LABEL_COLUMNS, final_labels, frame
 from adaptive.estimators import as_estimator
 from adaptive.estimators.auto import Auto, AutoEstimate
-from adaptive.estimators.beliefs import best_labels, checked_fit
+from adaptive.estimators.beliefs import Beliefs, checked_fit
 from adaptive.estimators.blocks.regroup import denoised_support
-from adaptive.estimators.confidence import stated_probabilities
 from adaptive.estimators.estimator import Estimate, Estimator
-from adaptive.estimators.sources import deciders, worth_of_models
 from adaptive.io import ReadOptions
 from adaptive.io.assistance import Aids
 from adaptive.io.bought import Job, job_from_file, job_in_memory
@@ -83,11 +82,11 @@ class Aggregation:
         spammers = [False] * len(ids)
         if votes.n_classes > 1 and ids:
             if not isinstance(estimate, AutoEstimate):
-                estimate = Auto().fit(votes, None)
-            skill = estimate.skill.round(4).tolist()
+                estimate = checked_fit(Auto(), votes, None)
+            skill = estimate.skill[: len(ids)].round(4).tolist()
             truth = labels[votes.task]
             spammers = likely_spammers(
-                votes.worker, truth, estimate.skill, votes.n_classes
+                votes.worker, truth, estimate.skill[: len(ids)], votes.n_classes
             ).tolist()
         counts = np.bincount(votes.worker, minlength=len(ids)).tolist()
         return dict(zip(WORKER_COLUMNS, (ids, counts, skill, spammers), strict=True))
@@ -229,30 +228,20 @@ def aggregate_job(
     estimator, coded, notes = as_estimator(estimator), job.votes, job.warnings
     classes = coded.classes
     costs = miss_costs(miss_cost or {}, list(map(as_text, classes)))
-    votes = raw = _votes(job, classes)
+    table = _table(job, classes)
     if skills:
         gold, doubts = imagined_gold(skills, coded, classes)
-        votes = raw = replace(raw, gold=read_only(gold))
+        table.question.add_history(gold)
         notes = [*notes, *doubts]
+    raw = table.votes()
     if estimator.denoises_blocks:
-        support, denoised = denoised_support(estimator, votes)
-        votes = replace(votes, support=read_only(support))
-        if denoised < votes.n_tasks:
-            rest = f"{votes.n_tasks - denoised:,} of the {votes.n_tasks:,} tasks"
+        support, denoised = denoised_support(estimator, raw)
+        table.question.support = table.question.support.remade(support)
+        if denoised < raw.n_tasks:
+            rest = f"{raw.n_tasks - denoised:,} of the {raw.n_tasks:,} tasks"
             notes = [*notes, f"{rest} kept their raw votes, as denoising would not help there."]
-    estimate = checked_fit(estimator, votes, None)
-    probabilities = np.array(estimate.probabilities(estimate.log_weights), float)
-    scores = votes.support if estimator.labels_by_support else probabilities
-    if costs is not None:
-        scores = stakes(probabilities, costs)
-    labels = best_labels(
-        scores, guesses(votes.prelabel, [*votes.models.values()]), raw.support.sum(axis=0)
-    )
-    vouched = np.flatnonzero(votes.known != NO_LABEL)
-    labels[vouched] = votes.known[vouched]
-    questions = job.assistance.gold
-    gold_tasks = [n for n in vouched.tolist() if coded.tasks[n] in questions]
-    probabilities, checked_on = stated_probabilities(estimator, estimate, votes, labels, gold_tasks)
+    result = final_labels(Beliefs(estimator, table), costs)
+    labels = result.label_index
     spelt = {name: as_written(name) for name in classes}
     truth = {
         as_written(t): spelt.get(job.truth[t], job.truth[t]) for t in coded.tasks if t in job.truth
@@ -261,57 +250,33 @@ def aggregate_job(
     return Aggregation(
         [*map(as_written, coded.tasks)],
         [classes[index] for index in labels.tolist()],
-        probabilities[np.arange(len(labels)), labels],
-        np.bincount(votes.task, minlength=len(labels)),
+        result.confidence,
+        result.votes,
         classes,
-        probabilities,
+        result.probabilities,
         coded.dropped,
         notes,
-        worth_of_models(votes, estimate),
-        deciders(votes, estimate, labels),
-        checked_on,
-        _fit=([*map(as_written, coded.workers)], raw, estimate, labels),
+        list(result.models),
+        result.sources,
+        result.confidence_checked_on,
+        _fit=([*map(as_written, coded.workers)], raw, result.estimate, labels),
         _truth=truth,
     )
 
 
-def _votes(job: Job, classes: list[Any]) -> Votes:
-    coded, given = job.votes, job.assistance
-    shape = (len(coded.tasks), len(classes))
-    if shape[0] * shape[1] > MAX_CELLS:
+def _table(job: Job, classes: list[Any]) -> Table:
+    coded, given, table = job.votes, job.assistance, Table(classes)
+    if len(coded.tasks) * len(classes) > MAX_CELLS:
         raise InputError(f"Tasks × classes may be at most {MAX_CELLS:,}. Split the votes.")
-    number = {label: index for index, label in enumerate(classes)}
-
-    def column(labels: Mapping[Any, Any]) -> Ints:
-        values = np.full(shape[0], NO_LABEL, np.int16)
-        if labels:
-            values[:] = [number[labels[t]] if t in labels else NO_LABEL for t in coded.tasks]
-        return read_only(values)
-
-    place = (
-        {task: at for at, task in enumerate(coded.tasks)} if given.models or given.features else {}
-    )
-
-    def table(rows: TaskRows, width: int) -> Floats:
-        values, at = np.full((shape[0], width), np.nan, np.float32), [place[t] for t in rows.tasks]
-        values[at] = 0
-        values[at, : rows.values.shape[1]] = rows.values
-        return read_only(values)
-
+    table.add_tasks(coded.tasks)
+    for worker in coded.workers:
+        table.worker(worker)
     # One order for any order of rows, so that even the rounding of sums is the same.
     order = np.argsort(coded.task.astype(np.int64) * len(coded.workers) + coded.worker, stable=True)
-    task, worker, label = (
-        read_only(codes[order].astype(np.int32))
-        for codes in (coded.task, coded.worker, coded.label)
-    )
-    return Votes(
-        task=task,
-        worker=worker,
-        label=label,
-        support=read_only(count_pairs(task, label, shape)),
-        prelabel=column(job.prelabels),
-        known=column(given.known),
-        models={name: table(rows, shape[1]) for name, rows in given.models.items()},
-        features=given.features and table(given.features, given.features.values.shape[1]),
-        pool=read_only(np.zeros(len(coded.workers), np.int8)),
-    )
+    table.add(Answers.of(coded.task, coded.worker, coded.label)[order])
+    for answers in given.answers(table, job.prelabels):
+        table.add(answers)
+    if given.features:
+        tasks = [table.task_index[task] for task in given.features.tasks]
+        table.add_features(tasks, given.features.values)
+    return table

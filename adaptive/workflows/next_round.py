@@ -9,8 +9,8 @@ from adaptive.data.errors import InputError, alert
 from adaptive.data.prices import checked_price, expert_price_in_votes
 from adaptive.data.settings import plain
 from adaptive.engine.arguments import whole_number
-from adaptive.engine.base import make_parts
 from adaptive.engine.labels import frame
+from adaptive.engine.planner import make_parts
 from adaptive.estimators.estimator import Estimator
 from adaptive.io import ReadOptions, natural_key, read_column, read_votes
 from adaptive.io.assistance import Aids, read_assistance

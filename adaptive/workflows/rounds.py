@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from adaptive.data.answers import Answers
 from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.settings import build
 from adaptive.data.state import Backlog
 from adaptive.data.terms import Pool, Terms
-from adaptive.engine.driven import DrivenCampaign
+from adaptive.engine.engine import Dealt, Engine
+from adaptive.engine.inputs import give
 from adaptive.engine.labels import Labels
 from adaptive.estimators.estimator import Estimator
 from adaptive.io import VoteFile, natural_key
@@ -21,9 +23,10 @@ from adaptive.io.assistance import Assisted
 from adaptive.io.skills import Skills
 from adaptive.io.tables.formulas import unescaped
 from adaptive.io.tables.spelling import as_written, loose, shown
-from adaptive.policies.outbox import Decision
+from adaptive.policies.outbox import Decision, Note
 from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed
+from adaptive.supplies.asking import ask_anyone
 from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.skills import imagined_gold
 from adaptive.workflows.total import Total
@@ -115,37 +118,25 @@ def choose_round(
         "miss_cost": miss_cost or {},
     }
     backlog = Backlog(len(wanted), sum(held.get(task, 0) for task in wanted))
-    campaign = DrivenCampaign(
-        names,
-        build(Terms, rules, ""),
-        policy=policy,
-        estimator=estimator,
-        seed=seed,
-        backlog=backlog,
-    )
+    engine = Engine(names, build(Terms, rules, ""), policy, estimator, seed=seed, backlog=backlog)
+    table = engine.table
+    engine.add_tasks(tasks)
+    workers = np.array([*map(table.worker, export.workers)], int)
     if skills:
         gold, doubts = imagined_gold(skills, export, names)
-        campaign.credit_gold(export.workers, gold)
+        table.question.add_history(gold)
         warnings += doubts
-    campaign.add_tasks(tasks, prelabels=prelabels)
-    campaign.assist(_for_campaign(assisted, known, set(tasks), names))
+    give(engine, _for_campaign(assisted, known, set(tasks), names), prelabels)
     order = np.lexsort((export.worker, export.task))
-    campaign.record(
-        (export.tasks[task], export.workers[worker], export.classes[label])
-        for task, worker, label in np.c_[export.task, export.worker, export.label][order].tolist()
-    )
-    for task in closed:
-        campaign.exhaust(task)
+    task_of = np.array([table.task_index[task] for task in export.tasks], int)
+    class_of = np.array([*map(names.index, export.classes)], int)
+    votes = Answers(task_of[export.task], workers[export.worker], class_of[export.label])
+    engine.receive(votes[order], "free")
+    for number in range(len(wanted), len(tasks)):
+        engine.exhaust(number)
 
-    reasons: dict[str, str] = {}
-
-    def note_reason(decision: Decision) -> None:
-        if decision.action != "stop":
-            reasons.update((tasks[task], decision.reason) for task in decision.tasks)
-
-    campaign.watch_decisions(note_reason)
-    bought, referred = _fill(campaign, count, expert_votes, export.workers)
-    labels = campaign.labels()
+    bought, referred, reasons = _fill(engine, count, expert_votes)
+    labels = engine.labels()
     standing = {task: (label, confidence) for task, label, confidence, _ in labels}
     sources = dict(zip(labels.tasks, labels.sources or (), strict=False))
     orders = []
@@ -164,7 +155,7 @@ def choose_round(
             if cost
             else "The policy wants no more votes. Run aggregate for the labels."
         )
-    advice = advise(labels, campaign.estimate(), bought, referred, accuracy, price, expert_votes)
+    advice = advise(labels, labels.estimate, bought, referred, accuracy, price, expert_votes)
     return Round(orders, len(wanted), warnings, labels, advice)
 
 
@@ -198,24 +189,35 @@ def _for_campaign(
 
 
 def _fill(
-    campaign: DrivenCampaign, count: int, expert_votes: float | None, workers: Sequence[str]
-) -> tuple[Counter[str], set[str]]:
-    """The crowd's votes by task, and the expert's tasks."""
-    bought: Counter[str] = Counter()
-    referred: set[str] = set()
+    engine: Engine, count: int, expert_votes: float | None
+) -> tuple[Counter[str], set[str], dict[str, str]]:
+    """The crowd's votes by task, the expert's tasks, and the policy's reasons."""
+    table, bought, referred, reasons = engine.table, Counter[str](), set[str](), dict[str, str]()
+
+    def note_reason(note: Note) -> None:
+        if isinstance(note, Decision) and note.action != "stop":
+            reasons.update(dict.fromkeys(table.ids(note.tasks), note.reason))
+
+    def ids_of(page: Dealt) -> list[str]:
+        if page.reason:
+            note_reason(Decision("buy", page.reason, page.tasks))
+        return table.ids(page.tasks)
+
+    engine.journal.watcher = note_reason
     # One named expert, who like any worker gets a task only once.
-    expert = _EXPERT + "?" * max(map(len, workers), default=0)
+    expert = _EXPERT + "?" * max(map(len, table.sources), default=0)
     turn = count if expert_votes is None else math.ceil(count / _TURNS)
     while True:
-        before = campaign.in_flight
+        before = engine.ledger.in_flight
         if expert_votes is not None:
-            for task, _ in campaign.ask(expert, math.ceil(turn / expert_votes), pool=_EXPERT):
-                referred.add(task)
-                campaign.exhaust(task)
+            page = engine.deal(table.worker(expert, 1), math.ceil(turn / expert_votes))
+            referred.update(ids_of(page))
+            for task in page.tasks:
+                engine.exhaust(task)
         if room := min(turn, count - bought.total()):
-            bought.update(task for task, _ in campaign.ask_anyone(room))
-        if campaign.in_flight == before:
-            return bought, referred
+            bought.update(ids_of(ask_anyone(engine, room)))
+        if engine.ledger.in_flight == before:
+            return bought, referred, reasons
 
 
 def _standing(votes: int, label: str, confidence: float, source: str | None) -> str:

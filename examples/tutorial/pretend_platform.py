@@ -9,6 +9,8 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
+
 from adaptive import load_scenario
 from adaptive.supplies.marketplace.models import Model, hardness
 from adaptive.supplies.marketplace.settings import ModelSettings
@@ -36,7 +38,8 @@ def answers(wanted, earlier, start):
         worker, time = CROWD.worker(visit.worker), start + timedelta(milliseconds=visit.time)
         page = [task for task in wanted if (task, worker.name) not in done]
         for task in page[: max(round(worker.stamina), 1)]:
-            [label], [taken] = CROWD.answer(worker, [number[task]])
+            [label] = CROWD.labels([worker], np.array([0]), np.array([number[task]]))
+            [taken] = CROWD.milliseconds(worker, [number[task]])
             time += timedelta(milliseconds=taken)
             stamp = f"{time:%Y-%m-%dT%H:%M:%SZ}"
             yield task, worker.name, TASKS.classes[label], stamp, round(taken / 1000, 1), 0.05

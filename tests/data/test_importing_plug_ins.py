@@ -1,11 +1,6 @@
 import subprocess
 import sys
 
-import pytest
-
-from adaptive.policies import POLICIES, make_policy
-from tests.support import summary_of
-
 TRAP = "open(__name__ + '.ran', 'w').close()\n"
 POLICY = """
 from adaptive.policies import POLICIES
@@ -42,10 +37,3 @@ def test_only_the_plug_in_that_is_used_is_run_and_it_is_named(tmp_path):
     assert command(compare) == ({"mine", "beside"}, said)
     assert command("report out") == (set(), [])
     assert command("explain out/runs/00-mine-Mine/0 3") == (set(), [])
-
-
-@pytest.mark.parametrize("path", ["adaptive.policies.delta:Delta", "adaptive.policies:Delta"])
-def test_paths_of_format_1_still_name_our_parts(path):
-    assert type(make_policy(path)) is POLICIES["delta"]
-    changes = {"policy": path, "estimator": "adaptive.estimators.usvt:Usvt", "tasks.count": 10}
-    assert summary_of("mixed-difficulty", changes)["estimator"] == "usvt"

@@ -14,9 +14,9 @@ from adaptive.log.writing import EventLog
 
 def test_text_cannot_fake_the_seam_between_two_lines_of_a_batch():
     file, tasks = io.BytesIO(), ['},{"event":"x"', "}\n{", '\\"},{\\"event\\":', "plain"]
-    log = EventLog(file, batch=100)
-    for task in tasks:
-        log.write("vote", time=0.0, task=task)
+    tasks += ['a",\n  "b', "],["]
+    log = EventLog(file)
+    log.write_rows("vote", 0.0, len(tasks), task=tasks)
     log.flush()
     assert [json.loads(line)["task"] for line in file.getvalue().splitlines()] == tasks
 

@@ -2,7 +2,7 @@ import pytest
 
 from adaptive.data.errors import InputError
 from adaptive.data.terms import Pool, Terms
-from adaptive.engine.live import Campaign
+from adaptive.engine.campaign import Campaign
 
 
 def campaign_of(tasks, budget, policy="fixed", **terms):

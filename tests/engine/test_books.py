@@ -195,10 +195,10 @@ def test_threshold_follows_a_top_up_and_a_deleted_answer_of_an_expert():
     assert campaign.ask(None, 5, pool="expert") == [("b", "vote")]
 
 
-def test_a_gold_answer_that_nobody_asked_for_is_ignored_unless_it_is_to_be_paid():
+def test_a_gold_answer_that_nobody_asked_for_is_refused_unless_it_is_to_be_paid():
     campaign = job()
     campaign.add_gold({"g": "yes"})
-    with pytest.warns(UserWarning, match="unasked=True"):
+    with pytest.raises(InputError, match="unasked=True"):
         campaign.tell([("g", "ann", "yes")])
     assert campaign.spent == 0
     campaign.tell([("g", "ann", "yes")], unasked=True)

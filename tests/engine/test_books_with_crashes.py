@@ -64,8 +64,6 @@ class Tally:
         if (task, worker) in self.votes:
             return True
         row = self.holding(task, worker, pool)
-        if task == GOLD and not (row or unasked):
-            return True  # and ignored
         if not row and (unasked or self.load(worker) < MOST):
             row = self.holding(task, None, pool)
         if row:

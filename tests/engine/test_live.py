@@ -8,7 +8,7 @@ from adaptive.reporting import read_results, write_report
 from tests.support import events_of, named
 
 POLICIES = ["auto", "fixed", "delta", "interleave", "dynamic-overlap", "static", "opt-kg"]
-DECISIONS = ("page_assigned", "worker_turned_away", "decision", "worker_banned", "task_labelled")
+DECISIONS = ("page_assigned", "worker_turned_away", "decided", "worker_banned", "task_labelled")
 TASKS = [f"t{number}" for number in range(40)]
 
 

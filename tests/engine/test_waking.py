@@ -1,7 +1,7 @@
 import pytest
 
-from adaptive import PluginError, Policy, Terms, load_scenario, run
-from adaptive.engine.driven import DrivenCampaign
+from adaptive import Campaign, PluginError, Policy, Terms, load_scenario, run
+from adaptive.supplies.asking import ask_anyone
 
 DAY = 86_400.0
 
@@ -28,32 +28,33 @@ class LongSleeper(Sleeper):
         return self.until
 
 
-def campaign_of(policy, expected=1):
-    campaign = DrivenCampaign(["a", "b"], Terms(budget=9, expected_tasks=expected), policy=policy)
+def engine_of(policy, expected=1):
+    campaign = Campaign(["a", "b"], Terms(budget=9, expected_tasks=expected), policy=policy)
     campaign.add_tasks(["x"])
-    return campaign
+    return campaign.engine
 
 
 def test_the_clock_moves_to_the_times_that_a_policy_names():
-    campaign = campaign_of(Sleeper())
-    assert campaign.ask_anyone(1) == [("x", "vote")]
-    assert campaign.time == 2 * DAY
+    engine = engine_of(Sleeper())
+    assert ask_anyone(engine, 1).tasks == [0]
+    assert engine.state.time == 2 * DAY
 
 
 def test_a_batch_policy_is_woken_when_it_has_gathered_for_long_enough():
-    campaign = campaign_of("static(gather_minutes=7)", expected=3)
-    assert campaign.ask_anyone(1) == [("x", "batch")]
-    assert campaign.time == pytest.approx(7 * 60, abs=0.01)
+    engine = engine_of("static(gather_minutes=7)", expected=3)
+    assert ask_anyone(engine, 1).kinds == ["batch"]
+    assert engine.state.time == pytest.approx(7 * 60, abs=0.01)
 
 
-def test_a_policy_that_waits_without_saying_so_is_still_served():
-    assert campaign_of(Silent()).ask_anyone(1) == [("x", "vote")]
+def test_the_clock_stands_still_for_a_policy_that_names_no_time():
+    engine = engine_of(Silent())
+    assert (ask_anyone(engine, 1).tasks, engine.state.time) == ([], 0)
 
 
 def test_a_policy_that_always_wants_more_time_is_given_up():
     policy = Sleeper()
     policy.until = float("inf")
-    assert campaign_of(policy).ask_anyone(1) == []
+    assert ask_anyone(engine_of(policy), 1).tasks == []
 
 
 @pytest.mark.parametrize("time", ["soon", float("nan")])
@@ -61,7 +62,7 @@ def test_a_time_that_is_no_number_is_refused(time):
     policy = Silent()
     policy.wake_at = lambda: time
     with pytest.raises(PluginError, match="wake_at"):
-        campaign_of(policy).wake_at()
+        engine_of(policy).planner.wake_at()
 
 
 def test_the_marketplace_outwaits_a_long_sleep():

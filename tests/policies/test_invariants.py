@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adaptive.data.terms import Terms
-from adaptive.engine.live import Campaign
+from adaptive.engine.campaign import Campaign
 from adaptive.experiments.run import simulate
 from adaptive.policies import POLICIES
 from tests.support import events_of, log_bytes, named, scenario, summary_of, write_votes
@@ -125,4 +125,4 @@ def test_scrambling_the_truth_changes_no_decision(policy, tmp_path):
     scored = ("run_started", "task_arrived", "checkpoint", "run_finished")
     real, scrambled = ([event for event in log if event["event"] not in scored] for log in logs)
     assert real == scrambled
-    assert named(real, "decision")
+    assert named(real, "page_assigned")

@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pytest
 
+from adaptive import Campaign
 from adaptive.data.terms import Terms
-from adaptive.engine.driven import DrivenCampaign
 from adaptive.policies.repeats import share_round
+from adaptive.supplies.asking import ask_anyone
 from adaptive.theory.value_of_votes import error_after
 
 TASKS = [f"t{number}" for number in range(200)]
@@ -22,14 +23,15 @@ def job(policy, votes_each, budget=20_000, **terms):
         for number, task in enumerate(TASKS)
         for worker in rng.choice(40, votes_each, replace=False)
     ]
-    campaign = DrivenCampaign(["a", "b"], Terms(budget=budget, **terms), policy=policy)
+    campaign = Campaign(["a", "b"], Terms(budget=budget, **terms), policy=policy)
     campaign.add_tasks(TASKS)
     campaign.record(votes)
     return campaign, votes
 
 
 def ordered(campaign, *sizes):
-    return Counter(task for size in sizes for task, _ in campaign.ask_anyone(size))
+    pages = [ask_anyone(campaign.engine, size).tasks for size in sizes]
+    return Counter(task for page in pages for task in campaign.engine.table.ids(page))
 
 
 @pytest.mark.parametrize("sizes", [[5000], [150, 150, 5000]])

@@ -8,15 +8,19 @@ import numpy as np
 import pytest
 
 from adaptive import Campaign, Policy, Terms, load_scenario
-from adaptive.engine.base import BaseCampaign
-from adaptive.engine.courier import Courier
 from adaptive.experiments.run import simulate
 from adaptive.log.writing import EventLog
 from adaptive.policies.blocks.static import Static
 from adaptive.policies.pac.pac_policy import PacPolicy
 
 SEED = 918_273_645
-HIDDEN_PACKAGES = ("adaptive.supplies", "adaptive.scenario", "adaptive.log", "simpy")
+HIDDEN_PACKAGES = (
+    "adaptive.supplies",
+    "adaptive.engine",
+    "adaptive.scenario",
+    "adaptive.log",
+    "simpy",
+)
 
 
 def reachable(*roots):
@@ -40,7 +44,7 @@ def leaks(*roots):
         thing
         for thing in reachable(*roots)
         if type(thing).__module__.startswith(HIDDEN_PACKAGES)
-        or isinstance(thing, BaseCampaign | Courier | io.IOBase)
+        or isinstance(thing, io.IOBase)
         or (type(thing) is int and thing == SEED)
     ]
 
@@ -113,12 +117,3 @@ def test_writing_to_what_the_view_gives_changes_nothing(estimator):
     assert np.array_equal(view.probabilities(), before)
     assert np.array_equal(view.support(), support)
     assert view.estimate().log_weights.any()
-
-
-def test_an_older_plug_in_can_still_close_a_block_through_the_view():
-    (old, answers), (new, _) = voted_on("usvt"), voted_on("usvt")
-    raw = old.view.support().copy()
-    old.view.close_block(answers, 1.0, "filled")
-    new.block_closer.close(answers, 1.0, "filled")
-    assert np.array_equal(old.view.support(), new.view.support())
-    assert not np.allclose(old.view.support(), raw)

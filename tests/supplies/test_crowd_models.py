@@ -9,8 +9,8 @@ import pytest
 
 from adaptive.data.errors import InputError, PluginError
 from adaptive.supplies.draws import uniforms
-from adaptive.supplies.marketplace.crowds import crowd_table, make_crowd
-from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS, CrowdModel
+from adaptive.supplies.marketplace.crowds import CROWD_MODELS, crowd_table, make_crowd
+from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS
 from adaptive.supplies.marketplace.settings import PoolSettings, TaskSettings
 from adaptive.supplies.marketplace.world import Crowd, Tasks
 from benchmarks.estimators import MODELS
@@ -214,11 +214,15 @@ def test_extreme_settings_still_give_distributions(table):
     assert np.abs(crowd_of(table)[0].true_gaps).max() <= 1 + 1e-9
 
 
-@pytest.mark.parametrize("n_classes", [2, 5])
-def test_the_quick_answers_are_those_of_the_table(n_classes):
-    model, rng = make_crowd({"model": "logistic"}, n_classes, "skill"), np.random.default_rng(0)
-    assert type(model).answers is not CrowdModel.answers
-    tasks = model.task_traits(uniforms(rng, 500, TRAIT_DRAWS))
-    for worker in model.worker_traits(uniforms(rng, 10, TRAIT_DRAWS)):
-        page = (rng.integers(n_classes, size=500), tasks, worker, n_classes, uniforms(rng, 500))
-        assert model.answers(*page) == CrowdModel.answers(model, *page)
+@pytest.mark.parametrize("mix", [{}, MIX])
+@pytest.mark.parametrize("name", sorted(set(CROWD_MODELS) - {"fitted"}))
+def test_many_workers_at_once_answer_as_each_would_alone(name, mix):
+    crowd, truth = crowd_of({"model": name, **mix})
+    workers, tasks = [crowd.worker(number) for number in range(12)], np.arange(len(truth))
+    alone = [crowd.labels([worker], 0 * tasks, tasks) for worker in workers]
+    together = crowd.labels(workers, np.arange(12).repeat(len(tasks)), np.tile(tasks, 12))
+    assert np.array_equal(together, np.concatenate(alone))
+    traits = crowd.model.task_traits(uniforms(np.random.default_rng(0), 12, TRAIT_DRAWS))
+    rows = np.array([worker.traits for worker in workers])
+    each = [crowd.model.probabilities(truth[:12], traits, row, 2)[n] for n, row in enumerate(rows)]
+    assert np.allclose(crowd.model.probabilities(truth[:12], traits, rows, 2), each)

@@ -36,7 +36,9 @@ def test_a_wrong_majority_draws_a_warning_with_its_share(tmp_path):
 def test_anchors_join_repacked_blocks():
     events = events_of("spammer-hammer", {**SMALL, "policy": "delta"})
     gaps = {event["task"]: event["true_delta"] for event in named(events, "task_arrived")}
-    anchors = [e["task"] for e in named(events, "decision") if e["reason"].startswith("anchor")]
+    anchors = [
+        t for e in named(events, "decided") if e["reason"].startswith("anchor") for t in e["tasks"]
+    ]
     assert np.mean([gaps[task] > 0.25 for task in anchors]) > 0.75  # a third of tasks are so clear
     assert max(block["tasks"] for block in named(events, "block_closed")) == 32
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from adaptive.data.answers import covered
 from adaptive.data.arrays import Floats, Ints, across, softmax
-from adaptive.data.assistance import covered
 from adaptive.data.votes import NO_LABEL, Votes, count_pairs
 from adaptive.estimators.assisted.features import Neighbours
 from adaptive.estimators.assisted.models import Models, answers_of

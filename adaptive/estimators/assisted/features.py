@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from adaptive.data.answers import covered
 from adaptive.data.arrays import Floats, chunks
-from adaptive.data.assistance import covered
 from adaptive.data.votes import NO_LABEL, Votes
 
 _LANDMARKS = 256

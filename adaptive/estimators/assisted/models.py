@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from adaptive.data.answers import covered, spread_evenly
 from adaptive.data.arrays import Floats, Ints, across
-from adaptive.data.assistance import covered, spread_evenly
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.estimator import vote_weight
 

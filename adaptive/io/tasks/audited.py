@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from adaptive.data.answers import BARE_LABEL
 from adaptive.data.arrays import Floats
-from adaptive.data.assistance import BARE_LABEL
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.data.answers import BARE_LABEL, spread_evenly
 from adaptive.data.arrays import Floats
-from adaptive.data.assistance import BARE_LABEL, TaskRows, spread_evenly
+from adaptive.data.assistance import TaskRows
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import CONFIDENCE_NAMES

@@ -3,10 +3,12 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from adaptive.data.settings import settings
 from adaptive.policies.blocks.batches import BatchAssigner, BatchPolicy, OpenBlock
 from adaptive.policies.page import Page
-from adaptive.policies.shares import even_share
+from adaptive.policies.shares import even_shares
 from adaptive.policies.view import News
 
 _WIDEST = 32
@@ -32,10 +34,8 @@ class Static(BatchPolicy):
             view = self.view
             workers = view.votes_per_task(self._assigner.pool, "batch") / self.p_obs
             self._width = self.batch_width(workers)
-            self._due += [
-                even_share(task, workers) - round(view.asked(task) / self.p_obs)
-                for task in news.arrived
-            ]
+            met = (view.asked_counts(news.arrived) / self.p_obs).round().astype(int)
+            self._due += (even_shares(np.array(news.arrived), workers) - met).tolist()
             self._enqueue(news.arrived)
         self._assigner.observe(news)
 

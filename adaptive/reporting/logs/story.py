@@ -15,6 +15,7 @@ _ACTIONS = {
     "correct_label": "Send to CORRECT-LABEL",
     "stop": "Stop",
 }
+_ESTIMATE = ("label", "delta", "confidence")
 _FINAL = ("label", "confidence", "votes", "source")
 _RUN_ENDINGS = {
     "finished": "the policy wanted no more votes",
@@ -71,6 +72,17 @@ class _Story:
     def finished(self, event: Event) -> None:
         self.run_ending = ending(event["stop_reason"])
 
+    def decided(self, event: Event) -> None:
+        """A page that gives a reason is a decision to buy. The estimate is the tally's."""
+        if "reason" not in event or self.task not in event["tasks"]:
+            return
+        action = event.get("action", "buy")
+        self.stopped = event["reason"] if action == "stop" else None
+        standing = self._standing() | {"confidence": None}
+        estimate = event.get("estimate") or {key: standing[key] for key in _ESTIMATE}
+        what = f"{_ACTIONS.get(action, action)}: {event['reason']}"
+        self.steps.append({"time": event["time"], "event": "decision", "what": what, **estimate})
+
     def add(self, event: Event) -> None:
         self.example = self.example or event["task"]
         if event["task"] != self.task:
@@ -83,10 +95,6 @@ class _Story:
             self.facts |= {key: event[key] for key in ("truth", "true_delta") if key in event}
             guess = f" with pre-label {event['prelabel']}" if "prelabel" in event else ""
             step["what"] = f"Arrived{guess}"
-        elif name == "decision":
-            self.stopped = event["reason"] if event["action"] == "stop" else None
-            step["what"] = f"{_ACTIONS.get(event['action'], event['action'])}: {event['reason']}"
-            step |= {key: event.get(key) for key in ("label", "delta", "confidence")}
         elif name in ("vote", "vote_recorded"):
             step |= self._vote(event)
         elif name == "vote_amended":
@@ -149,20 +157,20 @@ class _Story:
 
 
 def tell_story(path: Path, task: str) -> dict[str, Any]:
-    """After a vote, the estimate is the plain tally. At a decision, it is the estimator's."""
+    """What happened to one task, with the plain tally of its votes at each step."""
     story = _Story(task, find_log(path))
     about_tasks = (
         "task_arrived",
         "vote",
         "vote_recorded",
         "vote_amended",
-        "decision",
         "task_labelled",
     )
     inputs = ("model_answer", "features_added", "label_known")
     handlers = dict.fromkeys(
         (*about_tasks, *inputs, "task_exhausted", "assignment_expired"), story.add
     )
+    handlers |= dict.fromkeys(("decided", "page_assigned"), story.decided)
     handlers["class_added"] = story.class_added
     scan(story.log, {**handlers, "run_started": story.started, "run_finished": story.finished})
     if not story.steps:

@@ -1,6 +1,6 @@
 """The hidden side of a learning problem: examples, and the target that labels them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from adaptive.data.arrays import Floats
 from adaptive.data.limits import MAX_DIMENSIONS
-from adaptive.data.settings import ADDED, FileName, settings
+from adaptive.data.settings import FileName, settings
 from adaptive.learning.learner import Classifier
 from adaptive.supplies.draws import stream
 
@@ -24,7 +24,7 @@ class LearningSettings:
     features: FileName | None = None
     columns: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     test_examples: Annotated[int, Field(strict=True, ge=1, le=10_000_000)] | None = None
-    encoding: str | None = field(default=None, metadata=ADDED)
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.features is None:

@@ -1,6 +1,6 @@
 """Lee and Shah's measures, which need the crowd's hidden parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from adaptive.data.arrays import Floats, Ints
 from adaptive.engine.labels import Labels
 from adaptive.estimators.block import BlockEstimate
+from adaptive.policies.outbox import ClosedBlock, Note
 from adaptive.supplies.marketplace.crowds.difficulty import Difficulty
 from adaptive.supplies.marketplace.crowds.one_coin import OneCoin
 from adaptive.supplies.marketplace.world import Crowd, Tasks, Worker
@@ -26,7 +27,7 @@ def collective_intelligence(tasks: Tasks, crowd: Crowd, rows: Ints) -> Floats:
         traits = crowd.model.typical_workers(_WORKERS)
     total = np.zeros(len(rows))
     for worker, count in zip(*np.unique(traits, axis=0, return_counts=True), strict=True):
-        answers = crowd.probabilities(Worker("", np.uint64(0), worker, 0, 0), rows)
+        answers = crowd.probabilities(Worker("", 0, worker.tolist(), 0, 0), rows)
         right = answers[np.arange(len(rows)), tasks.truth[rows]]
         total += count * np.square((right - guess) / (1 - guess))
     return total / len(traits)
@@ -90,7 +91,16 @@ class BlockError:
     def mean(self) -> float | None:
         return self._squares / self._cells if self._cells else None
 
-    def add(self, tasks: Ints, workers: list[str], estimate: BlockEstimate) -> None:
+    def watcher(self, names: list[str]) -> Callable[[Note], None]:
+        """For the engine's journal. `names` are the sources', and may still grow."""
+
+        def watch(note: Note) -> None:
+            if isinstance(note, ClosedBlock) and note.estimate:
+                self._add(note.tasks, (names[n] for n in note.workers.tolist()), note.estimate)
+
+        return watch
+
+    def _add(self, tasks: Ints, workers: Iterable[str], estimate: BlockEstimate) -> None:
         stride = self._blocks // _BLOCKS + 1
         self._blocks += 1
         if self._blocks % stride:
@@ -98,7 +108,7 @@ class BlockError:
         block = estimate.block
         # When many workers share a block, it is sparser than was planned.
         density = (
-            len(block.label) / (len(tasks) * len(workers)) if estimate.fallback else block.p_obs
+            len(block.label) / (len(tasks) * block.shape[1]) if estimate.fallback else block.p_obs
         )
         for column, name in enumerate(workers):
             pool, _, number = name.rpartition("-")

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
+from adaptive.data.answers import spread_evenly
 from adaptive.data.arrays import Floats, Ints
-from adaptive.data.assistance import spread_evenly
 from adaptive.supplies.draws import Keys, keys, pair_uniforms, stream
 from adaptive.supplies.marketplace.settings import ModelSettings
 from adaptive.supplies.marketplace.world import Crowd, Tasks

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
+from adaptive.data.arrays import Floats
 from adaptive.data.limits import MAX_HOURS
 from adaptive.supplies.draws import stream, uniforms
 from adaptive.supplies.marketplace.settings import PoolSettings
@@ -35,21 +38,29 @@ def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
     returns: list[tuple[int, int]] = []
     clock = 0.0
 
-    def chances() -> Iterator[tuple[float, list[float]]]:
+    def chances() -> Iterator[tuple[float, float, float, float]]:
+        """Of each visit: the wait for a return, two uniforms, and the page that is abandoned."""
         again = stream(seed, f"habits of {pool.name}")
         while True:
             delays = again.gamma(_RETURN_SHAPE, pool.return_hours * HOUR / _RETURN_SHAPE, _CHUNK)
-            yield from zip(delays.tolist(), uniforms(again, _CHUNK, 3).tolist(), strict=True)
+            member, comes_back, gives_up = uniforms(again, _CHUNK, 3).T
+            columns = (
+                delays,
+                member,
+                comes_back,
+                _first_abandoned_page(gives_up, pool.abandon_share),
+            )
+            yield from zip(*(column.tolist() for column in columns), strict=True)
 
     habits = chances()
 
     def visit(time: int, worker: int | None) -> Visit:
-        delay, (member, comes_back, gives_up) = next(habits)
+        delay, member, comes_back, abandons = next(habits)
         if worker is None:
             worker = next(newcomers) if pool.size is None else int(member * pool.size)
         if pool.size is None and comes_back < pool.return_share:
             heapq.heappush(returns, (time + 1 + round(delay), worker))
-        return Visit(time, worker, _first_abandoned_page(gives_up, pool.abandon_share))
+        return Visit(time, worker, abandons)
 
     while True:
         for gap in rng.gamma(shape, HOUR / pool.visits_per_hour / shape, _CHUNK).tolist():
@@ -62,7 +73,7 @@ def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
             yield visit(now, None)
 
 
-def _first_abandoned_page(u: float, share: float) -> float:
+def _first_abandoned_page(u: Floats, share: float) -> Floats:
     if share < 1e-12 or share == 1:
-        return 0 if share == 1 else math.inf
-    return math.floor(math.log(u) / math.log1p(-share))
+        return np.full(len(u), 0 if share == 1 else math.inf)
+    return np.floor(np.log(u) / math.log1p(-share))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, exp
+from math import ceil
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from adaptive.data.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints, chunks
 from adaptive.supplies.draws import keys, pair_uniforms, stream, uniforms
 from adaptive.supplies.marketplace.crowds import make_crowd
 from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS
@@ -17,6 +18,7 @@ from adaptive.supplies.marketplace.spread import pick
 
 HOUR = 3_600_000  # the clock counts whole milliseconds, so that ties are exact
 _CHUNK = 256
+_DELAYS = 4096  # a power of 2
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fill 0 to 1 evenly, however many are taken
 _ENUMERATED = 512  # a pool up to this size is its own reference
 
@@ -64,8 +66,8 @@ def _arrival_times(settings: TaskSettings, seed: int) -> Ints:
 @dataclass(slots=True)
 class Worker:
     name: str
-    key: np.uint64
-    traits: Floats
+    key: int
+    traits: list[float]
     pace: float  # median seconds for an answer
     stamina: float  # answers in a visit
 
@@ -78,7 +80,7 @@ class Crowd:
         self.seed = seed
         self.model = make_crowd(settings.skill, len(tasks.classes), f"pools.{settings.name}.skill")
         self._tasks = tasks
-        self._chunks: dict[int, tuple[np.ndarray, Floats, list[float], list[float]]] = {}
+        self._chunks: dict[int, tuple[list[Any], ...]] = {}
 
     @cached_property
     def _task_traits(self) -> Floats:
@@ -99,36 +101,39 @@ class Crowd:
                 members = _CHUNK if settings.size is None else settings.size - chunk * _CHUNK
                 stream(self.seed, f"kinds of {settings.name}", chunk).shuffle(draws[:members, 0])
             traits = self.model.worker_traits(draws)
-            self._chunks[chunk] = (keys(rng, _CHUNK), traits, pace.tolist(), stamina.tolist())
-        key, traits, paces, staminas = self._chunks[chunk]
+            columns = keys(rng, _CHUNK), traits, pace, stamina
+            self._chunks[chunk] = tuple(column.tolist() for column in columns)
+        key, own, paces, staminas = self._chunks[chunk]
         name = f"{settings.name}-{number}"
-        return Worker(name, key[place], traits[place], paces[place], staminas[place])
+        return Worker(name, key[place], own[place], paces[place], staminas[place])
 
     def probabilities(self, worker: Worker, tasks: Ints) -> Floats:
         truth, n_classes = self._tasks.truth[tasks], len(self._tasks.classes)
-        return self.model.probabilities(truth, self._task_traits[tasks], worker.traits, n_classes)
+        traits = np.array(worker.traits)
+        return self.model.probabilities(truth, self._task_traits[tasks], traits, n_classes)
 
-    def answer(self, worker: Worker, tasks: Sequence[int]) -> tuple[list[int], list[int]]:
-        """Labels, and milliseconds of work. A pair gives the same whenever it is asked."""
-        rows, world = np.array(tasks), self._tasks
-        u = pair_uniforms(world.keys[rows], worker.key)
-        truth, traits = world.truth[rows], self._task_traits.take(rows, axis=0)
-        labels = self.model.answers(truth, traits, worker.traits, len(world.classes), u[:, 0])
-        pace, spread = worker.pace, self.settings.seconds_log_sd_within
-        return labels, [ceil(pace * exp(spread * z) * 1000) for z in ndtri(u[:, 1]).tolist()]
+    @cached_property
+    def _delays(self) -> tuple[list[float], bytes | memoryview]:
+        """Quantiles of an answer's milliseconds at a pace of one second; and each task's key."""
+        quantiles = ndtri((stream(0, "delays").permutation(_DELAYS) + 0.5) / _DELAYS)
+        factors = 1000 * np.exp(self.settings.seconds_log_sd_within * quantiles)
+        return factors.tolist(), (self._tasks.keys % _DELAYS).astype(np.uint16).data
 
-    def labels(self, workers: Ints, tasks: Ints) -> Ints:
-        """`answer` for many pairs at once, with one step for all the workers who are alike."""
-        numbers, who = np.unique(workers, return_inverse=True)
-        people = [self.worker(number) for number in numbers.tolist()]
-        alike: dict[bytes, int] = {}
-        kind = np.array([alike.setdefault(p.traits.tobytes(), n) for n, p in enumerate(people)])
+    def milliseconds(self, worker: Worker, tasks: Sequence[int]) -> list[int]:
+        """The work on each task. A pair takes the same whenever it is asked."""
+        (factors, task_keys), pace, key = self._delays, worker.pace, worker.key % _DELAYS
+        return [ceil(pace * factors[task_keys[task] ^ key]) for task in tasks]
+
+    def labels(self, workers: Sequence[Worker], who: Ints, tasks: Ints) -> Ints:
+        """What `workers[who]` says of each task. A pair gives the same whenever it is asked."""
         world, labels = self._tasks, np.empty(len(tasks), np.int64)
-        u = pair_uniforms(world.keys[tasks], np.array([p.key for p in people], np.uint64)[who])
-        for first in alike.values():
-            rows = tasks[own := kind[who] == first]
-            asked = (world.truth[rows], self._task_traits[rows], people[first].traits)
-            labels[own] = self.model.answers(*asked, len(world.classes), u[own, 0])
+        keys = np.array([worker.key for worker in workers], np.uint64)
+        traits = np.array([worker.traits for worker in workers])
+        for part in chunks(len(tasks)):
+            rows, by = tasks[part], who[part]
+            asked = world.truth[rows], self._task_traits[rows], traits[by], len(world.classes)
+            edges = self.model.probabilities(*asked).T[:-1].cumsum(axis=0)
+            labels[part] = (edges <= pair_uniforms(world.keys[rows], keys[by])[:, 0]).sum(axis=0)
         return labels
 
     @cached_property

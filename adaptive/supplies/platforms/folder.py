@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.experiments.folders import LABELS, LOG
 from adaptive.io.files import locked, replacing, sync, sync_folder
 from adaptive.supplies.platforms.platform import Change, Settings
 
 _MEMO = "job.json"
+_LOG, _LABELS = "events.jsonl", "labels.csv"
 _FORMAT = 2  # format 1 has no number, and its --expert-price is in votes
 
 
@@ -43,7 +43,7 @@ def _upgraded(stored: Settings) -> Memo:
 
 class Folder:
     def __init__(self, path: Path, name: Path) -> None:
-        self.name, self.log, self.labels = name, path / LOG, path / LABELS[0]
+        self.name, self.log, self.labels = name, path / _LOG, path / _LABELS
         self._file = path / _MEMO
         self.begun = self._file.exists()
         if self.begun:
@@ -66,7 +66,7 @@ class Folder:
                 if file.readline().endswith(b"\n"):
                     return True
         if self.begun and self.memo.replaced:
-            raise InputError(f"{self.name / LOG} is missing or empty. Restore it from a copy.")
+            raise InputError(f"{self.name / _LOG} is missing or empty. Restore it from a copy.")
         return False
 
     def check(self, flags: Settings) -> None:
@@ -113,7 +113,7 @@ def opened(path: Path, *, dry_run: bool) -> Iterator[Folder]:
         raise InputError(f"{path}: is a file. Name a folder with --out.")
     if dry_run:
         with TemporaryDirectory() as scratch:
-            for file in filter(Path.exists, (path / name for name in (_MEMO, LOG, LABELS[0]))):
+            for file in filter(Path.exists, (path / name for name in (_MEMO, _LOG, _LABELS))):
                 shutil.copy(file, scratch)
             yield Folder(Path(scratch), path)
         return

@@ -8,6 +8,7 @@ from typing import Any
 
 from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.data.errors import InputError, alert
+from adaptive.engine.campaign import Campaign
 from adaptive.engine.labels import LABEL_COLUMNS, Labels
 from adaptive.io.assistance import Aids, read_assistance
 from adaptive.io.files import uninterrupted
@@ -15,7 +16,14 @@ from adaptive.io.tables.spelling import listed
 from adaptive.io.tasks.classes import Classes
 from adaptive.io.writing import write_table
 from adaptive.supplies.platforms.folder import Folder, Memo
-from adaptive.supplies.platforms.mirror import Mirror, Votes, predicted, sort_answers
+from adaptive.supplies.platforms.mirror import (
+    Votes,
+    counted,
+    enter,
+    predicted,
+    sort_answers,
+    take_in,
+)
 from adaptive.supplies.platforms.openings import Openings
 from adaptive.supplies.platforms.orders import Orders
 from adaptive.supplies.platforms.platform import EXPERT, Change, Platform, Settings
@@ -44,7 +52,7 @@ class Job:
         try:
             self._admit()
             self._given = self._read_aids(self._campaign)
-            self._campaign.take_in(self._given)
+            take_in(self._campaign, self._given)
             self._follow_budget()
         except BaseException:
             self.close()
@@ -64,30 +72,30 @@ class Job:
                 f"costs {money:g}. The flag is now money: give --expert-price {money:g}."
             )
 
-    def _begin(self, flags: Settings) -> Mirror:
+    def _begin(self, flags: Settings) -> Campaign:
         orders, folder, classes = self._orders, self._folder, self._platform.classes()
         terms = orders.terms(len(self._tasks))
         # Bad flags and files must show before anything is saved that would hold the user to them.
-        self._read_aids(Mirror(classes, terms, seed=orders.seed, **orders.parts))
+        self._read_aids(Campaign(classes, terms, seed=orders.seed, **orders.parts))
         before = [answer.id for task in self._tasks.values() for answer in task.answers]
         folder.memo = Memo(flags, before, orders.parts)
         folder.save()
         folder.log.unlink(missing_ok=True)
-        return Mirror(classes, terms, seed=orders.seed, log=folder.log, **orders.parts)
+        return Campaign(classes, terms, seed=orders.seed, log=folder.log, **orders.parts)
 
-    def _resume(self) -> Mirror:
+    def _resume(self) -> Campaign:
         parts, folder = self._orders.parts, self._folder
         folder.reopen()
         if parts == folder.memo.parts:
-            return Mirror.resume(folder.log)
-        campaign = Mirror.resume(folder.log, **parts)
+            return Campaign.resume(folder.log)
+        campaign = Campaign.resume(folder.log, **parts)
         folder.memo.parts = parts
         folder.save()
         return campaign
 
     def _follow_budget(self) -> None:
         campaign = self._campaign
-        if (money := self._orders.money(len(campaign.tasks))) is None:
+        if (money := self._orders.money(len(campaign.engine.table.tasks))) is None:
             return
         if (more := round(money - campaign.budget, 6)) < 0:
             raise InputError(
@@ -97,12 +105,12 @@ class Job:
         if more:
             campaign.top_up(more, time=self._now)
 
-    def _read_aids(self, campaign: Mirror) -> Assistance:
-        orders, classes = self._orders, campaign.classes
+    def _read_aids(self, campaign: Campaign) -> Assistance:
+        orders, classes = self._orders, campaign.engine.table.classes
         aids = Aids.of(list(orders.model) or None, orders.features, orders.known, orders.reading)
         if not aids.sources:
             return Assistance()
-        tasks = [*dict.fromkeys([*self._tasks, *campaign.tasks])]
+        tasks = [*dict.fromkeys([*self._tasks, *campaign.engine.table.tasks])]
         try:
             read = read_assistance(aids, orders.reading, tasks, Classes(classes, classes))
             if strangers := read.tasks[len(tasks) :]:
@@ -137,9 +145,9 @@ class Job:
         campaign, log = self._campaign, self._folder.log
         with uninterrupted():
             self._admit()
-            votes, _ = sort_answers(self._tasks, campaign.classes)
-            campaign.enter(votes, self._paid_already(votes), self._now)
-            campaign.take_in(self._from_platform(votes))
+            votes, _ = sort_answers(self._tasks, campaign.engine.table.classes)
+            enter(campaign, votes, self._paid_already(votes), self._now)
+            take_in(campaign, self._from_platform(votes))
             self._check_readable(votes)
             self._openings = Openings(campaign, self._orders, self._tasks, self._now)
             self._openings.withdraw()
@@ -154,9 +162,9 @@ class Job:
         return self._platform.changes(wanted)
 
     def _admit(self) -> None:
-        campaign, had = self._campaign, set(self._campaign.tasks)
+        campaign, had = self._campaign, set(self._campaign.engine.table.tasks)
         for name in self._platform.classes():
-            if name not in campaign.classes:
+            if name not in campaign.engine.table.classes:
                 campaign.add_class(name, time=self._now)
         if new := [task for task in self._tasks if task not in had]:
             # Ids often follow the class, and earlier tasks win ties.
@@ -168,7 +176,7 @@ class Job:
         memo = self._folder.memo
         if aside := [
             answer.id
-            for task, worker in self._campaign.counted().keys() - votes.keys()
+            for task, worker in counted(self._campaign).keys() - votes.keys()
             for answer in (self._tasks[task].answers if task in self._tasks else ())
             if answer.worker == worker
         ]:
@@ -180,7 +188,7 @@ class Job:
         """An answer with no label costs nothing here, so no budget would end a stream of them."""
         memo = self._folder.memo
         before = set(memo.paid_before)
-        expected = {*self._campaign.classes, *self._orders.reading.markers}
+        expected = {*self._campaign.engine.table.classes, *self._orders.reading.markers}
         tasks = [
             name
             for name, task in self._tasks.items()
@@ -201,7 +209,7 @@ class Job:
 
     def _from_platform(self, votes: Votes) -> Assistance:
         """Its predictions and known labels, where no file or expert has spoken."""
-        classes, models = self._campaign.classes, dict[str, TaskRows]()
+        classes, models = self._campaign.engine.table.classes, dict[str, TaskRows]()
         if self._orders.predictions:
             models, doubtful = predicted(self._tasks, classes)
             if not models:
@@ -219,8 +227,11 @@ class Job:
 
     @property
     def done(self) -> bool:
-        campaign = self._campaign
-        return not campaign.in_flight and (campaign.out_of_money or not campaign.biding)
+        """Nothing is out, and the policy has named no later time at which it may want votes."""
+        engine = self._campaign.engine
+        if engine.ledger.in_flight:
+            return False
+        return engine.out_of_money or engine.planner.wake_at() <= engine.state.time
 
     def standing(self) -> str:
         campaign, held = self._campaign, self._campaign.open_assignments()
@@ -235,7 +246,7 @@ class Job:
     def finish(self) -> Summary:
         with uninterrupted():
             self._folder.mark_ending()
-            reason = "budget" if self._campaign.out_of_money else "finished"
+            reason = "budget" if self._campaign.engine.out_of_money else "finished"
             labels = self._campaign.finish(time=self._now)
         if labels.sources is None and (bare := int((labels.votes == 0).sum())):
             self._warn(f"Tasks with no vote, whose labels are guesses: {bare:,}.")
@@ -249,11 +260,11 @@ class Job:
 
     def summary(self, status: str) -> Summary:
         campaign, before = self._campaign, set(self._folder.memo.paid_before)
-        votes, left_out = sort_answers(self._tasks, campaign.classes)
+        votes, left_out = sort_answers(self._tasks, campaign.engine.table.classes)
         return {
             "status": status,
             "tasks": len(self._tasks),
-            "classes": campaign.classes,
+            "classes": list(campaign.engine.table.classes),
             "votes": len(votes),
             "votes_before": sum(vote.id in before for vote in votes.values()),
             "expert_votes": sum(vote.pool == EXPERT for vote in votes.values()),

@@ -9,80 +9,61 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from adaptive.data.answers import BARE_LABEL, spread_evenly
 from adaptive.data.arrays import Floats
-from adaptive.data.assistance import BARE_LABEL, Assistance, TaskRows, spread_evenly
+from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.data.terms import RESERVED
-from adaptive.engine.live import Campaign
+from adaptive.engine.campaign import Campaign
+from adaptive.engine.inputs import give
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Answer, Task
 
 Votes = dict[tuple[str, str], Answer]  # by task and worker
 
 
-class Mirror(Campaign):
-    @property
-    def tasks(self) -> list[str]:
-        return self._state.task_ids
+def enter(campaign: Campaign, votes: Votes, paid_already: Collection[str], time: float) -> None:
+    """Pay for the votes that are new, and follow those that were edited or deleted."""
+    had = counted(campaign)
+    for pool in (CROWD, EXPERT):
+        new = {k: vote for k, vote in votes.items() if vote.pool == pool and k not in had}
+        if free := [(*k, str(v.label)) for k, v in new.items() if v.id in paid_already]:
+            campaign.record(free, pool=pool)
+        if due := {key: vote for key, vote in new.items() if vote.id not in paid_already}:
+            rows = [(*key, str(vote.label)) for key, vote in due.items()]
+            seconds = [vote.seconds for vote in due.values()]
+            campaign.tell(rows, time=time, seconds=seconds, unasked=True, pool=pool)
+    had = counted(campaign)
+    for key in had | votes:
+        if (label := votes[key].label if key in votes else None) != had.get(key):
+            campaign.amend(*key, label)
 
-    @property
-    def classes(self) -> list[str]:
-        return list(self._state.classes)
 
-    @property
-    def out_of_money(self) -> bool:
-        return self._state.ledger.left < self._state.ledger.cheapest
+def counted(campaign: Campaign) -> dict[tuple[str, str], str]:
+    return {(task, worker): label for task, worker, label in campaign.votes()}
 
-    @property
-    def biding(self) -> bool:
-        """The policy has named a later time at which it may want votes."""
-        with self._policy_call:
-            return (self._policy.wake_at() or 0) > self._state.time
 
-    def enter(self, votes: Votes, paid_already: Collection[str], time: float) -> None:
-        """Pay for the votes that are new, and follow those that were edited or deleted."""
-        had = self.counted()
-        for pool in (CROWD, EXPERT):
-            new = {k: vote for k, vote in votes.items() if vote.pool == pool and k not in had}
-            if free := [(*k, str(v.label)) for k, v in new.items() if v.id in paid_already]:
-                self.record(free, pool=pool)
-            if due := {key: vote for key, vote in new.items() if vote.id not in paid_already}:
-                rows = [(*key, str(vote.label)) for key, vote in due.items()]
-                seconds = [vote.seconds for vote in due.values()]
-                self.tell(rows, time=time, seconds=seconds, unasked=True, pool=pool)
-        had = self.counted()
-        for key in had | votes:
-            if (label := votes[key].label if key in votes else None) != had.get(key):
-                self.amend(*key, label)
+def take_in(campaign: Campaign, given: Assistance) -> None:
+    """Only what differs from what the campaign has, so that the log holds each thing once."""
+    table = campaign.engine.table
+    index, have = table.task_index, table.votes()
 
-    def counted(self) -> dict[tuple[str, str], str]:
-        return {(task, worker): label for task, worker, label in self.votes()}
+    def news(rows: TaskRows, old: Floats | None) -> TaskRows | None:
+        places = np.arange(len(rows.tasks))
+        if old is not None and old.shape[1] == rows.values.shape[1]:
+            same = np.isclose(old[[index[task] for task in rows.tasks]], rows.values)
+            places = places[~same.all(axis=1)]
+        tasks = [rows.tasks[place] for place in places.tolist()]
+        return TaskRows(tasks, rows.values[places]) if tasks else None
 
-    def take_in(self, given: Assistance) -> None:
-        """Only what differs from what the campaign has, so that the log holds each thing once."""
-        if not (given.models or given.features or given.known):
-            return
-        index, have = self._state.task_index, self._state.store.snapshot()
-
-        def news(rows: TaskRows, old: Floats | None) -> TaskRows | None:
-            places = np.arange(len(rows.tasks))
-            if old is not None and old.shape[1] == rows.values.shape[1]:
-                same = np.isclose(old[[index[task] for task in rows.tasks]], rows.values)
-                places = places[~same.all(axis=1)]
-            tasks = [rows.tasks[place] for place in places.tolist()]
-            return TaskRows(tasks, rows.values[places]) if tasks else None
-
-        features = given.features and news(given.features, have.features)
-        known = {
-            task: label
-            for task, label in given.known.items()
-            if have.known[index[task]] != self._class_index[label]
-        }
-        # In the order of the log, so that a resumed policy hears the same news.
-        with self._call():
-            for name, rows in given.models.items():
-                if fresh := news(rows, have.models.get(name)):
-                    self._assist(Assistance({name: fresh}))
-            if features or known:
-                self._assist(Assistance(features=features, known=known))
+    changed = {name: news(rows, have.models.get(name)) for name, rows in given.models.items()}
+    models = {name: rows for name, rows in changed.items() if rows}
+    features = given.features and news(given.features, have.features)
+    known = {
+        task: label
+        for task, label in given.known.items()
+        if have.known[index[task]] != table.classes.index(label)
+    }
+    with campaign.one_call(changing=True):
+        give(campaign.engine, Assistance(models, features, known))
 
 
 def sort_answers(tasks: Mapping[str, Task], classes: Collection[str]) -> tuple[Votes, Counter[str]]:

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from adaptive.engine.books import OpenAssignment
-from adaptive.supplies.platforms.mirror import Mirror
+from adaptive.engine.campaign import Campaign, OpenAssignment
 from adaptive.supplies.platforms.orders import Orders
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Task
 
@@ -15,7 +14,7 @@ _PAGE = 1 / 20  # of the tasks; on a larger page, a policy orders several votes 
 class Openings:
     """For one pass, in which the platform shows `tasks`."""
 
-    def __init__(self, campaign: Mirror, orders: Orders, tasks: Mapping[str, Task], now: float):
+    def __init__(self, campaign: Campaign, orders: Orders, tasks: Mapping[str, Task], now: float):
         self._campaign, self._orders, self._tasks, self._now = campaign, orders, tasks, now
         # Who has answered or skipped: by pool, and by task and pool.
         self._seen: defaultdict[str, set[str]] = defaultdict(set)

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from adaptive import Estimator, Votes
-from adaptive.data.assistance import spread_evenly
+from adaptive.data.answers import spread_evenly
 from adaptive.data.votes import count_pairs
 from adaptive.estimators import make_estimator
 from adaptive.estimators.assisted import features, trust

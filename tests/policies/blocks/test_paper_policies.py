@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from adaptive.data.terms import Terms
-from adaptive.engine.live import Campaign
+from adaptive.engine.campaign import Campaign
 from adaptive.theory.majority import lead_error, lead_votes
 from tests.support import events_of, named, summary_of
 
@@ -101,7 +101,7 @@ def test_a_worker_batch_that_never_fills_does_not_stall_its_tasks():
 
 def test_all_four_stages_of_interleave_work_on_marketplace():
     events = events_of("marketplace", {"policy": "interleave", "tasks.count": 1000})
-    actions = Counter(event["action"] for event in named(events, "decision"))
+    actions = Counter(event["action"] for event in named(events, "decided") for _ in event["tasks"])
     assert min(actions[action] for action in ("batch", "filter", "correct_label")) > 50
     bought = {(vote["kind"], vote["pool"], vote["cost"]) for vote in named(events, "vote")}
     assert bought == {

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from adaptive.data.terms import Terms
-from adaptive.engine.live import Campaign
+from adaptive.engine.campaign import Campaign
 from adaptive.policies.pac.correct_label import CorrectLabel
 from adaptive.policies.pac.filter import Filter
 from adaptive.policies.policy import Policy

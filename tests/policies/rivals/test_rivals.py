@@ -8,7 +8,7 @@ from scipy.stats import beta, entropy
 
 from adaptive.data.errors import InputError
 from adaptive.data.terms import Terms
-from adaptive.engine.live import Campaign
+from adaptive.engine.campaign import Campaign
 from adaptive.policies import make_policy
 from adaptive.policies.rivals.opt_kg import optimistic_gain
 from tests.support import events_of, named
@@ -87,7 +87,7 @@ def test_dynamic_overlap_gives_tolokas_posteriors():
     campaign, policy = job("dynamic-overlap(confidence=0.9)", 2, "abc")
     campaign.record([("0", "x", "a"), ("0", "y", "a"), ("1", "x", "a"), ("1", "y", "b")])
     # Three and four of four are skills of .7 and .9.
-    campaign._state.store.gold.extend([(0, 0, 0)] * 3 + [(0, 0, 1)] + [(1, 0, 0)] * 4)
+    campaign.engine.table.question.gold.extend([(0, 0, 0)] * 3 + [(0, 0, 1)] + [(1, 0, 0)] * 4)
     assert 1 / (1 + np.exp(-policy.standings([0, 1]))) == pytest.approx([0.977, 0.761], abs=5e-4)
     assert [task for task, _ in campaign.ask(None, 10)] == ["1"]
 
@@ -127,7 +127,7 @@ def test_an_exhausted_task_does_not_hold_up_the_others():
 def test_levels_and_reasons_are_logged():
     events = events_of("mixed-difficulty", {"tasks.count": 50, "policy": "lead"})
     assert [event["values"]["by"] for event in named(events, "policy_adjusted")][:2] == [2, 3]
-    reasons = {(event["action"], event["reason"]) for event in named(events, "decision")}
+    reasons = {(event["action"], event["reason"]) for event in named(events, "decided")}
     assert {("buy", "more votes needed for by=2"), ("stop", "reached by=2")} <= reasons
 
 

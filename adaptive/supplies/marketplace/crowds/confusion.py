@@ -8,7 +8,13 @@ from pydantic import Field
 
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.settings import settings
-from adaptive.supplies.marketplace.crowds.model import CrowdModel, Table, table_shape, wrong_evenly
+from adaptive.supplies.marketplace.crowds.model import (
+    CrowdModel,
+    Table,
+    alike,
+    table_shape,
+    wrong_evenly,
+)
 from adaptive.supplies.marketplace.spread import check_shares
 
 _MEAN_WORKER = -1.0  # in place of a seed
@@ -43,11 +49,13 @@ class Confusion(CrowdModel):
         return np.array([[_MEAN_WORKER]])
 
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        matrix = _mean_matrix(self.matrix, n_classes)
-        if worker[0] != _MEAN_WORKER:
-            matrix = np.random.default_rng(int(worker[0])).gamma(matrix * self.concentration)
-        rows: Floats = (matrix / matrix.sum(axis=1, keepdims=True))[truth]
-        return rows
+        mean, answers = _mean_matrix(self.matrix, n_classes), np.empty((len(truth), n_classes))
+        for seed, rows in alike(worker[..., 0], len(truth)):
+            matrix = mean
+            if seed != _MEAN_WORKER:
+                matrix = np.random.default_rng(int(seed)).gamma(mean * self.concentration)
+            answers[rows] = (matrix / matrix.sum(axis=1, keepdims=True))[truth[rows]]
+        return answers
 
 
 @lru_cache(maxsize=16)

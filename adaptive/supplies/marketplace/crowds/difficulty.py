@@ -2,6 +2,8 @@
 
 from dataclasses import field
 
+import numpy as np
+
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.settings import settings
 from adaptive.supplies.marketplace.crowds.model import EvenErrors
@@ -26,6 +28,6 @@ class Difficulty(EvenErrors):
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         guess = 1 / n_classes
-        advantage = (float(worker[0]) - guess) / (1 - guess)
+        advantage = (worker[..., 0] - guess) / (1 - guess)
         accuracy = (tasks[:, 0] - guess) * advantage + guess
-        return accuracy.clip(0, 1) if advantage < 0 else accuracy
+        return np.asarray(np.maximum(np.minimum(accuracy, 1), 0))

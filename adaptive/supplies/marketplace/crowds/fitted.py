@@ -72,7 +72,7 @@ class Fitted(CrowdModel):
 
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         recall, wrong, decoys, correlation = self._tables
-        kind, rows = int(worker[0]), np.arange(len(truth))
+        kind, rows = worker[..., 0].astype(int), np.arange(len(truth))
         right = chance_right(recall[kind, truth], correlation[truth], tasks[:, 0])
         answers: Floats = wrong[kind, truth]
         if self.decoy:

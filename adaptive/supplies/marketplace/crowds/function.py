@@ -11,7 +11,7 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import PluginError, blame
 from adaptive.data.plug_ins import import_object
 from adaptive.data.settings import Flag, settings
-from adaptive.supplies.marketplace.crowds.model import EvenErrors
+from adaptive.supplies.marketplace.crowds.model import EvenErrors, alike
 
 _PROBES = np.linspace(0.01, 0.99, 5)
 _ROUNDING = 1e-9
@@ -70,7 +70,10 @@ class Function(EvenErrors):
         return u[:, :1]
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return self._accuracy(tasks[:, 0], float(worker[0]))
+        accuracy = np.empty(len(truth))
+        for w, rows in alike(worker[..., 0], len(truth)):
+            accuracy[rows] = self._accuracy(tasks[rows, 0], w)
+        return accuracy
 
     def _accuracy(self, t: Floats, w: float) -> Floats:
         f = self._function

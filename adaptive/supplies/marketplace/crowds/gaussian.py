@@ -40,5 +40,5 @@ class Gaussian(EvenErrors):
         return np.column_stack([self.ability.quantile(u[:, 0]), self.bias.quantile(u[:, 1])])
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        margin = worker[0] + worker[1] * (2 * truth - 1)
+        margin = worker[..., 0] + worker[..., 1] * (2 * truth - 1)
         return np.asarray(ndtr(margin / tasks[:, 0]))

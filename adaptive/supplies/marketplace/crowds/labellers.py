@@ -39,4 +39,4 @@ class Labellers(EvenErrors):
             imperfect = 1 - tasks[:, 0]
         else:
             imperfect = np.full(len(truth), 1 / n_classes if self.others == "random" else 0.0)
-        return imperfect + float(worker[0]) * (1 - imperfect)
+        return imperfect + worker[..., 0] * (1 - imperfect)

@@ -30,4 +30,4 @@ class Logistic(EvenErrors):
         return self.ability.quantile(u[:, :1])
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return np.asarray(expit(tasks[:, 0] * worker[0] - math.log(n_classes - 1)))
+        return np.asarray(expit(tasks[:, 0] * worker[..., 0] - math.log(n_classes - 1)))

@@ -39,4 +39,4 @@ class LowRank(EvenErrors):
         return np.full((1, self.rank), self.worker.quantile(_GRID).mean())
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return np.minimum(tasks @ worker, 1)
+        return np.asarray(np.minimum((tasks * worker).sum(axis=1), 1))

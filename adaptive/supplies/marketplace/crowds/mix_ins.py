@@ -65,17 +65,16 @@ class MixedCrowd(CrowdModel):
         return np.column_stack([role, np.ones(count), self.honest.typical_workers(count)])
 
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        role = int(worker[0])
-        if role == _HONEST:
-            return self.honest.probabilities(truth, tasks[:, 1:], worker[2:], n_classes)
-        if role == _SPAMMER:
-            return np.full((len(truth), n_classes), 1 / n_classes)
-        rows = np.zeros((len(truth), n_classes))
-        if role == _ONE_ANSWER:
-            rows[:, self.mix.one_answer_class] = 1
-        else:
-            decoy = (truth + 1 + (tasks[:, 0] * (n_classes - 1)).astype(int)) % n_classes
-            rows[np.arange(len(truth)), decoy] = 1
+        role = np.broadcast_to(worker[..., 0], len(truth))
+        rows = np.full((len(truth), n_classes), 1 / n_classes)
+        if (honest := role == _HONEST).any():
+            traits = worker[2:] if worker.ndim == 1 else worker[honest, 2:]
+            asked = truth[honest], tasks[honest, 1:], traits, n_classes
+            rows[honest] = self.honest.probabilities(*asked)
+        decoy = (truth + 1 + (tasks[:, 0] * (n_classes - 1)).astype(int)) % n_classes
+        said = np.where(role == _ONE_ANSWER, self.mix.one_answer_class, decoy)
+        set_on = ~honest & (role != _SPAMMER)
+        rows[set_on] = said[set_on, None] == np.arange(n_classes)
         return rows
 
     def population(self, truth: Ints, tasks: Floats, workers: Floats, n_classes: int) -> Floats:

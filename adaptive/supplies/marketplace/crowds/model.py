@@ -1,7 +1,7 @@
 """What every crowd model provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -38,15 +38,10 @@ class CrowdModel(ABC):
 
     @abstractmethod
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        """Tasks × classes: how one worker answers. `tasks` has a row of traits for each."""
+        """Tasks × classes: the chance of each answer.
 
-    def answers(
-        self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int, u: Floats
-    ) -> list[int]:
-        """For each task, the class on which its uniform falls."""
-        edges = self.probabilities(truth, tasks, worker, n_classes).cumsum(axis=1)
-        edges[:, -1] = 2.0  # rounding must not leave a gap at the top
-        return list((edges > u[:, None]).argmax(axis=1).tolist())
+        `tasks` has a row of traits for each. `worker` is one row of traits, or a row for each task.
+        """
 
     def population(self, truth: Ints, tasks: Floats, workers: Floats, n_classes: int) -> Floats:
         """The mean of `probabilities` over these workers."""
@@ -80,22 +75,6 @@ class EvenErrors(CrowdModel):
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         return wrong_evenly(self.chance_right(truth, tasks, worker, n_classes), truth, n_classes)
 
-    def answers(
-        self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int, u: Floats
-    ) -> list[int]:
-        # The same answers, without the table. On one page, plain Python beats NumPy.
-        chances, last = self.chance_right(truth, tasks, worker, n_classes), n_classes - 1
-        labels = []
-        for right, chance, draw in zip(truth.tolist(), chances.tolist(), u.tolist(), strict=True):
-            each = (1 - chance) / last
-            if draw < right * each:
-                labels.append(int(draw / each))
-            elif draw < right * each + chance:
-                labels.append(right)
-            else:
-                labels.append(last - int((1 - draw) / each))
-        return labels
-
 
 def wrong_evenly(accuracy: Floats, truth: Ints, n_classes: int) -> Floats:
     """Probabilities for a vote that is right with `accuracy`, and otherwise any wrong class."""
@@ -103,6 +82,13 @@ def wrong_evenly(accuracy: Floats, truth: Ints, n_classes: int) -> Floats:
     rows[:] = ((1 - accuracy) / (n_classes - 1))[:, None]
     rows[np.arange(len(truth)), truth] = accuracy
     return rows
+
+
+def alike(values: Floats, count: int) -> Iterator[tuple[float, Ints]]:
+    """Each distinct value of a trait, which is one number or one for each task, and its tasks."""
+    distinct, which = np.unique(np.broadcast_to(values, count), return_inverse=True)
+    places = np.split(np.argsort(which, kind="stable"), np.bincount(which).cumsum()[:-1])
+    return zip(distinct.tolist(), places, strict=False)
 
 
 def more_draws(u: Floats, count: int, purpose: str) -> Floats:

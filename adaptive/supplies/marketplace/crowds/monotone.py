@@ -29,4 +29,5 @@ class Monotone(EvenErrors):
         return np.column_stack([np.interp(u[:, 0], knots, row) for row in self.accuracy])
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return np.interp(tasks[:, 0], np.arange(len(worker)), worker)
+        nearness = np.maximum(1 - np.abs(tasks - np.arange(worker.shape[-1])), 0)  # to each row
+        return np.asarray((nearness * worker).sum(axis=1))

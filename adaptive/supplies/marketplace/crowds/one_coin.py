@@ -25,4 +25,4 @@ class OneCoin(EvenErrors):
         return self.worker.quantile(u[:, :1])
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return np.full(len(truth), worker[0])
+        return np.full(len(truth), worker[..., 0])

@@ -34,4 +34,4 @@ class Types(EvenErrors):
         return np.array([np.average(self.accuracy, axis=1, weights=self.worker_shares)])
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
-        return worker.take(tasks[:, 0].astype(int))
+        return np.take_along_axis(np.atleast_2d(worker), tasks.astype(int), axis=1)[:, 0]

@@ -1,0 +1,486 @@
+"""The engine as a live service drives it: by name, with every call in a log that can be resumed."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar, cast
+
+import numpy as np
+
+from adaptive.data.answers import Answers, spread_evenly
+from adaptive.data.arrays import Floats
+from adaptive.data.errors import InputError, alert, suggestion
+from adaptive.data.ledger import UNITS, kind_of, pool_of
+from adaptive.data.limits import MAX_MONEY
+from adaptive.data.state import ANYONE
+from adaptive.data.table import NO_POOL, Form
+from adaptive.data.terms import Kind, Terms
+from adaptive.data.votes import NO_LABEL
+from adaptive.engine import arguments
+from adaptive.engine.engine import Engine
+from adaptive.engine.inputs import give
+from adaptive.engine.labels import Labels
+from adaptive.engine.log_file import LogFile
+from adaptive.engine.planner import make_parts
+from adaptive.engine.resume import resume
+from adaptive.estimators.estimator import Estimator
+from adaptive.io import ReadOptions
+from adaptive.io.assistance import Aids
+from adaptive.io.bought import read_as_given
+from adaptive.io.tables.frames import Data
+from adaptive.log.writing import EventLog
+from adaptive.policies import DEFAULT_POLICY
+from adaptive.policies.policy import Policy
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Assignment(NamedTuple):
+    task: str
+    kind: Kind
+
+
+class OpenAssignment(NamedTuple):
+    task: str
+    worker: str | None  # None if anybody may answer
+    pool: str
+    kind: Kind
+    time: float  # when it was assigned
+
+
+class Vote(NamedTuple):
+    task: str
+    worker: str
+    label: str
+
+
+def _whole(method: Method) -> Method:
+    @wraps(method)
+    def call(self: "Campaign", *given: Any, **named: Any) -> Any:
+        with self.one_call():
+            return method(self, *given, **named)
+
+    return cast(Method, call)
+
+
+class Campaign:
+    """A live labelling job, which you ask for work and tell the answers. It is not thread-safe.
+
+    With `log`, it can be resumed after a crash. It has no clock: every `time` is in seconds since
+    the job began, and defaults to the last one.
+
+    >>> campaign = Campaign(["cat", "dog"], Terms(budget=3))
+    >>> campaign.add_tasks(["a.jpg"])
+    >>> campaign.tell([(task, "ann", "cat") for task, kind in campaign.ask("ann")])
+    >>> campaign.finish().labels
+    ['cat']
+    """
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        terms: Terms,
+        *,
+        policy: Policy | str = DEFAULT_POLICY,
+        estimator: Estimator | str | None = None,
+        seed: int = 0,
+        log: str | Path | None = None,
+    ) -> None:
+        self._open(None if log is None else LogFile(Path(log)))
+        try:
+            if self._file and self._file.path.exists() and self._file.path.stat().st_size:
+                raise InputError(f"{log} exists. Use Campaign.resume(), or name another log.")
+            classes = arguments.names(classes, "class")
+            if not isinstance(terms, Terms):
+                raise InputError(
+                    f"terms must be a Terms, such as Terms(budget=100), not {terms!r}."
+                )
+            seed = arguments.whole_number(seed, "seed", 0)
+            self._loggable(chain(classes, (pool.name for pool in terms.pools)))
+            parts = make_parts(policy, estimator)
+            self.engine = Engine(classes, terms, *parts, seed=seed, log=EventLog(self._file))
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, file: LogFile | None) -> None:
+        self._file = file
+        self._final: Labels | None = None
+        self._calling = self._changing = self._ended = False
+
+    @classmethod
+    def resume(
+        cls,
+        log: str | Path,
+        *,
+        policy: Policy | str | None = None,
+        estimator: Estimator | str | None = None,
+    ) -> Self:
+        """Rebuild a campaign from its log, and go on writing to it.
+
+        The logged policy goes through its decisions again, and so ends in the same state. A
+        `policy` or `estimator` that is given takes over from the votes as they stand instead. So
+        does the logged one, if another version of it decides otherwise.
+        """
+        if not (path := Path(log)).is_file():
+            raise InputError(f"{path}: there is no such log.")
+        campaign = cls.__new__(cls)
+        campaign._open(file := LogFile(path))
+        try:
+            campaign.engine, campaign._final = resume(file, policy, estimator)
+        except BaseException:
+            file.close()
+            raise
+        if campaign._final is not None:
+            campaign.close()
+        return campaign
+
+    @property
+    def spent(self) -> float:
+        """The money that has been paid for answers."""
+        return self.engine.spent
+
+    @property
+    def budget(self) -> float:
+        """The budget, with every top-up."""
+        return self.engine.ledger.budget / UNITS
+
+    @property
+    def overrun(self) -> float:
+        """Money spent or reserved past the budget. Only votes that were not asked for cause it."""
+        return self.engine.ledger.overrun / UNITS
+
+    @property
+    def in_flight(self) -> int:
+        """How many assignments are out."""
+        return self.engine.ledger.in_flight
+
+    @property
+    @_whole
+    def satisfied(self) -> bool:
+        """Nothing is in flight, and the policy has heard all the news and wants no more."""
+        return self.engine.planner.satisfied
+
+    @_whole
+    def add_tasks(
+        self,
+        tasks: Sequence[str],
+        *,
+        prelabels: Mapping[str, str] | None = None,
+        features: Floats | None = None,
+        time: float | None = None,
+    ) -> None:
+        """Add tasks by id. Those that the job has are skipped, so repeating a call is safe."""
+        table, tasks = self.engine.table, arguments.names(tasks, "task")
+        self._loggable(tasks)
+        if clash := next((task for task in tasks if table.task_index.get(task, 0) < 0), None):
+            raise InputError(f"{clash!r} is a gold question already. Give tasks ids of their own.")
+        fresh = [place for place, task in enumerate(tasks) if task not in table.task_index]
+        ids = [tasks[place] for place in fresh]
+        given = {} if prelabels is None else arguments.labels_by_task(prelabels, "prelabels")
+        guesses = [self._label(given[task]) if task in given else NO_LABEL for task in ids]
+        if features is not None:
+            features = arguments.features(features, len(tasks), table.features)[fresh]
+        self._at(time).add_tasks(ids, prelabels=np.array(guesses, int), features=features)
+
+    @_whole
+    def add_gold(self, answers: Mapping[str, str]) -> None:
+        """Add questions with known answers, which `terms.gold` mixes into named workers' pages."""
+        index, answers = self.engine.table.task_index, arguments.labels_by_task(answers, "answers")
+        self._loggable(answers)
+        if clash := next((task for task in answers if index.get(task, -1) >= 0), None):
+            raise InputError(f"{clash!r} is a task already. Give gold questions ids of their own.")
+        labels = {task: self._label(label) for task, label in answers.items()}
+        self._at(None).add_gold(labels)
+
+    @_whole
+    def add_inputs(self, *, model: Data = None, features: Data = None, known: Data = None) -> None:
+        """Take in what is already paid for, for tasks that have arrived. On an error, none of it.
+
+        Answers under a model's name join its earlier ones, and replace those for the same tasks.
+        """
+        table, reading = self.engine.table, ReadOptions()
+        aids = Aids.of(model, features, known, reading)
+        given, _, _, warnings = read_as_given(
+            aids, reading, table.tasks, table.classes, table.classes, closed=True
+        )
+        if given.features:
+            arguments.features(given.features.values[:1], 1, table.features)
+        self._loggable(given.models)
+        alert(warnings)
+        give(self._at(None), given)
+
+    @_whole
+    def ask(
+        self,
+        worker: str | None = None,
+        limit: int = 1,
+        *,
+        pool: str | None = None,
+        time: float | None = None,
+    ) -> list[Assignment]:
+        """Get up to `limit` tasks for a worker, with their price reserved.
+
+        Without a worker, anybody may answer them, and a task may be listed more than once.
+        """
+        limit, number = arguments.whole_number(limit, "limit", 1), self._pool(pool) or 0
+        if worker is not None:
+            self._loggable([arguments.text(worker, "A worker's id")])
+        elif number in self.engine.state.modelled:
+            worker = pool
+        table = self._at(time).table
+        source = ANYONE if worker is None else table.worker(worker, number)
+        tasks, kinds, _ = self.engine.deal(source, limit, number)
+        return [*map(Assignment, table.ids(tasks), kinds)]
+
+    @_whole
+    def tell(
+        self,
+        votes: Iterable[tuple[str, str, str | Mapping[str, float]]],
+        *,
+        time: float | None = None,
+        seconds: Sequence[float | None] | None = None,
+        unasked: bool = False,
+        pool: str | None = None,
+    ) -> None:
+        """Pay for votes, each a task, a worker and a label. One told before is ignored.
+
+        A vote with no assignment is an error, unless `unasked` is set. It is then paid for at the
+        price of `pool`, or else of the worker's, even past the budget and the caps.
+        A model pool may give a probability for each class in place of a label.
+        """
+        told, number, state = arguments.votes(votes), self._pool(pool), self.engine.state
+        took, before = arguments.seconds(seconds, len(told)), state.time
+        with self._answers(told, number) as answers:
+            answers.seconds = np.array(took, float)
+            try:
+                self._at(time).receive(answers, "owed" if unasked else "reserved", number)
+            except InputError:  # the door changes nothing unless it takes the whole batch
+                state.time, self._changing = before, False
+                raise
+
+    @_whole
+    def record(self, votes: Iterable[tuple[str, str, str]], *, pool: str | None = None) -> None:
+        """Take in votes that were bought elsewhere, such as a pilot's. They cost nothing here.
+
+        If the worker holds the task, the money that is reserved for them is released.
+        """
+        number, table = self._pool(pool), self.engine.table
+        with self._answers(arguments.votes(votes), number) as answers:
+            self._at(None)
+            for source in set(answers.source.tolist()):
+                if table.source_pool[source] == NO_POOL:
+                    table.place(source, number or 0)
+            self.engine.receive(answers, "free", number)
+
+    @contextmanager
+    def _answers(self, told: list[tuple[str, str, Any]], pool: int | None) -> Iterator[Answers]:
+        """The votes as numbers. Workers whom nothing was taken from do not join the job."""
+        table, models = self.engine.table, self.engine.state.modelled
+        self._loggable(name for _, name, _ in told)
+        tasks = [self._task(task, gold=True) for task, _, _ in told]
+        by_name = {table.pools[number].name: number for number in models}
+        rows = {}
+        for row, (_, name, answer) in enumerate(told):
+            if not isinstance(answer, str):
+                own = table.source_index.get(name)
+                hired = name in by_name if own is None else table.form(own) is Form.MODEL
+                if not (hired or pool in models):
+                    raise InputError(f"{name!r} is no model, and must give one label as text.")
+                rows[row] = arguments.probabilities(answer, table.classes)
+        labels = [0 if n in rows else self._label(vote[2]) for n, vote in enumerate(told)]
+        answers = Answers.of(tasks, 0, labels)
+        if rows:
+            answers.probabilities = spread_evenly(answers.label, len(table.classes))
+            answers.probabilities[[*rows]] = np.vstack([*rows.values()])
+        try:
+            for row, (_, name, _) in enumerate(told):
+                answers.source[row] = table.worker(name, NO_POOL)
+                if name in by_name and table.source_pool[answers.source[row]] == NO_POOL:
+                    table.place(answers.source.item(row), by_name[name])
+            yield answers
+        finally:
+            table.drop_newcomers()
+
+    @_whole
+    def amend(
+        self, task: str, worker: str, label: str | None, *, time: float | None = None
+    ) -> None:
+        """A vote was edited, or with None deleted. Its money stays spent. A repeat does nothing."""
+        engine, new = self.engine, None if label is None else self._label(label)
+        index, who = self._task(task, gold=True), engine.table.source_index.get(worker)
+        if who is None or (
+            engine.table.question.label_of(index, who) is None
+            and (
+                (index, who) not in engine.amended
+                or (new is not None and engine.state.holds(index, who))
+            )
+        ):
+            raise InputError(f"{worker!r} has no vote on {task!r} to amend. Use tell() for one.")
+        self._at(time).amend(index, who, new)
+
+    @_whole
+    def expire(
+        self,
+        task: str,
+        worker: str | None = None,
+        *,
+        time: float | None = None,
+        pool: str | None = None,
+    ) -> None:
+        """Release the money of an assignment that will not be answered.
+
+        Without a worker, it is the task's oldest that anybody, or anybody in `pool`, may answer.
+        """
+        among, index = self._pool(pool), self._task(task, gold=True)
+        engine = self._at(time)
+        who = ANYONE if worker is None else engine.table.source_index.get(worker)
+        if who is not None:
+            engine.expire([index], who, among)
+
+    @_whole
+    def expire_older_than(
+        self, seconds: float, *, time: float | None = None
+    ) -> list[OpenAssignment]:
+        """Expire the assignments that have been out for `seconds` or more, and return them."""
+        age = arguments.number(seconds, "seconds", 0, math.inf)
+        now = self._at(time).state.time
+        old = [held for held in self.open_assignments() if now - held.time >= age]
+        for held in old:
+            self.expire(held.task, held.worker, pool=held.pool)
+        return old
+
+    @_whole
+    def exhaust(self, task: str, *, time: float | None = None) -> None:
+        """Nobody else can answer this task, so it is assigned no more."""
+        index = self._task(task)
+        self._at(time).exhaust(index)
+
+    @_whole
+    def leave(self, worker: str, *, time: float | None = None) -> None:
+        """A worker has gone for now, so work that was kept for them can go to others."""
+        engine = self._at(time)
+        if (who := engine.table.source_index.get(worker)) is not None:
+            engine.leave(who)
+
+    @_whole
+    def top_up(self, amount: float, *, time: float | None = None) -> None:
+        """Add to the budget. The policy plans again, from the votes as they stand."""
+        amount = arguments.number(amount, "amount", 1 / UNITS, MAX_MONEY - self.budget)
+        self._at(time).top_up(round(amount * UNITS))
+
+    @_whole
+    def add_class(self, name: str, *, time: float | None = None) -> None:
+        """Allow another label. The policy plans again. A class that the job has is skipped."""
+        self._loggable([arguments.text(name, "A class")])
+        if is_new := name not in self.engine.table.classes:
+            self.engine.check_class(name)
+        engine = self._at(time)
+        if is_new:
+            engine.add_class(name)
+
+    @_whole
+    def votes(self) -> list[Vote]:
+        """The votes that now count, told or recorded, and then the replies to gold questions."""
+        table = self.engine.table
+        rows, replies = table.question.votes.values.tolist(), table.question.replies
+        rows += [(task, who, n) for who, said in replies.items() for task, n in said.items()]
+        pairs = zip(table.ids([row[0] for row in rows]), rows, strict=True)
+        return [Vote(task, table.sources[who], table.classes[n]) for task, (_, who, n) in pairs]
+
+    @_whole
+    def open_assignments(self) -> list[OpenAssignment]:
+        """One for each vote in flight, oldest first."""
+        table, found = self.engine.table, []
+        for task, worker, (item, time) in self.engine.state.assignments():
+            name, pool = None if worker == ANYONE else table.sources[worker], pool_of(item)
+            task_id = table.ids([task])[0]
+            found.append(OpenAssignment(task_id, name, table.pools[pool].name, kind_of(item), time))
+        return sorted(found, key=attrgetter("time"))
+
+    def labels(self) -> Labels:
+        """The labels as they stand. Looking changes no later decision."""
+        return self.engine.labels() if self._final is None else self._final
+
+    def finish(self, *, time: float | None = None) -> Labels:
+        """End the job for good: release what is still assigned, and log the final labels."""
+        with self.one_call():
+            engine = self._at(time)
+            labels, satisfied = engine.end()
+            engine.journal.checkpoint({})
+            reason = "finished" if satisfied else "budget" if engine.out_of_money else "stopped"
+            engine.summarise(labels, reason, {"mode": "live", "overrun": self.overrun})
+        self._final = labels
+        self.close()
+        return labels
+
+    def close(self) -> None:
+        """Let go of the log, which can be resumed later."""
+        self._ended = True
+        if self._file:
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.close()
+
+    @contextmanager
+    def one_call(self, *, changing: bool = False) -> Iterator[None]:
+        """All of a call reaches the log, or none. If it fails half way, only the log counts."""
+        file = self._file
+        if file is None or self._calling:
+            yield
+            return
+        if file.failed:
+            raise InputError(
+                f"A call failed before {file.path} had it. Mend the cause, such as a full "
+                "disk, and use Campaign.resume()."
+            )
+        self._calling, self._changing = True, changing
+        try:
+            file.hold()
+            yield
+            self.engine.journal.log.flush()
+            file.commit(self.engine.state.time)
+        except BaseException:
+            file.drop()
+            if self._changing:
+                file.failed = True
+                file.close()
+            raise
+        finally:
+            self._calling = False
+
+    def _at(self, time: float | None) -> Engine:
+        """A call checks its arguments, then calls this, and only then changes anything."""
+        if self._ended:
+            raise InputError("This campaign has finished, or was closed.")
+        if time is not None:
+            self.engine.state.time = max(self.engine.state.time, arguments.time(time))
+        self._changing = True
+        return self.engine
+
+    def _task(self, name: str, *, gold: bool = False) -> int:
+        task = self.engine.table.task_index.get(name) if isinstance(name, str) else None
+        if task is None or (task < 0 and not gold):
+            raise InputError(f"Unknown task {name!r}. Add it with add_tasks() first.")
+        return task
+
+    def _label(self, name: str) -> int:
+        return arguments.label(name, self.engine.table.classes)
+
+    def _pool(self, name: str | None) -> int | None:
+        names = [pool.name for pool in self.engine.table.pools]
+        if name is not None and name not in names:
+            raise InputError(f"Unknown pool {name!r}. {suggestion(str(name), names)}")
+        return None if name is None else names.index(name)
+
+    def _loggable(self, ids: Iterable[str]) -> None:
+        if self._file:
+            arguments.encodable(ids)

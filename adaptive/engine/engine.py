@@ -1,0 +1,321 @@
+"""One labelling job: a table, a ledger, a policy and an estimator."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from adaptive.data.answers import Answers, Numbers
+from adaptive.data.arrays import Floats, Ints
+from adaptive.data.errors import InputError
+from adaptive.data.ledger import UNITS, item_of, pool_of
+from adaptive.data.limits import MAX_CLASSES, MAX_TASKS
+from adaptive.data.state import ANYONE, Backlog, JobState, miss_costs
+from adaptive.data.table import GOLD, PRELABELS, Form
+from adaptive.data.terms import Kind, Terms
+from adaptive.data.votes import NO_LABEL
+from adaptive.engine import door
+from adaptive.engine.gold import failure, gold_due
+from adaptive.engine.journal import Journal
+from adaptive.engine.labels import Labels, choose_labels, final_labels
+from adaptive.engine.planner import Planner
+from adaptive.estimators.beliefs import Beliefs
+from adaptive.estimators.estimator import Estimator
+from adaptive.log.writing import Coded, EventLog
+from adaptive.policies.policy import Policy
+
+
+class Dealt(NamedTuple):
+    """The tasks that are handed out, with their price reserved. Gold questions come last."""
+
+    tasks: list[int]
+    kinds: list[Kind]
+    reason: str | None = None
+
+
+class Engine:
+    """It has no clock and knows no truth. A supply sets `state.time`, deals, and brings answers.
+
+    Everything is a number of `table`. Each call checks what it must before it changes anything.
+    """
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        terms: Terms,
+        policy: Policy,
+        estimator: Estimator,
+        *,
+        seed: int = 0,
+        log: EventLog | None = None,
+        backlog: Backlog | None = None,
+    ) -> None:
+        if not 1 <= len(classes) <= MAX_CLASSES:
+            raise InputError(f"Give between 1 and {MAX_CLASSES} classes, not {len(classes)}.")
+        self.state = state = JobState(classes, terms, backlog)
+        self.table, self.ledger = state.table, state.ledger
+        self.journal = Journal(log or EventLog(None), state)
+        self.banned: set[int] = set()
+        self.amended: set[tuple[int, int]] = set()  # task and worker
+        self.last_answer_time = 0.0
+        self.seed = seed
+        self.adopt(policy, estimator)
+        self.journal.started(policy, estimator, seed)
+
+    def adopt(self, policy: Policy, estimator: Estimator) -> None:
+        """Put a policy in charge of the job as it stands."""
+        self.planner = Planner(self.state, policy, estimator, self.seed, self.journal)
+        self._onlooker = Beliefs(estimator, self.table)  # so that looking changes no decision
+
+    @property
+    def spent(self) -> float:
+        return self.ledger.spent / UNITS
+
+    @property
+    def out_of_money(self) -> bool:
+        return self.ledger.left < self.ledger.cheapest
+
+    @property
+    def short_of_money(self) -> bool:
+        """Some kind of query can no longer be paid for."""
+        return self.ledger.left < max(self.ledger.item_prices)
+
+    def add_tasks(
+        self,
+        ids: Sequence[str],
+        *,
+        prelabels: Ints | None = None,
+        features: Floats | None = None,
+        times: Floats | None = None,
+        logged: Mapping[str, Any] | None = None,
+    ) -> range:
+        """New tasks, which came at `times` or else now. `logged` columns go to the log alone."""
+        table, columns = self.table, dict[str, Any]()
+        if len(table.tasks) + len(ids) > MAX_TASKS:
+            raise InputError(f"A campaign takes at most {MAX_TASKS:,} tasks.")
+        new = self.state.add_tasks(ids)
+        self.planner.news.arrived += new
+        if prelabels is not None and len(given := np.flatnonzero(prelabels != NO_LABEL)):
+            table.add(Answers.of(given + new.start, table.model(PRELABELS), prelabels[given]))
+            columns["prelabel"] = Coded(table.classes, prelabels)
+        if features is not None and len(ids):
+            table.add_features(new, features)
+            columns["features"] = features
+        self.journal.arrived(ids, times, columns | dict(logged or {}))
+        return new
+
+    def add_features(self, tasks: Numbers, rows: Floats) -> None:
+        self.table.add_features(tasks, rows)
+        self.planner.news.changed += np.asarray(tasks).tolist()
+        self.journal.described(tasks, rows)
+
+    def add_gold(self, labels: Mapping[str, int]) -> None:
+        """Known tasks, which `terms.gold` mixes into named workers' pages."""
+        table = self.table
+        tasks = [*map(table.gold_task, labels)]
+        self.receive(Answers.of(tasks, table.buyer(GOLD), [*labels.values()]), "free")
+
+    def deal(
+        self, worker: int, limit: int, pool: int = 0, refresh: Callable[[], bool] | None = None
+    ) -> Dealt:
+        """Up to `limit` tasks for a worker, or for ANYONE in `pool`.
+
+        A supply that brings answers in batches gives `refresh`, which brings those that are due
+        and says whether there were any. It is called before a page goes out short.
+        """
+        state, planner, gold = self.state, self.planner, []
+        if worker != ANYONE:
+            pool = self.table.source_pool[worker]
+        room = self._room(worker, limit, pool) if state.terms.max_tasks_per_worker else limit
+        if self.table.gold_tasks and worker != ANYONE:
+            room = 0 if worker in self.banned else room
+            gold = gold_due(state, worker)[:room]
+            room -= len(gold)
+        page = planner.fill(worker, pool, room)
+        tasks, kinds, reason = page._tasks, page._kinds, page.reason
+        if page._free and refresh and refresh():
+            more = planner.fill(worker, pool, page._free)
+            tasks, kinds, reason = tasks + more._tasks, kinds + more._kinds, reason or more.reason
+        # A worker is tested only if there is work to follow.
+        if gold and (tasks or (not room and not planner.finished())):
+            gold = self.assign_gold(worker, gold)
+            tasks, kinds = tasks + gold, kinds + ["gold"] * len(gold)
+        self.journal.dealt(worker, pool, limit, tasks, kinds, reason)
+        return Dealt(tasks, kinds, reason)
+
+    def _room(self, worker: int, limit: int, pool: int) -> int:
+        """No more than the worker, or the pool's workers between them, may still answer."""
+        state = self.state
+        most, size = state.terms.max_tasks_per_worker or 0, state.terms.pools[pool].size
+        if pool in state.modelled or (worker == ANYONE and not size):
+            return limit
+        if worker != ANYONE:
+            return max(min(limit, most - state.load.get(worker, 0)), 0)
+        pools = self.table.source_pool
+        used = sum(min(load, most) for who, load in state.load.items() if pools[who] == pool)
+        used += sum(pool_of(item) == pool for held in state.offered.values() for item, _ in held)
+        return max(min(limit, most * (size or 0) - used), 0)
+
+    def assign_gold(self, worker: int, questions: list[int]) -> list[int]:
+        """Those of the questions that the budget covers."""
+        item = item_of(0, "gold")
+        questions = questions[: max(self.ledger.left, 0) // self.ledger.item_prices[item]]
+        for task in questions:
+            self.state.assign(task, worker, item)
+        return questions
+
+    def receive(
+        self, answers: Answers, payment: door.Payment = "reserved", pool: int | None = None
+    ) -> None:
+        """The one way in for answers: votes, models' answers, known labels and gold replies."""
+        state, table = self.state, self.table
+        if not len(answers):
+            return
+        if payment == "free":
+            pairs = zip(answers.task.tolist(), answers.source.tolist(), strict=True)
+            for task, source in pairs if self.ledger.in_flight else ():
+                if state.holds(task, source):
+                    self.expire([task], source)
+            admitted = door.admit_free(state, answers, pool)
+        else:
+            admitted = door.admit_paid(state, answers, payment == "owed", pool)
+        if not len(answers := admitted.answers):
+            return
+        if admitted.item is not None:
+            self.ledger.settle(admitted.item)
+            latest = state.time if answers.time is None else float(answers.time.max())
+            self.last_answer_time = max(latest, self.last_answer_time)
+        table.add(answers, admitted.pool)
+        for form, rows in table.runs(answers):
+            run = admitted if rows.stop - rows.start == len(answers) else _part(admitted, rows)
+            self._report(form, run)
+            self.journal.received(form, run)
+            if table.gold_tasks and form is Form.PERSON:
+                self._test(run.answers.source[run.answers.task < 0].tolist())
+        if admitted.item is not None or not self.ledger.in_flight:
+            self.journal.log.catch_up()
+
+    def _report(self, form: Form, run: door.Admitted) -> None:
+        """The policy hears the answers that it asked for, and of the tasks that others changed."""
+        news, answers = self.planner.news, run.answers
+        if run.item is None or run.overrun is not None or self.table.gold_tasks:
+            asked = run.item is not None and (run.overrun is None or run.overrun < 0)
+            ordinary = answers.task >= 0
+            news.changed += answers.task[ordinary & np.logical_not(asked)].tolist()
+            answers = answers[ordinary & asked]
+        if form is Form.PERSON:
+            news.batches += [answers] * bool(len(answers))
+        else:
+            news.modelled += answers.task.tolist()
+
+    def _test(self, workers: Iterable[int]) -> None:
+        """A ban stays, and so do the worker's earlier votes."""
+        for worker in dict.fromkeys(workers):
+            if worker not in self.banned and (reason := failure(self.state, worker)):
+                self.banned.add(worker)
+                self.journal.note("worker_banned", worker=self.table.sources[worker], reason=reason)
+
+    def expire(self, tasks: Sequence[int], worker: int, pool: int | None = None) -> None:
+        """These assignments will not be answered. For ANYONE, each is the task's oldest."""
+        state, news, gone = self.state, self.planner.news, []
+        for task in tasks:
+            if (item := state.release(task, worker, pool)) is not None:
+                gone.append(task)
+                told = news.modelled if pool_of(item) in state.modelled else news.released
+                told += [task] * (task >= 0)
+        self.journal.expired(gone, worker, pool)
+
+    def amend(self, task: int, worker: int, label: int | None) -> None:
+        """A vote was edited, restored, or with None deleted. Its money stays spent."""
+        state, question = self.state, self.table.question
+        if (old := question.label_of(task, worker)) == label:
+            return
+        self.journal.amended(task, worker, label, old)
+        self.amended.add((task, worker))
+        question.amend(task, worker, label)
+        if None in (old, label):
+            state.mark(task, worker, 0, 1 if old is None else -1)
+        if task >= 0:
+            self.planner.amend(task, worker, label)
+        elif label is not None:
+            self._test([worker])
+        self.planner.beliefs.forget()
+        self._onlooker.forget()
+
+    def exhaust(self, task: int) -> None:
+        """Nobody else can answer this task, so it is assigned no more."""
+        if self.state.cap[task]:
+            self.state.set_cap(task, 0)
+            self.journal.note("task_exhausted", task=self.table.tasks[task])
+
+    def leave(self, worker: int) -> None:
+        """A worker has gone for now, so work that was kept for them can go to others."""
+        self.planner.news.left.append(worker)
+        self.state.rest(worker)
+        self.journal.note("worker_left", worker=self.table.sources[worker])
+
+    def top_up(self, units: int) -> None:
+        ledger = self.ledger
+        ledger.top_up(units)
+        money = {"amount": units, "budget": ledger.budget, "overrun": ledger.overrun}
+        self.journal.note("budget_topped_up", **{name: n / UNITS for name, n in money.items()})
+        self.adopt(self.planner.policy, self.planner.beliefs.estimator)
+
+    def check_class(self, name: str) -> None:
+        """Start an empty job, so that a policy refuses another class before anything changes."""
+        stand_in = copy(self.planner.policy)
+        classes, estimator = [*self.table.classes, name], self.planner.beliefs.estimator
+        Engine(classes, self.state.terms, stand_in, estimator)
+
+    def add_class(self, name: str) -> None:
+        self.table.question.add_class(name)
+        self.state.miss_cost = miss_costs(self.state.terms.miss_cost, self.table.classes)
+        self.journal.note("class_added", label=name)
+        self.adopt(self.planner.policy, self.planner.beliefs.estimator)
+
+    def _verdicts(self) -> Mapping[int, int]:
+        """A verdict may rest on a vote that has changed since."""
+        doubted = {task for task, _ in self.amended}
+        return {task: n for task, n in self.planner.verdicts().items() if task not in doubted}
+
+    def labels(self) -> Labels:
+        """The labels as they stand. Looking changes no later decision."""
+        return final_labels(self._onlooker, self.state.miss_cost, self._verdicts())
+
+    def quick_labels(self) -> Ints:
+        """The class of each task, without waiting for a full fit."""
+        beliefs = self.planner.beliefs if self.planner.beliefs.fits else self._onlooker
+        if not beliefs.estimator.labels_by_support:
+            beliefs.current(may_refit=beliefs is self._onlooker)
+        return choose_labels(beliefs, self.state.miss_cost, self._verdicts())
+
+    def end(self) -> tuple[Labels, bool]:
+        """Release what is still out. The final labels, and whether the policy wanted no more."""
+        for task, worker, _ in list(self.state.assignments()):
+            self.expire([task], worker)
+        satisfied = self.planner.stop()
+        return final_labels(self.planner.beliefs, self.state.miss_cost, self._verdicts()), satisfied
+
+    def summarise(self, labels: Labels, reason: str, scores: Mapping[str, Any]) -> dict[str, Any]:
+        """Write the log's last lines. Returns what `run --json` prints."""
+        facts = {
+            "workers_banned": len(self.banned),
+            "duration": self.last_answer_time,
+            "accuracy": None,
+            **scores,
+            "stop_reason": reason,
+        }
+        return self.journal.finished(labels, self.planner.beliefs, facts)
+
+    def answers_by_pool(self) -> dict[str, int]:
+        """Those that were paid for, of every kind."""
+        answers = Counter({pool.name: 0 for pool in self.table.pools})
+        for pool, _, count, _ in self.ledger.bought():
+            answers[self.table.pools[pool].name] += count
+        return dict(answers)
+
+
+def _part(admitted: door.Admitted, rows: slice) -> door.Admitted:
+    return door.Admitted(*(None if column is None else column[rows] for column in admitted))  # type: ignore[arg-type]
