@@ -23,7 +23,6 @@ def aggregate(
     model: options.Models = None,
     features: options.Features = None,
     known: options.Known = None,
-    classes: options.Classes = None,
     prelabels: options.Prelabels = None,
     miss_cost: options.MissCost = None,
     skills: options.Skills = None,
@@ -34,13 +33,23 @@ def aggregate(
     as_json: options.AsJson = False,
     truth: options.Truth = None,
     *,
+    classes: options.Classes,
     reading: options.Reading,
 ) -> None:
     """Turn votes that you have already bought into labels."""
     from adaptive.io.writing import claimed_outputs
     from adaptive.workflows.miss_cost import parse_miss_cost
 
-    inputs = [votes, *(model or ()), features, known, prelabels, skills, truth]
+    inputs = [
+        votes,
+        *(model or ()),
+        features,
+        known,
+        prelabels,
+        skills,
+        truth,
+        options.class_file(classes),
+    ]
     with claimed_outputs([out, workers], inputs, overwrite=overwrite):
         result = adaptive.aggregate(
             votes,
@@ -48,7 +57,7 @@ def aggregate(
             model=model,
             features=features,
             known=known,
-            classes=classes or (),
+            classes=classes,
             prelabels=prelabels,
             miss_cost=parse_miss_cost(miss_cost or ()),
             skills=skills,

@@ -33,13 +33,10 @@ def audit(
     tasks: Annotated[
         str | None, Option(metavar="FILE", help="Columns to show the expert, such as the text.")
     ] = None,
-    classes: Annotated[
-        list[str] | None,
-        Option("--class", help="A class that the expert may give, but no label has. Repeatable."),
-    ] = None,
     price: Annotated[float | None, Option(metavar="X", help="What one check costs.")] = None,
     as_json: options.AsJson = False,
     *,
+    classes: options.Classes,
     reading: options.Reading,
 ) -> None:
     """Certify or measure labels' accuracy, with few checks by an expert."""
@@ -53,7 +50,7 @@ def audit(
         checked=checked,
         truth=truth,
         tasks=tasks,
-        classes=classes or (),
+        classes=classes,
         price=price,
         reading=reading,
     ).summary

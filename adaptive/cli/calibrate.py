@@ -24,13 +24,14 @@ def calibrate(
     features: options.Features = None,
     known: options.Known = None,
     *,
+    classes: options.Classes,
     reading: options.Reading,
 ) -> None:
     """Fit a scenario to a pilot, and check it against the pilot's own votes."""
     from adaptive.io.writing import claimed_outputs
     from adaptive.workflows.calibrate import scenario_path
 
-    inputs = [votes, truth, *(model or ()), features, known]
+    inputs = [votes, truth, *(model or ()), features, known, options.class_file(classes)]
     with claimed_outputs([scenario_path(out)], inputs, overwrite=overwrite):
         fit = adaptive.calibrate(
             votes,
@@ -38,6 +39,7 @@ def calibrate(
             model=model,
             features=features,
             known=known,
+            classes=classes,
             tasks=tasks,
             price=price,
             fee=fee,

@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 from adaptive.cli.terminal import warn
 
 # To drop one of these files would change the labels.
-_INPUTS = {"--known", "--truth", "--checked", "--features", "--prelabels", "--skills"}
+_INPUTS = {"--known", "--truth", "--checked", "--features", "--prelabels", "--skills", "--classes"}
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,15 @@ _PARTS = {"drop": "status", "milliseconds": "working time", "seconds": "working 
 
 def inspect(
     votes: Annotated[str, Argument(help="A vote file.")],
-    classes: options.Classes = None,
     as_json: options.AsJson = False,
     *,
+    classes: options.Classes,
     reading: options.Reading,
 ) -> None:
     """Show what a vote file holds, and what was dropped and why."""
     from adaptive.io.layouts.reasons import REASONS
 
-    summary = adaptive.inspect(votes, classes=classes or (), reading=reading).summary
+    summary = adaptive.inspect(votes, classes=classes, reading=reading).summary
     if as_json:
         print_json(summary)
         return

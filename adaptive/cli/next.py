@@ -31,7 +31,6 @@ def next_votes(
     ] = None,
     policy: Annotated[str, Option(help="A name, with settings if you like.")] = "auto",
     estimator: options.EstimatorName = None,
-    classes: options.Classes = None,
     model: options.Models = None,
     features: options.Features = None,
     known: options.Known = None,
@@ -51,6 +50,7 @@ def next_votes(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     *,
+    classes: options.Classes,
     reading: options.Reading,
 ) -> None:
     """Say which tasks of a live job should get the next votes."""
@@ -58,7 +58,16 @@ def next_votes(
     from adaptive.io.writing import claimed_outputs
     from adaptive.workflows.miss_cost import parse_miss_cost
 
-    inputs = [export, tasks, prelabels, *(model or ()), features, known, skills]
+    inputs = [
+        export,
+        tasks,
+        prelabels,
+        *(model or ()),
+        features,
+        known,
+        skills,
+        options.class_file(classes),
+    ]
     with claimed_outputs([out], inputs, overwrite=overwrite, also=ENDINGS):
         chosen = adaptive.next_round(
             export,
@@ -67,7 +76,7 @@ def next_votes(
             tasks=tasks,
             policy=policy,
             estimator=estimator,
-            classes=classes or (),
+            classes=classes,
             prelabels=prelabels,
             model=model,
             features=features,

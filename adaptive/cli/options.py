@@ -91,10 +91,29 @@ Skills = Annotated[
         rich_help_panel=_AIDS,
     ),
 ]
-Classes = Annotated[
-    list[str] | None,
-    Option("--class", help="A label that workers can give. Repeat it for each one."),
-]
+
+
+def _classes(
+    names: Annotated[
+        list[str] | None, Option("--class", help="A class of the job. Repeat it for each one.")
+    ] = None,
+    class_list: Annotated[
+        Path | None,
+        Option("--classes", metavar="FILE", help="The classes, one on each line or in a column."),
+    ] = None,
+) -> Path | list[str]:
+    if names and class_list:
+        raise InputError("Give --class or --classes, not both.")
+    return class_list or names or []
+
+
+Classes = Annotated[Path | list[str], Group(_classes)]
+
+
+def class_file(classes: Path | list[str]) -> str | None:
+    """The file behind `--classes`, which no output may replace."""
+    return str(classes) if isinstance(classes, Path) else None
+
 
 # For next and label-studio.
 VotePrice = Annotated[float, Option("--price", metavar="MONEY", help="What one vote costs.")]

@@ -48,6 +48,7 @@ def plan(
     features: options.Features = None,
     known: options.Known = None,
     *,
+    classes: options.Classes,
     reading: options.Reading,
 ) -> None:
     """Find the cheapest way to an accuracy, or the best accuracy for a budget."""
@@ -56,7 +57,7 @@ def plan(
     from adaptive.workflows.plan import page_path
 
     pages = [page_path(out)] if out else []
-    inputs = [source, truth, *(model or ()), features, known]
+    inputs = [source, truth, *(model or ()), features, known, options.class_file(classes)]
     with claimed_outputs(pages, inputs, overwrite=overwrite), status_line("Planning") as status:
         found = adaptive.plan(
             source,
@@ -68,6 +69,7 @@ def plan(
             model=model,
             features=features,
             known=known,
+            classes=classes,
             tasks=tasks,
             price=price,
             fee=fee,

@@ -31,6 +31,7 @@ from adaptive.io.options import checked_options
 from adaptive.io.skills import Skills, read_skills
 from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written
+from adaptive.io.tasks.classes import named_classes
 from adaptive.io.votes.in_memory import code_votes, frame_columns
 from adaptive.io.writing import draft_table
 from adaptive.theory.agreement import krippendorff_alpha
@@ -163,7 +164,7 @@ def aggregate(
     model: Data = None,
     features: Data = None,
     known: Data = None,
-    classes: Collection[Any] = (),
+    classes: Data = (),
     prelabels: Data = None,
     miss_cost: Mapping[Any, float] | None = None,
     skills: Data = None,
@@ -191,8 +192,7 @@ def aggregate(
     }
     columns = {key: name for key, name in columns.items() if name is not None}
     reading = checked_options(reading)
-    if isinstance(classes, str) or not isinstance(classes, Collection):
-        raise InputError(f"classes must list the labels, such as ['cat', 'dog'], not {classes!r}.")
+    classes = named_classes(classes, reading.encoding)
     costs, earlier = (
         checked_miss_cost(miss_cost),
         None if skills is None else read_skills(skills, reading.encoding),

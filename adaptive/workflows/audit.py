@@ -1,7 +1,7 @@
 """Measure or certify anyone's labels with an expert's checks."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -26,6 +26,7 @@ from adaptive.io.tasks.audited import (
     read_task_columns,
 )
 from adaptive.io.tasks.checks import Checks, Request, read_checks
+from adaptive.io.tasks.classes import named_classes
 from adaptive.io.tasks.task_values import ids_as_given
 from adaptive.reporting.render.certificate import certificate, render_certificate
 from adaptive.theory import audit as theory
@@ -59,7 +60,7 @@ def audit(
     checked: Data = None,
     truth: Data = None,
     tasks: Data = None,
-    classes: Collection[Any] = (),
+    classes: Data = (),
     price: float | None = None,
     reading: ReadOptions | None = None,
 ) -> Audit:
@@ -73,8 +74,7 @@ def audit(
         raise InputError(f"--price must be the cost of one check, from 0 to 1e9, not {price!r}.")
     if not isinstance(out, str | Path):
         raise InputError(f"out must be the path of a folder, not {repr(out)[:80]}.")
-    if isinstance(classes, str) or not isinstance(classes, Collection):
-        raise InputError(f"classes must list the labels, such as ['cat', 'dog'], not {classes!r}.")
+    classes = named_classes(classes, checked_options(reading).encoding)
     path, labels = Path(out), as_source(labels, "labels")
     reading = with_classes(checked_options(reading), classes)
     checked, truth = optional_source(checked, "checked"), optional_source(truth, "truth")

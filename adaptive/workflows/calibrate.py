@@ -9,7 +9,8 @@ from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
 from adaptive.io.job_files import read_vote_files
 from adaptive.io.options import checked_options
-from adaptive.io.tables.frames import Data, as_source, optional_source
+from adaptive.io.tables.frames import Data, as_source, as_text, optional_source
+from adaptive.io.tasks.classes import named_classes
 from adaptive.scenario.scenario import Scenario
 from adaptive.workflows.pilot.check import FitCheck, check_fit, misfits
 from adaptive.workflows.pilot.fitting import RealJob, Value, fitted_values, scenario_of
@@ -56,6 +57,7 @@ def calibrate(
     model: Data = None,
     features: Data = None,
     known: Data = None,
+    classes: Data = (),
     tasks: int | None = None,
     price: float | None = None,
     fee: float | None = None,
@@ -67,7 +69,7 @@ def calibrate(
     Each `model`, and what the `features` predict, becomes a model pool that is already paid for.
     """
     aids = {"truth": truth, "model": model, "features": features, "known": known}
-    pilot, warnings = read_pilot(votes, reading, **aids)
+    pilot, warnings = read_pilot(votes, reading, classes=classes, **aids)
     values = fitted_values(pilot, RealJob(tasks, price, fee))
     scenario = scenario_of(pilot, values)
     check = check_fit(pilot, scenario, cores(jobs))
@@ -76,10 +78,12 @@ def calibrate(
 
 
 def read_pilot(
-    votes: Data, reading: ReadOptions | None, *, truth: Data, **aids: Data
+    votes: Data, reading: ReadOptions | None, *, truth: Data, classes: Data, **aids: Data
 ) -> tuple[Pilot, list[str]]:
     source, truth = as_source(votes, "votes"), optional_source(truth, "truth")
-    files = read_vote_files(source, checked_options(reading), truth=truth, **aids)
+    reading = checked_options(reading)
+    names = [*map(as_text, named_classes(classes, reading.encoding))]
+    files = read_vote_files(source, reading, truth=truth, classes=names, **aids)
     alert(files.warnings)  # before the slow part
     read = replace(files.votes, classes=files.classes)
     return Pilot(str(source), read, files.truth, files.assistance), files.warnings

@@ -1,6 +1,5 @@
 """What a vote file holds, and what was dropped from it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +12,7 @@ from adaptive.io import ReadOptions, read_votes
 from adaptive.io.options import checked_options, with_classes
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.io.tables.spelling import as_written
+from adaptive.io.tasks.classes import named_classes
 from adaptive.io.votes.vote_file import VoteFile
 from adaptive.theory.agreement import krippendorff_alpha
 
@@ -29,13 +29,12 @@ class Inspection:
     summary: dict[str, Any] = field(repr=False)  # what `inspect --json` prints
 
 
-def inspect(
-    votes: Data, *, classes: Collection[Any] = (), reading: ReadOptions | None = None
-) -> Inspection:
+def inspect(votes: Data, *, classes: Data = (), reading: ReadOptions | None = None) -> Inspection:
     """Read votes from a path or a DataFrame, and count what is there.
 
     `classes` are labels to take as written, though they look like a gap or like each other.
     """
+    classes = named_classes(classes, checked_options(reading).encoding)
     options = with_classes(checked_options(reading), classes)
     export = read_votes(as_source(votes, "votes"), options, allow_empty=True)
     alert(export.warnings)

@@ -1,6 +1,6 @@
 """Which tasks of a live job should get the next votes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from adaptive.io.round_file import Line, write_round
 from adaptive.io.skills import read_skills
 from adaptive.io.tables.frames import Data, as_source, as_text, optional_source
 from adaptive.io.tables.spelling import as_written
-from adaptive.io.tasks.classes import Classes
+from adaptive.io.tasks.classes import Classes, named_classes
 from adaptive.io.tasks.task_list import TaskColumns, read_open_tasks
 from adaptive.io.tasks.task_values import ids_as_given
 from adaptive.policies.policy import Policy
@@ -86,7 +86,7 @@ def next_round(
     tasks: Data = None,
     policy: Policy | str = "auto",
     estimator: Estimator | str | None = None,
-    classes: Sequence[Any] = (),
+    classes: Data = (),
     prelabels: Data = None,
     model: Data = None,
     features: Data = None,
@@ -116,6 +116,7 @@ def next_round(
     target = plain(accuracy)
     if target is not None and not (type(target) in (int, float) and 0 < target <= 1):
         raise InputError(f"--accuracy {target!r}: give a share up to 1, such as 0.95 for 95%.")
+    classes = named_classes(classes, checked_options(reading).encoding)
     reading = with_classes(checked_options(reading), classes)
     if isinstance(policy, str) and isinstance(estimator, str | None):
         parts = Scenario({"policy": policy, "estimator": estimator}, "next").make_parts()

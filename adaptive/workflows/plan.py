@@ -12,6 +12,7 @@ from adaptive.data.limits import MAX_MONEY
 from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
 from adaptive.io.tables.frames import Data
+from adaptive.io.tasks.classes import named_classes
 from adaptive.reporting.render.plan_words import PlanWords
 from adaptive.scenario.scenario import Scenario, checked_changes
 from adaptive.scenario.sources import load_scenario, names_scenario, with_vote_flags
@@ -83,6 +84,7 @@ def plan(
     model: Data = None,
     features: Data = None,
     known: Data = None,
+    classes: Data = (),
     tasks: int | None = None,
     price: float | None = None,
     fee: float | None = None,
@@ -117,7 +119,7 @@ def plan(
                 f"{scenario.source}: pools.{FROM_FEATURES} is only this good after as many votes "
                 "as the pilot had. Plan from the pilot with --features, or delete that pool."
             )
-        with_vote_flags(scenario, reading, **files)
+        with_vote_flags(scenario, reading, classes=named_classes(classes) or None, **files)
         job = {
             "tasks.count": tasks,
             "platform.fee": fee,
@@ -130,7 +132,7 @@ def plan(
             raise InputError(
                 f"--set {key}: the pilot decides this. Run calibrate, and edit its file."
             )
-        pilot, warnings = read_pilot(source, reading, **files)
+        pilot, warnings = read_pilot(source, reading, classes=classes, **files)
         if certify and not pilot.has_truth:
             raise InputError(f"--certify: the checks depend on accuracy. {pilot.why_no_accuracy}")
         values = fitted_values(pilot, RealJob(tasks, price, fee))

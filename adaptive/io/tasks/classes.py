@@ -1,12 +1,15 @@
 """A job's classes, as its models and known labels add to those that were voted for."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
-from adaptive.io.tables.columns import header_key
+from adaptive.io.tables.columns import Role, header_key
+from adaptive.io.tables.frames import Data
 from adaptive.io.tables.lookalikes import (
     MARKERS,
     NAME_CLASSES,
@@ -14,7 +17,58 @@ from adaptive.io.tables.lookalikes import (
     difference,
     resemblance,
 )
-from adaptive.io.tables.spelling import listed, loose, natural_key, shown, whole
+from adaptive.io.tables.spelling import composed, listed, loose, natural_key, shown, whole
+from adaptive.io.tables.table_file import TableFile
+
+_HEADERS = Role(
+    "class",
+    (("class", "classes", "class_name"), ("label", "labels", "category", "categories"), ("name",)),
+)
+
+
+def named_classes(given: Data, encoding: str | None = None) -> list[Any]:
+    """The classes in a list, or in a file that has one on each line or a column of them.
+
+    >>> named_classes(("cat", "dog"))
+    ['cat', 'dog']
+    """
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and os.path.isfile(given)):
+        names: list[Any] = _read_classes(str(given), encoding)
+    elif isinstance(given, str) or not isinstance(given, Collection) or hasattr(given, "columns"):
+        raise InputError(
+            "classes must list the labels, such as ['cat', 'dog'], or be the path of a file that "
+            f"does, not {repr(given)[:80]}."
+        )
+    else:
+        names = given.tolist() if hasattr(given, "tolist") else [*given]
+    if len(names) > limits.MAX_CLASSES:
+        raise InputError(f"{len(names):,} classes are named. The most is {limits.MAX_CLASSES:,}.")
+    return names
+
+
+def _read_classes(path: str, encoding: str | None) -> list[str]:
+    file = TableFile(path, encoding)
+    if (column := file.lone_column()) is not None:
+        names = _below_any_header([cells[0] for _, cells in column], path)
+    elif file.utf8 and path.lower().endswith(".txt") and not file.has([_HEADERS]):
+        names = file.utf8.decode().splitlines()  # whose commas are part of the names
+    else:
+        table = file.table([_HEADERS])
+        names = [name for _, (name,) in table.rows(table.find(_HEADERS))]
+    if not (names := [composed(name.strip()) for name in names if name.strip()]):
+        raise InputError(f"{path}: lists no classes. Write one on each line.")
+    return [*dict.fromkeys(names)]
+
+
+def _below_any_header(lines: list[str], path: str) -> list[str]:
+    if _HEADERS.candidates(lines[:1]):
+        return lines[1:]
+    if _HEADERS.candidates(lines[1:2]) and " " in lines[0]:
+        raise InputError(
+            f"{path}: {shown(lines[1])} may be a header below a title, or a class. Put the header "
+            "'class' in the first row, directly above the classes."
+        )
+    return lines
 
 
 class Classes:
