@@ -29,7 +29,7 @@ def inspect(
     reading: options.Reading,
 ) -> None:
     """Show what a vote file holds, and what was dropped and why."""
-    from adaptive.io.layouts.reasons import REASONS
+    from adaptive.io.layouts.records import REASONS
 
     summary = adaptive.inspect(votes, classes=classes, reading=reading).summary
     if as_json:

@@ -3,7 +3,7 @@
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.spelling import natural_key
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.matching import match_labels
 from adaptive.io.tasks.task_list import read_tasks
@@ -14,7 +14,7 @@ from adaptive.io.votes.vote_file import VoteFile
 __all__ = [
     "ReadOptions",
     "Role",
-    "Table",
+    "TextTable",
     "VoteFile",
     "match_labels",
     "natural_key",

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from adaptive.data.assistance import Assistance
 from adaptive.io import ReadOptions, VoteFile, match_labels, read_column, read_votes
 from adaptive.io.assistance import Aids, read_assistance
-from adaptive.io.layouts.reasons import in_words
+from adaptive.io.layouts.records import in_words
 from adaptive.io.options import with_classes
 from adaptive.io.tables.frames import Data, Source
 from adaptive.io.tables.spelling import composed

@@ -9,7 +9,7 @@ from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import WORKER_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, as_source
 from adaptive.io.tables.numbers import number
-from adaptive.io.tables.sizes import too_many
+from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import shown
 from adaptive.io.tables.table_file import read_table
 

@@ -11,8 +11,7 @@ from zipfile import ZipFile
 
 from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts, locked
-from adaptive.io.tables.formulas import escaped, escaped_in_workbook
-from adaptive.io.tables.spelling import as_written
+from adaptive.io.tables.spelling import as_written, escaped, escaped_in_workbook
 
 _OTHER_FORMATS = (".json", ".jsonl", ".tsv", ".tab", ".xls", ".ods", ".parquet", ".gz", ".zip")
 _SHEET_ROWS = 1_048_576

@@ -11,7 +11,7 @@ from typing import Any
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_SCENARIO_BYTES
 from adaptive.io.options import ReadOptions, checked_options
-from adaptive.io.tables.cells import decode, read_bytes
+from adaptive.io.tables.opening import decode, read_bytes
 from adaptive.scenario.scenario import Scenario
 
 _IN_WHEEL = Path(__file__).parent / "bundled"

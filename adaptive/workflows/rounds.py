@@ -21,8 +21,7 @@ from adaptive.estimators.estimator import Estimator
 from adaptive.io import VoteFile, natural_key
 from adaptive.io.assistance import Assisted
 from adaptive.io.skills import Skills
-from adaptive.io.tables.formulas import unescaped
-from adaptive.io.tables.spelling import as_written, loose, shown
+from adaptive.io.tables.spelling import as_written, loose, shown, unescaped
 from adaptive.policies.outbox import Decision, Note
 from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed

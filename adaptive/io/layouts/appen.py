@@ -7,7 +7,7 @@ from adaptive.io.layouts.records import Detail, Record, Records
 from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role, header_key
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 SIGNATURE = (
     Role("task", (("_unit_id",),)),
@@ -31,7 +31,7 @@ def _own(header: list[str], name: str) -> tuple[tuple[str, ...], ...]:
     return ((name,),) if name in header or "_unit_id" not in header else ()
 
 
-def read(table: Table, options: ReadOptions) -> Records:
+def read(table: TextTable, options: ReadOptions) -> Records:
     header = table.header
     label = common.answer_role(table, options, _questions(header, options))
     columns = table.find(*common.id_roles(options, "_unit_id", "_worker_id"), label)

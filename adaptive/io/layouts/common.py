@@ -9,9 +9,9 @@ from adaptive.data.errors import InputError
 from adaptive.io.layouts.records import Record
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, Role, header_key
-from adaptive.io.tables.json_text import Number
+from adaptive.io.tables.json_rows import Number
 from adaptive.io.tables.spelling import composed, listed, shown, whole
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _KEPT = {"", "approved", "accepted", "submitted", "active"}
 _DROPPED = {"rejected", "expired", "skipped"}
@@ -24,7 +24,7 @@ def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:
     )
 
 
-def answer_role(table: Table, options: ReadOptions, questions: Mapping[str, str]) -> Role:
+def answer_role(table: TextTable, options: ReadOptions, questions: Mapping[str, str]) -> Role:
     """`questions` maps each header that may hold the answers to the question's own name."""
     wanted = options.label_column or options.question
     if wanted is None:
@@ -74,7 +74,7 @@ def choose(noun: str, offered: Mapping[str, str], wanted: str | None, place: str
     raise InputError(f"{place}: has {problem} {names}. Choose one with --{noun} NAME.")
 
 
-def drop_for_status(status: str, table: Table, row: int) -> str:
+def drop_for_status(status: str, table: TextTable, row: int) -> str:
     key = header_key(status)
     if key in _KEPT or key in _DROPPED:
         return key if key in _DROPPED else ""
@@ -84,7 +84,7 @@ def drop_for_status(status: str, table: Table, row: int) -> str:
     )
 
 
-def is_set(text: str, table: Table, row: int) -> bool:
+def is_set(text: str, table: TextTable, row: int) -> bool:
     """A flag that is misread would let bad votes in, so a spreadsheet's translation is refused."""
     key = text.casefold()
     if key in ("true", "t", "yes", "y", "1", "1.0"):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from adaptive.io.layouts.common import as_text, one_label
-from adaptive.io.tables.json_text import DECODER, Number
+from adaptive.io.tables.json_rows import DECODER, Number
 from adaptive.io.tables.spelling import chained
 
 PATH = " > "  # between the steps of a choice in a tree

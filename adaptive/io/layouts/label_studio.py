@@ -11,8 +11,7 @@ from adaptive.io.layouts.facets import choose_facet, split_question
 from adaptive.io.layouts.json_answers import as_path, is_region
 from adaptive.io.layouts.records import Detail, Mention, Record, Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.flatten import JsonGrid
-from adaptive.io.tables.json_text import is_entries, plain
+from adaptive.io.tables.json_rows import JsonGrid, is_entries, plain
 from adaptive.io.tables.spelling import listed, shown
 
 _DETAILS: tuple[Detail, ...] = ("drop", "gold", "finished", "seconds")

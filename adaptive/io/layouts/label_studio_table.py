@@ -13,7 +13,7 @@ from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, LABEL_NAMES, TASK_NAMES, TRUTH_NAMES, Role
 from adaptive.io.tables.spelling import listed, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _MARKS = ("id", "annotator", "annotation_id", "lead_time")
 _OWN = Role("own", ((*_MARKS, "created_at", "updated_at", "agreement"),))
@@ -24,7 +24,7 @@ SIGNATURE = tuple(Role(name, (), chosen=name) for name in _MARKS)
 Columns = dict[str, Sequence[str]]
 
 
-def read(table: Table, options: ReadOptions) -> Records:
+def read(table: TextTable, options: ReadOptions) -> Records:
     rows = [cells for _, cells in table.rows()]
     columns: Columns = {name: [row[at] for row in rows] for at, name in enumerate(table.header)}
     id_, annotator, annotation, _ = table.find(*SIGNATURE)

@@ -17,7 +17,7 @@ from adaptive.io.layouts.wide_table import task_role
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TRUTH_NAMES, Role
 from adaptive.io.tables.spelling import shown, whole
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 
 _SEPARATORS = ";|,\n"
@@ -66,7 +66,7 @@ def _or_plural(role: Role) -> Role:
     return replace(role, names=(*plurals, *role.names))
 
 
-def _columns(table: Table, options: ReadOptions, *roles: Role) -> list[int]:
+def _columns(table: TextTable, options: ReadOptions, *roles: Role) -> list[int]:
     task = task_role(options)
     if table.header[0] or task.chosen or task.candidates(table.header):
         return table.find(task, *roles)

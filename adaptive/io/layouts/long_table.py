@@ -4,7 +4,7 @@ from adaptive.io.layouts.records import Detail, Records
 from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import LABEL_NAMES, TASK_NAMES, TRUTH_NAMES, WORKER_NAMES, Role
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 DETAIL_NAMES: dict[Detail, tuple[tuple[str, ...], ...]] = {
     "gold": (TRUTH_NAMES,),
@@ -33,7 +33,7 @@ def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
     )
 
 
-def read_long(table: Table, options: ReadOptions) -> Records:
+def read_long(table: TextTable, options: ReadOptions) -> Records:
     chosen = Selection(table, table.find(*long_roles(options)), DETAIL_NAMES)
     return Records(
         "long",

@@ -15,7 +15,7 @@ from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import LABEL_NAMES, TRUTH_NAMES, Role, header_key
 from adaptive.io.tables.spelling import listed, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _ANSWER = re.compile(r"answer[._ ](.+)", re.I)
 _INPUT = re.compile(r"input\.(.+)", re.I)
@@ -36,7 +36,7 @@ _GOLD = (tuple(f"Input.{name}" for name in TRUTH_NAMES), TRUTH_NAMES)
 class _Answers:
     """The columns that hold the answers, by the name of their field."""
 
-    table: Table
+    table: TextTable
     columns: dict[str, int]
     is_form: bool
 
@@ -60,7 +60,7 @@ class _Answers:
         return self.table.header[self.columns[name]] if name in self.columns else f"Answer.{name}"
 
 
-def read(table: Table, options: ReadOptions) -> Records:
+def read(table: TextTable, options: ReadOptions) -> Records:
     inputs = {m[1]: at for at, name in enumerate(table.header) if (m := _INPUT.fullmatch(name))}
     answers = _answers(table, options)
     is_plain = len(answers.columns) < 2 and not answers.is_form
@@ -120,7 +120,7 @@ def read(table: Table, options: ReadOptions) -> Records:
     )
 
 
-def _answers(table: Table, options: ReadOptions) -> _Answers:
+def _answers(table: TextTable, options: ReadOptions) -> _Answers:
     header = table.header
     if FORM in header and options.label_column in (None, FORM):
         return _Answers(table, {FORM: header.index(FORM)}, is_form=True)

@@ -9,7 +9,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TASK_NAMES, TRUTH_NAMES, Role, header_key
 from adaptive.io.tables.lookalikes import MARKERS
 from adaptive.io.tables.spelling import chained, listed, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _OF_THE_PAGE = re.compile(r"(batch|hit|page|set|group|row|index|)(id|no|num|number|index)?")
 
@@ -26,7 +26,7 @@ class Items:
 
     def __init__(
         self,
-        table: Table,
+        table: TextTable,
         inputs: Mapping[str, int],
         numbers: Sequence[int],
         options: ReadOptions,
@@ -80,7 +80,7 @@ class Items:
             f"Give --task-column one of {listed([f'Input.{stem}' for stem in self._own], 30)}."
         )
 
-    def _deciding(self, table: Table, inputs: Mapping[str, int]) -> list[str]:
+    def _deciding(self, table: TextTable, inputs: Mapping[str, int]) -> list[str]:
         """The shared inputs that vary for one item: a page is a new task under each query."""
         names = [name for name in self._shared if not _OF_THE_PAGE.fullmatch(header_key(name))]
         first: dict[str, dict[str, str]] = {}

@@ -12,7 +12,7 @@ from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import LABEL_NAMES
 from adaptive.io.tables.spelling import listed, whole
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _STATES = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "on"), True),
@@ -26,7 +26,7 @@ def is_ticked(cell: str) -> bool | None:
     return _STATES.get(whole(cell).casefold())
 
 
-def read_one_hot(table: Table, options: ReadOptions) -> Records | None:
+def read_one_hot(table: TextTable, options: ReadOptions) -> Records | None:
     """None unless the table lacks a label column, and nearly every row ticks one box."""
     task, worker, label = long_roles(options)
     header, flag = table.header, options.label_column
@@ -59,12 +59,12 @@ def read_one_hot(table: Table, options: ReadOptions) -> Records | None:
     return Records("one_hot", table.place, chosen.names, items, details, chosen.warnings)
 
 
-def ticks(cell: str, table: Table, row: int) -> bool:
+def ticks(cell: str, table: TextTable, row: int) -> bool:
     state = is_ticked(cell)
     return common.is_set(cell, table, row) if state is None else state
 
 
-def _boxes(table: Table, header: Sequence[str], warnings: list[str]) -> list[int]:
+def _boxes(table: TextTable, header: Sequence[str], warnings: list[str]) -> list[int]:
     named = [at for at, name in enumerate(header) if name]
     patterns: Counter[frozenset[int]] = Counter()
     clean: Counter[int] = Counter()

@@ -7,8 +7,7 @@ from adaptive.io.layouts.records import Records
 from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
-from adaptive.io.tables.flatten import JsonGrid, cell, table_of
-from adaptive.io.tables.json_text import Entry, is_entries
+from adaptive.io.tables.json_rows import Entry, JsonGrid, cell, is_entries, table_of
 
 _MARKS = {"_input_hash", "_task_hash", "_view_id", "_annotator_id", "_session_id"}
 _DECISIONS = ("accept", "reject", "ignore")

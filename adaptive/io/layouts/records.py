@@ -1,10 +1,42 @@
-"""What a layout hands to the tally."""
+"""What a layout hands to the tally, and why a record may be no vote."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
+
+# In order: a record is dropped for the first reason that applies.
+REASONS = {
+    "blank_row": "empty",
+    "repeated_header": "repeating the header",
+    "other_workflow": "from another workflow",
+    "other_version": "from a version of the workflow with other answers",
+    "duplicate_record": "exported twice",
+    "cancelled": "cancelled by the worker",
+    "rejected": "rejected in review",
+    "expired": "expired",
+    "skipped": "skipped by the worker",
+    "preview": "from a preview or test of the survey",
+    "spam": "marked as spam",
+    "tainted": "from an untrusted worker",
+    "reference_answer": "giving a reference answer",
+    "multi_label": "with several labels",
+    "missing_marker": "marked as missing",
+    "no_task": "with no task id",
+    "no_worker": "with no worker id",
+    "no_label": "with no label",
+    "repeat_pair": "repeating a worker's vote on a task",
+}
+# Work that was handed in and not refused, and so is owed for although it gives no vote.
+PAID = frozenset(
+    {"tainted", "multi_label", "missing_marker", "no_task", "no_worker", "no_label", "repeat_pair"}
+)
+
+
+def in_words(dropped: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items() if count)
+
 
 Record = tuple[int, list[str]]
 """A row number, and the task, worker, label and details. Plain, as there may be millions."""
@@ -37,7 +69,9 @@ class Records:
     month_first: bool = False  # the platform is known to write 4 March as 3/4
     row_noun: str = "row"
     contents: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each task showed
-    table: Table | None = None  # if each row is a vote, so that its other columns can be compared
+    table: TextTable | None = (
+        None  # if each row is a vote, so that its other columns can be compared
+    )
 
     @property
     def how_to_choose_labels(self) -> str:

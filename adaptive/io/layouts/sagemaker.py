@@ -11,9 +11,14 @@ from adaptive.io.layouts.records import Mention, Records
 from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
-from adaptive.io.tables.flatten import JsonGrid, table_of
-from adaptive.io.tables.json_text import Entry, is_entries
-from adaptive.io.tables.manifest import SOURCES, label_metadata
+from adaptive.io.tables.json_rows import (
+    SOURCES,
+    Entry,
+    JsonGrid,
+    is_entries,
+    label_metadata,
+    table_of,
+)
 
 _IDS = ("datasetObjectId", *SOURCES, "humanLoopName")
 _FILE = "file"  # a worker-response file is about one task, and has no id inside

@@ -6,7 +6,7 @@ from itertools import repeat
 from adaptive.io.layouts.records import Detail, Record
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.spelling import listed
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 
 class Selection:
@@ -14,7 +14,7 @@ class Selection:
 
     def __init__(
         self,
-        table: Table,
+        table: TextTable,
         columns: Sequence[int],
         wanted: Mapping[Detail, tuple[tuple[str, ...], ...]],
     ) -> None:
@@ -48,7 +48,7 @@ class Selection:
 
 
 def table_records(
-    table: Table, columns: Sequence[int | None], warnings: list[str]
+    table: TextTable, columns: Sequence[int | None], warnings: list[str]
 ) -> Iterator[Record | str]:
     """The cells of each row, then a reason for each row that the table itself passed over."""
     yield from table.rows(columns)

@@ -16,7 +16,7 @@ from adaptive.io.layouts.wide_table import RATERS, task_role
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, WORKER_NAMES, Role, header_key
 from adaptive.io.tables.spelling import listed, loose, whole
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 
 _RESPONSE = Role("worker", (("ResponseId",),))
@@ -77,7 +77,7 @@ def read_survey(file: TableFile, options: ReadOptions) -> Records | None:
 
 
 def _read(
-    layout: str, table: Table, names: tuple[tuple[str, ...], ...], options: ReadOptions
+    layout: str, table: TextTable, names: tuple[tuple[str, ...], ...], options: ReadOptions
 ) -> Records:
     header, is_qualtrics = table.header, layout == "qualtrics"
     warnings: list[str] = []
@@ -146,7 +146,7 @@ def _read(
     return Records(layout, table.place, read, items(), ("drop", "finished"), warnings)
 
 
-def _under_header(table: Table, response: int | None) -> list[list[str]]:
+def _under_header(table: TextTable, response: int | None) -> list[list[str]]:
     """Qualtrics' second and third header rows. Either may have been deleted."""
     top = [cells for _, cells in islice(table.rows(), 2)]
     first, second, *_ = *(cells[response or 0] for cells in top), "", ""
@@ -164,7 +164,7 @@ def _may_be_question(name: str, column: int, under: list[list[str]]) -> bool:
 
 
 def _tasks(
-    table: Table, titles: list[str], values: dict[int, Counter[str]], warnings: list[str]
+    table: TextTable, titles: list[str], values: dict[int, Counter[str]], warnings: list[str]
 ) -> list[int]:
     """The largest set of questions with the same answers, and any that are worded like them."""
     if not any(values.values()):

@@ -10,7 +10,7 @@ from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.spelling import as_written, composed
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _OUTPUT = re.compile(r"output\W*[:_ ](.+)", re.I)
 _INPUT = re.compile(r"input\s*:.+", re.I)
@@ -32,7 +32,7 @@ def input_columns(header: Sequence[str]) -> list[int]:
     return sorted(INPUTS.candidates(header), key=lambda column: header[column].casefold())
 
 
-def read(table: Table, options: ReadOptions) -> Records:
+def read(table: TextTable, options: ReadOptions) -> Records:
     task, worker = common.id_roles(options, TASK_ID, "ASSIGNMENT:worker_id")
     outputs = {name: match[1] for name in table.header if (match := _OUTPUT.fullmatch(name))}
     label = common.answer_role(table, options, outputs)

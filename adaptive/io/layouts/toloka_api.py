@@ -8,8 +8,7 @@ from adaptive.data.errors import InputError
 from adaptive.io.layouts import toloka
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.flatten import JsonGrid, cell, table_of
-from adaptive.io.tables.json_text import Entry, is_entries
+from adaptive.io.tables.json_rows import Entry, JsonGrid, cell, is_entries, table_of
 
 _COLUMNS = {
     "id": "assignment_id",

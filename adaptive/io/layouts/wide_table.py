@@ -13,7 +13,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables import columns
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.spelling import is_total, listed, loose, named, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 _PERSON = "worker|annotator|rater|labell?er|coder|contributor|judge|reviewer|voter|participant"
 _ANSWER = "|".join(columns.LABEL_NAMES[0])
@@ -42,7 +42,7 @@ def task_role(options: ReadOptions) -> Role:
     return Role("task", (*columns.TASK_NAMES, ("id",)), "--task-column", options.task_column)
 
 
-def read_wide(table: Table, options: ReadOptions) -> Records | None:
+def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
     """None where the table is not plainly wide."""
     role, header = task_role(options), table.header
     numbered = RATERS.candidates(header)
@@ -93,11 +93,13 @@ def read_wide(table: Table, options: ReadOptions) -> Records | None:
     return Records("wide", table.place, names, items(), ("gold",), warnings)
 
 
-def _is_sure(table: Table, options: ReadOptions) -> bool:
+def _is_sure(table: TextTable, options: ReadOptions) -> bool:
     return bool(options.worker_column) or len(RATERS.candidates(table.header)) > 1
 
 
-def _by_content(table: Table, task: int, header: Sequence[str], options: ReadOptions) -> list[int]:
+def _by_content(
+    table: TextTable, task: int, header: Sequence[str], options: ReadOptions
+) -> list[int]:
     """Numbered raters. Other columns that share their labels may be raters, so they are refused."""
     numbered = RATERS.candidates(header)
     is_sure = len(numbered) > 1
@@ -143,7 +145,7 @@ def _naming(header: Sequence[str], raters: Sequence[int]) -> str:
 
 
 def _survey(
-    table: Table, task: int, candidates: list[int], markers: frozenset[str]
+    table: TextTable, task: int, candidates: list[int], markers: frozenset[str]
 ) -> tuple[dict[int, Counter[str]], bool]:
     """How often each column has each value, and whether any task has two rows."""
     tasks: Counter[str] = Counter()
@@ -157,7 +159,7 @@ def _survey(
     return values, any(count > 1 for name, count in tasks.items() if name)
 
 
-def refuse_headless(table: Table) -> None:
+def refuse_headless(table: TextTable) -> None:
     """Without a header, a matrix of votes cannot be told from a long table of small numbers."""
     rows = table.first_rows()
     first = [cells[0] for cells in rows]

@@ -12,7 +12,7 @@ from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.spelling import listed, natural_key, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 
 SIGNATURE = (Role("task", (("subject_ids",),)), Role("label", (("annotations",),)))
 _MARKS = ("workflow_id", "workflow_version", "gold_standard", "expert", "metadata")
@@ -33,7 +33,7 @@ class _Version:
     subjects: set[str] = field(default_factory=set)
 
 
-def read(table: Table, options: ReadOptions) -> Records:
+def read(table: TextTable, options: ReadOptions) -> Records:
     # Volunteers who are not logged in have a user_name, but no user_id.
     roles = common.id_roles(options, "subject_ids", "user_name")
     label = Role("label", (("annotations",),), "--label-column", options.label_column)
@@ -77,7 +77,7 @@ def read(table: Table, options: ReadOptions) -> Records:
     return Records("zooniverse", table.place, chosen.names, records, details, chosen.warnings)
 
 
-def _first_names(table: Table, columns: list[int | None]) -> dict[str, str]:
+def _first_names(table: TextTable, columns: list[int | None]) -> dict[str, str]:
     """A volunteer who was not logged in gets a new name in each export. A classification that two
     exports share ties the names together."""
     by_record: dict[tuple[str, str], str] = {}
@@ -150,7 +150,7 @@ def _refuse_rewording(versions: dict[str, _Version], workflow: str, place: str) 
         )
 
 
-def _workflow(table: Table, column: int | None, options: ReadOptions) -> str:
+def _workflow(table: TextTable, column: int | None, options: ReadOptions) -> str:
     if column is None:
         if options.workflow:
             raise InputError(f"{table.place}: has no column 'workflow_id'. Remove --workflow.")
@@ -161,7 +161,7 @@ def _workflow(table: Table, column: int | None, options: ReadOptions) -> str:
 
 
 def _questions(
-    table: Table, columns: list[int | None], workflow: str
+    table: TextTable, columns: list[int | None], workflow: str
 ) -> dict[str, dict[str, _Version]]:
     """By name, and then by version. A drawing with no marks looks like a question, but is none."""
     asked: dict[str, dict[str, _Version]] = {}

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from adaptive.data.errors import InputError
-from adaptive.io.tables.cells import Row
+from adaptive.io.tables.grids import Row
 from adaptive.io.tables.spelling import composed
 
 Data: TypeAlias = Any  # what a caller gives: a path, a DataFrame, a Series, a mapping or a list

@@ -8,9 +8,9 @@ from typing import Any
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.io.tables.cells import Row
 from adaptive.io.tables.frames import as_text
-from adaptive.io.tables.sizes import Room
+from adaptive.io.tables.grids import Row
+from adaptive.io.tables.opening import Room
 
 _SIGNATURE = b"PAR1"
 _UNNAMED_INDEX = "__index_level_0__"  # pandas writes it last here, but first and unnamed in CSV

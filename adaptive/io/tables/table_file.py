@@ -5,24 +5,20 @@ from functools import cached_property
 from pathlib import Path
 
 from adaptive.data.errors import InputError
-from adaptive.io.tables.archives import ZIP_SIGNATURES, unpacked
-from adaptive.io.tables.cells import Grid, Row, decode, read_bytes, text_grids, unfenced
 from adaptive.io.tables.columns import Role
-from adaptive.io.tables.flatten import JsonGrid
 from adaptive.io.tables.frames import Frame, Source
-from adaptive.io.tables.header import find_header, top_rows
-from adaptive.io.tables.json_text import JSON_START, documents
+from adaptive.io.tables.grids import Grid, Row, sheet_grids, text_grids
+from adaptive.io.tables.json_rows import JSON_START, JsonGrid, documents
+from adaptive.io.tables.opening import ZIP_SIGNATURES, Room, decode, read_bytes, unfenced, unpacked
 from adaptive.io.tables.parquet import is_parquet, parquet_grid
-from adaptive.io.tables.sizes import Room
-from adaptive.io.tables.table import Table
-from adaptive.io.tables.workbook import sheet_grids
+from adaptive.io.tables.table import TextTable, find_header, top_rows
 
 
 class TableFile:
     """A text file, a workbook or a frame, read once, in which to look for a header.
 
     Roles are the columns that a caller expects. They tell the header from a title, and pick the
-    delimiter or the sheet. `Table.find` then insists on them.
+    delimiter or the sheet. `TextTable.find` then insists on them.
     """
 
     def __init__(self, source: Source, encoding: str | None = None) -> None:
@@ -62,7 +58,7 @@ class TableFile:
     def has(self, roles: Sequence[Role]) -> bool:
         return any(find_header(*top, roles).roles_found == len(roles) for top in self._tops)
 
-    def table(self, roles: Sequence[Role]) -> Table:
+    def table(self, roles: Sequence[Role]) -> TextTable:
         headers = [find_header(*top, roles) for top in self._tops]
         # Unsplit, `task;id` and `INPUT:a;INPUT:b` also pass for one header each.
         best = max(headers, key=lambda header: (header.score, -header.row, header.width))
@@ -75,7 +71,7 @@ class TableFile:
                 f"{self.place}: several sheets hold such a table ({sheets}). "
                 "Save the one that you want as a file of its own, or join them in one sheet."
             )
-        return Table(best)
+        return TextTable(best)
 
     def has_among_columns(self, role: Role) -> bool:
         """Whether a header names the role beside other columns, and most rows below split too."""
@@ -104,7 +100,7 @@ class TableFile:
         return None if any(len(cells) > 1 for _, cells in rows) else [row for row in rows if row[1]]
 
 
-def read_table(path: Source, roles: Sequence[Role] = (), encoding: str | None = None) -> Table:
+def read_table(path: Source, roles: Sequence[Role] = (), encoding: str | None = None) -> TextTable:
     file = TableFile(path, encoding)
     table = file.table(roles)
     table.file_warnings = file.warnings

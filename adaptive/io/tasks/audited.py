@@ -17,7 +17,7 @@ from adaptive.io.tables.columns import (
 )
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.spelling import listed, loose, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.model_answers import OF_A_CLASS, ModelAnswers, read_model
 from adaptive.io.tasks.shown_columns import telling_columns
@@ -90,12 +90,12 @@ def read_audited(source: Source, options: ReadOptions) -> Audited:
     )
 
 
-def _preferred(table: Table, column: int) -> list[int]:
+def _preferred(table: TextTable, column: int) -> list[int]:
     """The columns of a model's labels, other than the one to audit."""
     return [at for at in Role("", (PRELABEL_NAMES,)).candidates(table.header) if at != column]
 
 
-def _label_column(table: Table, key: int, options: ReadOptions) -> int | None:
+def _label_column(table: TextTable, key: int, options: ReadOptions) -> int | None:
     header = ["" if at == key else name for at, name in enumerate(table.header)]
     chosen = Role("", (), chosen=options.label_column).candidates(header)
     found = chosen or sorted(

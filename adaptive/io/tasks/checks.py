@@ -18,7 +18,7 @@ from adaptive.io.tables.columns import (
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.lookalikes import MARKERS, nulls_among_numbers
 from adaptive.io.tables.spelling import folded, listed, loose, named, natural_key, shown, whole
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import EXPERT_COLUMN, Audited
 from adaptive.io.tasks.model_answers import OF_A_CLASS
@@ -108,7 +108,7 @@ class _Sheet:
     """Each column's filled cells by task, from which to tell whose column it is."""
 
     def __init__(
-        self, table: Table, key: int, audited: Audited, request: Request | None, heading: str
+        self, table: TextTable, key: int, audited: Audited, request: Request | None, heading: str
     ) -> None:
         self._table, self._audited, self._request, self._heading = table, audited, request, heading
         handed_out = set(map(header_key, request.columns if request else ()))
@@ -179,7 +179,7 @@ class _Sheet:
 
 
 def _answers(
-    table: Table, key: int, column: int, audited: Audited, options: ReadOptions
+    table: TextTable, key: int, column: int, audited: Audited, options: ReadOptions
 ) -> tuple[Checks, list[str]]:
     spelling = _Spelling(audited.classes, options.markers)
     checks: Checks = {}

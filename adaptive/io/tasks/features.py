@@ -13,10 +13,9 @@ from adaptive.data.limits import MAX_DIMENSIONS
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TASK_NAMES, TRUTH_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, Source, as_source, as_text
-from adaptive.io.tables.matrix import Matrix, read_matrix
-from adaptive.io.tables.numbers import number
+from adaptive.io.tables.numbers import Matrix, number, read_matrix
 from adaptive.io.tables.spelling import is_total, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.task_values import one_row_each, task_role
 
@@ -101,7 +100,7 @@ def read_examples(path: Path, wanted: Sequence[str] | None, encoding: str | None
     return rows
 
 
-def _refuse_labels(table: Table, columns: Sequence[int], fix: str) -> None:
+def _refuse_labels(table: TextTable, columns: Sequence[int], fix: str) -> None:
     for name in (table.header[column] for column in columns):
         if _NO_FEATURE.candidates([name]):
             raise InputError(
@@ -109,7 +108,7 @@ def _refuse_labels(table: Table, columns: Sequence[int], fix: str) -> None:
             )
 
 
-def _refuse_unnamed(table: Table) -> None:
+def _refuse_unnamed(table: TextTable) -> None:
     """A first column without a name is a data frame's index."""
     unnamed = [at for at, name in enumerate(table.header) if at and not name]
     for row, cells in table.rows(unnamed) if unnamed else ():
@@ -123,7 +122,7 @@ def _feature(name: str) -> Role:
     return Role("feature", (), chosen=name)
 
 
-def _column(table: Table, name: str) -> int:
+def _column(table: TextTable, name: str) -> int:
     found = _feature(name).candidates(table.header)
     if len(found) > 1:
         raise InputError(f"{table.place}: has several columns {name!r}. Rename all but one.")

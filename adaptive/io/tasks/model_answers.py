@@ -14,9 +14,9 @@ from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import CONFIDENCE_NAMES
 from adaptive.io.tables.frames import Source
-from adaptive.io.tables.matrix import Matrix, read_matrix
+from adaptive.io.tables.numbers import Matrix, read_matrix
 from adaptive.io.tables.spelling import listed, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.task_values import (
     column_values,
@@ -94,7 +94,9 @@ def read_model(source: Source, options: ReadOptions) -> ModelAnswers:
     return ModelAnswers(table.place, [*labels], names, [*labels.values()], values, warnings)
 
 
-def _check_shares(table: Table, matrix: Matrix, columns: Sequence[int], *, add_up: bool) -> None:
+def _check_shares(
+    table: TextTable, matrix: Matrix, columns: Sequence[int], *, add_up: bool
+) -> None:
     refuse_totals(table, matrix)
     values, totals = matrix.values, matrix.values.sum(axis=1)
     slack = min(max(0.02, _ROUNDING * len(columns)), 0.1) + 1e-6

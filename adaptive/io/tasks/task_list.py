@@ -10,13 +10,13 @@ from adaptive.data import limits
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import toloka
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.cells import Row
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, Role
 from adaptive.io.tables.frames import Frame, Source
+from adaptive.io.tables.grids import Row
 from adaptive.io.tables.lookalikes import id_doubts
-from adaptive.io.tables.sizes import too_many
+from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import listed, shown
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.tasks.shown_columns import telling_columns
 from adaptive.io.tasks.task_values import task_role
@@ -120,7 +120,7 @@ def _listed(
     return list(filter(None, ids)), _columns(table, keys)
 
 
-def _columns(table: Table, keys: list[int]) -> TaskColumns:
+def _columns(table: TextTable, keys: list[int]) -> TaskColumns:
     """Those that have a name, and one value for each task. An earlier round's orders are stale."""
     header = table.header
     stale = (*ROUND_COLUMNS[1:], *ROUND_EXTRAS) if tuple(header[:3]) == ROUND_COLUMNS else ()

@@ -28,10 +28,10 @@ from adaptive.io.tables.lookalikes import (
     read_as_no_answer,
     resemblance,
 )
-from adaptive.io.tables.matrix import Matrix
-from adaptive.io.tables.sizes import too_many
+from adaptive.io.tables.numbers import Matrix
+from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import is_total, listed, shown, whole
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 
 _PLATFORM_IDS = ("HITId", "ASSIGNMENT:task_id", "subject_ids")
@@ -96,7 +96,7 @@ def read_column(
     return values, warnings
 
 
-def _refuse_rivals(table: Table, kind: Kind, options: ReadOptions) -> None:
+def _refuse_rivals(table: TextTable, kind: Kind, options: ReadOptions) -> None:
     """A sheet may keep the labels under review beside the expert's, and either could be meant."""
     header = table.header
     task, chosen = value_columns(table, kind, options)
@@ -128,7 +128,7 @@ def _refuse_rivals(table: Table, kind: Kind, options: ReadOptions) -> None:
 
 
 def column_values(
-    table: Table, kind: Kind, options: ReadOptions
+    table: TextTable, kind: Kind, options: ReadOptions
 ) -> tuple[dict[str, str], list[str]]:
     markers = options.markers
     values: dict[str, str] = {}
@@ -160,12 +160,12 @@ def column_values(
     return values, table.warnings + [f"{table.place}: {doubt}" for doubt in doubts]
 
 
-def refuse_totals(table: Table, matrix: Matrix) -> None:
+def refuse_totals(table: TextTable, matrix: Matrix) -> None:
     if matrix.keys and is_total(matrix.keys[-1]):
         raise InputError(f"{table.where(matrix.rows[-1])}: looks like a row of totals. Remove it.")
 
 
-def one_row_each(table: Table, matrix: Matrix, what: str) -> tuple[TaskRows, list[str]]:
+def one_row_each(table: TextTable, matrix: Matrix, what: str) -> tuple[TaskRows, list[str]]:
     """The matrix by task, and warnings. A row may be repeated, but not contradicted."""
     rows, tasks, values = matrix
     if not tasks:
@@ -189,7 +189,7 @@ def _rank(name: str | None) -> tuple[tuple[str, ...], ...]:
     return ((name,),) if name else ()
 
 
-def value_columns(table: Table, kind: Kind, options: ReadOptions) -> list[int]:
+def value_columns(table: TextTable, kind: Kind, options: ReadOptions) -> list[int]:
     id_role, role = task_role(options), value_role(kind, options)
     named = [index for index, name in enumerate(table.header) if name]
     has_workers = Role("worker", WORKER_NAMES).candidates(table.header)

@@ -8,8 +8,7 @@ import numpy as np
 
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.reasons import REASONS
-from adaptive.io.layouts.records import Records
+from adaptive.io.layouts.records import REASONS, Records
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import COMMENT_NAMES, header_key
 from adaptive.io.tables.lookalikes import NAME_CLASSES, may_be_free_text, refuse_non_classes

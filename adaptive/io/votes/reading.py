@@ -23,7 +23,7 @@ from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.spelling import listed
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.votes.tally import tally
 from adaptive.io.votes.vote_file import VoteFile
@@ -106,7 +106,7 @@ def _read_plain(file: TableFile, options: ReadOptions) -> Records:
         raise InputError(f"{error} {wide_table.HOW_TO_NAME_RATERS}") from None
 
 
-def _refuse_both(table: Table, options: ReadOptions) -> None:
+def _refuse_both(table: TextTable, options: ReadOptions) -> None:
     raters = [table.header[column] for column in wide_table.RATERS.candidates(table.header)]
     if len(raters) > 1 and not options.worker_column:
         (column, *_) = long_roles(options)[1].candidates(table.header)

@@ -12,8 +12,7 @@ from adaptive.data.errors import InputError
 from adaptive.io.layouts.contents import refuse_renamed_tasks, without_orders
 from adaptive.io.layouts.json_answers import unwrapped
 from adaptive.io.layouts.measures import MeasureReader
-from adaptive.io.layouts.reasons import PAID, REASONS, in_words
-from adaptive.io.layouts.records import Detail, Mention, Records
+from adaptive.io.layouts.records import PAID, REASONS, Detail, Mention, Records, in_words
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.lookalikes import (
     checked_ids,
@@ -21,7 +20,7 @@ from adaptive.io.tables.lookalikes import (
     one_spelling,
     read_as_no_answer,
 )
-from adaptive.io.tables.sizes import too_many
+from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import is_total, listed, named, natural_key, shown, whole
 from adaptive.io.votes.gold import GoldAnswers
 from adaptive.io.votes.guards import doubts_about_labels, most_dropped, refuse_lost_votes

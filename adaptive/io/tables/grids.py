@@ -1,16 +1,77 @@
-"""The sheets of an xlsx workbook, as rows of strings."""
+"""A file as rows of strings: delimited text, or the sheets of a workbook."""
 
+import csv
 import io
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 from adaptive.data.errors import InputError
-from adaptive.io.tables.cells import SAVE_AS, Grid, Row
-from adaptive.io.tables.sizes import Room
-from adaptive.io.tables.spelling import composed
+from adaptive.io.tables.opening import SAVE_AS, Room
+from adaptive.io.tables.spelling import composed, may_have_escapes, unescaped
+
+Row = tuple[int, list[str]]
+"""A row's number, counted from 1, and its cells."""
+
+DELIMITERS = ",;\t|"
+
+
+class Grid(Protocol):
+    """One way to see a file as rows: a sheet, or the text split at one delimiter."""
+
+    @property
+    def place(self) -> str:
+        """The file, and the sheet if there is one, for messages."""
+
+    @property
+    def delimiter(self) -> str | None:
+        """None in a workbook, where a cell cannot spill into the next."""
+
+    def rows(self, strict: bool = True) -> Iterator[Row]:
+        """Every row from the top. Only a strict pass checks the quoting."""
+
+
+@dataclass(frozen=True)
+class DelimitedText:
+    place: str
+    utf8: bytes = field(repr=False)
+    delimiter: str
+    is_composed: bool
+    has_escapes: bool
+    padded: bool = True  # spaces after a delimiter are no part of the cell
+
+    def rows(self, strict: bool = True) -> Iterator[Row]:
+        # The default of 128 KiB would refuse a table that carries the labelled documents.
+        csv.field_size_limit(2**31 - 1)
+        # A StringIO would copy the whole text for each pass, at four bytes a character.
+        lines = io.TextIOWrapper(io.BytesIO(self.utf8), encoding="utf-8", newline="")
+        reader = csv.reader(
+            lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=strict
+        )
+        number = 1
+        try:
+            for raw in reader:
+                cells = list(map(unescaped, raw)) if self.has_escapes else raw
+                # Cell by cell, as composing turns a Greek question mark into a semicolon.
+                yield number, cells if self.is_composed else list(map(composed, cells))
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.place}, row {number}: a quote opens a cell and is not closed at the "
+                "cell's end. Close it, or put the whole cell in quotes and double each quote "
+                'inside it ("").'
+            ) from error
+
+
+def text_grids(utf8: bytes, path: Path) -> list[Grid]:
+    """The text split at each usual delimiter. The header decides which is right."""
+    is_composed = utf8.isascii() or composed(text := utf8.decode()) == text
+    has_escapes = may_have_escapes(utf8)
+    return [DelimitedText(str(path), utf8, mark, is_composed, has_escapes) for mark in DELIMITERS]
+
 
 _MAX_ROWS = 2**20  # the format's own
 

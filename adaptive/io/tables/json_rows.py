@@ -1,4 +1,4 @@
-"""JSON in its usual shapes as an ordinary grid: a row for each record, a column for each field."""
+"""JSON in its usual shapes as a grid: a row for each record, and a column for each field."""
 
 import json
 import re
@@ -8,13 +8,103 @@ from typing import Any
 
 from adaptive.data.errors import InputError
 from adaptive.io.tables import columns
-from adaptive.io.tables.cells import Row
 from adaptive.io.tables.columns import Role, header_key
-from adaptive.io.tables.header import find_header, top_rows
-from adaptive.io.tables.json_text import Entry, Number, Numbered, is_entries
-from adaptive.io.tables.manifest import with_usual_names
-from adaptive.io.tables.spelling import composed
-from adaptive.io.tables.table import Table
+from adaptive.io.tables.grids import Row
+from adaptive.io.tables.spelling import composed, shown
+from adaptive.io.tables.table import TextTable, find_header, top_rows
+
+# Comments are no JSON, but such a file is no table either. `[2024] pilot` is a table's title.
+JSON_START = re.compile(rb'\s*(//.*+\s*+)*(\[\s*([]{"]|\[\s*["\d-]|-?\d+\s*,)|\{\s*["}])')
+_SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+Entry = dict[str, Any]
+Numbered = list[tuple[int, Any]]
+
+
+class Number(str):
+    """A number with a point or an exponent, as it was written: `1.10` may be an id."""
+
+    __slots__ = ()
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Entry:
+    entry = dict(pairs)
+    if len(entry) < len(pairs):
+        for key, value in pairs:
+            if value is not entry[key] and value != entry[key]:
+                raise ValueError(f"one object gives {shown(key)} two values")
+    return entry
+
+
+DECODER = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_float=Number,
+    parse_constant=lambda name: None if name == "NaN" else Number(name),
+)
+
+
+def documents(text: str, place: str) -> Numbered:
+    """Each value that the text holds, with the line on which it starts."""
+    found: Numbered = []
+    line, counted, end = 1, 0, 0
+    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = DECODER.raw_decode(text, start)
+            if _SURROGATE.search(text, start, end):
+                json.dumps(value, ensure_ascii=False).encode()
+        except json.JSONDecodeError as error:
+            raise _invalid(place, error.lineno, error.msg) from None
+        except UnicodeEncodeError:
+            raise _invalid(place, line, "a \\u escape is half of a character") from None
+        except (ValueError, RecursionError) as error:
+            raise _invalid(place, line, str(error)) from None
+        found.append((line, value))
+    return found
+
+
+def _invalid(place: str, line: int, cause: str) -> InputError:
+    return InputError(
+        f"{place}, row {line}: is not valid JSON ({cause}). Use the file as it was exported."
+    )
+
+
+def plain(value: Any) -> Any:
+    """With numbers as numbers, to be written out again."""
+    if isinstance(value, dict):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [*map(plain, value)]
+    return float(value) if isinstance(value, Number) else value
+
+
+def is_entries(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
+
+
+SOURCES = ("source-ref", "source")
+
+
+def label_metadata(record: Entry) -> list[Entry]:
+    """One for each job that labelled the task."""
+    return [
+        value
+        for key, value in record.items()
+        if key.endswith("-metadata") and isinstance(value, dict)
+        if str(value.get("type")).startswith("groundtruth/")
+    ]
+
+
+def with_usual_names(record: Entry) -> Entry:
+    """The label's own field holds only the class's number."""
+    if "source-ref" not in record and not ("source" in record and label_metadata(record)):
+        return record
+    usual = {"task": record.get("source-ref", record.get("source"))} | record
+    if len(jobs := label_metadata(record)) == 1 and "class-name" in jobs[0]:
+        usual |= {"label": jobs[0]["class-name"], "confidence": jobs[0].get("confidence")}
+    return usual
+
 
 _ID = Role("id", (*columns.TASK_NAMES[:2], ("id",)))
 _TASK = Role("task", (*columns.TASK_NAMES, ("id",)))
@@ -69,11 +159,11 @@ class JsonGrid:
             yield row, [cells.get(name, "") for name in header]
 
 
-def table_of(place: str, records: list[tuple[int, Entry]]) -> Table:
+def table_of(place: str, records: list[tuple[int, Entry]]) -> TextTable:
     """For a layout that has put a platform's JSON in rows."""
     grid = JsonGrid(place, [])
     grid.records = records
-    return Table(find_header(grid, top_rows(grid)[:1], ()))
+    return TextTable(find_header(grid, top_rows(grid)[:1], ()))
 
 
 def cell(value: Any) -> str:

@@ -1,0 +1,232 @@
+"""From a path to its bytes or its text: the limits on size, archives, and decoding."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from charset_normalizer import from_bytes
+
+from adaptive.data import limits
+from adaptive.data.errors import InputError
+from adaptive.io.tables.spelling import listed
+
+# Real tables shrink some tenfold. Only a small file may unpack further than this.
+_MAX_RATIO = 100
+_SMALL_BYTES = 16 * 1024**2
+
+
+def too_many(place: str, limit: int, what: str) -> InputError:
+    return InputError(f"{place}: has more than the limit of {limit:,} {what}. Split the file.")
+
+
+@dataclass(frozen=True)
+class Room:
+    """What a file may unpack to. Its size on disk decides, however many layers it has."""
+
+    place: str
+    packed_bytes: int
+
+    @property
+    def most(self) -> int:
+        return min(limits.MAX_FILE_BYTES, max(_SMALL_BYTES, _MAX_RATIO * self.packed_bytes))
+
+    def check(self, size: int) -> None:
+        if size > self.most:
+            fix = (
+                "Split it" if self.most == limits.MAX_FILE_BYTES else "Give it as plain CSV or JSON"
+            )
+            raise InputError(
+                f"{self.place}: unpacks to more than the limit of {self.most:,} bytes for a file "
+                f"of its size. {fix}."
+            )
+
+
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")  # the second has no files
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_TAR = re.compile(rb".{257}ustar(\x0000|  \x00)", re.S)
+_MAX_LAYERS = 3
+_CHUNK_BYTES = 1024**2
+_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype"}
+_LITTER = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.[^/\\]*$|Thumbs\.db$|desktop\.ini$|~\$|$)")
+_NOTES = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$|\.(md|pdf|html?|docx?|png|jpe?g)$", re.I)
+_UNPACK_IT = "Unpack it, and give the table itself."
+
+
+def unpacked(data: bytes, room: Room) -> bytes:
+    """Anything but an archive comes back as it is. So does a workbook, once its size is checked."""
+    for _ in range(_MAX_LAYERS + 1):
+        with _blaming_damage(room.place):
+            if data.startswith(_GZIP_SIGNATURE):
+                data = b"".join(_within(_chunks(gzip.GzipFile(fileobj=io.BytesIO(data))), room))
+            elif data.startswith(ZIP_SIGNATURES):
+                archive = ZipFile(io.BytesIO(data))
+                if _OF_A_DOCUMENT.intersection(archive.namelist()):
+                    for _ in _within(_contents(archive, archive.infolist(), room.place), room):
+                        pass
+                    return data
+                table = _only_table(archive, room.place)
+                data = b"".join(_within(_contents(archive, [table], room.place), room))
+            elif _TAR.match(data):
+                raise InputError(f"{room.place}: is a tar archive. {_UNPACK_IT}")
+            else:
+                return data
+    raise InputError(f"{room.place}: has archives more than {_MAX_LAYERS} deep. {_UNPACK_IT}")
+
+
+def _only_table(archive: ZipFile, place: str) -> ZipInfo:
+    files = [part for part in archive.infolist() if not _LITTER.search(part.filename)]
+    tables = [part for part in files if not _NOTES.search(part.filename)]
+    if not tables:
+        raise InputError(f"{place}: is an archive with no table in it. Export it again.")
+    if len(tables) > 1:
+        raise InputError(
+            f"{place}: holds several files ({listed([part.filename for part in tables])}). "
+            "Unpack it, and give the one that you want."
+        )
+    return tables[0]
+
+
+def _contents(archive: ZipFile, parts: list[ZipInfo], place: str) -> Iterator[bytes]:
+    for part in map(copy, parts):
+        if part.flag_bits & 1:
+            raise InputError(f"{place}: has a password. {_UNPACK_IT}")
+        # zipfile unpacks the other methods with no bound on a chunk's size.
+        if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise InputError(f"{place}: is not compressed by zip's usual method. {_UNPACK_IT}")
+        part.file_size = 2**63  # or zipfile would stop at the stated size, and hide the rest
+        yield from _chunks(archive.open(part))
+
+
+def _chunks(file: gzip.GzipFile | IO[bytes]) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
+
+
+def _within(chunks: Iterator[bytes], room: Room) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        room.check(size := size + len(chunk))
+        yield chunk
+
+
+@contextmanager
+def _blaming_damage(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
+        raise InputError(
+            f"{place}: is an archive or a workbook, but is damaged or cut short. "
+            "Download or save it again."
+        ) from error
+
+
+_FENCE = re.compile(r"\s*```\w*(?=[\r\n])")
+SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
+_NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1251."
+_NOT_IN_TEXT = re.compile("[\0\x1b]")  # so wide or escaped text only passes for UTF-8
+_UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€")
+# Western words keep some plain letters. Read as cp1252, those of other scripts have none.
+_ANOTHER_SCRIPT = re.compile(r"(?<![A-Za-z])[À-ÿ]{2,}(?![A-Za-zÀ-ÿ])|[A-Za-z][³¹¿±£¥¼¾][a-z]")
+
+
+def read_bytes(path: Path) -> bytes:
+    most = limits.MAX_FILE_BYTES
+    try:
+        if path.stat().st_size <= most:
+            with path.open("rb") as file:
+                # A pipe reports no size, so its limit is applied while reading.
+                data = file.read() if path.is_file() else file.read(most + 1)
+            if len(data) <= most:
+                return data
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    raise InputError(
+        f"{path}: is larger than the limit of {most:,} bytes. Remove unused columns or split it."
+    )
+
+
+def decode(
+    data: bytes, path: Path, advice: str = _NAME_IT, encoding: str | None = None
+) -> tuple[str, list[str]]:
+    """The text, and a warning unless it was in the encoding expected."""
+    # Judged by how much it resembles prose, a UTF-8 table of ids and symbols can lose to cp1252.
+    # With a one-byte sample, the first encoding that decodes the whole file wins.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16"] if encoding else ["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+    ).best()
+    text, found = ("", None) if match is None else (str(match), codecs.lookup(match.encoding).name)
+    # One command's files differ: those that we or a script wrote are Unicode whatever the flag.
+    if encoding and (found is None or _NOT_IN_TEXT.search(text)):
+        text, found = _in_named(data, path, encoding), encoding
+    if found is None:
+        raise InputError(f"{path}: is not text in UTF-8, UTF-16 or cp1252. {advice}")
+    if "\0" in text:
+        row = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{path}, row {row}: has a NUL character, so it is damaged, is not text, or is UTF-16 "
+            f"without a byte-order mark. {advice}"
+        )
+    if not encoding and found == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
+        row = text.count("\n", 0, garbled.start()) + 1
+        raise InputError(
+            f"{path}: is not UTF-8, but row {row} looks like UTF-8, so one word may have two "
+            "spellings. If the file mixes two encodings, save each part as UTF-8. Otherwise name "
+            "its encoding with --encoding, such as cp1252."
+        )
+    if not encoding and found == "cp1252" and (garbled := _ANOTHER_SCRIPT.search(text)):
+        row = text.count("\n", 0, garbled.start()) + 1
+        raise InputError(
+            f"{path}, row {row}: is not UTF-8, and would read {garbled[0][:20]!r} in cp1252, so "
+            f"it seems to be in another encoding. {advice}"
+        )
+    return text, [f"{path}: {doubt}" for doubt in _doubts(text, found, encoding)]
+
+
+def _in_named(data: bytes, path: Path, encoding: str) -> str:
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{path}, row {row}: is not text in {encoding}. Give --encoding the right name."
+        ) from None
+
+
+def _doubts(text: str, found: str, named: str | None) -> Iterator[str]:
+    if found == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
+        row = text.count("\n", 0, garbled.start()) + 1
+        yield (
+            f"was read as cp1252, but row {row} looks like UTF-8, so one word may have two "
+            "spellings. No --encoding fits a file that mixes two: save each part as UTF-8."
+        )
+    elif named is None and found != "utf-8":
+        yield (
+            f"is not UTF-8, and was read as {found}. If its letters look wrong, name the right "
+            "encoding with --encoding."
+        )
+    elif named and not named.startswith(found) and not text.isascii():
+        yield f"is valid {found.upper()}, so --encoding {named} was not applied to it."
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence of a table copied from Markdown. Rows keep their numbers."""
+    if _FENCE.match(text) and text.rstrip().endswith("```"):
+        return re.sub(r"```\w*", "", text.rstrip().removesuffix("```"), count=1)
+    return text
