@@ -38,7 +38,7 @@ class _Case:
     workers: int = 30
     votes_per_task: int = 5
     prelabels: bool = False
-    unruly: bool = False  # tasks arrive late, and assignments expire
+    disrupted: bool = False  # tasks arrive late, and assignments expire
 
     def world(self) -> tuple[Ints, Ints]:
         """The truth, and tasks × workers answers. The last column holds the pre-labels."""
@@ -52,7 +52,7 @@ _ORDINARY = _Case("an ordinary job")
 _CASES = (
     _ORDINARY,
     _Case("four classes with pre-labels", classes=4, prelabels=True),
-    _Case("late tasks and expired assignments", unruly=True),
+    _Case("late tasks and expired assignments", disrupted=True),
     _Case("one vote for each task", votes_per_task=1),
     _Case("no votes", votes_per_task=0),
     _Case("one task", tasks=1),
@@ -85,7 +85,17 @@ def _make(part: str | type[T] | T, base: type, by_name: Callable[[str], T]) -> T
 
 
 def check_policy(policy: str | type[Policy] | Policy) -> None:
-    """Run a policy, given as a name, `module:Class`, a class or an object, on small jobs."""
+    """Run a policy on small jobs, and raise AssertionError if it breaks its contract.
+
+    Give it as a name, `module:Class`, a class or an object.
+
+    >>> class Idle(Policy):
+    ...     def fill(self, page):
+    ...         pass
+    >>> check_policy(Idle)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    AssertionError: Idle fails on an ordinary job: it bought no votes. Call page.add(task) ...
+    """
     for case in _CASES:
         with _during(policy, case.name):
             bought, accuracy = _drive(_make(policy, Policy, make_policy), case)
@@ -113,7 +123,7 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
     rng = np.random.default_rng(1)
     bought: list[tuple[str, str, str]] = []
     for visit in range(0, _VISITS, 3):
-        arrived = tasks[: 10 + 2 * visit] if case.unruly else tasks
+        arrived = tasks[: 10 + 2 * visit] if case.disrupted else tasks
         campaign.add_tasks(arrived, prelabels=guesses, time=60.0 * visit)
         workers = dict.fromkeys((visit + place) % case.workers for place in range(3))
         pages = {worker: campaign.ask(str(worker), 10) for worker in workers}
@@ -125,7 +135,7 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
             break
         for worker, page in pages.items():
             for task, _ in page:
-                if case.unruly and rng.random() < 0.2:
+                if case.disrupted and rng.random() < 0.2:
                     campaign.expire(task, str(worker))
                 else:
                     bought.append((task, str(worker), str(answers[int(task), worker])))
@@ -138,7 +148,16 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
 
 
 def check_estimator(estimator: str | type[Estimator] | Estimator) -> None:
-    """Fit an estimator, given as a name, `module:Class`, a class or an object, to small jobs."""
+    """Fit an estimator to small jobs, and raise AssertionError if it breaks its contract.
+
+    Give it as a name, `module:Class`, a class or an object.
+
+    >>> from adaptive import Estimate
+    >>> class Count(Estimator):
+    ...     def fit(self, votes, previous):
+    ...         return Estimate(votes.support.astype(float))
+    >>> check_estimator(Count)
+    """
     for case in _CASES:
         with _during(estimator, case.name):
             made = _make(estimator, Estimator, make_estimator)

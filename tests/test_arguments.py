@@ -98,7 +98,7 @@ def test_numpy_values_are_numbers(campaign, log, tmp_path):
         (lambda: Pool(price=0), "Pool.price"),
         (lambda: Gold(share=5), "Gold.share"),
         (lambda: adaptive.load_scenario("marketplace", ["tasks.count=5"]), "changes must map"),
-        (lambda: adaptive.load_scenario({"seed": 1}), "Give a file"),
+        (lambda: adaptive.load_scenario({"seed": 1}), "source must be a file"),
         (lambda: adaptive.compare("marketplace", None), "out must"),
         (lambda: adaptive.run("marketplace", progress=True), "progress must"),
         (lambda: adaptive.estimate_matrix([[1]], 3), "estimator must"),

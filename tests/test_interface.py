@@ -11,7 +11,7 @@ from typer.main import get_command
 import adaptive
 import adaptive.testing
 from adaptive.cli.commands import app
-from tests.support import ROOT
+from tests.support import ROOT, cli
 
 COMMANDS = get_command(app).commands
 PUBLIC = {
@@ -60,6 +60,12 @@ def test_help_loads_no_heavy_library(words):
     loaded = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "typer" in loaded
     assert not loaded & {"scipy", "altair", "numpy"}
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if COMMANDS[name].params[0].required])
+def test_a_command_without_its_argument_is_a_usage_error(name):
+    result = cli(name)
+    assert (result.exit_code, "Missing argument" in result.stderr) == (2, True)
 
 
 def test_run_takes_a_source_as_compare_does(tmp_path):

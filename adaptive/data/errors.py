@@ -8,11 +8,25 @@ from types import TracebackType
 
 
 class AdaptiveCrowdError(Exception):
-    """A failure whose message is complete without a traceback."""
+    """The base of our errors. Its message is complete without a traceback.
+
+    >>> import adaptive
+    >>> try:
+    ...     adaptive.Pool(price="free")
+    ... except adaptive.AdaptiveCrowdError as error:
+    ...     print(error)
+    Pool.price: should be a number, without quotes or unit, but is 'free'.
+    """
 
 
 class InputError(AdaptiveCrowdError, ValueError):
-    """A file, setting or argument is wrong. The message names it and says how to fix it."""
+    """A file, setting or argument is wrong. The message names it and says how to fix it.
+
+    >>> import adaptive
+    >>> adaptive.load_scenario("marketplace", {"tasks.cuont": 500})
+    Traceback (most recent call last):
+    adaptive.data.errors.InputError: marketplace: tasks.cuont: unknown key. Did you mean 'count'?
+    """
 
 
 class TakenError(InputError):
@@ -20,7 +34,13 @@ class TakenError(InputError):
 
 
 class PluginError(AdaptiveCrowdError):
-    """A user's policy, estimator, learner or crowd function broke its contract."""
+    """A user's policy, estimator, learner or crowd raised an error or broke its contract.
+
+    >>> import adaptive
+    >>> adaptive.Campaign(["cat", "dog"], adaptive.Terms(budget=9), policy="json:JSONDecoder")
+    Traceback (most recent call last):
+    adaptive.data.errors.PluginError: json:JSONDecoder must be a subclass of adaptive.Policy.
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(" ".join(message.splitlines()))  # it may quote the plug-in's own error

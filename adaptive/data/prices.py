@@ -1,18 +1,18 @@
 """The prices that a buyer gives, which are all in the same money."""
 
-import math
+from typing import Annotated
+
+from pydantic import Field
 
 from adaptive.data.errors import InputError
-from adaptive.data.settings import plain
+from adaptive.data.settings import checked
 
+_Amount = Annotated[float, Field(strict=True, gt=0)]
 _MOST_VOTES = 1_000_000  # that an expert's label may cost
 
 
 def checked_price(given: object, flag: str) -> float:
-    price = plain(given)
-    if type(price) not in (int, float) or not 0 < price < math.inf:
-        raise InputError(f"{flag} must be an amount of money above 0, not {price!r}.")
-    return float(price)
+    return float(checked(_Amount, given, flag, "an amount of money above 0"))
 
 
 def expert_price_in_votes(expert_price: object, price: float) -> float:

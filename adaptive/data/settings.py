@@ -2,11 +2,12 @@
 
 import dataclasses
 import functools
+import reprlib
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
-from pydantic import AfterValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
 from adaptive.data.errors import InputError, PluginError, suggestion
@@ -64,13 +65,13 @@ def public(cls: type[T]) -> type[T]:
     check = cls.__init__
 
     @functools.wraps(check)
-    def checked(self: T, *positional: Any, **values: Any) -> None:
+    def initialise(self: T, *positional: Any, **values: Any) -> None:
         try:
             check(self, *positional, **plain(values))
         except ValidationError as error:
             raise InputError(_explain(error, cls.__name__)) from error
 
-    cls.__init__ = checked  # type: ignore[method-assign, assignment]
+    cls.__init__ = initialise  # type: ignore[method-assign, assignment]
     return cls
 
 
@@ -85,6 +86,25 @@ def plain(value: Any) -> Any:
     if isinstance(value, PurePath):
         return str(value)
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def checked(kind: Any, given: Any, name: str, wanted: str) -> Any:
+    """A caller's argument as the type `kind`, which pydantic checks and `wanted` puts in words.
+
+    >>> checked(Probability, 2, "share", "a number from 0 to 1")
+    Traceback (most recent call last):
+    adaptive.data.errors.InputError: share must be a number from 0 to 1, not 2.
+    """
+    try:
+        return _adapter(kind).validate_python(given.tolist() if hasattr(given, "tolist") else given)
+    except ValidationError as error:
+        culprit = reprlib.repr(error.errors()[0]["input"])
+        raise InputError(f"{name} must be {wanted}, not {culprit}.") from None
+
+
+@functools.lru_cache(maxsize=256)
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind, config=_CONFIG)
 
 
 def build(cls: type[T], values: Any, where: str) -> T:

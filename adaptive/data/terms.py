@@ -32,6 +32,11 @@ class Pool:
     """Workers who are hired on the same terms. `prices` overrides `price` for a kind of query.
 
     An `expert`'s answer is final. A `model` answers a task once, and that is not counted as a vote.
+    `size` is how many workers there are, if that is known.
+
+    >>> pools = (Pool(price=0.05), Pool(name="doctors", price=2, size=3, role="expert"))
+    >>> [pool.name for pool in Terms(budget=100, pools=pools).pools]
+    ['crowd', 'doctors']
     """
 
     name: str = "crowd"
@@ -46,9 +51,13 @@ class Pool:
 @public
 @settings
 class Gold:
-    """A worker gets `first` gold questions, and then `share` of one for each task.
+    """How workers are tested with gold questions, whose answers are known.
 
-    Once that many are marked, a worker with fewer than `ban_below` of them right gets no more work.
+    A worker gets `first` of them, and then `share` of one for each task. Once the first are marked,
+    a worker with less than `ban_below` of them right gets no more work.
+
+    >>> Terms(budget=100, gold=Gold(first=5, ban_below=0.8)).gold
+    Gold(first=5, share=0.05, ban_below=0.8)
     """
 
     first: VoteCount = 4
@@ -59,7 +68,16 @@ class Gold:
 @public
 @settings
 class Terms:
-    """The budget and the rules for spending it. The first pool sells the ordinary vote."""
+    """The budget and the rules for spending it. The first pool sells the ordinary vote.
+
+    `budget` is money, in the pools' currency, and `fee` is the platform's share on top of each
+    price. `expected_tasks` keeps money back for tasks that are yet to arrive. `miss_cost` says, by
+    class, what it costs to miss a task of that class, where missing any other costs 1.
+
+    >>> terms = Terms(budget=60, pools=(Pool(price=0.05),), fee=0.2, max_votes_per_task=7)
+    >>> round(terms.budget / (terms.pools[0].price * (1 + terms.fee)))  # votes
+    1000
+    """
 
     budget: Money
     expected_tasks: Annotated[int, Field(strict=True, ge=0, le=MAX_TASKS)] = 0
@@ -68,7 +86,6 @@ class Terms:
     max_votes_per_task: Count | None = None
     max_tasks_per_worker: Count | None = None
     gold: Gold = field(default_factory=Gold)
-    # By class: what it costs to miss a task of that class, where missing any other costs 1.
     miss_cost: dict[str, Positive] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -1,33 +1,62 @@
 """Checks on what a caller hands a campaign, made before anything changes."""
 
-import math
 import reprlib
 from collections.abc import Iterable, Mapping
-from itertools import filterfalse, repeat
-from numbers import Real
-from typing import Any
+from functools import lru_cache
+from itertools import filterfalse
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator, Field, InstanceOf, StrictFloat, StrictStr
 
 from adaptive.data.arrays import Floats, Growing
 from adaptive.data.errors import InputError, suggestion
-from adaptive.data.settings import plain
+from adaptive.data.settings import checked
+
+
+def _by_position(given: Any) -> Any:
+    """A column or an array as a list. A table can be iterated over too, but means no list."""
+    if hasattr(given, "columns"):
+        raise ValueError("a table")
+    return given.tolist() if hasattr(given, "tolist") else given
+
+
+_LISTED = BeforeValidator(_by_position)
+_Names = Annotated[list[StrictStr], _LISTED, Field(fail_fast=True)]
+_Vote = Annotated[tuple[StrictStr, StrictStr, StrictStr | InstanceOf[Mapping[Any, Any]]], _LISTED]
+_Votes = Annotated[list[_Vote], _LISTED]
+_Seconds = Annotated[list[Annotated[StrictFloat, Field(ge=0)] | None], _LISTED]
+_Shares = list[Annotated[StrictFloat, Field(ge=0, le=1)]]
+
+
+@lru_cache(maxsize=64)
+def _between(kind: type, least: float, most: float) -> Any:
+    return Annotated[kind, Field(strict=True, ge=least, le=most)]
+
+
+def number(given: Any, name: str, least: float, most: float) -> float:
+    wanted = f"a number from {least:g} to {most:g}"
+    return float(checked(_between(float, least, most), given, name, wanted))
+
+
+def whole_number(given: Any, name: str, least: int) -> int:
+    wanted = f"a whole number from {least} to 2**53"
+    return int(checked(_between(int, least, 2**53), given, name, wanted))
+
+
+def time(given: Any) -> float:
+    return float(checked(StrictFloat, given, "time", "a number of seconds"))
+
+
+def text(given: Any, name: str) -> str:
+    return str(checked(StrictStr, given, name, "text"))
 
 
 def names(given: Any, what: str) -> list[str]:
-    """By position, whatever the index of a pandas column says."""
-    listed = _listed(given)
-    if listed is None or not all(map(isinstance, listed, repeat(str))):
-        raise InputError(f"Give a list with each {what} as text.")
+    listed: list[str] = checked(_Names, given, f"Each {what}", "text, in a list")
     if len(set(listed)) < len(listed):
         raise InputError(f"A {what} is listed twice.")
     return listed
-
-
-def text(given: Any, what: str) -> str:
-    if not isinstance(given, str):
-        raise InputError(f"{what} must be text, not {given!r}.")
-    return given
 
 
 def encodable(ids: Iterable[str]) -> None:
@@ -39,19 +68,6 @@ def encodable(ids: Iterable[str]) -> None:
                 f"{name!r} holds half of a character (a lone surrogate), which a log cannot "
                 "store. It was probably cut short, or read in the wrong encoding."
             ) from None
-
-
-def number(given: Any, name: str, least: float, most: float) -> float:
-    value = plain(given)
-    if type(value) not in (int, float) or not least <= value <= most:
-        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {given!r}.")
-    return float(value)
-
-
-def time(given: Any) -> float:
-    if not (isinstance(given, float | int | np.floating | np.integer) and math.isfinite(given)):
-        raise InputError(f"time must be a number of seconds, not {given!r}.")
-    return float(given)
 
 
 def label(name: Any, classes: list[str]) -> int:
@@ -69,20 +85,17 @@ def labels_by_task(given: Any, name: str) -> dict[str, str]:
 
 
 def votes(given: Any) -> list[tuple[str, str, Any]]:
-    rows = _listed(given)
-    return [_vote(row) for row in ([None] if rows is None else rows)]
+    wanted = "a list of votes, each a task, a worker and a label as text"
+    return list(checked(_Votes, given, "votes", wanted))
 
 
 def seconds(given: Any, count: int) -> list[float | None]:
     if given is None:
         return [None] * count
-    listed = _listed(given)
-    if listed is None or len(listed) != count:
+    listed = list(checked(_Seconds, given, "seconds", "a list of numbers from 0, or of None"))
+    if len(listed) != count:
         raise InputError(f"seconds must list one number for each of the {count:,} votes.")
-    for value in listed:
-        if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-            raise InputError(f"seconds must be numbers from 0, or None, not {value!r}.")
-    return [None if value is None else float(value) for value in listed]
+    return listed
 
 
 def features(given: Any, count: int, earlier: Growing | None) -> Floats:
@@ -99,37 +112,8 @@ def features(given: Any, count: int, earlier: Growing | None) -> Floats:
 
 def probabilities(given: Mapping[Any, Any], classes: list[str]) -> Floats:
     """One row, from a model's probability for each class. Those that are left out have none."""
-    row = np.zeros((1, len(classes)), np.float32)
-    for name, value in given.items():
-        row[0, label(name, classes)] = (
-            value if isinstance(value, Real) and 0 <= float(value) <= 1 else np.nan
-        )
-    if not abs(row.sum() - 1) <= 0.02:
-        raise InputError(
-            f"Probabilities lie from 0 to 1 and add up to 1, unlike {reprlib.repr(given)}."
-        )
+    row, columns = np.zeros((1, len(classes)), np.float32), [label(n, classes) for n in given]
+    row[0, columns] = checked(_Shares, given.values(), "Probabilities", "from 0 to 1")
+    if abs(row.sum() - 1) > 0.02:
+        raise InputError(f"Probabilities must add up to 1, unlike {reprlib.repr(given)}.")
     return row
-
-
-def whole_number(given: Any, name: str, least: int) -> int:
-    number = plain(given)
-    if type(number) is not int or not least <= number <= 2**53:
-        raise InputError(f"{name} must be a whole number from {least} to 2**53, not {given!r}.")
-    return number
-
-
-def _listed(given: Any) -> list[Any] | None:
-    """None for text, tables and dicts, which can be iterated over but do not mean a list."""
-    if isinstance(given, str | bytes | Mapping) or hasattr(given, "columns"):
-        return None
-    if not isinstance(given := given.tolist() if hasattr(given, "tolist") else given, Iterable):
-        return None
-    return list(given)
-
-
-def _vote(row: Any) -> tuple[str, str, Any]:
-    match _listed(row):
-        case [str(task), str(worker), str() | Mapping() as label]:
-            return task, worker, label
-    found = "" if row is None else f" This is not one: {reprlib.repr(row)}."
-    raise InputError(f"Give a list of votes, each a task, a worker and a label as text.{found}")

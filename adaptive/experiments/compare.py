@@ -1,5 +1,6 @@
 """Policies × budgets × swept keys × replications, on shared seeds."""
 
+import json
 import shutil
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,17 +13,19 @@ from adaptive.data.errors import InputError
 from adaptive.experiments import resume
 from adaptive.experiments.folders import DRAFTS, claimed, remove, report_files
 from adaptive.experiments.grid import Grid, Replication
-from adaptive.experiments.run import Files, checked_call
+from adaptive.experiments.run import Files, as_scenario
 from adaptive.experiments.runners import Runner, runner
-from adaptive.experiments.tidy import write_findings
-from adaptive.io.files import naming
+from adaptive.io.files import naming, replacing
+from adaptive.io.writing import write_table
 from adaptive.reporting import Results, prepare_report, read_results, write_report
-from adaptive.reporting.render.findings import findings
+from adaptive.reporting.render.findings import findings, replication_rows
 from adaptive.reporting.statistics.paired import judge, next_look
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import with_vote_flags
 from adaptive.supplies.scoring import Progress
+
+_COUNTS = "stop_reasons."
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,12 @@ def compare(
 
     The arguments from `policies` to `copies` replace the keys of the `[compare]` table.
     Replications that fail are listed under `failures`, and raised as a warning.
+
+    >>> import adaptive
+    >>> job = adaptive.load_scenario("mixed-difficulty", {"tasks.count": 50})
+    >>> found = adaptive.compare(job, "results", policies=["fixed", "auto"], replications=2)
+    >>> [(row["policy"], row["replications"]) for row in found["settings"]]
+    [('fixed', 2), ('auto', 2)]
     """
     if votes_per_task is not None and money is not None:
         raise InputError("Give votes_per_task or money, not both.")
@@ -72,7 +81,7 @@ def compare(
         "max_replications": max_replications,
         "copies": copies,
     }
-    scenario = checked_call(scenario, out, progress)
+    scenario = as_scenario(scenario, out, progress)
     scenario = with_vote_flags(scenario, None, model=model, features=features, known=known)
     grid = Grid(scenario.changed({f"compare.{k}": v for k, v in keys.items() if v is not None}))
     for note in dict.fromkeys(grid.warnings):
@@ -108,7 +117,7 @@ def run_grid(
         if len(work.failures) < len(work.seen):
             results = read_results(place)
             data = findings(results)
-            write_findings(place, results, data)
+            _write_findings(place, results, data)
             report = write_report(place, results)
             if place != folder and not work.failures:
                 resume.promote(place)
@@ -195,3 +204,30 @@ def _failure(replication: Replication, reason: str) -> dict[str, Any]:
         "error": reason,
         "command": command_for("run", replication.scenario),
     }
+
+
+def _write_findings(folder: Path, results: Results, found: Mapping[str, Any]) -> None:
+    """As JSON, and as CSV with one value in each cell."""
+    tables = {name: found[name] for name in ("settings", "differences", "costs")}
+    mode = {} if results.choose_workers is None else {"choose_workers": results.choose_workers}
+    for name, rows in {**tables, "replications": replication_rows(results)}.items():
+        flat = [_flat(row) | mode for row in rows]
+        if header := list(dict.fromkeys(key for row in flat for key in row)):
+            header.sort(key=lambda key: key.startswith(_COUNTS))
+            absent = [0 if key.startswith(_COUNTS) else None for key in header]
+            cells = (list(map(row.get, header, absent)) for row in flat)
+            write_table(folder / f"comparison-{name}.csv", header, cells)
+    with replacing(folder / "comparison.json") as draft:
+        draft.write_text(json.dumps(found, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Swept keys and stop reasons get a column each."""
+    flat = {}
+    for key, value in row.items():
+        if not isinstance(value, dict):
+            flat[key] = value
+            continue
+        for name, inner in value.items():
+            flat[f"{key}.{name}"] = json.dumps(inner) if isinstance(inner, dict | list) else inner
+    return flat

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -13,16 +14,26 @@ from typing import Any
 
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_RUNS, MAX_SETTINGS
-from adaptive.engine.journal import versions
+from adaptive.engine import journal
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
 from adaptive.scenario.commands import command_for, toml_value
 from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.scenario import Scenario
 
-# Raise it when the same settings come to give other runs. The version alone would not do, since a
-# checkout that is updated keeps its old number until it is installed again.
-_REVISION = 2
+
+def versions() -> dict[str, str]:
+    """What must be the same for two runs to belong to one comparison.
+
+    Version numbers alone would not do: a checkout keeps its number when it is updated.
+    """
+    return journal.versions() | {"source": _source_digest()}
+
+
+@cache
+def _source_digest() -> str:
+    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    return _digest([file.read_text("utf-8") for file in files if file.stem.isidentifier()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +78,7 @@ class Grid:
         self.fingerprint = {
             "settings": _digest(described),
             "inputs": _digest(list(map(_file_digest, self.files))),
-            "versions": _digest([versions(), _REVISION]),
+            "versions": _digest(versions()),
         }
 
     def _variants(self, scenario: Scenario) -> Iterator[Variant]:

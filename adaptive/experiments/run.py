@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from adaptive.data.errors import InputError, PluginError, TakenError
 from adaptive.data.garbage import seldom_collecting
+from adaptive.data.settings import checked
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import LABEL_COLUMNS
 from adaptive.experiments.folders import (
@@ -71,6 +72,7 @@ def simulate(
     comparison: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
+    """Run a scenario, and write its log to `log_file` if there is one."""
     inputs = inputs or read_inputs(scenario)
     seed, replay = scenario.heading.seed, scenario.replay
     source: dict[str, Any] = {"kind": "simulation", "name": scenario.heading.name}
@@ -93,7 +95,7 @@ def simulate(
         "source": source,
         "label": scenario.heading.policy,
         "scenario": scenario.resolved(),
-        "command": command_for("run", scenario),
+        "command": log_file and command_for("run", scenario),
         **({"comparison": comparison} if comparison else {}),
     }
     log, terms = (
@@ -121,8 +123,19 @@ def run(
     xlsx: bool = False,
     progress: Progress | None = None,
 ) -> Outcome:
-    """Run a scenario once. With `out`, write events.jsonl and labels.csv into that folder."""
-    scenario = checked_call(scenario, "" if out is None else out, progress)
+    """Run a scenario once, and return its `summary` and its `labels`.
+
+    `scenario` may also be a file, a bundled scenario's name, or a file of votes to replay.
+    With `out`, the log and the labels are written to that folder, as events.jsonl and labels.csv.
+    `progress` is told the share of the work that is done.
+
+    >>> import adaptive
+    >>> job = adaptive.load_scenario("mixed-difficulty", {"tasks.count": 50, "policy": "fixed"})
+    >>> outcome = adaptive.run(job.changed({"budget.votes_per_task": 3}))
+    >>> len(outcome.labels), outcome.summary["votes"]
+    (50, 150)
+    """
+    scenario = as_scenario(scenario, "" if out is None else out, progress)
     scenario = with_vote_flags(scenario, None, model=model, features=features, known=known)
     if out is None:
         return simulate(scenario, progress=progress)
@@ -153,12 +166,10 @@ def run(
     return Outcome({**outcome.summary, "warnings": warnings}, outcome.labels)
 
 
-def checked_call(scenario: Scenario | str | Path, out: object, progress: object) -> Scenario:
-    """What `run` and `compare` both take from Python."""
-    if not isinstance(out, str | os.PathLike):
-        raise InputError(f"out must be the name of a folder, not {out!r}.")
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function that takes a share, not {progress!r}.")
+def as_scenario(scenario: Scenario | str | Path, out: object, progress: object) -> Scenario:
+    """Check the arguments that `run` and `compare` share, and load a scenario that is named."""
+    checked(Path, out, "out", "the name of a folder")
+    checked(Progress | None, progress, "progress", "a function that takes a share")
     return scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
 
 

@@ -9,7 +9,7 @@ import os
 import pickle
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -17,13 +17,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
 
-from joblib import delayed
-from threadpoolctl import threadpool_limits
-
 from adaptive.data.errors import AdaptiveCrowdError, InputError
-from adaptive.engine.journal import versions
-from adaptive.experiments.grid import Replication
-from adaptive.experiments.processes import breakage, in_parallel
+from adaptive.engine.arguments import text, whole_number
+from adaptive.experiments.grid import Replication, versions
+from adaptive.experiments.processes import WorkerError, in_parallel, one_thread
 from adaptive.experiments.run import LOG_BUFFER, simulate
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
@@ -38,14 +35,13 @@ CONNECT_SECONDS = 10.0
 @contextmanager
 def runner(jobs: int, scheduler: str | None, meanwhile: Callable[[], None]) -> Iterator[Runner]:
     """`meanwhile` is work for this process, which would be idle while others start."""
-    if type(jobs) is not int or jobs < 1:
-        raise InputError(f"jobs must be a whole number of at least 1, not {jobs!r}.")
+    jobs = whole_number(jobs, "jobs", 1)
     if scheduler is None:
         yield partial(_on_cores, jobs, meanwhile)
         return
     if jobs > 1:
         raise InputError("Give --jobs or --scheduler, not both. A cluster uses all its workers.")
-    if not scheduler.strip():
+    if not text(scheduler, "scheduler").strip():
         raise InputError("--scheduler is empty. Give an address, such as tcp://HOST:8786.")
     try:
         distributed = import_module("distributed")
@@ -71,12 +67,6 @@ def _simulate(
     simulate(scenario, file, inputs=inputs, detailed=detailed, comparison=comparison)
 
 
-def one_thread() -> Any:
-    """More threads would sum in another order, and compete with other replications."""
-    import_module("scipy.linalg")  # it has a BLAS of its own, which must be loaded to be limited
-    return threadpool_limits(1)
-
-
 def _reason(error: BaseException) -> str:
     known = isinstance(error, AdaptiveCrowdError)
     return str(error) if known else f"{type(error).__name__}: {error}"
@@ -85,7 +75,7 @@ def _reason(error: BaseException) -> str:
 def _write_draft(place: int, run: Replication, drafts: Path) -> tuple[int, Path | str]:
     draft = drafts / uuid4().hex
     try:
-        with one_thread(), draft.open("wb", LOG_BUFFER) as file:
+        with draft.open("wb", LOG_BUFFER) as file:
             _simulate(run.scenario, run.comparison, run.variant.inputs, file)
             file.flush()
             os.fsync(file.fileno())
@@ -103,8 +93,8 @@ def _on_cores(
     left = dict(enumerate(work))
 
     def attempt(places: list[int]) -> Endings:
-        calls = (delayed(_write_draft)(place, work[place], drafts.resolve()) for place in places)
-        with in_parallel(jobs, calls, ordered=False) as endings:
+        calls = ((place, work[place], drafts.resolve()) for place in places)
+        with in_parallel(_write_draft, calls, jobs, ordered=False) as endings:
             if jobs > 1:
                 meanwhile()
             for place, ending in endings:
@@ -113,13 +103,13 @@ def _on_cores(
     while left:
         try:
             yield from attempt(list(left))
-        except BrokenExecutor:
+        except WorkerError:
             # A dead process takes the pool with it. Run those under way alone, to find the cause.
             for place in list(left)[: 2 * jobs]:
                 try:
                     yield from attempt([place])
-                except BrokenExecutor as error:
-                    yield left.pop(place), f"Its process {breakage(error)}."
+                except WorkerError as error:
+                    yield left.pop(place), f"Its process {error}."
 
 
 def _log_bytes(order: bytes, inputs: Inputs) -> bytes | str:

@@ -1,6 +1,5 @@
 """Between `--set` and scenario keys, in both directions."""
 
-import json
 import shlex
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
@@ -77,13 +76,21 @@ def _items(text: str) -> Iterator[str]:
 
 
 def toml_value(value: Any) -> str:
-    if isinstance(value, Mapping):
-        pairs = (f"{json.dumps(k)} = {toml_value(v)}" for k, v in value.items() if v is not None)
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml_value, value))}]"
-    # JSON leaves the delete character as it is, and TOML forbids it.
-    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
+    """A value on one line, as `parse_value` reads it. TOML has no null: such keys are left out."""
+    if type(value) in (int, float):
+        return repr(value)  # most runs set only numbers, and need not wait for the import
+    import tomlkit
+
+    def present(item: Any) -> Any:
+        if isinstance(item, Mapping):
+            return {key: present(inner) for key, inner in item.items() if inner is not None}
+        if isinstance(item, list | tuple):
+            return list(map(present, item))
+        return item if isinstance(item, int | float) else str(item)
+
+    line = tomlkit.array()  # within an array, tables are inline
+    line.append(present(value))
+    return line.as_string()[1:-1]
 
 
 def command_for(verb: str, scenario: Scenario) -> str:

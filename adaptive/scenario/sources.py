@@ -10,6 +10,7 @@ from typing import Any
 
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_SCENARIO_BYTES
+from adaptive.data.settings import checked
 from adaptive.io.options import ReadOptions, checked_options
 from adaptive.io.tables.opening import decode, read_bytes
 from adaptive.scenario.scenario import Scenario
@@ -33,13 +34,16 @@ def bundled_scenarios() -> list[str]:
 
 
 def load_scenario(source: str | Path, changes: Mapping[str, Any] | None = None) -> Scenario:
-    """A scenario file, a bundled scenario's name, or a vote file to replay.
+    """Read and check a scenario: a TOML file, a bundled one's name, or a vote file to replay.
 
-    `changes` sets dotted keys, as `--set` does.
+    `changes` sets dotted keys, as `--set` does. The result's `changed` makes a variant of it.
+
+    >>> scenario = load_scenario("marketplace", {"tasks.count": 500})
+    >>> scenario.tasks.count, scenario.changed({"tasks.count": 2000}).tasks.count
+    (500, 2000)
     """
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"Give a file or a bundled scenario's name, not {repr(source)[:80]}.")
-    name, path = str(source), Path(source)
+    path: Path = checked(Path, source, "source", "a file or a bundled scenario's name")
+    name = os.fspath(source)
     if not path.is_file() and name.lower() in bundled_scenarios():
         path = BUNDLED / f"{name.lower()}.toml"
     elif not path.exists():

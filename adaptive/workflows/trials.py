@@ -1,16 +1,12 @@
 """Many short runs that leave no files, for calibration and planning."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import BrokenExecutor
 from typing import Any, NamedTuple, TypeVar
-
-from joblib import cpu_count, delayed
 
 from adaptive.data.errors import AdaptiveCrowdError
 from adaptive.engine.arguments import whole_number
-from adaptive.experiments.processes import breakage, in_parallel
+from adaptive.experiments.processes import WorkerError, in_parallel
 from adaptive.experiments.run import simulate
-from adaptive.experiments.runners import one_thread
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.replay import Recording
@@ -32,9 +28,12 @@ class Trial(NamedTuple):
 
 
 def cores(jobs: int | None) -> int:
-    return (
-        min(int(cpu_count()), _MOST_USEFUL_JOBS) if jobs is None else whole_number(jobs, "jobs", 1)
-    )
+    """How many processes to use: `jobs`, or as many as help on this machine."""
+    if jobs is not None:
+        return whole_number(jobs, "jobs", 1)
+    from joblib import cpu_count
+
+    return min(int(cpu_count()), _MOST_USEFUL_JOBS)
 
 
 def run_trials(
@@ -47,17 +46,11 @@ def run_trials(
 def in_workers(
     function: Callable[..., Result], arguments: Iterable[tuple[Any, ...]], jobs: int
 ) -> list[Result]:
-    calls = (delayed(_on_one_thread)(function, given) for given in arguments)
     try:
-        with in_parallel(jobs, calls, ordered=True) as results:
+        with in_parallel(function, arguments, jobs, ordered=True) as results:
             return list(results)
-    except BrokenExecutor as error:
-        raise AdaptiveCrowdError(f"A worker process {breakage(error)}. Try --jobs 1.") from None
-
-
-def _on_one_thread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-    with one_thread():
-        return function(*arguments)
+    except WorkerError as error:
+        raise AdaptiveCrowdError(f"A worker process {error}. Try --jobs 1.") from None
 
 
 def _trial(scenario: Scenario, recording: Recording | None) -> Trial:

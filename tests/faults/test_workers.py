@@ -29,7 +29,6 @@ def test_a_callers_joblib_settings_change_nothing(setting, capsys):
 def test_a_cancelled_pool_frees_its_semaphores_before_the_process_ends():
     script = """if True:
         import time
-        from joblib import delayed
         from joblib.externals.loky.backend.queues import Queue
         from adaptive.experiments import processes
 
@@ -39,9 +38,8 @@ def test_a_cancelled_pool_frees_its_semaphores_before_the_process_ends():
             print("freed", flush=True)
 
         Queue._feed, processes._SECONDS_TO_TIDY = staticmethod(slow_to_end), 60
-        calls = [delayed(time.sleep)(seconds) for seconds in (0, 60)]
         try:
-            with processes.in_parallel(2, calls, ordered=True) as results:
+            with processes.in_parallel(time.sleep, [(0,), (60,)], 2, ordered=True) as results:
                 next(results)
                 raise KeyboardInterrupt
         except KeyboardInterrupt:
@@ -61,11 +59,12 @@ class NeedsAModule:
     ("function", "argument", "cause"),
     [
         (os._exit, 3, "exited with code 3"),
+        (os._exit, 0, "exited with code 0"),
         (signal.raise_signal, 15, "ended by SIGTERM"),
         (signal.raise_signal, 9, "SIGKILL.*memory"),
         (str, NeedsAModule(), "No module named 'absent_plug_in'"),
     ],
-    ids=["exit", "term", "kill", "pickle"],
+    ids=["exit", "quiet", "term", "kill", "pickle"],
 )
 def test_a_broken_pool_is_given_its_cause(function, argument, cause):
     with pytest.raises(AdaptiveCrowdError, match=cause) as caught:

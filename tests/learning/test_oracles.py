@@ -3,9 +3,7 @@ from itertools import combinations, combinations_with_replacement, product
 import numpy as np
 import pytest
 
-from adaptive.learning import make_learner
-from adaptive.learning.boosting import majority_of_three
-from adaptive.learning.learner import train
+from adaptive.learning import majority_of_three, make_learner, train
 
 
 def labellings(name, points):

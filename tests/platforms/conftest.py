@@ -31,7 +31,7 @@ def either_studio(request):
 @pytest.fixture
 def waits(monkeypatch):
     asked = []
-    monkeypatch.setattr(server, "sleep", asked.append)
+    monkeypatch.setattr(server.Server._send.retry, "sleep", asked.append)
     return asked
 
 

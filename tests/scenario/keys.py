@@ -12,7 +12,7 @@ from adaptive.policies import POLICIES
 from adaptive.scenario import tables
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from adaptive.supplies.marketplace.crowds import CROWD_MODELS
-from adaptive.supplies.marketplace.crowds.mix_ins import MixIns
+from adaptive.supplies.marketplace.crowds.model import MixIns
 from adaptive.supplies.marketplace.settings import (
     ModelSettings,
     PlatformSettings,

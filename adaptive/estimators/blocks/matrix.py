@@ -1,22 +1,32 @@
 """The block estimators on a matrix that the user already has."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_BLOCK_SIDE
+from adaptive.data.settings import checked
 from adaptive.estimators import as_estimator
 from adaptive.estimators.block import Block, BlockEstimate
 from adaptive.estimators.estimator import Estimator
+
+_Share = Annotated[float, Field(strict=True, gt=0, le=1)]
 
 
 def estimate_matrix(
     matrix: ArrayLike, estimator: Estimator | str = "usvt", *, p_obs: float | None = None
 ) -> BlockEstimate:
-    """Ĝ, F̂, δ̂ and σ̂² for tasks × workers answers of +1 or −1, with 0 for none.
+    """Estimate the expected answers and each task's difficulty from a matrix of answers.
 
-    Class 0 is −1 and class 1 is +1, so the paper's Ĝ is `g_hat[1]`. Without `p_obs`, it is the
-    share of entries that are filled.
+    The matrix is tasks × workers, with +1 or −1 for an answer and 0 for none. The result has the
+    paper's Ĝ as `g_hat[1]` (class 0 is −1), and `f_hat`, `delta_hat`, `sigma2_hat` and `labels`.
+    `p_obs` is the chance that an entry is filled, by default the share that are.
+
+    >>> estimate_matrix([[1, 1, 1, 0], [-1, 0, -1, -1], [1, 1, 0, -1]]).labels.tolist()
+    [1, 0, 1]
     """
     answers = np.asarray(matrix)
     if answers.ndim != 2 or not answers.size or not np.isin(answers, (-1, 0, 1)).all():
@@ -25,8 +35,7 @@ def estimate_matrix(
         )
     if max(answers.shape) > MAX_BLOCK_SIDE:
         raise InputError(f"A block may have at most {MAX_BLOCK_SIDE:,} rows and columns.")
-    if p_obs is not None and not 0 < p_obs <= 1:
-        raise InputError(f"p_obs must be above 0 and at most 1, not {p_obs!r}.")
+    p_obs = checked(_Share | None, p_obs, "p_obs", "above 0 and at most 1")
     row, column = np.nonzero(answers)
     label = (answers[row, column] > 0).astype(int)
     shape = (answers.shape[0], answers.shape[1])

@@ -6,8 +6,7 @@ import numpy as np
 
 from adaptive.data.arrays import Ints
 from adaptive.data.settings import Flag, VoteCount, settings
-from adaptive.learning.boosting import balanced, majority_of_three, resampled
-from adaptive.learning.learner import Classifier
+from adaptive.learning import Classifier, balanced, majority_of_three, resampled
 from adaptive.policies.pac.filter import Filter
 from adaptive.policies.pac.pac_policy import Factor, PacPolicy, Steps
 from adaptive.theory.filter_walk import filter_queries

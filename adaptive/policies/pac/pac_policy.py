@@ -12,8 +12,7 @@ from pydantic import Field
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError
 from adaptive.data.settings import Count, Flag, OpenProbability, Probability, VoteCount, settings
-from adaptive.learning import make_learner, vc_dimension
-from adaptive.learning.learner import Classifier, constant, train
+from adaptive.learning import Classifier, constant, make_learner, train, vc_dimension
 from adaptive.policies.offers import Offers
 from adaptive.policies.pac.correct_label import CorrectLabel
 from adaptive.policies.pac.queries import Queries, Query

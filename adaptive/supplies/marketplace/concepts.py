@@ -9,7 +9,7 @@ from pydantic import Field
 from adaptive.data.arrays import Floats
 from adaptive.data.limits import MAX_DIMENSIONS
 from adaptive.data.settings import FileName, settings
-from adaptive.learning.learner import Classifier
+from adaptive.learning import Classifier
 from adaptive.supplies.draws import stream
 
 _USUAL_DIMENSIONS = 5

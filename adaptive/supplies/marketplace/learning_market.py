@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from adaptive.engine.labels import Labels
-from adaptive.learning import make_learner
-from adaptive.learning.learner import train
+from adaptive.learning import make_learner, train
 from adaptive.policies.pac.pac_policy import PacPolicy
 from adaptive.policies.policy import Policy
 from adaptive.supplies.marketplace.concepts import Problem

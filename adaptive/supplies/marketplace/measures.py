@@ -9,8 +9,7 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.engine.labels import Labels
 from adaptive.estimators.block import BlockEstimate
 from adaptive.policies.outbox import ClosedBlock, Note
-from adaptive.supplies.marketplace.crowds.difficulty import Difficulty
-from adaptive.supplies.marketplace.crowds.one_coin import OneCoin
+from adaptive.supplies.marketplace.crowds.standard import Difficulty, OneCoin
 from adaptive.supplies.marketplace.world import Crowd, Tasks, Worker
 
 _WORKERS = 128

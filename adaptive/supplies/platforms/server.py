@@ -2,16 +2,17 @@
 
 import ssl
 from collections.abc import Callable, Mapping
-from time import sleep
 from typing import Any
 
 import httpx
 import orjson
+import tenacity
 
 from adaptive.data.errors import InputError
 from adaptive.supplies.platforms.platform import PlatformError, UnavailableError
 
-_WAITS = (0.25, 0.5, 1.0, 2.0, 4.0)  # seconds between tries
+_TRIES = 6
+_BACKOFF = tenacity.wait_exponential(multiplier=0.25)  # seconds
 _LONGEST_WAIT = 300.0
 
 
@@ -19,6 +20,19 @@ class RefusedError(PlatformError):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
+
+
+class _TransientError(UnavailableError):
+    """A failure after which the request may be sent again, in `retry_after` seconds or more."""
+
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+def _wait(attempt: tenacity.RetryCallState) -> float:
+    error = attempt.outcome and attempt.outcome.exception()
+    return max(_BACKOFF(attempt), min(getattr(error, "retry_after", 0.0), _LONGEST_WAIT))
 
 
 class Server:
@@ -59,6 +73,12 @@ class Server:
         """A POST for `sign_in`, which needs no header and may be repeated."""
         return self._send("POST", path, body, None, {}, repeatable=True)
 
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type(_TransientError),
+        stop=tenacity.stop_after_attempt(_TRIES),
+        wait=_wait,
+        reraise=True,
+    )
     def _send(
         self,
         method: str,
@@ -71,32 +91,24 @@ class Server:
     ) -> Any:
         place = f"{method} {self.url}{path}"
         # No message quotes the server or the client library: either could repeat the token.
-        for wait in (*_WAITS, None):
-            asked, may_repeat = 0.0, repeatable
-            try:
-                reply = self._client.request(method, path, json=body, params=query, headers=headers)
-            except httpx.RequestError as error:
-                trouble = _trouble(error)
-            else:
-                if reply.status_code != 429 and reply.status_code < 500:
-                    return self._content(reply, place)
-                trouble = f"the server answered {_status(reply)}"
-                may_repeat |= reply.status_code == 429
-                if (after := reply.headers.get("Retry-After", "")).isdecimal():
-                    asked = min(float(after), _LONGEST_WAIT)
-            if wait is None or not may_repeat:
-                break
-            sleep(max(wait, asked))
-        raise UnavailableError(f"{place}: {trouble}.")
-
-    def _content(self, reply: httpx.Response, place: str) -> Any:
+        failure = _TransientError if repeatable else UnavailableError
+        try:
+            reply = self._client.request(method, path, json=body, params=query, headers=headers)
+        except httpx.RequestError as error:
+            raise failure(f"{place}: {_trouble(error)}.") from None
+        message = f"{place}: the server answered {_status(reply)}."
+        if reply.status_code == 429 or (reply.is_server_error and repeatable):
+            after = reply.headers.get("Retry-After", "")
+            raise _TransientError(message, float(after) if after.isdecimal() else 0.0)
+        if reply.is_server_error:
+            raise UnavailableError(message)
         if 300 <= reply.status_code < 400:
             raise PlatformError(
                 f"{place}: the server redirects, and the token goes to no other address. "
                 f"Set {self._name} to the address at which you end up in a browser."
             )
         if not reply.is_success:
-            raise RefusedError(f"{place}: the server answered {_status(reply)}.", reply.status_code)
+            raise RefusedError(message, reply.status_code)
         try:
             return orjson.loads(reply.content)
         except orjson.JSONDecodeError:

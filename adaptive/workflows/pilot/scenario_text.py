@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from adaptive.scenario.commands import toml_value
 from adaptive.scenario.tables import FORMAT
 from adaptive.workflows.pilot.fitting import Value
 from adaptive.workflows.pilot.pilot import Pilot
@@ -13,34 +12,47 @@ _WIDTH = 98
 
 
 def scenario_text(pilot: Pilot, values: Sequence[Value], warnings: Sequence[str]) -> str:
-    votes = pilot.votes
+    """The warnings head the file, and each value says whether it was measured or assumed."""
+    import tomlkit
+
+    votes, document = pilot.votes, tomlkit.document()
     opening = (
         f"Fitted to {pilot.name!r}: {len(votes.task):,} votes by {len(votes.workers):,} workers on "
         f"{len(votes.tasks):,} tasks. Check the assumed values before you trust a cost or a time."
     )
-    lines = []
     for paragraph in (opening, *warnings):
-        printable = "".join(c if c.isprintable() else " " for c in paragraph)
-        lines += [f"# {line}" for line in textwrap.wrap(printable, _WIDTH)] + ["#"]
-    lines[-1] = f"format = {FORMAT}"
-    tables: dict[str, list[str]] = {}
+        for line in textwrap.wrap(_printable(paragraph), _WIDTH):
+            document.add(tomlkit.comment(line))
+        document.add(tomlkit.nl())
+    document["format"] = FORMAT
     for key, value, origin, note in values:
-        table, _, name = key.rpartition(".")
-        first, *rest = _lines(value)
-        comment = f"{origin}: {note}" if note else origin
-        tables.setdefault(table, []).extend([f"{name} = {first}  # {comment}", *rest])
-    for table, entries in tables.items():
-        lines += ["", f"[{table}]", *entries]
-    return "\n".join(lines) + "\n"
+        *path, name = key.split(".")
+        table: Any = document
+        for part in path:
+            table = table.setdefault(part, {})
+        table[name] = _item(value)
+        table.item(name).comment(_printable(f"{origin}: {note}" if note else origin))
+    return tomlkit.dumps(document)
 
 
-def _lines(value: Any) -> list[str]:
+def _item(value: Any) -> Any:
+    """A table stays on its key's line. A list of lists gets a line for each, or for each row."""
+    import tomlkit
+
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
     if not (isinstance(value, list) and isinstance(value[0], list)):
-        return [toml_value(value)]
-    lines = ["["]
-    for matrix in value:
-        if len(whole := f"    {toml_value(matrix)},") <= _WIDTH:
-            lines.append(whole)
-        else:
-            lines += ["    [", *(f"        {toml_value(row)}," for row in matrix), "    ],"]
-    return [*lines, "]"]
+        return value
+    lines = tomlkit.array()
+    for entry in value:
+        item: Any = tomlkit.item(entry)
+        if isinstance(entry[0], list) and len(item.as_string()) > _WIDTH:
+            item.multiline(True).indent(4)
+        lines.append(item)
+    return lines.multiline(True)
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,4 +1,4 @@
-"""Crowd models, one per file, and their names."""
+"""The crowd models by name, and a scenario's table for each."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -6,19 +6,20 @@ from typing import Any
 
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.settings import build, values_of
-from adaptive.supplies.marketplace.crowds.confusion import Confusion
-from adaptive.supplies.marketplace.crowds.difficulty import Difficulty
 from adaptive.supplies.marketplace.crowds.fitted import Fitted
 from adaptive.supplies.marketplace.crowds.function import Function
-from adaptive.supplies.marketplace.crowds.gaussian import Gaussian
-from adaptive.supplies.marketplace.crowds.labellers import Labellers
-from adaptive.supplies.marketplace.crowds.logistic import Logistic
-from adaptive.supplies.marketplace.crowds.low_rank import LowRank
-from adaptive.supplies.marketplace.crowds.mix_ins import MixedCrowd, MixIns
-from adaptive.supplies.marketplace.crowds.model import CrowdModel
-from adaptive.supplies.marketplace.crowds.monotone import Monotone
-from adaptive.supplies.marketplace.crowds.one_coin import OneCoin
-from adaptive.supplies.marketplace.crowds.types import Types
+from adaptive.supplies.marketplace.crowds.model import CrowdModel, MixedCrowd, MixIns
+from adaptive.supplies.marketplace.crowds.standard import (
+    Confusion,
+    Difficulty,
+    Gaussian,
+    Labellers,
+    Logistic,
+    LowRank,
+    Monotone,
+    OneCoin,
+    Types,
+)
 
 CROWD_MODELS: dict[str, type[CrowdModel]] = {
     "difficulty": Difficulty,

@@ -9,9 +9,9 @@ from pydantic import PlainValidator
 
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import PluginError, blame
-from adaptive.data.plug_ins import import_object
+from adaptive.data.parts import import_object
 from adaptive.data.settings import Flag, settings
-from adaptive.supplies.marketplace.crowds.model import EvenErrors, alike
+from adaptive.supplies.marketplace.crowds.model import EvenErrors, grouped
 
 _PROBES = np.linspace(0.01, 0.99, 5)
 _ROUNDING = 1e-9
@@ -71,7 +71,7 @@ class Function(EvenErrors):
 
     def chance_right(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         accuracy = np.empty(len(truth))
-        for w, rows in alike(worker[..., 0], len(truth)):
+        for w, rows in grouped(worker[..., 0], len(truth)):
             accuracy[rows] = self._accuracy(tasks[rows, 0], w)
         return accuracy
 
