@@ -62,10 +62,10 @@ def test_help_loads_no_heavy_library(words):
     assert not loaded & {"scipy", "altair", "numpy"}
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if COMMANDS[name].params[0].required])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_without_its_argument_is_a_usage_error(name):
     result = cli(name)
-    assert (result.exit_code, "Missing argument" in result.stderr) == (2, True)
+    assert (result.exit_code, "Missing " in result.stderr) == (2, True)
 
 
 def test_run_takes_a_source_as_compare_does(tmp_path):

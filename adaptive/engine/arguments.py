@@ -22,9 +22,9 @@ def _by_position(given: Any) -> Any:
 
 
 _LISTED = BeforeValidator(_by_position)
-_Names = Annotated[list[StrictStr], _LISTED, Field(fail_fast=True)]
+_Names = Annotated[list[StrictStr], Field(fail_fast=True), _LISTED]
 _Vote = Annotated[tuple[StrictStr, StrictStr, StrictStr | InstanceOf[Mapping[Any, Any]]], _LISTED]
-_Votes = Annotated[list[_Vote], _LISTED]
+_Votes = Annotated[list[_Vote], Field(fail_fast=True), _LISTED]
 _Seconds = Annotated[list[Annotated[StrictFloat, Field(ge=0)] | None], _LISTED]
 _Shares = list[Annotated[StrictFloat, Field(ge=0, le=1)]]
 
@@ -53,7 +53,7 @@ def text(given: Any, name: str) -> str:
 
 
 def names(given: Any, what: str) -> list[str]:
-    listed: list[str] = checked(_Names, given, f"Each {what}", "text, in a list")
+    listed: list[str] = checked(_Names, given, f"Each {what}", "given as text, in a list")
     if len(set(listed)) < len(listed):
         raise InputError(f"A {what} is listed twice.")
     return listed

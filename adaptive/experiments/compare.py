@@ -63,9 +63,9 @@ def compare(
 
     >>> import adaptive
     >>> job = adaptive.load_scenario("mixed-difficulty", {"tasks.count": 50})
-    >>> found = adaptive.compare(job, "results", policies=["fixed", "auto"], replications=2)
-    >>> [(row["policy"], row["replications"]) for row in found["settings"]]
-    [('fixed', 2), ('auto', 2)]
+    >>> found = adaptive.compare(job, "results", policies=["fixed", "auto"], votes_per_task=[3])
+    >>> sorted((row["policy"], row["replications"]) for row in found["settings"])
+    [('auto', 5), ('fixed', 5)]
     """
     if votes_per_task is not None and money is not None:
         raise InputError("Give votes_per_task or money, not both.")
