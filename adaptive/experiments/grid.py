@@ -12,11 +12,12 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from adaptive.data.errors import InputError
+from adaptive.data.errors import AdaptiveCrowdError, InputError
 from adaptive.data.limits import MAX_RUNS, MAX_SETTINGS
 from adaptive.engine import journal
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
+from adaptive.log.upgrades import upgrade_scenario
 from adaptive.scenario.commands import command_for, toml_value
 from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.scenario import Scenario
@@ -63,6 +64,19 @@ class Replication:
     @property
     def scenario(self) -> Scenario:
         return self.variant.scenario.changed({"seed": self.seed})
+
+    def has_scenario(self, logged: Any) -> bool:
+        """Whether a log's scenario means this one, in whichever version it was written."""
+        planned = self.scenario.resolved()
+        if not isinstance(logged, dict):
+            return False
+        # Reading a scenario can import a crowd's function, which must be one that was named.
+        if not {*_plug_ins(upgrade_scenario(logged))} <= {*_plug_ins(planned)}:
+            return False
+        try:
+            return Scenario(logged, "log").resolved() == planned
+        except AdaptiveCrowdError:
+            return False
 
 
 class Grid:
@@ -139,10 +153,14 @@ class Grid:
 def _files(scenario: Scenario) -> Iterator[str]:
     """The data files that a run reads, and the modules of its plug-ins."""
     yield from scenario.data_files
-    parts = json.dumps({**scenario.resolved(), "name": "", "description": "", "replay": ""})
-    for module in re.findall(r"([\w.]+):[A-Za-z_]", parts):
+    for module in _plug_ins(scenario.resolved()):
         if (file := getattr(sys.modules.get(module), "__file__", None)) and Path(file).is_file():
             yield file
+
+
+def _plug_ins(table: dict[str, Any]) -> list[str]:
+    parts = json.dumps({**table, "name": "", "description": "", "replay": ""})
+    return re.findall(r"([\w.]+):[A-Za-z_]", parts)
 
 
 def _file_digest(name: str) -> str:

@@ -25,13 +25,14 @@ from adaptive.experiments.folders import (
 from adaptive.experiments.grid import Grid, Replication
 from adaptive.io.files import copy_access, replacing, uninterrupted
 
+# The version comes first, since another one may write the same settings otherwise.
 _CHANGES = {
-    "settings": "a comparison with other settings",
-    "inputs": "a comparison made from other input files or plug-in code",
     "versions": (
         "a comparison made by another version of adaptive-crowd or its libraries, "
         "which new runs must not be mixed with"
     ),
+    "settings": "a comparison with other settings",
+    "inputs": "a comparison made from other input files or plug-in code",
 }
 _TAIL = 1 << 20
 
@@ -58,12 +59,14 @@ def as_stored(folder: Path, grid: Grid) -> Grid | None:
     if not isinstance(stamp, dict) or stamp.get("versions") == grid.fingerprint["versions"]:
         return None
     old = copy(grid)
-    old.fingerprint = grid.fingerprint | {"versions": stamp.get("versions", "")}
-    if _conflict(folder, old):
-        return None
+    old.fingerprint = stamp | {"inputs": grid.fingerprint["inputs"]}
     planned = list(old.replications(max(grid.plan.first_replications, replications_begun(folder))))
-    if not all(_whole(folder / replication.log) for replication in planned):
+    if _conflict(folder, old) or {folder / run.log for run in planned} != {*logs}:
         return None
+    for run in planned:
+        log = folder / run.log
+        if not (_whole(log) and run.has_scenario(_first_event(log).get("scenario"))):
+            return None
     # Where --precision stops is known only for the very comparison that wrote the report.
     if grid.plan.precision and not ((folder / PAGE).exists() and _describes(stored, planned[0])):
         return None
@@ -169,7 +172,7 @@ def _conflict(folder: Path, grid: Grid) -> str | None:
         if not isinstance(found, dict):
             return "another run"
         for part, change in _CHANGES.items():
-            if found.get(part) != grid.fingerprint[part]:
+            if found.get(part) != grid.fingerprint.get(part):
                 return change
     return None
 

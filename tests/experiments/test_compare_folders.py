@@ -1,11 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from adaptive.experiments import grid
 from tests.comparing import PAIR, TINY, Troubled, blank_page, contents  # noqa: F401
-from tests.support import cli, cli_json, write_votes
+from tests.support import ROOT, cli, cli_json, write_votes
 
 quick = pytest.mark.usefixtures("blank_page")
 
@@ -81,6 +82,24 @@ def test_another_version_is_never_mixed_in(tmp_path, monkeypatch, more):
     monkeypatch.setattr(grid, "versions", lambda: {"adaptive-crowd": "99"})
     assert "another version" in refusal(*PAIR, *more, "--out", tmp_path)
     assert contents(tmp_path) == before
+
+
+@quick
+def test_a_released_comparison_is_kept_only_for_the_settings_that_it_had(tmp_path, monkeypatch):
+    """Its scenarios lack the keys that were added since, and so have another digest."""
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/formats/1", tmp_path / "1"))
+    words = ("scenario.toml", "--set", "tasks.count=6", "--out", "comparison")
+    before = contents(Path("comparison/runs"))
+    for other in (
+        ("--replications", 3),
+        ("--policy", "fixed"),
+        ("--set", "budget.miss_cost={billing=2}"),
+        ("--seed", 8),
+    ):
+        assert "another version" in refusal(*words, *other)
+    found = cli_json("compare", *words)
+    assert (found["kept_runs"], found["kept_from_other_version"]) == (4, True)
+    assert contents(Path("comparison/runs")) == before
 
 
 @quick
