@@ -66,17 +66,18 @@ def _active_lab(name, seed, votes, rounds=10):
     import pandas as pd
     from cleanlab import multiannotator
 
-    from adaptive.scenario.recordings import read_recording
+    from adaptive.scenario.inputs import read_recording
     from adaptive.scenario.sources import load_scenario
 
     warnings.simplefilter("ignore")
-    job = read_recording(load_scenario(ASSISTED / name / "label.csv", files_of(name)).replay)[0]
-    assert all(list(rows.tasks) == list(job.tasks) for rows in job.assistance.models.values())
-    model = np.mean([rows.values for rows in job.assistance.models.values()], axis=0, dtype=float)
+    data = read_recording(load_scenario(ASSISTED / name / "label.csv", files_of(name)).replay)
+    job, truth = data.table.votes(), data.truth
+    model = np.mean([*job.models.values()], axis=0, dtype=float)
+    assert not np.isnan(model).any()
     model /= model.sum(axis=1, keepdims=True)
-    rng, n_tasks = np.random.default_rng(seed), len(job.tasks)
+    rng, n_tasks = np.random.default_rng(seed), job.n_tasks
     left = [list(rng.permutation(np.flatnonzero(job.task == task))) for task in range(n_tasks)]
-    given = np.full((n_tasks, len(job.workers)), np.nan)
+    given = np.full((n_tasks, job.n_workers), np.nan)
     score = model.max(axis=1)
     for _ in range(rounds):
         order = np.lexsort((rng.random(n_tasks), score))
@@ -92,7 +93,7 @@ def _active_lab(name, seed, votes, rounds=10):
     quiet = {"verbose": False, "return_detailed_quality": False, "return_annotator_stats": False}
     found = multiannotator.get_label_quality_multiannotator(table, model[voted], **quiet)
     labels[voted] = found["label_quality"]["consensus_label"]
-    return np.mean([job.classes[n] == job.truth[t] for t, n in zip(job.tasks, labels, strict=True)])
+    return np.mean(labels == truth)
 
 
 def rows(title, method, sets, budgets, *more, seeds=SEEDS):

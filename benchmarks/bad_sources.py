@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.data.answers import spread_evenly
-from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.answers import Answers
 from adaptive.experiments.run import simulate
+from adaptive.io.loader import load
+from adaptive.io.votes.in_memory import Columns
 from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import load_scenario
-from adaptive.supplies.replay import Recording
 from benchmarks.assisted import ASSISTED, SEEDS, WITH_MODELS, files_of, rows
 from benchmarks.common import print_table, recorded
 
@@ -34,13 +34,11 @@ def with_one_more(name, seed, votes, kind):
     )
     job = read_inputs(load_scenario(*source)).recording
     if kind:
-        truth, size = (
-            np.array([job.classes.index(job.truth[t]) for t in job.tasks]),
-            len(job.classes),
-        )
-        labels = right_with((kind == "useless") / size, truth, size, np.random.default_rng(seed))
-        added = {kind: TaskRows(job.tasks, spread_evenly(labels, size))}
-        job = replace(job, assistance=Assistance({**job.assistance.models, **added}))
+        table, size = job.table.part(), len(job.table.classes)
+        rng = np.random.default_rng(seed)
+        labels = right_with((kind == "useless") / size, job.truth, size, rng)
+        table.add(Answers.of(range(len(labels)), table.model(kind), labels))
+        job = replace(job, table=table)
     return replayed(job, seed, votes)["accuracy"]
 
 
@@ -50,14 +48,10 @@ def made_up(seed, n_classes, *, model=0.93, consensus=0.7, worker=0.85, known=50
     truth = rng.integers(n_classes, size=tasks)
     seen = right_with(consensus, truth, n_classes, rng).repeat(10)
     workers = rng.random((tasks, 50)).argsort(axis=1)[:, :10].ravel()
-    ids, names, classes = ([str(n) for n in range(size)] for size in (tasks, 50, n_classes))
-    answers = dict(zip(ids, map(str, truth), strict=True))
-    guesses = spread_evenly(right_with(model, truth, n_classes, rng), n_classes)
-    given = Assistance(
-        {"model": TaskRows(ids, guesses)}, known={t: answers[t] for t in ids[:known]}
-    )
-    votes = (np.arange(tasks).repeat(10), workers, right_with(worker, seen, n_classes, rng))
-    return Recording(ids, names, classes, *votes, answers, assistance=given)
+    guesses = right_with(model, truth, n_classes, rng)
+    votes = Columns(np.arange(tasks).repeat(10), workers, right_with(worker, seen, n_classes, rng))
+    model, known, truth = (dict(enumerate(n.tolist())) for n in (guesses, truth[:known], truth))
+    return load(votes, model=model, known=known, truth=truth)
 
 
 def poor_crowd(n_classes, seed, votes, known):

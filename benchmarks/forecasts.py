@@ -5,13 +5,10 @@ python -m benchmarks.forecasts [sets | models | dog] [TRIALS]
 
 import sys
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
-from adaptive.data.assistance import Assistance
-from adaptive.io import ReadOptions
-from adaptive.io.job_files import read_vote_files
+from adaptive.io import loader
 from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.planning.anchor import Anchor
@@ -28,38 +25,21 @@ BUDGETS, BUDGETS_WITH_MODELS = (2, 3, 5), (0.5, 1, 2)
 def load(name):
     if name in REPLAY_SETS:
         source, changes = recorded(name)
-        return read_vote_files(str(source), ReadOptions(), truth=changes["replay.truth"])
+        return loader.load(source, truth=changes["replay.truth"])
     folder = ASSISTED / name
-    models = sorted(map(str, folder.glob("model-*.csv")))
-    votes, truth = (str(folder / file) for file in ("label.csv", "truth.csv"))
-    return read_vote_files(votes, ReadOptions(), truth=truth, model=models)
-
-
-def part(votes, tasks):
-    kept, tasks = np.isin(votes.task, tasks), np.sort(tasks)
-    workers, worker = np.unique(votes.worker[kept], return_inverse=True)
-    return replace(
-        votes,
-        tasks=[votes.tasks[task] for task in tasks],
-        workers=[votes.workers[number] for number in workers],
-        task=np.searchsorted(tasks, votes.task[kept]),
-        worker=worker,
-        label=votes.label[kept],
-        **dict.fromkeys(("finished_at", "seconds", "price")),
-    )
+    models = sorted(folder.glob("model-*.csv"))
+    return loader.load(folder / "label.csv", truth=folder / "truth.csv", model=models)
 
 
 def split(name, trial, truths):
     """The pilot, and the rest. Only tasks with truth are used; bluebird's 108 are halved."""
     warnings.simplefilter("ignore")
-    files = load(name)
-    votes, aids = replace(files.votes, classes=files.classes), files.assistance or Assistance()
-    scored = np.flatnonzero([task in files.truth for task in votes.tasks])
-    order = np.random.default_rng(trial).permutation(scored)
+    data = load(name)
+    order = np.random.default_rng(trial).permutation(np.flatnonzero(data.truth >= 0))
     first, rest = np.split(order, [PILOT_TASKS if len(order) > PILOT_TASKS else len(order) // 2])
-    truth = {votes.tasks[task]: files.truth[votes.tasks[task]] for task in first[:truths]}
-    job = Pilot(name, part(votes, rest[:MOST_JOB_TASKS]), files.truth, aids)
-    return Pilot(name, part(votes, first), truth, aids), job.recording(MOST_JOB_TASKS)
+    pilot = data.part(np.sort(first))
+    pilot.truth[np.isin(np.sort(first), first[truths:])] = -1
+    return Pilot(name, pilot), data.part(np.sort(rest[:MOST_JOB_TASKS]))
 
 
 def forecast_of(pilot, tasks):
@@ -73,12 +53,12 @@ def trial_of(name, trial, truths):
     pilot, rest = split(name, trial, truths)
     if not pilot.has_truth:  # it failed the test of a random sample, so nothing is promised
         return np.full((len(BUDGETS), 4), np.nan)
-    forecast = forecast_of(pilot, len(rest.tasks))
+    forecast = forecast_of(pilot, len(rest.truth))
     model, rows = forecast.model, []
     job = JobInRounds(model.variant("auto", trial), model.stops, rest)
     for votes in BUDGETS if name in REPLAY_SETS else BUDGETS_WITH_MODELS:
         [stage], option = model.runner.stages([job], model.stops.index(votes)), forecast.at(votes)
-        real, sizes = stage.right.mean(), 1 / len(pilot.fitted_tasks) + 1 / len(rest.tasks)
+        real, sizes = stage.right.mean(), 1 / len(pilot.fitted_tasks) + 1 / len(rest.truth)
         # The mean gap between two samples of these sizes, from one and the same accuracy.
         sampling = (2 / np.pi * real * (1 - real) * sizes) ** 0.5
         rows.append((option.accuracy, option.at_least, real, sampling))
@@ -107,7 +87,7 @@ def promises_on_dog(trial, truths):
     pilot, rest = split("dog", trial, truths)
     if not pilot.has_truth:
         return False
-    forecast = forecast_of(pilot, len(rest.tasks))
+    forecast = forecast_of(pilot, len(rest.truth))
     # A promise lies below the ceiling, so most pilots need no search.
     return forecast.anchor.ceiling("auto") > 0.85 and forecast.cheapest(0.85) is not None
 

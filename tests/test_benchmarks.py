@@ -6,8 +6,7 @@ from pathlib import Path
 import orjson
 import pytest
 
-from adaptive.io import ReadOptions
-from adaptive.io.job_files import read_vote_files
+from adaptive.io.loader import load
 from benchmarks import bare_loop, commands, forecasts, learning
 
 ROOT = Path(__file__).parents[1]
@@ -24,11 +23,11 @@ def test_a_benchmark_imports_without_starting(name, capsys):
 
 def test_a_forecast_is_scored_on_the_tasks_that_its_pilot_left_out(monkeypatch):
     truth = str(TUTORIAL / "pilot-truth.csv")
-    files = read_vote_files(str(TUTORIAL / "pilot.csv"), ReadOptions(), truth=truth)
+    files = load(TUTORIAL / "pilot.csv", truth=truth)
     monkeypatch.setattr(forecasts, "load", lambda name: files)
     monkeypatch.setattr(forecasts, "BUDGETS", (1,))
     pilot, rest = forecasts.split("dog", 0, 60)
-    assert (len(pilot.fitted_tasks), len({*pilot.votes.tasks, *rest.tasks})) == (60, 400)
+    assert (len(pilot.fitted_tasks), len({*pilot.table.tasks, *rest.table.tasks})) == (60, 400)
     [(forecast, promise, real, _)] = forecasts.trial_of("dog", 0, 250)
     assert promise < forecast == pytest.approx(real, abs=0.08)
 

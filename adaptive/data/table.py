@@ -2,8 +2,9 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from adaptive.data.answers import Answers, Numbers, covered
 from adaptive.data.arrays import Floats, Growing, Ints, read_only
 from adaptive.data.question import Question
 from adaptive.data.terms import Pool
-from adaptive.data.votes import Votes
+from adaptive.data.votes import NO_LABEL, Votes
 
 PRELABELS = "prelabels"  # the model whose answers the pre-labels are
 KNOWN = "known"  # the buyer, giving labels that may be a random sample
@@ -172,24 +173,68 @@ class Table:
             if task >= 0 and any(s != sampled and n is not None for s, n in vouched.items())
         }
 
-    def answers(self) -> Iterator[Answers]:
-        """All the answers to the tasks, as batches that `add` takes."""
+    def answers(self, into: "Table", forms: Sequence[Form] = tuple(Form)) -> Iterator[Answers]:
+        """Its answers to the tasks that `into` has too, as batches in that table's numbers.
+
+        Their sources join `into`, which must have the same classes and questions.
+        """
+        place = self._places_in(into)
         for number, question in enumerate(self.questions):
-            task, source, label = question.votes.values.astype(np.int64).T
-            yield Answers(task, source, label, question=number)
-            for name, table in question.models.items():
-                tasks = covered(table.values)
-                batch = Answers.of_model(tasks, self.model(name), table.values[tasks])
-                batch.question = number
-                yield batch
-            final = [
-                (task, source, label)
-                for task, vouched in question.vouched.items()
-                for source, label in vouched.items()
-                if task >= 0 and label is not None and self.form(source) is Form.BUYER
-            ]
-            task, source, label = np.array(final, np.int64).reshape(-1, 3).T
-            yield Answers(task, source, label, question=number)
+            batches = []
+            if Form.PERSON in forms:
+                votes = question.votes.values
+                task, source, label = votes[place[votes[:, 0]] >= 0].T
+                workers = np.zeros(len(self.sources), np.int64)
+                for who in dict.fromkeys(source.tolist()):
+                    workers[who] = into.worker(self.sources[who], self.source_pool[who])
+                batches.append(Answers.of(place[task], workers[source], label))
+            for name, rows in question.models.items() if Form.MODEL in forms else ():
+                tasks = covered(rows.values)
+                if len(tasks := tasks[place[tasks] >= 0]):
+                    model = into.model(name)
+                    batches.append(Answers.of_model(place[tasks], model, rows.values[tasks]))
+            for name in (GOLD, KNOWN) if Form.BUYER in forms else ():
+                labels = self.given_labels(name, number)
+                if len(tasks := np.flatnonzero((labels != NO_LABEL) & (place >= 0))):
+                    batches.append(Answers.of(place[tasks], into.buyer(name), labels[tasks]))
+            yield from (replace(batch, question=number) for batch in batches)
+
+    def features_for(self, into: "Table") -> tuple[Ints, Floats] | None:
+        """The tasks of `into` that have features here, and those features."""
+        if not self.features:
+            return None
+        place, tasks = self._places_in(into), covered(self.features.values)
+        tasks = tasks[place[tasks] >= 0]
+        return (place[tasks], self.features.values[tasks]) if len(tasks) else None
+
+    def history_for(self, into: "Table") -> Ints:
+        """The rows of `history` for the workers whom `into` has, in its numbers."""
+        rows = self.question.history.copy()
+        rows[:, 0] = [into.source_index.get(self.sources[who], -1) for who in rows[:, 0].tolist()]
+        return rows[rows[:, 0] >= 0]
+
+    def _places_in(self, other: "Table") -> Ints:
+        places = map(other.task_index.get, self.tasks, repeat(-1))
+        return np.fromiter(places, np.int64, len(self.tasks))
+
+    def given_labels(self, name: str = KNOWN, question: int = 0) -> Ints:
+        """For each task, the label that the buyer gave as KNOWN or as GOLD, or NO_LABEL."""
+        labels, source = np.full(len(self.tasks), NO_LABEL), self._unhired.get((Form.BUYER, name))
+        for task, vouched in self.questions[question].vouched.items():
+            if task >= 0 and source is not None and (label := vouched.get(source)) is not None:
+                labels[task] = label
+        return labels
+
+    def part(self, tasks: Numbers | None = None, forms: Sequence[Form] = tuple(Form)) -> "Table":
+        """A new table of these tasks or all, with their features and answers of these forms."""
+        part = Table(self.classes, self.pools)
+        part.add_tasks(self.tasks if tasks is None else self.ids(np.asarray(tasks).tolist()))
+        for answers in self.answers(part, forms):
+            part.add(answers)
+        if features := self.features_for(part):
+            part.add_features(*features)
+        part.question.add_history(self.history_for(part))
+        return part
 
     def votes(self, number: int = 0) -> Votes:
         """What an estimator is given of one question."""

@@ -1,9 +1,11 @@
 """What a finished job says about each of the crowd's workers."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from adaptive.data.votes import count_pairs
 from adaptive.engine.labels import Labels
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.beliefs import Beliefs, checked_fit
@@ -12,16 +14,20 @@ from adaptive.theory.spammers import likely_spammers
 _MOST_CELLS = 1_000_000  # votes × classes, for a fit that the job itself does not need
 
 
-def appraise(beliefs: Beliefs, labels: Labels) -> dict[str, Any]:
-    """Columns by worker. Skill comes from `auto` whatever made the labels, as in `aggregate`."""
+def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> dict[str, Any]:
+    """Columns of worker, skill and likely_spammer, or none if skill has no meaning here.
+
+    Skill comes from `auto` and the raw votes, so that it means one thing whatever made the labels.
+    """
     votes, names = beliefs.table.votes(), beliefs.table.sources
     crowd = ~np.isin(votes.pool, votes.expert_pools)[votes.worker]
     if votes.n_classes < 2 or not crowd.any():
         return {}
     if isinstance(beliefs.estimator, Auto):
-        skill = beliefs.current(may_refit=False).skill
-    elif len(votes.task) * votes.n_classes <= _MOST_CELLS:
-        skill = checked_fit(Auto(), votes, None).skill
+        skill = labels.estimate.skill
+    elif at_any_size or len(votes.task) * votes.n_classes <= _MOST_CELLS:
+        raw = count_pairs(votes.task, votes.label, (votes.n_tasks, votes.n_classes))
+        skill = checked_fit(Auto(), replace(votes, support=raw), None).skill
     else:
         return {}
     worker, truth = votes.worker[crowd], labels.label_index[votes.task[crowd]]

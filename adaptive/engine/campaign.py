@@ -22,15 +22,14 @@ from adaptive.data.terms import Kind, Terms
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
-from adaptive.engine.inputs import give
+from adaptive.engine.inputs import hand_over
 from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
 from adaptive.engine.planner import make_parts
 from adaptive.engine.resume import resume
 from adaptive.estimators.estimator import Estimator
 from adaptive.io import ReadOptions
-from adaptive.io.assistance import Aids
-from adaptive.io.bought import read_as_given
+from adaptive.io.loader import load_inputs
 from adaptive.io.tables.frames import Data
 from adaptive.log.writing import EventLog
 from adaptive.policies import DEFAULT_POLICY
@@ -203,16 +202,13 @@ class Campaign:
 
         Answers under a model's name join its earlier ones, and replace those for the same tasks.
         """
-        table, reading = self.engine.table, ReadOptions()
-        aids = Aids.of(model, features, known, reading)
-        given, _, _, warnings = read_as_given(
-            aids, reading, table.tasks, table.classes, table.classes, closed=True
-        )
-        if given.features:
-            arguments.features(given.features.values[:1], 1, table.features)
-        self._loggable(given.models)
-        alert(warnings)
-        give(self._at(None), given)
+        table, inputs = self.engine.table, {"model": model, "features": features, "known": known}
+        given = load_inputs(table.tasks, table.classes, ReadOptions(), in_parts=True, **inputs)
+        if features := given.table.features_for(table):
+            arguments.features(features[1][:1], 1, table.features)
+        self._loggable(given.table.question.models)
+        alert(given.warnings)
+        hand_over(self._at(None), given.table)
 
     @_whole
     def ask(

@@ -26,8 +26,7 @@ from adaptive.io.files import Drafts, naming
 from adaptive.io.writing import draft_table
 from adaptive.log.writing import EventLog
 from adaptive.scenario.commands import command_for
-from adaptive.scenario.inputs import Inputs, read_inputs
-from adaptive.scenario.recordings import read_recording
+from adaptive.scenario.inputs import Inputs, read_inputs, read_recording
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import load_scenario, with_vote_flags
 from adaptive.supplies.draws import policy_seed
@@ -48,9 +47,10 @@ def check(scenario: Scenario) -> list[str]:
     classes, n_tasks = list(scenario.tasks.classes), scenario.tasks.count
     warnings = scenario.warnings
     if scenario.replay:
-        recording, warnings = read_recording(scenario.replay)
-        classes, n_tasks = list(recording.classes), len(recording.tasks)
-        if scenario.gold and scenario.gold.questions >= len(recording.truth or ()):
+        data = read_recording(scenario.replay)
+        classes, n_tasks, warnings = data.table.classes, len(data.table.tasks), data.warnings
+        truths = 0 if data.truth is None else (data.truth >= 0).sum()
+        if scenario.gold and scenario.gold.questions >= truths:
             raise InputError(
                 f"{scenario.source}: gold.questions: a replay takes its gold from --truth, and "
                 "needs more right answers than gold questions."

@@ -5,7 +5,6 @@ from adaptive.io.tables.columns import Role
 from adaptive.io.tables.spelling import natural_key
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.matching import match_labels
 from adaptive.io.tasks.task_list import read_tasks
 from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
@@ -16,7 +15,6 @@ __all__ = [
     "Role",
     "TextTable",
     "VoteFile",
-    "match_labels",
     "natural_key",
     "read_column",
     "read_table",

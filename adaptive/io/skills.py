@@ -1,18 +1,29 @@
-"""A table of workers from an earlier job, as `aggregate --workers` writes it."""
+"""Workers' skills from an earlier job, as `aggregate --workers` writes them.
+
+They become gold answers that the workers are imagined to have given. Every estimator that learns
+about workers reads gold, so none needs to know about this.
+"""
 
 import re
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from adaptive.data import limits
+from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError
+from adaptive.data.table import Table
+from adaptive.data.votes import count_pairs
 from adaptive.io.tables.columns import WORKER_NAMES, Role
-from adaptive.io.tables.frames import Data, Frame, as_source
+from adaptive.io.tables.frames import Data, Frame, as_source, as_text
 from adaptive.io.tables.numbers import number
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import shown
 from adaptive.io.tables.table_file import read_table
 
+MOST_ANSWERS = 30  # a new job differs from the old, so its own votes must be able to outweigh these
+_HABIT_PRIOR = 5.0  # votes, toward the crowd's shares of the labels
 _ROLES = (Role("worker", WORKER_NAMES), Role("skill", (("skill",),)))
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.\s]\d{3})+")
 
@@ -22,14 +33,61 @@ class PastWork(NamedTuple):
     votes: int | None  # that the skill rests on, if the table says
 
 
-class Skills(NamedTuple):
-    place: str
-    workers: dict[str, PastWork]
-    warnings: list[str]
+def add_history(table: Table, given: Data, encoding: str | None = None) -> list[str]:
+    """Add the skills in a file, a table or a mapping to those who have voted. Returns warnings."""
+    place, skills, warnings = read_skills(given, encoding)
+    _, worker, label = table.question.votes.values.T
+    ids = {n: as_text(table.sources[n]).strip() for n in np.unique(worker).tolist()}
+    back = {number: skills[name] for number, name in ids.items() if name in skills}
+    if ids and not back:
+        warnings.append(
+            f"{place}: none of its workers has voted, so it was not used. It has "
+            f"{next(iter(skills))!r}; the votes have {next(iter(ids.values()))!r}. If these are "
+            "the same people, write their ids the same way."
+        )
+    if back and len(table.classes) > 1:
+        counts = count_pairs(worker, label, (len(table.sources), len(table.classes)))
+        table.question.add_history(_imagined_gold(back, counts))
+    return warnings
 
 
-def read_skills(given: Data, encoding: str | None = None) -> Skills:
-    """From a path, a table, or a mapping of workers to skills. An empty skill is passed over."""
+def _imagined_gold(back: dict[int, PastWork], counts: Floats) -> Ints:
+    """Rows of worker, right answer and answer. `counts` has each worker's votes by class."""
+    rows, n_classes = [], int(counts.shape[1])
+    shares = (counts.sum(axis=0) + 1) / (counts.sum() + n_classes)
+    rng, start = np.random.default_rng(0), 0
+    for worker, work in back.items():
+        count = MOST_ANSWERS if work.votes is None else min(work.votes, MOST_ANSWERS)
+        # Skill is a mean over the classes, so they take turns, from one worker to the next too.
+        turn = np.arange(count)
+        truth, start = (start + turn) % n_classes, start + count
+        chances = _chances(truth, work.skill, counts[worker] + _HABIT_PRIOR * shares, shares)
+        # Draws are evenly spaced within a class, so that few answers still show the skill.
+        draws = (turn // n_classes + rng.random(n_classes)[truth]) / np.bincount(truth)[truth]
+        answer = (chances.cumsum(axis=1)[:, :-1] <= draws[:, None]).sum(axis=1)
+        rows.append(np.column_stack([np.full(count, worker), truth, answer]))
+    return np.concatenate(rows)
+
+
+def _chances(truth: Ints, skill: float, habit: Floats, shares: Floats) -> Floats:
+    """Of each answer, by a worker who either sees the class or guesses.
+
+    A skill does not say which way a worker leans, so the guesses follow their `habit` in this job.
+    Even guesses would teach the estimator that a crowd which leans to one class does not.
+    """
+    n_classes = len(shares)
+    is_right = truth[:, None] == np.arange(n_classes)
+    sees = (skill * n_classes - 1) / (n_classes - 1)
+    if sees < 0:
+        return np.where(is_right, skill, (1 - skill) / (n_classes - 1))
+    guess = np.maximum(habit / habit.sum() - sees * shares, 1e-3)
+    return np.asarray(sees * is_right + (1 - sees) * guess / guess.sum())
+
+
+def read_skills(
+    given: Data, encoding: str | None = None
+) -> tuple[str, dict[str, PastWork], list[str]]:
+    """What to call the table, its workers, and warnings. An empty skill is passed over."""
     source = as_source(given, "skills")
     if isinstance(source, Frame) and source.header == ["task", "label"]:  # a mapping's header
         source = replace(source, header=["worker", "skill"])
@@ -49,7 +107,7 @@ def read_skills(given: Data, encoding: str | None = None) -> Skills:
             raise too_many(table.place, limits.MAX_WORKERS, "workers")
     if not workers:
         raise InputError(f"{table.place}: has no skills. Give a file that --workers wrote.")
-    return Skills(table.place, workers, table.warnings)
+    return table.place, workers, [*table.warnings]
 
 
 def _skill(text: str, where: str) -> float:

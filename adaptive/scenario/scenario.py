@@ -26,7 +26,7 @@ from adaptive.log.upgrades import upgrade_scenario
 from adaptive.policies import DEFAULT_POLICY, make_policy
 from adaptive.policies.pac.pac_policy import PacPolicy
 from adaptive.policies.policy import Policy
-from adaptive.scenario.features import read_learning
+from adaptive.scenario.inputs import read_learning
 from adaptive.scenario.tables import (
     FORMAT,
     BudgetSettings,

@@ -1,37 +1,128 @@
-"""A job bought in rounds, as `next` buys it, on arrays and with no clock.
+"""Buying votes a round at a time, with no clock: for a real job in `next`, and in `plan`.
 
-Each round is chosen by a new engine that knows the votes so far and nothing of later rounds.
-So one pass gives the accuracy at every budget on the way.
+Each round is chosen by a new engine that knows the answers so far and nothing of later rounds.
+So a plan's one pass gives the accuracy at every budget on the way.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Ints
-from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.data.ledger import UNITS, price_in_units
 from adaptive.data.limits import MAX_VOTES
-from adaptive.data.state import Backlog
+from adaptive.data.state import ANYONE, Backlog
+from adaptive.data.table import PRELABELS, Form, Table
 from adaptive.data.terms import Terms
-from adaptive.engine.engine import Engine
-from adaptive.engine.inputs import give
+from adaptive.data.votes import NO_LABEL
+from adaptive.engine.engine import Dealt, Engine
+from adaptive.engine.inputs import hand_over
 from adaptive.engine.labels import choose_labels
 from adaptive.estimators.estimator import Estimator
+from adaptive.policies.outbox import Decision, Note
 from adaptive.policies.policy import Policy
-from adaptive.supplies.asking import ask_anyone
 from adaptive.supplies.draws import policy_seed, stream
-from adaptive.supplies.marketplace.market import Marketplace
 from adaptive.supplies.marketplace.visits import visits
-from adaptive.supplies.replay import Recording
 
+if TYPE_CHECKING:
+    from adaptive.supplies.marketplace.market import Marketplace
+
+_MOST_WAKINGS = 1000  # in a row, with nothing bought
+_TURNS = 50  # into which a round is cut, so that neither pool takes all the money by going first
 _MOST_OFFERS = 200  # of one vote, to workers who turn out to have had the task
 _MOST_PARTS = 8  # of a round, for a policy that wants to see some answers before it spends the rest
 _SPENT = 0.99
+
+
+def ask_anyone(engine: Engine, limit: int, pool: int = 0) -> Dealt:
+    """Move the clock on while the policy waits. The page is empty if waiting will not help."""
+    page = engine.deal(ANYONE, limit, pool)
+    for waking in range(_MOST_WAKINGS):
+        if page.tasks or engine.planner.satisfied:
+            break
+        time = engine.planner.wake_at()
+        # One more try is always due, as filling a page may itself have freed some tasks.
+        if waking and time == engine.state.time:
+            break
+        engine.state.time = time
+        page = engine.deal(ANYONE, limit, pool)
+    return page
+
+
+class Purchase(NamedTuple):
+    """What a policy orders, by the numbers of the tasks in the round's engine."""
+
+    votes: list[int]  # a task for each vote from the crowd
+    referred: list[int]  # to the expert
+    reasons: dict[int, str]
+
+
+class RoundBuyer:
+    """A job as it stands, in an `engine` of its own whose budget is that of one round.
+
+    Tasks that are not among the `open_tasks` get no votes, but theirs still show who the good
+    workers are. `order` has the table's number of each of the engine's tasks.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        terms: Terms,
+        parts: tuple[Policy, Estimator],
+        seed: int,
+        open_tasks: Ints | None = None,
+        most_votes: Ints | None = None,
+    ) -> None:
+        counts, known = table.question.counts.values, table.question.known.values != NO_LABEL
+        wanted = np.arange(len(counts)) if open_tasks is None else open_tasks
+        closed = np.setdiff1d(np.flatnonzero((counts > 0) | known), wanted)
+        # Ids often follow the class, and earlier tasks win ties.
+        self.order: Ints = np.append(np.random.default_rng(seed).permutation(wanted), closed)
+        terms = replace(terms, expected_tasks=len(self.order))
+        backlog = Backlog(len(wanted), int(counts[wanted].sum()))
+        self.engine = engine = Engine(table.classes, terms, *parts, seed=seed, backlog=backlog)
+        engine.add_tasks(table.ids(self.order.tolist()))
+        if most_votes is not None:
+            caps = most_votes[self.order]
+            for task in np.flatnonzero(caps < engine.state.cap).tolist():
+                engine.state.set_cap(task, caps.item(task))
+        hand_over(engine, table)
+        for task in range(len(wanted), len(self.order)):
+            engine.exhaust(task)
+
+    def choose(self, count: int, expert_votes: float | None = None) -> Purchase:
+        """Up to `count` votes. With `expert_votes`, a label from the second pool costs so many."""
+        engine, table, bought = self.engine, self.engine.table, Purchase([], [], {})
+
+        def note_reason(note: Note) -> None:
+            if isinstance(note, Decision) and note.action != "stop":
+                bought.reasons.update(dict.fromkeys(map(int, note.tasks), note.reason))
+
+        def tasks_of(page: Dealt) -> list[int]:
+            if page.reason:
+                bought.reasons.update(dict.fromkeys(page.tasks, page.reason))
+            return page.tasks
+
+        engine.journal.watcher = note_reason
+        # One named expert, who like any worker gets a task only once.
+        expert = "?" * (1 + max(map(len, table.sources), default=0))
+        turn = count if expert_votes is None else math.ceil(count / _TURNS)
+        while True:
+            before = engine.ledger.in_flight
+            if expert_votes is not None:
+                page = engine.deal(table.worker(expert, 1), math.ceil(turn / expert_votes))
+                bought.referred.extend(tasks_of(page))
+                for task in page.tasks:
+                    engine.exhaust(task)
+            if room := min(turn, count - len(bought.votes)):
+                bought.votes.extend(tasks_of(ask_anyone(engine, room)))
+            if engine.ledger.in_flight == before:
+                return bought
 
 
 class Bought(NamedTuple):
@@ -42,29 +133,40 @@ class Bought(NamedTuple):
     rounds: tuple[int, ...] = ()  # their sizes
 
 
+class RoundSupply(Protocol):
+    """Whoever answers a plan's rounds. The votes in its `table`, if any, are kept from the job."""
+
+    table: Table
+    truth: Ints
+    most_votes: Ints  # for each task
+
+    def answer(self, tasks: Ints, so_far: Bought) -> Bought: ...
+
+
 class SimulatedSupply:
     """The marketplace's tasks and first pool. A worker gives the answer that they would there."""
 
-    def __init__(self, market: Marketplace, most_votes: Ints | None = None) -> None:
-        self._crowd, tasks = market.crowds[0], market.tasks
-        self.tasks, self.classes, self.truth = tasks.ids, tasks.classes, tasks.truth
-        self.most_votes = np.minimum(
+    def __init__(self, market: "Marketplace", most_votes: Ints | None = None) -> None:
+        self._crowd, tasks, every = market.crowds[0], market.tasks, np.arange(market.n_tasks)
+        self.truth: Ints = tasks.truth
+        self.most_votes: Ints = np.minimum(
             np.full(market.n_tasks, MAX_VOTES) if most_votes is None else most_votes,
             self._crowd.settings.size or MAX_VOTES,
         )
-        every = np.arange(market.n_tasks)
-        answers = {m.settings.name: TaskRows(tasks.ids, m.answer(every)) for m in market.models()}
-        self.assistance = Assistance(answers)
-        self.prelabels = None
+        self.table = table = Table(tasks.classes)
+        table.add_tasks(tasks.ids)
+        for model in market.models():
+            source = table.model(model.settings.name)
+            table.add(Answers.of_model(every, source, model.answer(every)))
         if tasks.prelabel is not None:
-            names = [self.classes[label] for label in tasks.prelabel.tolist()]
-            self.prelabels = dict(zip(tasks.ids, names, strict=True))
+            table.add(Answers.of(every, table.model(PRELABELS), tasks.prelabel))
 
     def answer(self, tasks: Ints, so_far: Bought) -> Bought:
         crowd, votes, count = self._crowd, so_far.votes, so_far.visits
+        n_tasks = len(self.truth)
         coming = islice(visits(crowd.settings, crowd.seed), count, None)
         tasks = stream(crowd.seed, "order of a round", count).permutation(tasks)
-        pairs = votes[:, 1] * len(self.tasks) + votes[:, 0]
+        pairs = votes[:, 1] * n_tasks + votes[:, 0]
         for offer in range(_MOST_OFFERS):
             workers: list[int] = []
             while len(workers) < len(tasks) and (visit := next(coming, None)):
@@ -73,33 +175,15 @@ class SimulatedSupply:
                 count += 1
             if not workers:
                 break
-            offered = np.array(workers) * len(self.tasks) + tasks[: len(workers)]
+            offered = np.array(workers) * n_tasks + tasks[: len(workers)]
             first = np.unique(offered, return_index=True)[1]
             taken = first[~np.isin(offered[first], pairs)]
             pairs, tasks = np.append(pairs, offered[taken]), np.delete(tasks, taken)
-        worker, task = np.divmod(pairs[len(votes) :], len(self.tasks))
+        worker, task = np.divmod(pairs[len(votes) :], n_tasks)
         numbers, who = np.unique(worker, return_inverse=True)
         people = [*map(crowd.worker, numbers.tolist())]
         new = np.column_stack([task, worker, crowd.labels(people, who, task)])
         return Bought(np.concatenate([votes, new]), count)
-
-
-class RecordedSupply:
-    """A task's next vote is one of its recorded ones, drawn without replacement."""
-
-    def __init__(self, recording: Recording, seed: int) -> None:
-        self.tasks, self.classes = recording.tasks, recording.classes
-        self.assistance, self.prelabels = recording.assistance, recording.prelabels
-        number, truth = {name: n for n, name in enumerate(self.classes)}, recording.truth or {}
-        self.truth = np.array([number.get(truth.get(task, ""), -1) for task in self.tasks])
-        self.most_votes = np.bincount(recording.task, minlength=len(self.tasks))
-        rows = np.column_stack([recording.task, recording.worker, recording.label])
-        self._rows = rows[np.lexsort((stream(seed, "replay").random(len(rows)), recording.task))]
-
-    def answer(self, tasks: Ints, so_far: Bought) -> Bought:
-        counts = np.bincount(np.append(so_far.votes[:, 0], tasks), minlength=len(self.tasks))
-        task = self._rows[:, 0]
-        return Bought(self._rows[np.arange(len(task)) - np.searchsorted(task, task) < counts[task]])
 
 
 class Stage(NamedTuple):
@@ -112,7 +196,7 @@ class Stage(NamedTuple):
 
 
 def buy_in_rounds(
-    supply: SimulatedSupply | RecordedSupply,
+    supply: RoundSupply,
     terms: Terms,
     make_parts: Callable[[], tuple[Policy, Estimator]],
     totals: Sequence[int],
@@ -121,39 +205,21 @@ def buy_in_rounds(
 ) -> tuple[list[Stage], Bought]:
     """Each round tops the job's votes up to the next total. A stage is the state before it."""
     stages, price = [], price_in_units(terms.pools[0], "vote", terms.fee) / UNITS
-
-    def engine_for(count: int) -> Engine:
-        engine = Engine(
-            supply.classes,
-            replace(terms, budget=round(count * price, 6)),
-            *make_parts(),
-            seed=policy_seed(seed),
-            backlog=Backlog(len(supply.tasks), len(bought.votes)),
-        )
-        engine.add_tasks(supply.tasks)
-        for task in np.flatnonzero(supply.most_votes < engine.state.cap).tolist():
-            engine.state.set_cap(task, supply.most_votes.item(task))
-        task, worker, label = bought.votes.T
-        names, worker = np.unique(worker, return_inverse=True)
-        for name in names.tolist():
-            engine.table.worker(str(name))
-        engine.receive(Answers(task, worker, label), "free")
-        give(engine, supply.assistance, supply.prelabels)
-        return engine
-
+    table, seed = supply.table.part(forms=(Form.MODEL, Form.BUYER)), policy_seed(seed)
     for total in totals:
         for part in range(_MOST_PARTS):
-            before = bought
-            engine = engine_for(count := max(total - len(before.votes), 0))
+            before, count = bought, max(total - len(bought.votes), 0)
+            task, worker, label = before.votes[len(table.question.votes.values) :].T
+            table.add(Answers.of(task, [table.worker(str(n)) for n in worker.tolist()], label))
+            money = replace(terms, budget=round(count * price, 6))
+            buyer = RoundBuyer(table, money, make_parts(), seed, most_votes=supply.most_votes)
             if not part:
-                engine.planner.beliefs.refit()  # which the policy then need not repeat
-                labels = choose_labels(engine.planner.beliefs, engine.state.miss_cost, {})
-                stages.append(Stage(labels == supply.truth, before.rounds))
-            tasks: list[int] = []
-            while len(tasks) < count and (more := ask_anyone(engine, count - len(tasks)).tasks):
-                tasks += more
-            if tasks:
-                bought = supply.answer(np.array(tasks), before)
+                beliefs = buyer.engine.planner.beliefs
+                beliefs.refit()  # which the policy then need not repeat
+                labels = choose_labels(beliefs, buyer.engine.state.miss_cost, {})
+                stages.append(Stage(labels[np.argsort(buyer.order)] == supply.truth, before.rounds))
+            if tasks := buyer.choose(count).votes:
+                bought = supply.answer(buyer.order[tasks], before)
                 size = len(bought.votes) - len(before.votes)
                 bought = bought._replace(rounds=(*before.rounds, size))
             if not tasks or len(bought.votes) >= _SPENT * total:

@@ -1,6 +1,6 @@
 """Whether a round of votes is worth its price, or an expert's checks are the better buy."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,23 +18,25 @@ _AUDIT = "Stop buying votes: run aggregate, then audit."
 
 def advise(
     labels: Labels,
-    estimate: Estimate,
-    bought: Mapping[str, int],
-    referred: set[str],
+    bought: Sequence[int],
+    referred: Sequence[int],
     accuracy: float | None,
     vote_price: float,
     expert_votes: float | None,
 ) -> dict[str, Any]:
-    """Without an `accuracy` to certify, a round saves the checks that would correct as much."""
+    """Weigh a round that has `bought` a vote for each entry, and `referred` tasks to the expert.
+
+    Without an `accuracy` to certify, a round saves the checks that would correct as much.
+    """
     price = vote_price * (expert_votes or USUAL_EXPERT_PRICE)  # of one check
-    votes = np.array([bought.get(task, 0) for task in labels.tasks])
-    to_expert = np.array([task in referred for task in labels.tasks])
+    votes = np.bincount(np.array(bought, int), minlength=len(labels))
+    to_expert = np.isin(np.arange(len(labels)), referred)
     error, tasks = 1 - labels.confidence, np.flatnonzero(votes)
     now = None if accuracy is None else _checks(error, accuracy)
 
     def outlook(rounds: int) -> tuple[float, float]:
         """The labels corrected, and the checks saved."""
-        drops = _drops(estimate, tasks, labels.votes[tasks], rounds * votes[tasks])
+        drops = _drops(labels.estimate, tasks, labels.votes[tasks], rounds * votes[tasks])
         later = np.where(to_expert, 0, error)
         corrected = error[to_expert].sum() + np.minimum(drops.mean(axis=0), later[tasks]).sum()
         if accuracy is None or now is None:

@@ -10,43 +10,40 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError, alert
-from adaptive.data.limits import MAX_CELLS
 from adaptive.data.state import miss_costs
-from adaptive.data.table import Table
-from adaptive.data.votes import NO_LABEL, Votes
-from adaptive.engine.labels import LABEL_COLUMNS, final_labels, frame
+from adaptive.data.table import GOLD, Table
+from adaptive.data.votes import NO_LABEL
+from adaptive.engine.appraisal import appraise
+from adaptive.engine.labels import LABEL_COLUMNS, Labels, final_labels, frame
 from adaptive.estimators import as_estimator
-from adaptive.estimators.auto import Auto, AutoEstimate
-from adaptive.estimators.beliefs import Beliefs, checked_fit
+from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.blocks.regroup import denoised_support
-from adaptive.estimators.estimator import Estimate, Estimator
+from adaptive.estimators.estimator import Estimator
 from adaptive.io import ReadOptions
-from adaptive.io.assistance import Aids
-from adaptive.io.bought import Job, job_from_file, job_in_memory
 from adaptive.io.files import Drafts
+from adaptive.io.loader import Dataset, load
 from adaptive.io.options import checked_options
-from adaptive.io.skills import Skills, read_skills
 from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written
-from adaptive.io.tasks.classes import named_classes
-from adaptive.io.votes.in_memory import code_votes, frame_columns
+from adaptive.io.votes.in_memory import Columns, frame_columns
 from adaptive.io.writing import draft_table
 from adaptive.theory.agreement import krippendorff_alpha
-from adaptive.theory.by_class import ByClass, expected_by_class, scored_by_class
-from adaptive.theory.spammers import likely_spammers
+from adaptive.theory.by_class import expected_by_class, scored_by_class
 from adaptive.workflows.miss_cost import checked_miss_cost
-from adaptive.workflows.skills import imagined_gold
 
-_ROLES = ("task", "worker", "label")
 WORKER_COLUMNS = ("worker", "votes", "skill", "likely_spammer")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Aggregation:
-    """One entry for each task. Iterating gives rows of task, label, confidence and votes."""
+    """One entry for each task. Iterating gives rows of task, label, confidence and votes.
+
+    >>> result = aggregate([7, 7], ["ann", "bo"], ["cat", "cat"])
+    >>> list(result), result.workers["votes"]
+    ([(7, 'cat', 1.0, 2)], [1, 1])
+    """
 
     tasks: list[Any]
     labels: list[Any]
@@ -59,8 +56,9 @@ class Aggregation:
     models: list[dict[str, Any]] = field(default_factory=list)  # estimated accuracy and weight
     sources: list[str] | None = None  # what decided each label, if there was more than votes
     confidence_checked_on: int = 0  # known labels
-    _fit: tuple[list[Any], Votes, Estimate, Ints] = field(kw_only=True)
-    _truth: Mapping[Any, Any] = field(default_factory=dict, kw_only=True)
+    _data: Dataset = field(kw_only=True)
+    _beliefs: Beliefs = field(kw_only=True)
+    _labels: Labels = field(kw_only=True)
 
     def __repr__(self) -> str:
         return f"<Aggregation of {self.votes.sum():,} votes on {len(self):,} tasks>"
@@ -78,53 +76,43 @@ class Aggregation:
 
         Skill always comes from `auto`, so that it means one thing whatever made the labels.
         """
-        ids, votes, estimate, labels = self._fit
-        skill: list[Any] = [None] * len(ids)
-        spammers = [False] * len(ids)
-        if votes.n_classes > 1 and ids:
-            if not isinstance(estimate, AutoEstimate):
-                estimate = checked_fit(Auto(), votes, None)
-            skill = estimate.skill[: len(ids)].round(4).tolist()
-            truth = labels[votes.task]
-            spammers = likely_spammers(
-                votes.worker, truth, estimate.skill[: len(ids)], votes.n_classes
-            ).tolist()
-        counts = np.bincount(votes.worker, minlength=len(ids)).tolist()
+        file, worker = self._data.file, self._data.table.question.votes.values[:, 1]
+        ids = file.given.get("worker") or [*map(as_written, file.workers)]
+        found = appraise(self._beliefs, self._labels, at_any_size=True)
+        skill = found["skill"].tolist() if found else [None] * len(ids)
+        spammers = found["likely_spammer"].tolist() if found else [False] * len(ids)
+        counts = np.bincount(worker, minlength=len(ids)).tolist()
         return dict(zip(WORKER_COLUMNS, (ids, counts, skill, spammers), strict=True))
 
     @property
     def summary(self) -> dict[str, Any]:
         """The counts that `aggregate --json` prints."""
-        workers, votes, *_ = self._fit
+        votes, labels, truth = self._data.table.votes(), self._labels.label_index, self._data.truth
         # A known label is right by decree, so it would flatter the score.
-        unknown = np.flatnonzero(votes.known == NO_LABEL)
-        truth = {n: self._truth[t] for n in unknown.tolist() if (t := self.tasks[n]) in self._truth}
-        right = [self.labels[n] == answer for n, answer in truth.items()]
+        unknown = votes.known == NO_LABEL
+        scored = np.flatnonzero(unknown & (truth is not None and truth != NO_LABEL))
+        if truth is not None and len(scored):
+            accuracy = float((labels == truth)[scored].mean())
+            by_class = scored_by_class(self.classes, labels[scored], truth[scored])
+        else:
+            accuracy = None
+            by_class = expected_by_class(self.classes, labels[unknown], self.probabilities[unknown])
         return {
             "tasks": len(self),
             "votes": int(self.votes.sum()),
-            "workers": len(workers),
+            "workers": len(self._data.file.workers),
             "mean_confidence": float(self.confidence.mean()),
             "confidence_checked_on": self.confidence_checked_on,
-            "accuracy": sum(right) / len(right) if right else None,
-            "known_tasks": int((votes.known != NO_LABEL).sum()),
-            "scored_tasks": len(right),
-            "by_class": self._by_class(unknown, truth),
+            "accuracy": accuracy,
+            "known_tasks": int((~unknown).sum()),
+            "scored_tasks": len(scored),
+            "by_class": by_class,
             "krippendorff_alpha": krippendorff_alpha(votes.task, votes.label),
             "models": self.models,
             "labels_by_source": dict(Counter(self.sources or ()).most_common()),
             "dropped": self.dropped,
             "warnings": self.warnings,
         }
-
-    def _by_class(self, unknown: Ints, truth: Mapping[int, Any]) -> ByClass:
-        *_, labels = self._fit
-        if not truth:
-            return expected_by_class(self.classes, labels[unknown], self.probabilities[unknown])
-        classes = list(dict.fromkeys([*self.classes, *truth.values()]))
-        number = {name: index for index, name in enumerate(classes)}
-        answers = np.array([number[answer] for answer in truth.values()])
-        return scored_by_class(classes, labels[[*truth]], answers)
 
     def _chances(self) -> dict[str, Floats]:
         """Six places, so that a row of a thousand classes still adds up."""
@@ -181,102 +169,65 @@ def aggregate(
     `truth` map tasks to labels. `missing` lists labels that mean no answer. `miss_cost` maps a
     class to the cost of missing it, and `skills` is the `workers` of an earlier job.
     Whatever is left out is counted in the result's `dropped`, and raised as a warning.
+
+    >>> result = aggregate(["a", "a", "a", "b"], ["ann", "bo", "cy", "ann"], [1, 1, 0, 0])
+    >>> dict(zip(result.tasks, result.labels))
+    {'a': 1, 'b': 0}
     """
-    estimator = as_estimator(estimator)
+    estimator, costs = as_estimator(estimator), checked_miss_cost(miss_cost)
     if isinstance(missing, str) or not isinstance(missing, Collection):
         missing = [missing]
-    columns = {
-        "task_column": task_column,
-        "worker_column": worker_column,
-        "label_column": label_column,
-    }
-    columns = {key: name for key, name in columns.items() if name is not None}
+    named = zip(Columns._fields, (task_column, worker_column, label_column), strict=True)
     reading = checked_options(reading)
-    classes = named_classes(classes, reading.encoding)
-    costs, earlier = (
-        checked_miss_cost(miss_cost),
-        None if skills is None else read_skills(skills, reading.encoding),
-    )
-    is_file = worker is None and label is None and isinstance(task, str | os.PathLike)
-    markers = [*missing, *reading.missing]
-    reading = replace(reading, **columns, missing=markers)
-    aids = Aids.of(model, features, known, reading)
-    if is_file:
-        job = job_from_file(str(task), reading, aids, [*classes], truth, prelabels)
-    else:
-        if worker is None and label is None:
-            names = {
-                r: columns.get(f"{r}_column", getattr(reading, f"{r}_column") or r) for r in _ROLES
-            }
-            task, worker, label = frame_columns(task, names)
-        coded = code_votes(task, worker, label, markers, classes, allow_empty=aids.label_tasks)
-        given = {"truth": truth, "prelabels": prelabels, "known": known}
-        job = job_in_memory(coded, reading, aids, [*classes], given)
-    if not job.votes.classes:
+    columns = {role: getattr(reading, f"{role}_column") if n is None else n for role, n in named}
+    flags = {f"{role}_column": name for role, name in columns.items()}
+    reading = replace(reading, **flags, missing=[*missing, *reading.missing])
+    votes: str | Columns = Columns(task, worker, label)
+    if worker is None and label is None:
+        headers = {role: role if name is None else name for role, name in columns.items()}
+        votes = str(task) if isinstance(task, str | os.PathLike) else frame_columns(task, headers)
+    beside = {"model": model, "features": features, "known": known, "prelabels": prelabels}
+    data = load(votes, reading, classes=classes, skills=skills, truth=truth, **beside)
+    table, warnings = data.table, data.warnings
+    if not table.classes:
         raise InputError("Features alone give no labels. Add votes, --model or --known.")
-    result = aggregate_job(job, estimator, costs, earlier)
-    alert(result.warnings)
-    return result
-
-
-def aggregate_job(
-    job: Job,
-    estimator: Estimator | str,
-    miss_cost: Mapping[str, float] | None = None,
-    skills: Skills | None = None,
-) -> Aggregation:
-    estimator, coded, notes = as_estimator(estimator), job.votes, job.warnings
-    classes = coded.classes
-    costs = miss_costs(miss_cost or {}, list(map(as_text, classes)))
-    table = _table(job, classes)
-    if skills:
-        gold, doubts = imagined_gold(skills, coded, classes)
-        table.question.add_history(gold)
-        notes = [*notes, *doubts]
-    raw = table.votes()
+    if gold := np.count_nonzero(table.given_labels(GOLD) != NO_LABEL):
+        warnings.append(
+            f"{votes}: its gold answers were taken as known labels, for {gold:,} of "
+            f"{len(data.file.tasks):,} tasks."
+        )
     if estimator.denoises_blocks:
-        support, denoised = denoised_support(estimator, raw)
-        table.question.support = table.question.support.remade(support)
-        if denoised < raw.n_tasks:
-            rest = f"{raw.n_tasks - denoised:,} of the {raw.n_tasks:,} tasks"
-            notes = [*notes, f"{rest} kept their raw votes, as denoising would not help there."]
-    result = final_labels(Beliefs(estimator, table), costs)
-    labels = result.label_index
-    spelt = {name: as_written(name) for name in classes}
-    truth = {
-        as_written(t): spelt.get(job.truth[t], job.truth[t]) for t in coded.tasks if t in job.truth
-    }
-    classes = [*map(as_written, classes)]
+        warnings += _denoise(table, estimator)
+    beliefs = Beliefs(estimator, table)
+    labels = final_labels(beliefs, miss_costs(costs, [*map(as_text, table.classes)]))
+    # A file's ids and labels are text, whatever the tables beside it have.
+    tasks, names = data.task_ids, data.class_ids
+    if isinstance(votes, str):
+        tasks, names = labels.tasks, labels.classes
+    alert(warnings)
     return Aggregation(
-        [*map(as_written, coded.tasks)],
-        [classes[index] for index in labels.tolist()],
-        result.confidence,
-        result.votes,
-        classes,
-        result.probabilities,
-        coded.dropped,
-        notes,
-        list(result.models),
-        result.sources,
-        result.confidence_checked_on,
-        _fit=([*map(as_written, coded.workers)], raw, result.estimate, labels),
-        _truth=truth,
+        tasks,
+        [names[index] for index in labels.label_index.tolist()],
+        labels.confidence,
+        labels.votes,
+        names,
+        labels.probabilities,
+        data.file.dropped,
+        warnings,
+        list(labels.models),
+        labels.sources,
+        labels.confidence_checked_on,
+        _data=data,
+        _beliefs=beliefs,
+        _labels=labels,
     )
 
 
-def _table(job: Job, classes: list[Any]) -> Table:
-    coded, given, table = job.votes, job.assistance, Table(classes)
-    if len(coded.tasks) * len(classes) > MAX_CELLS:
-        raise InputError(f"Tasks × classes may be at most {MAX_CELLS:,}. Split the votes.")
-    table.add_tasks(coded.tasks)
-    for worker in coded.workers:
-        table.worker(worker)
-    # One order for any order of rows, so that even the rounding of sums is the same.
-    order = np.argsort(coded.task.astype(np.int64) * len(coded.workers) + coded.worker, stable=True)
-    table.add(Answers.of(coded.task, coded.worker, coded.label)[order])
-    for answers in given.answers(table, job.prelabels):
-        table.add(answers)
-    if given.features:
-        tasks = [table.task_index[task] for task in given.features.tasks]
-        table.add_features(tasks, given.features.values)
-    return table
+def _denoise(table: Table, estimator: Estimator) -> list[str]:
+    """Bought votes come in no blocks, so they are regrouped into some. Returns warnings."""
+    support, denoised = denoised_support(estimator, table.votes())
+    table.question.support = table.question.support.remade(support)
+    if denoised == len(table.tasks):
+        return []
+    rest = f"{len(table.tasks) - denoised:,} of the {len(table.tasks):,} tasks"
+    return [f"{rest} kept their raw votes, as denoising would not help there."]

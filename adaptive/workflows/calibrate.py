@@ -1,16 +1,14 @@
 """From a pilot's votes to a scenario, checked against those votes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from adaptive.data.errors import InputError, alert
 from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
-from adaptive.io.job_files import read_vote_files
-from adaptive.io.options import checked_options
-from adaptive.io.tables.frames import Data, as_source, as_text, optional_source
-from adaptive.io.tasks.classes import named_classes
+from adaptive.io.loader import load
+from adaptive.io.tables.frames import Data, as_source
 from adaptive.scenario.scenario import Scenario
 from adaptive.workflows.pilot.check import FitCheck, check_fit, misfits
 from adaptive.workflows.pilot.fitting import RealJob, Value, fitted_values, scenario_of
@@ -21,6 +19,8 @@ from adaptive.workflows.trials import cores
 
 @dataclass(frozen=True, repr=False)
 class Calibration:
+    """The fitted `scenario`, and its `check`: simulated against replayed accuracy, by policy."""
+
     scenario: Scenario
     check: list[FitCheck]
     warnings: list[str]
@@ -67,9 +67,14 @@ def calibrate(
     """Fit a scenario to a pilot. `tasks`, `price` and `fee` describe the real job.
 
     Each `model`, and what the `features` predict, becomes a model pool that is already paid for.
+
+    >>> rows = [(task, w, "ab"[(task + (task == w)) % 2]) for task in range(12) for w in range(2)]
+    >>> pilot = dict(zip(("task", "worker", "label"), zip(*rows)))
+    >>> calibrate(pilot, tasks=5000, jobs=1).scenario.tasks.count
+    5000
     """
-    aids = {"truth": truth, "model": model, "features": features, "known": known}
-    pilot, warnings = read_pilot(votes, reading, classes=classes, **aids)
+    beside = {"truth": truth, "model": model, "features": features, "known": known}
+    pilot, warnings = read_pilot(votes, reading, classes=classes, **beside)
     values = fitted_values(pilot, RealJob(tasks, price, fee))
     scenario = scenario_of(pilot, values)
     check = check_fit(pilot, scenario, cores(jobs))
@@ -77,13 +82,9 @@ def calibrate(
     return Calibration(scenario, check, warnings + doubts, pilot, values, doubts)
 
 
-def read_pilot(
-    votes: Data, reading: ReadOptions | None, *, truth: Data, classes: Data, **aids: Data
-) -> tuple[Pilot, list[str]]:
-    source, truth = as_source(votes, "votes"), optional_source(truth, "truth")
-    reading = checked_options(reading)
-    names = [*map(as_text, named_classes(classes, reading.encoding))]
-    files = read_vote_files(source, reading, truth=truth, classes=names, **aids)
-    alert(files.warnings)  # before the slow part
-    read = replace(files.votes, classes=files.classes)
-    return Pilot(str(source), read, files.truth, files.assistance), files.warnings
+def read_pilot(votes: Data, reading: ReadOptions | None, **beside: Data) -> tuple[Pilot, list[str]]:
+    """The pilot, and the warnings about its files."""
+    source = as_source(votes, "votes")
+    data = load(source, reading, use_gold=False, **beside)
+    alert(data.warnings)  # before the slow part
+    return Pilot(str(source), data), data.warnings

@@ -19,6 +19,12 @@ from adaptive.theory.agreement import krippendorff_alpha
 
 @dataclass(frozen=True)
 class Inspection:
+    """What a vote file holds. `dropped` counts the records that are no votes, by reason.
+
+    >>> inspect({"task": ["a", "b"], "worker": ["ann", "bo"], "label": ["cat", ""]}).dropped
+    {'no_label': 1}
+    """
+
     layout: str
     votes: int
     tasks: int
@@ -33,6 +39,10 @@ def inspect(votes: Data, *, classes: Data = (), reading: ReadOptions | None = No
     """Read votes from a path or a DataFrame, and count what is there.
 
     `classes` are labels to take as written, though they look like a gap or like each other.
+
+    >>> found = inspect({"task": ["a", "a"], "worker": ["ann", "bo"], "label": ["cat", "dog"]})
+    >>> found.tasks, found.workers, found.label_counts
+    (1, 2, {'cat': 1, 'dog': 1})
     """
     classes = named_classes(classes, checked_options(reading).encoding)
     options = with_classes(checked_options(reading), classes)

@@ -1,38 +1,70 @@
-"""Which tasks of a live job should get the next votes."""
+"""Which tasks of a live job should get the next votes, worked out afresh from its export."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError, alert
+from adaptive.data.limits import MAX_VOTES
 from adaptive.data.prices import checked_price, expert_price_in_votes
-from adaptive.data.settings import plain
+from adaptive.data.schedule import round_size
+from adaptive.data.settings import build, plain
+from adaptive.data.table import Table
+from adaptive.data.terms import Pool, Terms
+from adaptive.data.votes import NO_LABEL
 from adaptive.engine.arguments import whole_number
-from adaptive.engine.labels import frame
+from adaptive.engine.labels import Labels, frame
 from adaptive.engine.planner import make_parts
 from adaptive.estimators.estimator import Estimator
-from adaptive.io import ReadOptions, natural_key, read_column, read_votes
-from adaptive.io.assistance import Aids, read_assistance
-from adaptive.io.job_files import left_out
-from adaptive.io.options import checked_options, with_classes
+from adaptive.io import ReadOptions, natural_key
+from adaptive.io.loader import Dataset, load
+from adaptive.io.options import checked_options
 from adaptive.io.round_file import Line, write_round
-from adaptive.io.skills import read_skills
-from adaptive.io.tables.frames import Data, as_source, as_text, optional_source
+from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written
-from adaptive.io.tasks.classes import Classes, named_classes
-from adaptive.io.tasks.task_list import TaskColumns, read_open_tasks
-from adaptive.io.tasks.task_values import ids_as_given
+from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.policies.policy import Policy
+from adaptive.policies.rivals.fixed import Fixed
 from adaptive.scenario.scenario import Scenario
+from adaptive.supplies.rounds import Purchase, RoundBuyer
+from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.miss_cost import checked_miss_cost
-from adaptive.workflows.rounds import Order, choose_round
-from adaptive.workflows.total import Total
+
+_EXPERT = "expert"
+
+
+class Order(NamedTuple):
+    """So many more `votes` for a task, from its `pool`."""
+
+    task: Any
+    votes: int
+    reason: str
+
+    @property
+    def pool(self) -> str:
+        return "crowd"
+
+
+class ExpertOrder(Order):
+    @property
+    def pool(self) -> str:
+        return _EXPERT
 
 
 @dataclass(frozen=True)
 class Round:
-    """Iterating gives an order for each task that gets votes: its id, how many, and why."""
+    """Iterating gives an order for each task that gets votes: its id, how many, and why.
+
+    >>> votes = {"task": ["a", "a"], "worker": ["ann", "bo"], "label": ["cat", "dog"]}
+    >>> [(task, count) for task, count, why in next_round(votes, 3, policy="fixed")]
+    [('a', 3)]
+    """
 
     orders: list[Order] = field(repr=False)
     warnings: list[str]
@@ -78,6 +110,41 @@ class Round:
         self.warnings.extend(notes)
 
 
+class Total(NamedTuple):
+    """The budget of the whole job, in ordinary votes."""
+
+    votes: int
+    spent: float
+
+    @property
+    def left(self) -> float:
+        return round(self.votes - self.spent, 6)
+
+    def scheduled(self, table: Table, wanted: Ints) -> int:
+        """A pilot's votes sit on few tasks, so the schedule alone could leave others with none."""
+        question = table.question
+        voted = question.counts.values > 0
+        tasks = np.union1d(wanted, np.flatnonzero(voted | (question.known.values != NO_LABEL)))
+        unlabelled = int((~voted & (question.guess.values == NO_LABEL))[wanted].sum())
+        return max(round_size(self.spent, len(tasks), bool(question.models)), unlabelled)
+
+    def allows(self, wanted: int | None) -> int:
+        return max(min(wanted or MAX_VOTES, math.floor(self.left)), 0)
+
+    def summary(self, cost: float) -> dict[str, Any]:
+        after = round(max(self.left - cost, 0), 6)
+        start = f"Of the total of {self.votes:,} votes, {self.spent:,.10g} are paid for"
+        if self.left < 0:
+            text = f"{start}: it is spent, and overrun by {-self.left:,.10g}."
+        elif self.left < 1:
+            text = f"{start}: it is spent."
+        elif after < 1:
+            text = f"{start}, and this round spends the rest."
+        else:
+            text = f"{start}, and {after:,.10g} will be left after this round."
+        return {"votes": self.votes, "spent": self.spent, "left_after_round": after, "text": text}
+
+
 def next_round(
     export: Data,
     votes: int | None = None,
@@ -106,6 +173,11 @@ def next_round(
     A vote costs `price`. With `expert_price`, in the same money, an expert may get part of the
     round's money.
     `accuracy` is what an audit will have to certify, and changes only the summary's `advice`.
+
+    >>> votes = {"task": ["a", "a"], "worker": ["ann", "bo"], "label": ["cat", "cat"]}
+    >>> chosen = next_round(votes, 2, tasks=["a", "b"], classes=["cat", "dog"], policy="fixed")
+    >>> [(order.task, order.votes) for order in chosen]
+    [('b', 2)]
     """
     if votes is None and total_votes is None:
         raise InputError("Give --votes for this round, --total-votes for the whole job, or both.")
@@ -116,85 +188,131 @@ def next_round(
     target = plain(accuracy)
     if target is not None and not (type(target) in (int, float) and 0 < target <= 1):
         raise InputError(f"--accuracy {target!r}: give a share up to 1, such as 0.95 for 95%.")
-    classes = named_classes(classes, checked_options(reading).encoding)
-    reading = with_classes(checked_options(reading), classes)
+    if count and count > MAX_VOTES:
+        raise InputError(f"--votes must be from 1 to {MAX_VOTES:,}, not {count:,}.")
     if isinstance(policy, str) and isinstance(estimator, str | None):
         parts = Scenario({"policy": policy, "estimator": estimator}, "next").make_parts()
     else:
         parts = make_parts(policy, estimator)
-    export, tasks = as_source(export, "export"), optional_source(tasks, "tasks")
-    prelabels = optional_source(prelabels, "prelabels")
-    so_far = read_votes(export, reading, allow_empty=True)
-    guesses, doubts = read_column(prelabels, "prelabel", reading) if prelabels else ({}, [])
-    listed, own = (
-        (None, TaskColumns())
-        if tasks is None
-        else read_open_tasks(tasks, reading, doubts, {*so_far.tasks, *so_far.unvoted})
-    )
-    if so_far.contents and len(own.names) <= 1 and own.cells.keys() <= so_far.contents.keys():
-        own = TaskColumns.of_export(so_far)  # which knows more than a bare list of ids
-    aids, names = Aids.of(model, features, known, reading), list(map(as_text, classes))
-    assisted = None
-    if aids.sources:
-        seen = {*so_far.classes, *so_far.gold.values()} or {*guesses.values()}
-        job = dict.fromkeys([*so_far.tasks, *so_far.unvoted, *(listed or ())])
-        voted = Classes(sorted(seen, key=natural_key), names, str(export))
-        assisted = read_assistance(aids, reading, [*job], voted)
-        doubts += assisted.warnings
-    paid = len(so_far.task) + so_far.paid_in_vain
-    to_expert = expert_votes * len(assisted.assistance.known) if assisted and expert_votes else 0
-    total = None if most is None else Total(most, paid + to_expert)
-    orders, open_tasks, notes, labels, advice = choose_round(
-        so_far,
-        count,
-        *parts,
-        total=total,
-        open_tasks=listed,
-        classes=names,
-        assisted=assisted,
-        price=price,
-        expert_votes=expert_votes,
-        accuracy=target,
-        prelabels=guesses,
-        miss_cost=checked_miss_cost(miss_cost),
-        skills=None if skills is None else read_skills(skills, reading.encoding),
-        max_votes_per_task=max_votes_per_task,
-        seed=seed,
-    )
-    warnings = so_far.warnings + [f"{export}: {note}" for note in left_out(so_far.dropped)]
-    alert(warnings := warnings + doubts + notes)
-    ids = ids_as_given([*aids.sources, export, tasks], reading)
-    for_crowd = [order for order in orders if order.pool == "crowd"]
-    referred = len(orders) - len(for_crowd)
-    cost = sum(order.votes for order in for_crowd) + referred * (expert_votes or 0)
+    beside = {"model": model, "features": features, "known": known, "prelabels": prelabels}
+    beside |= {"classes": classes, "skills": skills, "tasks": tasks}
+    data = load(export, reading, name="export", under_way=True, **beside)
+    table, warnings, wanted = data.table, data.warnings, _open_tasks(data)
+    total = None
+    if most is not None:
+        to_expert = (expert_votes or 0) * int((table.given_labels() != NO_LABEL).sum())
+        total = Total(most, len(data.file.task) + data.file.paid_in_vain + to_expert)
+        if count is None and len(wanted) and type(parts[0]) is not Fixed:  # which never waits
+            count = total.scheduled(table, wanted)
+        count = total.allows(count)
+
+    orders: list[Order] = []
+    labels, bought = None, Purchase([], [], {})
+    if count and len(wanted):
+        warnings += _at_least_two_classes(table)
+        experts = [Pool(name=_EXPERT, price=expert_votes, role="expert")] if expert_votes else []
+        rules = {
+            "pools": (Pool(), *experts),
+            "budget": count,
+            "max_votes_per_task": max_votes_per_task,
+            "miss_cost": checked_miss_cost(miss_cost),
+        }
+        buyer = RoundBuyer(table, build(Terms, rules, ""), parts, seed, wanted)
+        bought, labels = buyer.choose(count, expert_votes), buyer.engine.labels()
+        orders = _orders(bought, labels, buyer.order)
+        advice = advise(labels, bought.votes, bought.referred, target, price, expert_votes)
+    else:
+        why = "The job's total is spent" if len(wanted) else "Every open task has a known label"
+        warnings.append(f"{why}. Run aggregate.")
+        advice = nothing_to_buy(why, price, expert_votes)
+    cost = len(bought.votes) + len(bought.referred) * (expert_votes or 0)
+    if labels and count and cost + 1 <= count + 1e-6:
+        some = f"only {cost:,.10g} of the {count:,} votes until it sees their answers"
+        none = "no more votes. Run aggregate for the labels"
+        warnings.append(f"The policy wants {some if cost else none}.")
+    alert(warnings)
     summary = {
         "policy": policy if isinstance(policy, str) else type(policy).__name__,
-        "votes": sum(order.votes for order in for_crowd),
-        "tasks": len(for_crowd),
-        **({} if expert_votes is None else {"expert_tasks": referred}),
-        "open_tasks": open_tasks,
-        "votes_so_far": len(so_far.task),
+        "votes": len(bought.votes),
+        "tasks": len(set(bought.votes)),
+        **({} if expert_votes is None else {"expert_tasks": len(bought.referred)}),
+        "open_tasks": len(wanted),
+        "votes_so_far": len(data.file.task),
         **({"total": total.summary(cost)} if total else {}),
         "models": list(labels.models) if labels else [],
         "confidence_checked_on": labels.confidence_checked_on if labels else 0,
         "advice": advice,
         "warnings": warnings,
     }
+    return _in_own_ids(data, orders, labels, summary, checked_options(reading))
 
-    def own_id(task: str) -> Any:
-        return ids.get(task, as_written(task))
 
-    sources = None
-    if aids.sources and labels and labels.sources:
-        sources = {own_id(t): by for t, by in zip(labels.tasks, labels.sources, strict=True)}
-    had = so_far.workers_of([order.task for order in orders])
+def _open_tasks(data: Dataset) -> Ints:
+    """Those that were listed, or else all, unless their label is known."""
+    table = data.table
+    listed = np.arange(len(table.tasks)) if data.listed is None else np.sort(data.listed)
+    wanted: Ints = listed[table.question.known.values[listed] == NO_LABEL]
+    if not len(wanted) and (table.given_labels()[listed] == NO_LABEL).all():
+        raise InputError("No task is open. List the tasks that need labels with --tasks FILE.")
+    return wanted
+
+
+def _at_least_two_classes(table: Table) -> list[str]:
+    """With one class every label would be certain, and no task would get another vote."""
+    warning = "Fewer than two labels are known, so two were assumed. Name each one with --class."
+    warnings = [warning] * (len(table.classes) == 1)
+    while len(table.classes) < 2:
+        table.question.add_class("".join(table.classes) + "?")
+    return warnings
+
+
+def _orders(bought: Purchase, labels: Labels, number: Ints) -> list[Order]:
+    """In the table's order, each with the table's `number` of its task."""
+    orders, votes, referred = list[Order](), Counter(bought.votes), set(bought.referred)
+    for task in sorted({*votes, *referred}, key=number.item):
+        why = bought.reasons.get(task, "below the policy's number of votes")
+        reason = f"{why}; {_standing(labels, task)}"
+        if task in votes:
+            orders.append(Order(number.item(task), votes[task], reason))
+        if task in referred:
+            orders.append(ExpertOrder(number.item(task), 1, reason))
+    return orders
+
+
+def _standing(labels: Labels, task: int) -> str:
+    votes, source = labels.votes.item(task), labels.sources[task] if labels.sources else None
+    label = f"{labels.classes[labels.label_index[task]]!r} at {labels.confidence[task]:.0%}"
+    if votes:
+        return f"now {label} after {votes:,} vote{'s' * (votes > 1)}"
+    if source in (None, "none", "crowd"):
+        return "no votes yet"
+    return f"no votes yet, and {label} from {source}"
+
+
+def _in_own_ids(
+    data: Dataset,
+    orders: list[Order],
+    labels: Labels | None,
+    summary: dict[str, Any],
+    reading: ReadOptions,
+) -> Round:
+    table, ids = data.table, data.task_ids
+    texts = [as_text(task).strip() for task in table.tasks]  # by which the files know them
+    sources, standing = None, {}
+    if labels:
+        numbers = [table.task_index[task] for task in labels.tasks]
+        # A label with no vote behind it may be a mere guess.
+        rows = zip(numbers, labels.labels, labels.votes.tolist(), strict=True)
+        standing = {texts[task]: label for task, label, votes in rows if votes}
+        if labels.sources:
+            sources = {ids[task]: by for task, by in zip(numbers, labels.sources, strict=True)}
+    known = enumerate(table.question.known.values.tolist())
+    standing |= {texts[task]: table.classes[label] for task, label in known if label != NO_LABEL}
+    had = data.file.workers_of([texts[order.task] for order in orders])
     exclude = {
-        own_id(task): [*map(as_written, sorted(who, key=natural_key))] for task, who in had.items()
+        ids[order.task]: [*map(as_written, sorted(had[texts[order.task]], key=natural_key))]
+        for order in orders
     }
-    orders = [order._replace(task=own_id(order.task)) for order in orders]
-    # A label with no vote behind it may be a mere guess.
-    standing = {task: label for task, label, _, held in labels or () if held}
-    standing |= so_far.gold | dict(assisted.assistance.known if assisted else {})
-    possible = [*names, *so_far.classes, *guesses.values(), *(assisted.classes if assisted else ())]
-    own = own.for_workers(standing, {*possible}, reading)
-    return Round(orders, warnings, summary, sources, exclude, own)
+    orders = [order._replace(task=ids[order.task]) for order in orders]
+    shown = data.columns.for_workers(standing, {*table.classes}, reading)
+    return Round(orders, data.warnings, summary, sources, exclude, shown)

@@ -7,9 +7,9 @@ from adaptive.data.errors import AdaptiveCrowdError
 from adaptive.engine.arguments import whole_number
 from adaptive.experiments.processes import WorkerError, in_parallel
 from adaptive.experiments.run import simulate
+from adaptive.io.loader import Dataset
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
-from adaptive.supplies.replay import Recording
 from adaptive.theory.by_class import ByClass
 
 _MOST_USEFUL_JOBS = 10
@@ -37,7 +37,7 @@ def cores(jobs: int | None) -> int:
 
 
 def run_trials(
-    scenarios: Iterable[Scenario], jobs: int, recording: Recording | None = None
+    scenarios: Iterable[Scenario], jobs: int, recording: Dataset | None = None
 ) -> list[Trial]:
     """Scenarios that are replays take their votes from `recording`."""
     return in_workers(_trial, [(scenario, recording) for scenario in scenarios], jobs)
@@ -53,7 +53,7 @@ def in_workers(
         raise AdaptiveCrowdError(f"A worker process {error}. Try --jobs 1.") from None
 
 
-def _trial(scenario: Scenario, recording: Recording | None) -> Trial:
+def _trial(scenario: Scenario, recording: Dataset | None) -> Trial:
     outcome = simulate(scenario, inputs=Inputs(recording))
     summary, answers = outcome.summary, outcome._answers_by_pool
     beyond_reach = summary.get("majority_wrong_share")

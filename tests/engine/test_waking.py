@@ -1,7 +1,7 @@
 import pytest
 
 from adaptive import Campaign, PluginError, Policy, Terms, load_scenario, run
-from adaptive.supplies.asking import ask_anyone
+from adaptive.supplies.rounds import ask_anyone
 
 DAY = 86_400.0
 

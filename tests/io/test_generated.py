@@ -15,7 +15,7 @@ from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
 from adaptive.io.options import with_classes
 from adaptive.io.tables.spelling import escaped
-from adaptive.scenario.features import feature_rows
+from adaptive.scenario.inputs import feature_rows
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from tests.support import triples_in_order
 

@@ -4,7 +4,7 @@ import pytest
 
 from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_column, read_tasks
-from adaptive.scenario.features import feature_rows
+from adaptive.scenario.inputs import feature_rows
 from adaptive.supplies.marketplace.concepts import LearningSettings
 
 

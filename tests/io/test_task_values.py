@@ -3,7 +3,8 @@
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, match_labels, read_column, read_votes
+from adaptive.io import ReadOptions, read_column
+from adaptive.io.loader import load
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def votes(write):
-    return read_votes(write("task,worker,label\n007,a,1\n7,a,cat\n8,a,0\n"))
+    return write("task,worker,label\n007,a,1\n7,a,cat\n8,a,0\n")
 
 
 @pytest.mark.parametrize(
@@ -59,26 +60,32 @@ def test_bad_truth_tables(write, text, message):
         read_column(write(text), "truth")
 
 
+def truth_of(values, votes):
+    data = load(votes, truth=values)
+    rows = zip(data.table.tasks, data.truth.tolist(), strict=True)
+    return {task: data.table.classes[n] for task, n in rows if n >= 0}, data.warnings
+
+
 def test_a_full_match_is_quiet(votes):
     values = {"007": "0", "7": "cat", "8": "1"}
-    assert match_labels(values, votes, "t.csv") == (values, [])
+    assert truth_of(values, votes) == (values, [])
 
 
 def test_partial_matches_warn(votes):
-    matched, warnings = match_labels({"7": "cat", "9": "cat"}, votes, "t.csv")
+    matched, warnings = truth_of({"7": "cat", "9": "cat"}, votes)
     assert matched == {"7": "cat"}
     assert warnings == [
-        "t.csv: 1 of its 2 tasks have no votes and were ignored: '9'.",
-        "t.csv: covers 1 of the 3 tasks with votes.",
+        "truth: 1 of its 2 tasks are no part of the job and were ignored: '9'.",
+        "truth: covers 1 of the 3 tasks with votes.",
     ]
 
 
 def test_labels_take_the_votes_spelling(votes):
-    matched, warnings = match_labels({"007": "1.0", "7": "Cat", "8": "0"}, votes, "t.csv")
+    matched, warnings = truth_of({"007": "1.0", "7": "Cat", "8": "0"}, votes)
     assert matched == {"007": "1", "7": "cat", "8": "0"}
     assert warnings == [
-        "t.csv: the label '1.0' was read as '1'.",
-        "t.csv: the label 'Cat' was read as 'cat'.",
+        "truth: the label '1.0' was read as '1'.",
+        "truth: the label 'Cat' was read as 'cat'.",
     ]
 
 
@@ -87,5 +94,5 @@ def test_labels_take_the_votes_spelling(votes):
     [({"07": "1"}, "no task id matches"), ({"7": "yes"}, "the label 'yes' is not one of")],
 )
 def test_no_match_is_an_error(votes, values, message):
-    with pytest.raises(InputError, match=f"t.csv: {message}"):
-        match_labels(values, votes, "t.csv")
+    with pytest.raises(InputError, match=f"truth: {message}"):
+        truth_of(values, votes)

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from adaptive import InputError
-from adaptive.data.assistance import Assistance, TaskRows
 from adaptive.data.terms import Pool, Terms
 from adaptive.engine.campaign import Campaign
-from adaptive.engine.inputs import give
 from adaptive.policies import POLICIES
 from tests.support import events_of, named, summary_of
 
@@ -103,7 +101,7 @@ def test_interleave_on_a_small_budget_beats_the_model_alone(changes):
 def test_a_given_model_orders_the_work_and_known_tasks_are_skipped(policy):
     campaign = Campaign(["a", "b"], Terms(budget=100), policy=policy)
     campaign.add_tasks(tasks := ["sure", "known", "doubted"])
-    rows = np.array([[0.9, 0.1], [0.5, 0.5], [0.4, 0.6]], np.float32)
-    give(campaign.engine, Assistance({"m": TaskRows(tasks, rows)}, known={"known": "b"}))
+    model = {"task": tasks, "p_a": [0.9, 0.5, 0.4], "p_b": [0.1, 0.5, 0.6]}
+    campaign.add_inputs(model=model, known={"known": "b"})
     assert [task for task, _ in campaign.ask("w", 10)] == ["doubted", "sure"]
     assert campaign.labels().labels == ["a", "b", "b"]

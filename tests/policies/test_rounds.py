@@ -9,7 +9,7 @@ import pytest
 from adaptive import Campaign
 from adaptive.data.terms import Terms
 from adaptive.policies.repeats import share_round
-from adaptive.supplies.asking import ask_anyone
+from adaptive.supplies.rounds import ask_anyone
 from adaptive.theory.value_of_votes import error_after
 
 TASKS = [f"t{number}" for number in range(200)]

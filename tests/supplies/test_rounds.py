@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from adaptive.io.loader import load
+from adaptive.io.votes.in_memory import Columns
 from adaptive.supplies.marketplace.market import Marketplace
-from adaptive.supplies.replay import Recording
-from adaptive.supplies.rounds import Bought, RecordedSupply, SimulatedSupply, buy_in_rounds
+from adaptive.supplies.replay import Replay
+from adaptive.supplies.rounds import Bought, SimulatedSupply, buy_in_rounds
 from adaptive.workflows.planning.model import ScaleModel
 from tests.support import scenario, summary_of
 
@@ -15,7 +17,7 @@ def market_of(job):
 
 
 def in_rounds(job, supply, totals):
-    terms = job.terms(len(supply.tasks))
+    terms = job.terms(len(supply.truth))
     return buy_in_rounds(supply, terms, job.make_parts, [*totals, 0], 0, Bought())
 
 
@@ -45,8 +47,8 @@ def test_a_recording_gives_each_of_its_votes_once_at_most():
     rows = np.array(
         [(task, w, (task + (w == 2)) % 2) for task in range(8) for w in range(task % 4)]
     )
-    tasks, truth = [*"abcdefgh"], dict(zip("abcdefgh", "xyxyxyxy", strict=True))
-    supply = RecordedSupply(Recording(tasks, [*"uvw"], [*"xy"], *rows.T, truth), 0)
+    truth = {task: task % 2 for task in range(8)}
+    supply = Replay(load(Columns(*rows.T), tasks=range(8), truth=truth, under_way=True), 0)
     stages, bought = in_rounds(scenario("mixed-difficulty", {"policy": "fixed"}), supply, [8, 40])
     assert sorted(bought.votes.tolist()) == rows.tolist()
     assert stages[-1].right.all()

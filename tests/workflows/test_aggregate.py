@@ -109,7 +109,7 @@ def test_block_estimators_denoise():
         (([1], ["a"], [[0]]), {}, "Each label must be one number or text"),
         ((range(300), range(300), range(300)), {}, "300 different values"),
         ((pd.DataFrame({"tasks": [1]}),), {}, "Did you mean 'tasks'.*task_column="),
-        (([1], ["a"], [0]), {"known": {"1": 0}}, "no task matches"),
+        (([1], ["a"], [0]), {"known": {"one": 0}}, "no task id matches"),
         (([1], ["a"], [0]), {"known": {1: "00"}}, "'00' and the class '0' differ"),
         (([1], ["a"], [0]), {"prelabels": [0]}, "must map tasks to labels"),
     ],

@@ -11,8 +11,7 @@ from typer.testing import CliRunner
 import adaptive
 from adaptive import Campaign, InputError, Terms
 from adaptive.cli.commands import app
-from adaptive.io import ReadOptions
-from adaptive.io.job_files import read_vote_files
+from adaptive.io.loader import load
 from adaptive.reporting.logs.story import tell_story
 
 pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
@@ -36,7 +35,7 @@ def write(tmp_path, monkeypatch):
 
 
 def read(**given):
-    return read_vote_files("votes.csv", ReadOptions(), **given)
+    return load("votes.csv", **given)
 
 
 def command(line):
@@ -55,10 +54,10 @@ def command(line):
     ],
 )
 def test_every_form_of_a_model_gives_the_same_probabilities(write, text):
-    files = read(model=write("gpt.csv", text))
-    tasks, values = files.assistance.models["gpt"]
-    assert (files.tasks, tasks) == (["a", "b", "c"], ["a", "c"])
-    assert values == pytest.approx(np.array([[0.75, 0.25], [0.1, 0.9]]))
+    table = read(model=write("gpt.csv", text)).table
+    assert table.tasks == ["a", "b", "c"]
+    expected = np.array([[0.75, 0.25], [np.nan, np.nan], [0.1, 0.9]])
+    assert table.votes().models["gpt"] == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -94,18 +93,18 @@ def test_a_bad_file_is_named_with_its_fault(write, keyword, text, message):
 
 def test_columns_may_add_a_class_unless_the_classes_are_given(write):
     model = write("m.csv", "task,p_owl,p_cat,p_dog\na,.5,.3,.2\n")
-    files = read(model=[{"b": "owl"}, model], known={"a": "owl"})
-    assert files.classes == ["cat", "dog", "owl"]
-    assert files.assistance.models["m"].values[0] == pytest.approx([0.3, 0.2, 0.5])
+    table = read(model=[{"b": "owl"}, model], known={"a": "owl"}).table
+    assert table.classes == ["cat", "dog", "owl"]
+    assert table.votes().models["m"][0] == pytest.approx([0.3, 0.2, 0.5])
     with pytest.raises(InputError, match="'p_owl' names none"):
         read(model=model, classes=PETS)
 
 
 def test_models_get_distinct_names_that_no_other_source_has(write):
     paths = [write(name, "task,label\na,cat\n") for name in ("x/m.csv", "y/m.csv", "features.csv")]
-    assert [*read(model=paths).assistance.models] == ["m", "m-2", "features-model"]
+    assert [*read(model=paths).table.question.models] == ["m", "m-2", "features-model"]
     named = {"big": paths[0], "small": {"a": "dog"}}
-    assert [*read(model=named).assistance.models] == ["big", "small"]
+    assert [*read(model=named).table.question.models] == ["big", "small"]
 
 
 def test_features_come_from_a_file_a_frame_or_a_mapping(write):
@@ -118,8 +117,9 @@ def test_features_come_from_a_file_a_frame_or_a_mapping(write):
         frame.to_dict("list"),
         {"b": np.array([1.5, 3]), "c": [-2, 4]},
     ):
-        tasks, values = read(features=given).assistance.features
-        assert (tasks, values.tolist(), values.dtype) == (["b", "c"], [[1.5, 3], [-2, 4]], "f4")
+        none, *values = rows = read(features=given).table.features.values
+        assert np.isnan(none).all()
+        assert (np.array(values).tolist(), rows.dtype) == ([[1.5, 3], [-2, 4]], "f4")
 
 
 def test_prelabels_say_that_they_leave_a_confidence_unused(write):

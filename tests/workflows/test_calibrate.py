@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
-from adaptive.io import ReadOptions, read_votes
+from adaptive.io.loader import load
 from adaptive.scenario.sources import load_scenario
 from adaptive.supplies.marketplace.crowds.fitted import Fitted
 from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of
@@ -102,7 +102,7 @@ def test_a_scenario_is_written_with_an_origin_for_every_value(tmp_path):
 
 
 def test_without_truth_it_says_what_it_cannot_know(tmp_path):
-    pilot = Pilot("pilot", read_votes(write_pilot(tmp_path, 1500, 5)[0], ReadOptions()))
+    pilot = Pilot("pilot", load(write_pilot(tmp_path, 1500, 5)[0]))
     assert ["whole crowd shares" in doubt for doubt in pilot.doubts()] == [True]
     skill = pilot.skill()
     # The fit allows for shared errors, which real crowds make and this one does not.
@@ -110,7 +110,7 @@ def test_without_truth_it_says_what_it_cannot_know(tmp_path):
 
 
 def test_the_crowd_grows_with_the_job(tmp_path):
-    pilot = Pilot("pilot", read_votes(write_pilot(tmp_path)[0], ReadOptions()))
+    pilot = Pilot("pilot", load(write_pilot(tmp_path)[0]))
     scenario = scenario_of(pilot, fitted_values(pilot, RealJob(600)))
     assert (scenario.tasks.count, scenario.pools[0].size) == (600, 120)
 

@@ -4,12 +4,13 @@ import csv
 import json
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from adaptive import aggregate, audit, inspect, next_round
 from adaptive.io import read_column, read_tasks, read_votes
-from adaptive.scenario.recordings import read_recording
+from adaptive.scenario.inputs import read_recording
 from adaptive.scenario.tables import ReplaySettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -107,9 +108,11 @@ def test_an_audit(tmp_path):
 
 def test_a_replay(votes, tmp_path):
     other = other_spelling(tmp_path / "other.csv")
-    recording, _ = read_recording(ReplaySettings(votes=votes, truth=other, models=(other,)))
-    assert (recording.truth, set(recording.workers)) == (LABELS, set(WORKERS))
-    assert set(recording.assistance.models["other"].tasks) == set(recording.tasks) == set(TASKS)
+    recording = read_recording(ReplaySettings(votes=votes, truth=other, models=(other,)))
+    table = recording.table
+    assert dict(zip(table.tasks, np.take(table.classes, recording.truth), strict=True)) == LABELS
+    assert set(table.source_index) == set(WORKERS)
+    assert table.question.guess.values.tolist() == recording.truth.tolist()
 
 
 def test_features_of_a_task_named_task(votes):

@@ -3,22 +3,22 @@ import pandas as pd
 import pytest
 
 import adaptive
-from adaptive.io.skills import read_skills
-from adaptive.io.votes.in_memory import code_votes
-from adaptive.workflows.skills import MOST_ANSWERS, imagined_gold
+from adaptive.io.loader import load
+from adaptive.io.skills import MOST_ANSWERS, read_skills
+from adaptive.io.votes.in_memory import Columns
 from tests.support import cli, cli_json, write_votes
 
 # Two workers who never agree: the votes alone cannot say who is right.
 DISPUTE = [(t, w, "ab"[(t + n) % 2]) for t in range(10) for n, w in enumerate(["ann", "bo"])]
 
 
-def imagined(skills, rows, classes):
-    return imagined_gold(read_skills(skills), code_votes(*zip(*rows, strict=True), []), classes)[0]
+def imagined(skills, rows):
+    return load(Columns(*zip(*rows, strict=True)), skills=skills).table.question.history
 
 
 def test_earlier_votes_count_up_to_a_cap():
     table = {"worker": [1, 2, 3, 9], "skill": [0.8, 0.5, 0.9, 0.9], "votes": [9000, 4, 0, 50]}
-    worker, truth, _ = imagined(table, [(0, w, "abca"[w]) for w in range(4)], "abc").T
+    worker, truth, _ = imagined(table, [(0, w, "abca"[w]) for w in range(4)]).T
     assert np.bincount(worker, minlength=4).tolist() == [0, MOST_ANSWERS, 4, 0]
     assert np.ptp(np.bincount(truth)) <= 1
 
@@ -26,13 +26,13 @@ def test_earlier_votes_count_up_to_a_cap():
 @pytest.mark.parametrize("skill", [0, 0.1, 0.25, 0.6, 1])
 def test_the_imagined_answers_have_the_skill_whichever_way_workers_lean(skill):
     rows = [(task, worker, "aaabcd"[task]) for task in range(6) for worker in range(200)]
-    _, truth, answer = imagined(dict.fromkeys(range(200), skill), rows, "dcba").T
+    _, truth, answer = imagined(dict.fromkeys(range(200), skill), rows).T
     assert np.mean(truth == answer) == pytest.approx(skill, abs=0.015)
 
 
 def test_a_worker_who_gives_one_answer_is_not_imagined_to_toss_a_coin():
     rows = [(task, w, label) for task in range(200) for w, label in (("ann", "a"), ("bo", "b"))]
-    assert np.mean(imagined({"ann": 0.5}, rows, ["b", "a"])[:, 2] == 1) > 0.9
+    assert np.mean(imagined({"ann": 0.5}, rows)[:, 2] == 0) > 0.9
 
 
 @pytest.mark.parametrize("estimator", ["auto", "dawid-skene", "one-coin"])
@@ -83,7 +83,7 @@ def test_next_buys_votes_where_the_poor_worker_stands_alone(tmp_path, good, poor
 def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path):
     path = tmp_path / "workers.csv"
     path.write_text("May's workers\n\nSkill;Worker ID;Votes\n0,875;ann;1.250\n\n;bo;3\n1,000;cy;\n")
-    assert read_skills(path).workers == {"ann": (0.875, 1250), "cy": (1.0, None)}
+    assert read_skills(path)[1] == {"ann": (0.875, 1250), "cy": (1.0, None)}
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,18 @@
 """A job's classes, as its models and known labels add to those that were voted for."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any
+from itertools import count
+from typing import Any, Literal
+
+import numpy as np
 
 from adaptive.data import limits
+from adaptive.data.answers import spread_evenly
+from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.frames import Data
@@ -16,10 +22,22 @@ from adaptive.io.tables.lookalikes import (
     class_meant,
     difference,
     resemblance,
+    respellings,
 )
-from adaptive.io.tables.spelling import composed, listed, loose, natural_key, shown, whole
+from adaptive.io.tables.spelling import composed, folded, listed, loose, natural_key, shown, whole
 from adaptive.io.tables.table_file import TableFile
+from adaptive.io.tasks.model_answers import ModelAnswers
 
+Giver = Literal["model", "expert"] | None
+
+_UNUSED = 0.1  # of the voted classes may be missing from labels that bring a new one
+_CLOSE = 0.75  # difflib's likeness of `cats` and `cat` is 0.86, and of `bat` and `cat` 0.67
+_REMARK = re.compile(
+    r"\b(un(sure|known|clear|certain|decided|readable|label+ed|determined)|ambiguous|maybe|other"
+    r"|none|neither|both|not|can.?t|cannot|don.?t|dunno|idk|tbd|todo|skip(ped)?|abstain|refus\w+"
+    r"|error|invalid|sorry|ok(ay)?|(in)?correct|wrong|(dis)?agree|same|check|review|duplicate)\b"
+    r"|[?!,;|\n]"
+)
 _HEADERS = Role(
     "class",
     (("class", "classes", "class_name"), ("label", "labels", "category", "categories"), ("name",)),
@@ -77,22 +95,71 @@ class Classes:
     def __init__(
         self, voted: Sequence[str], declared: Sequence[str] = (), place: str = "votes"
     ) -> None:
-        if declared and (strange := [label for label in voted if label not in declared]):
+        if declared and (strange := sorted(set(voted).difference(declared), key=natural_key)):
             raise InputError(
                 f"{place}: the label {shown(strange[0])} is not among those given with --class "
                 "(replay.classes in a replay). Add it, or name it with --missing."
             )
-        self.names = [*voted, *sorted(set(declared) - set(voted), key=natural_key)]
-        self._declared = bool(declared)
+        self.names: list[str] = []
+        self.index: dict[str, int] = {}
+        self._declared, self._voted = bool(declared), set(voted)
+        self._columns: dict[ModelAnswers, dict[str, int]] = {}  # the class of each of its names
+        self.add([*voted, *sorted(set(declared) - set(voted), key=natural_key)], place)
 
-    def of_columns(self, headed: Sequence[str], place: str) -> dict[str, int]:
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def add(self, new: Sequence[str], place: str) -> None:
+        self.index.update(zip(new, count(len(self.names))))
+        self.names += new
+        if len(self.names) > limits.MAX_CLASSES:
+            raise InputError(
+                f"{place}: its labels, such as {listed(self.names[-3:])}, make more than "
+                f"{limits.MAX_CLASSES:,} classes. That looks like free text."
+            )
+
+    def learn(self, models: Collection[ModelAnswers], warnings: list[str]) -> None:
+        """Take in the classes that the models name: first in their columns, then as labels."""
+        headed = [model for model in models if model.labels is None]
+        for model in sorted(headed, key=lambda model: len(model.names)):
+            self._columns[model] = self._of_columns(model.names, model.place)
+        is_first = not self.names
+        for model in models:
+            if model.labels is not None:
+                found = self._of_labels(model.labels, model.place, warnings, "model", is_first)
+                self._columns[model] = {label: self.index[name] for label, name in found.items()}
+        for model in headed:
+            given = set(self._columns[model].values())
+            if lacking := [name for at, name in enumerate(self.names) if at not in given]:
+                note = f"has no column for {listed(lacking)}, so gives it 0"
+                warnings.append(f"{model.place}: {note}.")
+
+    def probabilities(self, model: ModelAnswers) -> Floats:
+        """Its tasks × all the classes, for a model that `learn` has seen."""
+        column = self._columns[model]
+        if model.labels is not None:
+            labels = np.array([column[label] for label in model.labels])
+            return spread_evenly(labels, len(self), model.values)
+        rows = np.zeros((len(model.tasks), len(self)), np.float32)
+        rows[:, [column[name] for name in model.names]] = model.values
+        return rows
+
+    def spell(
+        self, labels: Mapping[str, str], place: str, warnings: list[str], giver: Giver
+    ) -> dict[str, str]:
+        """Each task's label as its class is spelt. Only a `giver` may bring a new class."""
+        found = self._of_labels(labels.values(), place, warnings, giver, not self.names)
+        warnings += respellings(found, place)
+        return {task: found[label] for task, label in labels.items()}
+
+    def _of_columns(self, headed: Sequence[str], place: str) -> dict[str, int]:
         """Columns may bring new classes if they cover the old ones, as a misspelling would not."""
         found = {name: self._headed(name) for name in headed}
-        taken = [self.names[at] for at in found.values() if at is not None]
+        taken = [at for at in found.values() if at is not None]
         if len(found) < len(headed) or len(set(taken)) < len(taken):
             raise InputError(f"{place}: two of its p_ columns name one class. Remove one.")
         new = [name for name, at in found.items() if at is None]
-        lacking = [name for name in self.names if name not in taken]
+        lacking = [self.names[at] for at in sorted(set(range(len(self))).difference(taken))]
         if new and (lacking or self._declared):
             cause = f", and {listed(lacking)} has no column" if lacking else ""
             raise InputError(
@@ -100,25 +167,45 @@ class Classes:
                 f"{listed(self.names, 10)}{cause}. Head each column p_ and then the class as the "
                 f"votes spell it, or {NAME_CLASSES}."
             )
-        self._add(new, place)
-        return {name: self.names.index(name) if at is None else at for name, at in found.items()}
+        self.add(new, place)
+        return {name: self.index[name] if at is None else at for name, at in found.items()}
 
-    def of_labels(self, labels: Iterable[str], place: str, *, may_add: bool) -> dict[str, int]:
-        """One odd label cannot be told from a misspelling, so it adds no class unless told to."""
-        found, counts = {}, Counter(labels)
-        for label in sorted(counts, key=lambda text: (-counts[text], natural_key(text))):
-            if (name := class_meant(label, self.names)) is None:
-                twin = next((n for n in self.names if resemblance(n) == resemblance(label)), None)
-                if twin or self._declared or not may_add or label.casefold() in MARKERS:
-                    raise InputError(f"{place}: {self._outside(label, twin)}")
-                self._add([name := label], place)
-            found[label] = self.names.index(name)
-        return found
+    def _of_labels(
+        self, labels: Iterable[str], place: str, warnings: list[str], giver: Giver, is_first: bool
+    ) -> dict[str, str]:
+        """The class of each label. The first table of a job with no votes names the classes.
 
-    def spelt(self, labels: Iterable[str], place: str) -> dict[str, str]:
-        """The class that each label is. Any other label is refused."""
-        found = self.of_labels(labels, place, may_add=False)
-        return {label: self.names[at] for label, at in found.items()}
+        A later one may add to them if it gives the voted classes too, or a new word might be its
+        own name for one of those. An expert's word on a single task may be any remark.
+        """
+        counts, before = Counter(labels), len(self)
+        found = {label: self._meant(label) for label in counts}
+        lacking = self._voted.difference(found.values())
+        may_add = giver and not self._declared and len(lacking) <= _UNUSED * len(self._voted)
+        strange = [label for label, name in found.items() if name is None]
+        alike = {resemblance(name): name for name in self.names} if strange else {}
+        for label in sorted(strange, key=lambda text: (-counts[text], natural_key(text))):
+            twin = alike.get(resemblance(label))
+            if twin and (name := self._meant(label)):
+                found[label] = name
+                continue
+            is_class = is_first or (
+                (giver == "model" or counts[label] > 1) and not _may_be_a_slip(label, self.names)
+            )
+            if twin or not may_add or not is_class or label.casefold() in MARKERS:
+                raise InputError(f"{place}: {self._outside(label, twin)}")
+            self.add([label], place)
+            found[label] = alike[resemblance(label)] = label
+        if (new := self.names[before:]) and not is_first:
+            warnings.append(
+                f"{place}: nobody voted for {listed(new)}, which was taken as a class all the "
+                "same. If it means no answer, name it with --missing."
+            )
+        return {label: name or label for label, name in found.items()}
+
+    def _meant(self, label: str) -> str | None:
+        at = self.index.get(label)
+        return class_meant(label, self.names) if at is None else self.names[at]
 
     def _outside(self, label: str, twin: str | None) -> str:
         if twin:
@@ -135,19 +222,26 @@ class Classes:
 
     def _headed(self, label: str) -> int | None:
         """As in any header, case and spacing do not count where that leaves no doubt."""
-        for key in (str, whole, loose, _words):
+        if label in self.index:
+            return self.index[label]
+        for key in (whole, loose, _words):
             same = [at for at, name in enumerate(self.names) if key(name) == key(label)]
             if len(same) == 1:
                 return same[0]
         return None
 
-    def _add(self, new: Sequence[str], place: str) -> None:
-        self.names += new
-        if len(self.names) > limits.MAX_CLASSES:
-            raise InputError(
-                f"{place}: its labels, such as {listed(self.names[-3:])}, make more than "
-                f"{limits.MAX_CLASSES} classes. That looks like free text."
-            )
+
+def _may_be_a_slip(label: str, classes: Sequence[str]) -> bool:
+    """Whether a new label may be a remark or a misspelling. Other digits make another class."""
+    text, names = folded(label), [*map(folded, classes)]
+    words, digits = re.findall(r"[^\W_]+", text), re.findall(r"\d+", text)
+    longest = max((len(name.split()) for name in names), default=0)
+    if _REMARK.search(text.replace("_", " ")) or not words or len(text.split()) > longest + 1:
+        return True
+    rivals = [name for name in names if re.findall(r"\d+", name) == digits]
+    return bool(get_close_matches(text, rivals, 1, _CLOSE)) or any(
+        name in words or name.startswith(text) or sorted(name) == sorted(text) for name in rivals
+    )
 
 
 def _words(name: str) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.arrays import Floats
-from adaptive.data.assistance import TaskRows
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_DIMENSIONS
 from adaptive.io.options import ReadOptions
@@ -17,7 +16,7 @@ from adaptive.io.tables.numbers import Matrix, number, read_matrix
 from adaptive.io.tables.spelling import is_total, shown
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.task_values import one_row_each, task_role
+from adaptive.io.tasks.task_values import ByTask, one_row_each, task_role
 
 _INDEX = "Unnamed: 0"  # what pandas calls the row numbers that it wrote itself
 _NO_FEATURE = Role("id or label", (TASK_NAMES[0], TRUTH_NAMES, ("id", _INDEX, "label")))
@@ -47,7 +46,7 @@ def _has_column_of_ids(given: Mapping[Any, Any], options: ReadOptions) -> bool:
     return False
 
 
-def read_features(source: Source, options: ReadOptions) -> tuple[TaskRows, list[str]]:
+def read_features(source: Source, options: ReadOptions) -> tuple[ByTask, list[str]]:
     """Each task's features, and warnings. A task whose cells are all empty has none."""
     table = read_table(source, [role := task_role(options)], options.encoding)
     (key,) = table.find(role)

@@ -1,43 +1,80 @@
-"""Lining up true labels or pre-labels with a vote file."""
+"""Lining up the task ids of a job's tables. An id that is only spelt otherwise is refused."""
 
-from collections.abc import Mapping
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from adaptive.data.errors import InputError
-from adaptive.io.tables.frames import Source
-from adaptive.io.tables.lookalikes import refuse_misspelt_tasks, respellings
-from adaptive.io.tables.spelling import listed
-from adaptive.io.tasks.classes import Classes
-from adaptive.io.votes.vote_file import VoteFile
+from adaptive.io.tables.lookalikes import refuse_misspelt_tasks
+from adaptive.io.tables.spelling import listed, loose, natural_key, shown, unescaped
+
+Covers = Sequence[tuple[str, Sequence[str]]]  # the name of each table, and its tasks
 
 
-def match_labels(
-    values: Mapping[str, str], votes: VoteFile, source: Source
-) -> tuple[dict[str, str], list[str]]:
-    """The values of the vote file's tasks, in its order, and warnings that name `source`.
+def joined_tasks(tasks: Sequence[str], mentioned: Sequence[str], covers: Covers) -> list[str]:
+    """All the ids. Each table must share one with the job, or with a table that does."""
+    job = dict.fromkeys([*tasks, *mentioned] or (covers[0][1] if covers else ()))
+    apart = list(covers)
+    while apart:
+        linked = next((cover for cover in apart if not job.keys().isdisjoint(cover[1])), None)
+        if linked is None:
+            raise _no_match(*apart[0], [*job])
+        apart.remove(linked)
+        job |= dict.fromkeys(linked[1])
+    for place, ids in covers:
+        refuse_misspelt_tasks(ids, tasks, place)
+    return [*job]
 
-    Labels take the spelling of the job's classes. A label that is none of them is refused.
-    """
-    matched = {task: values[task] for task in votes.tasks if task in values}
-    if not matched:
-        raise InputError(
-            f"{source}: no task id matches the vote file. It has {listed(list(values), 3)}; the "
-            f"votes have {listed(votes.tasks, 3)}. Ids are compared as text, so write them the "
-            "same way in both files."
-        )
-    refuse_misspelt_tasks(values, votes.tasks, str(source))
-    warnings = []
-    if len(matched) < len(values):
-        unknown = [task for task in values if task not in matched]
+
+def matched_labels(
+    labels: Mapping[str, str], tasks: Sequence[str], place: str, warnings: list[str]
+) -> dict[str, str]:
+    """The labels of these tasks, in their order. The others are counted in `warnings`."""
+    matched = {task: labels[task] for task in tasks if task in labels}
+    if unknown := sorted(labels.keys() - matched.keys(), key=natural_key):
+        if not matched:
+            raise _no_match(place, unknown, tasks)
+        refuse_misspelt_tasks(labels, tasks, place)
         warnings.append(
-            f"{len(unknown):,} of its {len(values):,} tasks have no votes and were ignored: "
-            f"{listed(unknown, 3)}."
+            f"{place}: {len(unknown):,} of its {len(labels):,} tasks are no part of the job and "
+            f"were ignored: {listed(unknown, 3)}."
         )
-    # A model or features may have added tasks that nobody has voted on.
-    voted = [votes.tasks[at] for at in np.unique(votes.task).tolist()]
-    if (covered := sum(task in matched for task in voted)) < len(voted):
-        warnings.append(f"covers {covered:,} of the {len(voted):,} tasks with votes.")
-    spelling = Classes(votes.classes).spelt(matched.values(), str(source))
-    aligned = {task: spelling[label] for task, label in matched.items()}
-    return aligned, [f"{source}: {note}" for note in warnings] + respellings(spelling, str(source))
+    return matched
+
+
+def refuse_strangers(covers: Covers, tasks: Sequence[str]) -> None:
+    for place, ids in covers:
+        if strange := sorted(set(ids).difference(tasks), key=natural_key):
+            raise InputError(
+                f"{place}: the job has no task id {listed(strange, 3)}. Add such tasks to the job "
+                "first, or leave them out."
+            )
+
+
+def unlisted_votes(voted: Sequence[str], open_tasks: Sequence[str]) -> list[str]:
+    """Warnings. Ids that are spelt otherwise are refused, as their votes would be bought again."""
+    is_open = set(open_tasks)
+    closed = [task for task in voted if task not in is_open]
+    unvoted = {loose(task): task for task in sorted(is_open.difference(voted))}
+    twins = [(task, unvoted[loose(task)]) for task in closed if loose(task) in unvoted]
+    if 2 * len(twins) < len(closed):  # a few may be alike by chance, as 1.1 and 1.10 are
+        # A platform's JSON gives back the apostrophe that a CSV round put before a formula.
+        twins = [(task, unescaped(task)) for task in closed if unescaped(task) in is_open]
+    if twins:
+        raise InputError(
+            f"The export has votes for {shown(twins[0][0])}, but the list of tasks has "
+            f"{shown(twins[0][1])}. Write the ids the same way in both, or if they are different "
+            "tasks, list both."
+        )
+    if voted and open_tasks and len(closed) == len(voted):
+        return [
+            f"No open task has a vote yet: the list has {open_tasks[0]!r}, and the export "
+            f"{voted[0]!r}. If these are the same tasks, write their ids the same way."
+        ]
+    return []
+
+
+def _no_match(place: str, ids: Sequence[str], tasks: Sequence[str]) -> InputError:
+    return InputError(
+        f"{place}: no task id matches the job's. It has {listed(ids, 3)}; the job has "
+        f"{listed(tasks, 3) or 'none'}. Ids are compared as text, so write them the same way in "
+        "every file."
+    )

@@ -1,15 +1,14 @@
 """A model's answers: a label, perhaps with its confidence, or a probability for each class."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from adaptive.data.answers import BARE_LABEL, spread_evenly
+from adaptive.data.answers import BARE_LABEL
 from adaptive.data.arrays import Floats
-from adaptive.data.assistance import TaskRows
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import CONFIDENCE_NAMES
@@ -41,15 +40,6 @@ class ModelAnswers:
     labels: list[str] | None
     values: Floats
     warnings: list[str]
-
-    def over(self, column: Mapping[str, int], n_classes: int) -> TaskRows:
-        """Probabilities of the job's classes. `column` gives the place of each of `names`."""
-        if self.labels is not None:
-            labels = np.array([column[label] for label in self.labels])
-            return TaskRows(self.tasks, spread_evenly(labels, n_classes, self.values))
-        rows = np.zeros((len(self.tasks), n_classes), np.float32)
-        rows[:, [column[name] for name in self.names]] = self.values
-        return TaskRows(self.tasks, rows)
 
 
 def read_model(source: Source, options: ReadOptions) -> ModelAnswers:

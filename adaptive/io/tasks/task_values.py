@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from adaptive.data import limits
-from adaptive.data.assistance import TaskRows
+from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
 from adaptive.data.settings import plain
 from adaptive.io.options import ReadOptions, declared_classes
@@ -42,6 +42,7 @@ _OTHER_ROLES = {
     for rank in (PRELABEL_NAMES, COMMENT_NAMES, ROUND_COLUMNS, *CONFIDENCE_NAMES, *WORKER_NAMES)
     for name in (*rank, "checked", "expert_id", "expert_name")
 }
+ByTask = tuple[list[str], Floats]  # tasks, and a row of numbers for each
 Kind = Literal["truth", "prelabel", "known label", "model's label"]
 
 
@@ -165,7 +166,7 @@ def refuse_totals(table: TextTable, matrix: Matrix) -> None:
         raise InputError(f"{table.where(matrix.rows[-1])}: looks like a row of totals. Remove it.")
 
 
-def one_row_each(table: TextTable, matrix: Matrix, what: str) -> tuple[TaskRows, list[str]]:
+def one_row_each(table: TextTable, matrix: Matrix, what: str) -> tuple[ByTask, list[str]]:
     """The matrix by task, and warnings. A row may be repeated, but not contradicted."""
     rows, tasks, values = matrix
     if not tasks:
@@ -182,7 +183,7 @@ def one_row_each(table: TextTable, matrix: Matrix, what: str) -> tuple[TaskRows,
             )
     kept = values if len(first) == len(tasks) else values[[*first.values()]]
     doubts = [f"{table.place}: {doubt}" for doubt in id_doubts("task", [*first])]
-    return TaskRows([*first], kept), table.warnings + doubts
+    return ([*first], kept), table.warnings + doubts
 
 
 def _rank(name: str | None) -> tuple[tuple[str, ...], ...]:

@@ -1,37 +1,33 @@
 """Votes from a DataFrame or three arrays, numbered in a way that the order of rows cannot move."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_CLASSES
-from adaptive.io.tables.frames import as_text, is_missing
+from adaptive.io.options import ReadOptions, declared_classes
+from adaptive.io.tables.frames import as_text
 from adaptive.io.tables.lookalikes import one_spelling
 from adaptive.io.tables.spelling import natural_key
 from adaptive.io.votes.guards import doubts_about_classes, most_dropped, refuse_lost_votes
+from adaptive.io.votes.vote_file import NO_VOTES, VoteFile
 
 _CHOOSE_LABELS = "If another column holds the classes, give that one."
 
 
-@dataclass(frozen=True, eq=False)
-class CodedVotes:
-    """Votes as indices into the user's own values, with at most one for a task and a worker."""
+class Columns(NamedTuple):
+    """Lists or arrays with an entry for each vote, whose values may be of any type."""
 
-    tasks: list[Any]
-    workers: list[Any]
-    classes: list[Any]
-    task: Ints
-    worker: Ints
-    label: Ints
-    dropped: dict[str, int]
-    warnings: list[str]
+    task: Any
+    worker: Any
+    label: Any
 
 
-def frame_columns(frame: Any, names: dict[str, Any]) -> list[Any]:
+def frame_columns(frame: Any, names: dict[str, Any]) -> Columns:
     """The columns that `names` gives for each role."""
     if not hasattr(frame, "columns") and not hasattr(frame, "keys"):
         raise InputError(
@@ -45,22 +41,26 @@ def frame_columns(frame: Any, names: dict[str, Any]) -> list[Any]:
             raise InputError(f"There is no column {name!r}. {hint} Name it with {role}_column=.")
     if len(set(names.values())) < len(names):
         raise InputError("Tasks, workers and labels each need a column of their own.")
-    return [frame[name] for name in names.values()]
+    return Columns(*(frame[name] for name in names.values()))
 
 
-def code_votes(
-    task: Any,
-    worker: Any,
-    label: Any,
-    missing: Collection[Any] = (),
-    declared: Collection[Any] = (),
-    *,
-    allow_empty: bool = False,
-) -> CodedVotes:
+def by_text(values: Sequence[Any], what: str) -> dict[str, Any]:
+    """Each value under the text by which it is matched, which no other may share."""
+    if {*map(type, values)} == {int}:
+        return dict(zip(map(str, values), values, strict=True))
+    found: dict[str, Any] = {}
+    for value in values:
+        if (twin := found.setdefault(as_text(value).strip(), value)) != value:
+            raise InputError(f"The {what} {twin!r} and {value!r} read the same. Keep one form.")
+    return found
+
+
+def read_columns(given: Columns, options: ReadOptions, allow_empty: bool = False) -> VoteFile:
+    """As `read_votes`, but with no layout to find, and with the caller's own values kept."""
     columns = [
-        _factorise(task, "task", ()),
-        _factorise(worker, "worker", ()),
-        _factorise(label, "label", missing),
+        _factorise(given.task, "task", ()),
+        _factorise(given.worker, "worker", ()),
+        _factorise(given.label, "label", options.markers),
     ]
     lengths = [len(codes) for _, codes in columns]
     if len(set(lengths)) > 1:
@@ -74,8 +74,7 @@ def code_votes(
             dropped[reason] = count
             usable &= codes >= 0
     if allow_empty and not usable.any():
-        none = np.empty(0, np.int64)
-        return CodedVotes([], [], [], none, none, none, dropped, [])
+        return replace(NO_VOTES, records=lengths[0], dropped=dropped)
     if not usable.any():
         raise InputError("There are no votes. A vote needs a task, a worker and a label.")
     (tasks, task), (workers, worker), (classes, label) = (
@@ -87,7 +86,7 @@ def code_votes(
             f"The labels have {len(classes):,} different values, and the limit is {MAX_CLASSES}. "
             "That looks like free text or measurements. Give the column of class labels."
         )
-    names = [*map(as_text, declared)]
+    names = sorted(declared_classes(options))
     classes, label, warnings = _in_one_spelling(classes, label, names)
     pairs = task * len(workers) + worker
     pair, kept = _one_for_each_pair(pairs, label, len(classes))
@@ -100,7 +99,20 @@ def code_votes(
     texts = [*map(as_text, classes)]
     warnings += doubts_about_classes("votes", _CHOOSE_LABELS, texts, names, task, label)
     warnings += most_dropped(dropped, len(pair), _CHOOSE_LABELS)
-    return CodedVotes(tasks, workers, classes, task, worker, label, dropped, warnings)
+    own = {"task": tasks, "worker": workers, "label": classes}
+    return VoteFile(
+        "long",
+        [*by_text(tasks, "task ids")],
+        [*by_text(workers, "worker ids")],
+        [*by_text(classes, "labels")],
+        task.astype(np.int32),
+        worker.astype(np.int32),
+        label.astype(np.int32),
+        lengths[0],
+        dropped,
+        warnings,
+        given=own,
+    )
 
 
 def _in_one_spelling(
@@ -115,7 +127,7 @@ def _in_one_spelling(
     return classes, label, warnings
 
 
-def _factorise(column: Any, role: str, missing: Collection[Any]) -> tuple[list[Any], Ints]:
+def _factorise(column: Any, role: str, missing: Collection[str]) -> tuple[list[Any], Ints]:
     """The distinct values, and for each row an index into them, or -1 for a gap."""
     shape = getattr(column, "shape", (0,))
     if isinstance(column, str | bytes) or not hasattr(column, "__len__") or len(shape) != 1:
@@ -137,7 +149,8 @@ def _factorise(column: Any, role: str, missing: Collection[Any]) -> tuple[list[A
         raise InputError(f"Each {role} must be one number or text, but: {error}.") from None
     if not missing and set(map(type, values)) == {int}:  # none of these can be a gap
         return values, codes
-    gaps = np.array([*(is_missing(value) or value in missing for value in values), True])
+    empty = {"", *missing}
+    gaps = np.array([*(as_text(value).strip() in empty for value in values), True])
     return values, np.where(gaps[codes], -1, codes)
 
 

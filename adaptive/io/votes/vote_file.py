@@ -38,6 +38,8 @@ class VoteFile:
     contents: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each task showed
     paid_in_vain: int = 0  # the dropped records that cost money all the same
     tried: list[tuple[str, str]] = field(default_factory=list)  # task and worker, with no vote
+    # Of votes in memory: `tasks`, `workers` and `classes` as they were given, by role.
+    given: dict[str, list[Any]] = field(default_factory=dict)
 
     def workers_of(self, tasks: list[str]) -> dict[str, set[str]]:
         """Who has had each of these tasks, whether or not that gave a vote."""
@@ -50,7 +52,6 @@ class VoteFile:
                 found[name].add(who)
         return found
 
-    @property
-    def voted_gold(self) -> dict[str, str]:
-        """The gold answers of the tasks that have votes."""
-        return {task: self.gold[task] for task in self.tasks if task in self.gold}
+
+_NONE = np.empty(0, np.int32)
+NO_VOTES = VoteFile("long", [], [], [], _NONE, _NONE, _NONE, 0, {}, [])

@@ -6,14 +6,14 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.answers import Answers
 from adaptive.data.errors import InputError, alert
+from adaptive.data.table import Table
 from adaptive.engine.campaign import Campaign
 from adaptive.engine.labels import LABEL_COLUMNS, Labels
-from adaptive.io.assistance import Aids, read_assistance
 from adaptive.io.files import uninterrupted
+from adaptive.io.loader import load_inputs
 from adaptive.io.tables.spelling import listed
-from adaptive.io.tasks.classes import Classes
 from adaptive.io.writing import write_table
 from adaptive.supplies.platforms.folder import Folder, Memo
 from adaptive.supplies.platforms.mirror import (
@@ -34,7 +34,7 @@ _AFRESH_EVERY = 300.0  # seconds
 _MANY_UNREADABLE = 10
 
 
-class Job:
+class LiveJob:
     def __init__(self, platform: Platform, orders: Orders, folder: Folder) -> None:
         self._platform, self._orders, self._folder = platform, orders, folder
         self._warnings: list[str] = []
@@ -51,7 +51,7 @@ class Job:
         self._campaign = self._resume() if resuming else self._begin(flags)
         try:
             self._admit()
-            self._given = self._read_aids(self._campaign)
+            self._given = self._load(self._campaign)
             take_in(self._campaign, self._given)
             self._follow_budget()
         except BaseException:
@@ -76,7 +76,7 @@ class Job:
         orders, folder, classes = self._orders, self._folder, self._platform.classes()
         terms = orders.terms(len(self._tasks))
         # Bad flags and files must show before anything is saved that would hold the user to them.
-        self._read_aids(Campaign(classes, terms, seed=orders.seed, **orders.parts))
+        self._load(Campaign(classes, terms, seed=orders.seed, **orders.parts))
         before = [answer.id for task in self._tasks.values() for answer in task.answers]
         folder.memo = Memo(flags, before, orders.parts)
         folder.save()
@@ -105,25 +105,21 @@ class Job:
         if more:
             campaign.top_up(more, time=self._now)
 
-    def _read_aids(self, campaign: Campaign) -> Assistance:
-        orders, classes = self._orders, campaign.engine.table.classes
-        aids = Aids.of(list(orders.model) or None, orders.features, orders.known, orders.reading)
-        if not aids.sources:
-            return Assistance()
-        tasks = [*dict.fromkeys([*self._tasks, *campaign.engine.table.tasks])]
+    def _load(self, campaign: Campaign) -> Table:
+        """The files of `--model`, `--features` and `--known`."""
+        orders, table = self._orders, campaign.engine.table
+        files = {"model": [*orders.model], "features": orders.features, "known": orders.known}
+        if not any(files.values()):
+            return Table(table.classes)
+        tasks = [*dict.fromkeys([*self._tasks, *table.tasks])]
         try:
-            read = read_assistance(aids, orders.reading, tasks, Classes(classes, classes))
-            if strangers := read.tasks[len(tasks) :]:
-                raise InputError(
-                    f"The project has no task id {listed(strangers, 3)}, as --model or --features "
-                    "has. Leave out the tasks that are no part of the job."
-                )
+            given = load_inputs(tasks, table.classes, orders.reading, in_parts=False, **files)
         except InputError as error:
             if "task id" in str(error) and not orders.reading.task_column:
                 error.add_note("If your ids are a field of the tasks, name it with --task-column.")
             raise
-        self._warn(*read.warnings)
-        return read.assistance
+        self._warn(*given.warnings)
+        return given.table
 
     def _warn(self, *notes: str) -> None:
         alert(fresh := [note for note in notes if note not in self._warnings])
@@ -207,23 +203,28 @@ class Job:
                 "labelling setup, and run the same command to go on."
             )
 
-    def _from_platform(self, votes: Votes) -> Assistance:
+    def _from_platform(self, votes: Votes) -> Table:
         """Its predictions and known labels, where no file or expert has spoken."""
-        classes, models = self._campaign.engine.table.classes, dict[str, TaskRows]()
+        table, files = Table(self._campaign.engine.table.classes), self._given
+        table.add_tasks([*self._tasks])
         if self._orders.predictions:
-            models, doubtful = predicted(self._tasks, classes)
+            models, doubtful = predicted(self._tasks, table)
             if not models:
                 self._warn("--predictions: the project has none with one of its labels.")
             elif doubtful:
                 self._warn("Predictions of no class, and scores outside 0 to 1, go unused.")
+            for name, answers in models.items():
+                if name not in files.question.models:
+                    table.add(answers)
         settled = {task for (task, _), vote in votes.items() if vote.pool == EXPERT}
+        settled.update(files.ids([*files.question.vouched]))
         known = {
-            name: task.known
-            for name, task in self._tasks.items()
-            if task.known in classes and name not in self._given.known and name not in settled
+            number: table.classes.index(task.known)
+            for number, (name, task) in enumerate(self._tasks.items())
+            if task.known in table.classes and name not in settled
         }
-        own = {name: rows for name, rows in models.items() if name not in self._given.models}
-        return Assistance(own, known=known)
+        table.add(Answers.of([*known], table.buyer(), [*known.values()]))
+        return table
 
     @property
     def done(self) -> bool:

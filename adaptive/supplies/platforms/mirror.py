@@ -9,12 +9,11 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from adaptive.data.answers import BARE_LABEL, spread_evenly
-from adaptive.data.arrays import Floats
-from adaptive.data.assistance import Assistance, TaskRows
+from adaptive.data.answers import BARE_LABEL, Answers, spread_evenly
+from adaptive.data.table import Table
 from adaptive.data.terms import RESERVED
 from adaptive.engine.campaign import Campaign
-from adaptive.engine.inputs import give
+from adaptive.engine.inputs import hand_over
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Answer, Task
 
 Votes = dict[tuple[str, str], Answer]  # by task and worker
@@ -41,29 +40,9 @@ def counted(campaign: Campaign) -> dict[tuple[str, str], str]:
     return {(task, worker): label for task, worker, label in campaign.votes()}
 
 
-def take_in(campaign: Campaign, given: Assistance) -> None:
-    """Only what differs from what the campaign has, so that the log holds each thing once."""
-    table = campaign.engine.table
-    index, have = table.task_index, table.votes()
-
-    def news(rows: TaskRows, old: Floats | None) -> TaskRows | None:
-        places = np.arange(len(rows.tasks))
-        if old is not None and old.shape[1] == rows.values.shape[1]:
-            same = np.isclose(old[[index[task] for task in rows.tasks]], rows.values)
-            places = places[~same.all(axis=1)]
-        tasks = [rows.tasks[place] for place in places.tolist()]
-        return TaskRows(tasks, rows.values[places]) if tasks else None
-
-    changed = {name: news(rows, have.models.get(name)) for name, rows in given.models.items()}
-    models = {name: rows for name, rows in changed.items() if rows}
-    features = given.features and news(given.features, have.features)
-    known = {
-        task: label
-        for task, label in given.known.items()
-        if have.known[index[task]] != table.classes.index(label)
-    }
+def take_in(campaign: Campaign, given: Table) -> None:
     with campaign.one_call(changing=True):
-        give(campaign.engine, Assistance(models, features, known))
+        hand_over(campaign.engine, given)
 
 
 def sort_answers(tasks: Mapping[str, Task], classes: Collection[str]) -> tuple[Votes, Counter[str]]:
@@ -83,23 +62,23 @@ def sort_answers(tasks: Mapping[str, Task], classes: Collection[str]) -> tuple[V
     return votes, left_out
 
 
-def predicted(tasks: Mapping[str, Task], classes: list[str]) -> tuple[dict[str, TaskRows], bool]:
+def predicted(tasks: Mapping[str, Task], table: Table) -> tuple[dict[str, Answers], bool]:
     """The platform's own predictions by model, and whether any label or score was unusable."""
-    index = {name: place for place, name in enumerate(classes)}
-    found: dict[str, list[tuple[str, int, float]]] = {}
+    index = {name: place for place, name in enumerate(table.classes)}
+    found: dict[str, list[tuple[int, int, float]]] = {}
     doubtful = False
     for name, task in tasks.items():
         for model, (label, score) in task.predictions.items():
             if score is not None and not 0 <= score <= 1:
                 doubtful, score = True, None
             if label in index:
-                row = name, index[label], score or BARE_LABEL
+                row = table.task_index[name], index[label], score or BARE_LABEL
                 found.setdefault(f"{model}-model" if model in RESERVED else model, []).append(row)
             else:
                 doubtful = True
     models = {}
     for model, rows in found.items():
-        names, labels, scores = zip(*rows, strict=True)
-        values = spread_evenly(np.array(labels), len(classes), np.array(scores))
-        models[model] = TaskRows(names, values)
+        numbers, labels, scores = map(np.array, zip(*rows, strict=True))
+        chances = spread_evenly(labels, len(index), scores)
+        models[model] = Answers.of_model(numbers, table.model(model), chances)
     return models, doubtful

@@ -7,7 +7,7 @@ from time import sleep
 
 from adaptive.data.errors import InputError
 from adaptive.supplies.platforms.folder import opened
-from adaptive.supplies.platforms.job import Job, Summary
+from adaptive.supplies.platforms.job import LiveJob, Summary
 from adaptive.supplies.platforms.orders import Orders
 from adaptive.supplies.platforms.platform import Change, Platform, UnavailableError
 
@@ -20,7 +20,7 @@ def run_job(
     platform: Platform, orders: Orders, out: Path, progress: Progress, *, once: bool, dry_run: bool
 ) -> Summary:
     """Start the job in `out`, or go on with it, until the policy or the money is done."""
-    with opened(out, dry_run=dry_run) as folder, closing(Job(platform, orders, folder)) as job:
+    with opened(out, dry_run=dry_run) as folder, closing(LiveJob(platform, orders, folder)) as job:
         if dry_run:
             changes = job.decide()
             return job.summary("dry_run") | _described(changes)

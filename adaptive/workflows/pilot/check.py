@@ -26,11 +26,11 @@ class FitCheck(NamedTuple):
 def check_fit(pilot: Pilot, scenario: Scenario, jobs: int) -> list[FitCheck]:
     """Both sides get as many tasks and workers, and as many votes for a task at most."""
     recording, overlap = pilot.recording(_MOST_TASKS, only_fitted=True), pilot.typical_overlap
-    n_tasks = len(recording.tasks)
+    n_tasks = len(recording.table.tasks)
     world = scenario.changed(
         {
             "tasks.count": n_tasks,
-            "pools.crowd.size": len(np.unique(recording.worker)),
+            "pools.crowd.size": len(recording.table.source_index),
             "budget.max_votes_per_task": overlap,
         }
     )

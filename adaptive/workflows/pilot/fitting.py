@@ -51,7 +51,7 @@ class RealJob(NamedTuple):
 def fitted_values(pilot: Pilot, job: RealJob) -> list[Value]:
     tasks, price, fee = plain(tuple(job))
     tasks = None if tasks is None else whole_number(tasks, "tasks", 1)
-    n_tasks, n_workers = len(pilot.votes.tasks), len(pilot.votes.workers)
+    n_tasks, n_workers = len(pilot.table.tasks), pilot.n_workers
     values = [
         _given("tasks.count", tasks, n_tasks, "the job is as large as the pilot"),
         Value("tasks.classes", pilot.classes, "measured", ""),
@@ -133,14 +133,14 @@ def _given(key: str, given: Any, usual: Any, note: str) -> Value:
 
 
 def _price(pilot: Pilot, price: float | None) -> Value:
-    key, paid = f"{_POOL}.price", pilot.votes.price
+    key, paid = f"{_POOL}.price", pilot.file.price
     if price is None and paid is not None and (paid > 0).any():
         return Value(key, max(round(float(np.nanmean(paid)), 6), 1e-6), "measured", "for a vote")
     return _given(key, price, 1.0, "the export has no prices, so money counts votes")
 
 
 def _pace(pilot: Pilot) -> Iterator[Value]:
-    votes, usual = pilot.votes, PoolSettings()
+    votes, usual = pilot.file, PoolSettings()
 
     def value(name: str, found: float | None, low: float, high: float, note: str = "") -> Value:
         if found is None:
@@ -153,7 +153,7 @@ def _pace(pilot: Pilot) -> Iterator[Value]:
         speed = measure_speed(votes.worker, visits.seconds)
     rate, burstiness = (visits.per_hour, visits.burstiness) if visits else (None, None)
     median, between, within = speed or (None, None, None)
-    spread = min(load_log_sd(votes.worker), 3)
+    spread = min(load_log_sd(pilot.table.votes().worker), 3)
     # The median that gives the measured mean, and so the measured votes per hour.
     stay = visits.mean_answers * math.exp(-(spread**2) / 2) if visits else None
     note = "only those who got work are seen"

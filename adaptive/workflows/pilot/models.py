@@ -26,7 +26,7 @@ def fit_models(pilot: Pilot, skill: Skill) -> dict[str, dict[str, float | bool]]
     """The measured keys of each pool, by its name."""
     if not pilot.answers:
         return {}
-    truth, votes, weight = pilot.labels(), pilot.votes, pilot.weights
+    truth, votes, weight = pilot.labels(), pilot.table.votes(), pilot.weights
     crowd = np.bincount(votes.task, votes.label == truth[votes.task]) / pilot.overlap
     hardness = float(skill.task_correlation @ skill.class_shares)
     weights = [weight * ~np.isnan(rows[:, 0]) for rows in pilot.answers.values()]

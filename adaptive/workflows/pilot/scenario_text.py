@@ -15,7 +15,7 @@ def scenario_text(pilot: Pilot, values: Sequence[Value], warnings: Sequence[str]
     """The warnings head the file, and each value says whether it was measured or assumed."""
     import tomlkit
 
-    votes, document = pilot.votes, tomlkit.document()
+    votes, document = pilot.file, tomlkit.document()
     opening = (
         f"Fitted to {pilot.name!r}: {len(votes.task):,} votes by {len(votes.workers):,} workers on "
         f"{len(votes.tasks):,} tasks. Check the assumed values before you trust a cost or a time."

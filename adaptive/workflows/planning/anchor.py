@@ -26,14 +26,10 @@ class Anchor:
     def __init__(self, pilot: Pilot, model: ScaleModel) -> None:
         self.has_truth, self._model = pilot.has_truth, model
         self._recording = recording = pilot.recording(MODEL_TASKS)
-        truth = recording.truth or {}
-        number = {name: n for n, name in enumerate(recording.classes)}
-        self._truth = np.array(
-            [number[truth[t]] if t in truth else NO_LABEL for t in recording.tasks]
-        )
+        self._table, self._truth = recording.table, np.asarray(recording.truth)
         self._scored = self._truth != NO_LABEL
-        self.truths = len(truth)
-        self._overlap = np.bincount(recording.task, minlength=len(recording.tasks))
+        self.truths = int(self._scored.sum())
+        self._overlap = self._table.question.counts.values
         self.votes_per_task = float(self._overlap.mean())
         self._stops = model.stops_up_to(min(self.votes_per_task, model.most_votes))
         self._jobs: dict[str, tuple[list[JobInRounds], list[JobInRounds]]] = {}
@@ -53,7 +49,7 @@ class Anchor:
     def recall(self, policy: str, votes: float) -> Recall:
         """That of the pilot's own votes."""
         right, scored = self._right(policy, votes)[0], self._scored
-        return recall_of(self._recording.classes, right[scored], self._truth[scored])
+        return recall_of(self._table.classes, right[scored], self._truth[scored])
 
     def _right(self, policy: str, votes: float) -> tuple[Floats, Floats]:
         """How often each task is right, in the replays and in the simulated pilots."""
@@ -73,7 +69,7 @@ class Anchor:
 
     def _pilots(self, policy: str) -> tuple[list[JobInRounds], list[JobInRounds]]:
         recording, stops, tasks = self._recording, self._stops, len(self._overlap)
-        size = {"tasks.count": tasks, "pools.crowd.size": len(np.unique(recording.worker))}
+        size = {"tasks.count": tasks, "pools.crowd.size": len(self._table.source_index)}
 
         def variants(scored: int) -> list[Scenario]:
             seeds = range(min(ceil(_SCORED_TASKS / scored), _MOST_SEEDS))
@@ -88,7 +84,7 @@ class Anchor:
         """The accuracy of all the pilot's votes, weighed as this policy weighs them."""
         if policy not in self._ceilings:
             recording = self._recording
-            votes = Bought(np.column_stack([recording.task, recording.worker, recording.label]))
+            votes = Bought(self._table.question.votes.values)
             job = JobInRounds(self._pilots(policy)[0][0].scenario, [0], recording, bought=votes)
             [stage] = self._model.runner.stages([job], 0)
             self._ceilings[policy] = float(stage.right[self._scored].mean())
@@ -97,9 +93,9 @@ class Anchor:
     @cached_property
     def luck_of_workers(self) -> float:
         """The standard error of a vote's accuracy, had the pilot drawn other workers."""
-        recording = self._recording
-        scored = self._scored[recording.task]
-        right = (recording.label == self._truth[recording.task])[scored]
-        by_worker = np.bincount(recording.worker[scored], right - right.mean())
+        task, worker, label = self._table.question.votes.values.T
+        scored = self._scored[task]
+        right = (label == self._truth[task])[scored]
+        by_worker = np.bincount(worker[scored], right - right.mean())
         # Less what the single votes' luck explains, which the count of truths allows for.
         return float(max(by_worker @ by_worker - right.var() * len(right), 0) ** 0.5 / len(right))

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints
-from adaptive.data.assistance import Assistance
+from adaptive.data.table import Form
+from adaptive.io.loader import Dataset
 from adaptive.supplies.marketplace.market import Marketplace
-from adaptive.supplies.rounds import Bought, RecordedSupply, SimulatedSupply, buy_in_rounds
+from adaptive.supplies.replay import Replay
+from adaptive.supplies.rounds import Bought, RoundSupply, SimulatedSupply, buy_in_rounds
 from adaptive.workflows.pilot.pilot import FROM_FEATURES, Pilot
 from adaptive.workflows.planning.forecast import Option, unpaid_option
 from adaptive.workflows.planning.model import MODEL_TASKS, Recall, ScaleModel, recall_of
@@ -45,9 +47,9 @@ def _on_pilot(model: ScaleModel, pilot: Pilot) -> Iterator[FreeLabels]:
         yield _scored(model, "model", name, right, truth)
     if len(answers) > 1:
         recording = pilot.recording(MODEL_TASKS, only_fitted=True)
-        supply = RecordedSupply(recording, 0)
-        supply.assistance = Assistance(pilot.assistance(set(recording.tasks)).models)
-        yield _together(model, supply)
+        models = recording.table.part(forms=[Form.MODEL])
+        models.features = None
+        yield _together(model, Replay(Dataset(models, recording.truth), 0))
 
 
 def _in_scenario(model: ScaleModel) -> Iterator[FreeLabels]:
@@ -73,9 +75,9 @@ def _in_scenario(model: ScaleModel) -> Iterator[FreeLabels]:
         yield _together(model, SimulatedSupply(Marketplace(*world)))
 
 
-def _together(model: ScaleModel, supply: RecordedSupply | SimulatedSupply) -> FreeLabels:
+def _together(model: ScaleModel, supply: RoundSupply) -> FreeLabels:
     scenario = model.variant("auto", 0)
-    terms, seed = scenario.terms(len(supply.tasks)), scenario.heading.seed
+    terms, seed = scenario.terms(len(supply.truth)), scenario.heading.seed
     [stage], _ = buy_in_rounds(supply, terms, scenario.make_parts, [0], seed, Bought())
     return _scored(model, "models", None, stage.right, supply.truth)
 

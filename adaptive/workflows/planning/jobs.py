@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from adaptive.data.arrays import Ints
+from adaptive.io.loader import Dataset
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.marketplace.market import Marketplace
-from adaptive.supplies.replay import Recording
-from adaptive.supplies.rounds import Bought, RecordedSupply, SimulatedSupply, Stage, buy_in_rounds
+from adaptive.supplies.replay import Replay
+from adaptive.supplies.rounds import Bought, RoundSupply, SimulatedSupply, Stage, buy_in_rounds
 from adaptive.workflows.trials import in_workers
 
 
@@ -17,7 +18,7 @@ class JobInRounds:
 
     scenario: Scenario
     stops: Sequence[float]
-    recording: Recording | None = None  # in place of the scenario's crowd
+    recording: Dataset | None = None  # in place of the scenario's crowd
     most_votes: Ints | None = None  # for each task
     stages: list[Stage] = field(default_factory=list)
     bought: Bought = field(default_factory=Bought)
@@ -48,13 +49,13 @@ class Runner:
 def _go_on(job: JobInRounds, stop: int) -> tuple[list[Stage], Bought]:
     """The fit that scores one round also chooses the next, so the job is always a round ahead."""
     scenario, seed = job.scenario, job.scenario.heading.seed
-    supply: RecordedSupply | SimulatedSupply
+    supply: RoundSupply
     if job.recording:
-        supply = RecordedSupply(job.recording, seed)
+        supply = Replay(job.recording, seed)
     else:
         world = (scenario.tasks, scenario.pools, scenario.platform, None, seed)
         supply = SimulatedSupply(Marketplace(*world, scenario.model_pools), job.most_votes)
-    ahead, tasks = [*job.stops, 0][len(job.stages) + 1 : stop + 2], len(supply.tasks)
+    ahead, tasks = [*job.stops, 0][len(job.stages) + 1 : stop + 2], len(supply.truth)
     totals = [int(votes * tasks + 1e-6) for votes in ahead]
     terms = scenario.terms(tasks)
     return buy_in_rounds(supply, terms, scenario.make_parts, totals, seed, job.bought)
