@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import struct
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import tarfile
 import zipfile
 import zlib
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -106,6 +108,8 @@ def test_parquet_without_pyarrow_names_the_extra(tmp_path, monkeypatch):
         (pa.array(["007", None]).dictionary_encode(), ["007", ""]),
         (pa.array([7, 8]).dictionary_encode(), ["7", "8"]),
         (pa.array([b"ab", b"cd"], pa.binary(2)), ["ab", "cd"]),
+        (pa.array([1_500_000_000, None], pa.duration("ns")), ["1.5", ""]),
+        (pa.array([10**18 + 1, None], pa.timestamp("ns")), ["2001-09-09 01:46:40.000000001", ""]),
         (pa.array([True, False]), ["True", "False"]),
         (pa.array([["a", "b"], []]), ['["a","b"]', "[]"]),
         (pa.array([{"a": "b"}, None]), ['{"a":"b"}', ""]),
@@ -228,9 +232,24 @@ def test_a_wrong_encoding_is_refused_at_its_row(tmp_path):
 
 def test_a_file_that_mixes_two_encodings_is_refused(tmp_path):
     path = saved(tmp_path, CSV + "8,bo,mûr\n".encode() + "9,bo,mûr\n".encode("cp1252"))
-    with pytest.raises(InputError, match="row 5 looks like UTF-8"):
-        read_votes(path)
-    assert "row 5 looks like UTF-8" in read_votes(path, ReadOptions(encoding="cp1252")).warnings[0]
+    for encoding in (None, "cp1252"):
+        with pytest.raises(InputError, match="row 5: looks like UTF-8"):
+            read_votes(path, ReadOptions(encoding=encoding))
+
+
+@pytest.mark.parametrize(
+    "beside", ["I was charged twice for my order", 'https://a.test/?{"b":[1]}']
+)
+def test_other_columns_do_not_sway_the_encoding(tmp_path, beside):
+    def classes(label, encoding):
+        rows = "".join(f"{task}\tann\t{label}\t{beside}\n" for task in range(200))
+        data = f"task\tworker\tlabel\ttext\n{rows}".encode(encoding)
+        return read_votes(saved(tmp_path, data)).classes
+
+    assert classes("✗", "utf-8") == ["✗"]
+    assert classes("ação", "cp1252") == ["ação"]
+    with pytest.raises(InputError, match="another encoding"):
+        classes("нет", "cp1251")
 
 
 @pytest.fixture
@@ -271,6 +290,10 @@ def test_the_encoding_reaches_every_table_of_a_command(command):
 
 @pytest.mark.usefixtures("russian")
 def test_without_the_flag_each_table_is_mentioned_once():
+    for table in map(Path, ("votes", "labels", "features")):
+        table.write_text(
+            re.sub("[а-я]+", lambda word: f"é{len(word[0])}", table.read_text("cp1251")), "cp1252"
+        )
     result = cli(
         "aggregate", "votes", "--model", "labels", "--features", "features", "--out", "o.csv"
     )

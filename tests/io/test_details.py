@@ -28,6 +28,12 @@ def read(tmp_path):
         "14.03.2024 15:05:50",
         "3/14/24 3:05:50 PM",
         "14 March 2024 15:05:50",
+        "Thursday, March 14, 2024 3:05:50 PM",
+        "Thu, 14 Mar 2024 15:05:50 GMT",
+        "14-Mar-2024 16:05:50 CET",
+        "2024/03/14 5:05:50 PM GMT+2",
+        "2024/03/14 11:35:50 AM GMT-3:30",
+        "2024-03-14 15:05:50 UTC",
         "1710428750",
         "1710428750000",
     ],
@@ -46,6 +52,11 @@ def test_forms_of_a_date(read, text):
         ("timestamp", ["2024-03-14 10:00", "soon"], "row 3: 'timestamp' was left out"),
         ("timestamp", ["Thu Mar 14 08:05:50 CST 2024"], "known form"),
         ("timestamp", ["2024-03-14"], "no time of day"),
+        ("timestamp", ["2024-03-14 10:00", "now"], "known form"),
+        ("timestamp", ["10:00:00"], "known form"),
+        ("timestamp", ["March 2024 10:00"], "known form"),
+        ("timestamp", ["2024-13-04 10:00"], "known form"),
+        ("timestamp", ["1970-01-01 00:00"], "not a likely date"),
         ("time", ["12.5"], "'seconds'"),
         ("seconds", ["1,790"], "not plainly a number"),
         ("seconds", ["12", "30", "1.790"], "point between thousands"),
@@ -58,6 +69,12 @@ def test_nothing_is_guessed(read, header, cells, cause):
     assert votes.finished_at is votes.seconds is votes.price is None
     (warning,) = votes.warnings
     assert cause in warning
+
+
+def test_each_date_has_its_own_form_and_zone(read):
+    cells = ["2024-03-14T16:05:50+01:00", "2024-03-14 15:05:50", "14/3/2024 15:05:50", "1710428750"]
+    votes = read("time", *(f"{task};a;x;{cell}" for task, cell in enumerate(cells)))
+    assert votes.finished_at.tolist() == [MOMENT] * 4
 
 
 def test_durations_and_prices(read):

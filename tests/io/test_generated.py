@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
@@ -68,6 +69,11 @@ def as_written(labels, **columns):
     return with_classes(ReadOptions(**columns), labels)
 
 
+def are_lists(workers, labels):
+    names, given = ({*map(str.strip, re.split("[,;|]", cell))} for cell in (workers, labels))
+    return len(names - {""}) > 1 and len(given) > 1
+
+
 def read_or_none(read, rows):
     """Only a cell with a line break, which may be rows between stray quotes, excuses an error."""
     try:
@@ -93,8 +99,7 @@ def test_long_tables(path, data, rows):
             kept[task, worker] = label
     options = as_written([row[2] for row in rows], task_column="task", worker_column="worker")
     lost = dropped["no_task"] + dropped["no_worker"] + dropped["repeat_pair"]
-    # Workers and labels that are both lists make another layout.
-    assume(not all(set(w) & set(label) & set(",;|") for _, w, label, _ in rows))
+    assume(not all(are_lists(worker, label) for _, worker, label, _ in rows))  # another layout
     assume(lost < 5)  # more may be refused
     if votes := read_or_none(lambda: read_votes(path, options, allow_empty=True), rows):
         assert triples_in_order(votes) == [(*pair, label) for pair, label in kept.items()]

@@ -101,6 +101,12 @@ def test_workbook_cells_read_as_they_show(read):
     assert triples_in_order(read(saved(book))) == [("007", "1", "0"), ("7", "1", "TRUE")]
 
 
+@pytest.mark.parametrize(("worker", "label"), [("1;1", ";"), ("a;b", ";"), ("1|1", "x|y")])
+def test_separators_alone_make_no_lists(read, worker, label):
+    votes = read(f"{TOP}t1,{worker},{label}\nt2,{worker},{label}\n")
+    assert triples_in_order(votes) == [("t1", worker, label), ("t2", worker, label)]
+
+
 def test_two_sheets_with_votes(read):
     with pytest.raises(InputError, match="sheet 'May', sheet 'June'"):
         read(saved(workbook(May=[HEADER, *VOTES], June=[HEADER, *VOTES])))

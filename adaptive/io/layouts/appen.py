@@ -1,10 +1,10 @@
 """Appen's full report: one row per judgment."""
 
 import re
+from collections.abc import Iterator
 
 from adaptive.io.layouts import common
-from adaptive.io.layouts.records import Detail, Record, Records
-from adaptive.io.layouts.selection import Selection
+from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.table import TextTable
@@ -26,7 +26,7 @@ def _questions(header: list[str], options: ReadOptions) -> dict[str, str]:
     return {name: name for name in (names if options.question else with_gold or names)}
 
 
-def _own(header: list[str], name: str) -> tuple[tuple[str, ...], ...]:
+def _own(header: list[str], name: str) -> Headers:
     """An input column `id` is not the report's `_id`."""
     return ((name,),) if name in header or "_unit_id" not in header else ()
 
@@ -35,29 +35,27 @@ def read(table: TextTable, options: ReadOptions) -> Records:
     header = table.header
     label = common.answer_role(table, options, _questions(header, options))
     columns = table.find(*common.id_roles(options, "_unit_id", "_worker_id"), label)
-    chosen = Selection(
+    records = Records.of(
+        "appen",
         table,
         columns,
-        {
-            "gold": ((f"{header[columns[2]]}_gold",),),
-            "started": _own(header, "_started_at"),
-            "finished": _own(header, "_created_at"),
-        },
+        gold=((f"{header[columns[2]]}_gold",),),
+        started=_own(header, "_started_at"),
+        finished=_own(header, "_created_at"),
     )
-    gold = chosen.place("gold")
+    records.month_first = True
     marks = [table.optional(_own(header, name)) for name in ("_golden", "_tainted", "_id")]
 
-    def record(row: int, given: list[str]) -> Record:
-        *cells, golden, tainted, judgment = given
-        # A checkbox question has a line for each tick, and gold one for each accepted answer.
-        cells[2], drop = common.one_label(cells[2].splitlines())
-        if gold:
-            in_use = marks[0] is None or common.is_set(golden, table, row)
-            cells[gold] = common.one_label(cells[gold].splitlines())[0] if in_use else ""
-        return row, [*cells, "tainted" if common.is_set(tainted, table, row) else drop, judgment]
+    def answers() -> Iterator[Answer]:
+        for answer, (golden, tainted, judgment) in records.with_cells(*marks):
+            answer.id = judgment
+            # A checkbox question has a line for each tick, and gold one for each accepted answer.
+            answer.label, answer.drop = common.one_label(answer.label.splitlines())
+            if answer.gold:
+                in_use = marks[0] is None or common.is_set(golden, table, answer.row)
+                answer.gold = common.one_label(answer.gold.splitlines())[0] if in_use else ""
+            if common.is_set(tainted, table, answer.row):
+                answer.drop = "tainted"
+            yield answer
 
-    details: tuple[Detail, ...] = (*chosen.details, "drop")
-    records = common.converted(chosen.records(marks), record)
-    return Records(
-        "appen", table.place, chosen.names, records, details, chosen.warnings, month_first=True
-    )
+    return records.giving(answers())

@@ -1,20 +1,33 @@
-"""What the platforms' exports have in common."""
+"""What the layouts share: choosing columns and questions, and reading flags and labels."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.records import Record
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import COMMENT_NAMES, Role, header_key
-from adaptive.io.tables.json_rows import Number
-from adaptive.io.tables.spelling import composed, listed, shown, whole
+from adaptive.io.tables.columns import COMMENT_NAMES, TASK_NAMES, Role, header_key
+from adaptive.io.tables.json_rows import DECODER, Number
+from adaptive.io.tables.spelling import chained, composed, folded, listed, shown, whole
 from adaptive.io.tables.table import TextTable
 
 _KEPT = {"", "approved", "accepted", "submitted", "active"}
 _DROPPED = {"rejected", "expired", "skipped"}
+_TICKS = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "on"), True),
+    **dict.fromkeys(("", "0", "false", "f", "no", "n", "off", "na", "nan", "null"), False),
+}
+PATH = " > "  # between the steps of a choice in a tree
+_HOLDERS = ("choices", "rating", "taxonomy", "label", "labels", "choice", "answer")
+_PLACES = {"x", "left", "points", "start", "startOffset", "ranges", "rle", "sequence"}
+
+
+def task_role(options: ReadOptions) -> Role:
+    return Role("task", (*TASK_NAMES, ("id",)), "--task-column", options.task_column)
 
 
 def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:
@@ -94,6 +107,11 @@ def is_set(text: str, table: TextTable, row: int) -> bool:
     raise InputError(f"{table.where(row)}: {shown(text)} stands for a flag. Write true or false.")
 
 
+def is_ticked(cell: str) -> bool | None:
+    """None for a cell that is no tick box."""
+    return _TICKS.get(whole(cell).casefold())
+
+
 def json_cell(text: str, column: str, where: str) -> Any:
     try:
         return orjson.loads(text) if text else None
@@ -120,21 +138,71 @@ def one_label(labels: Sequence[str]) -> tuple[str, str]:
     return ("", "multi_label") if len(distinct) > 1 else (next(iter(distinct), ""), "")
 
 
-def converted(
-    items: Iterable[Record | str], convert: Callable[[int, list[str]], Record | str]
-) -> Iterator[Record | str]:
-    """Each row's record, once. `convert` ends the cells with the platform's id of the record."""
-    return without_duplicates(item if isinstance(item, str) else convert(*item) for item in items)
+def names_several(flag: str | None) -> bool:
+    return flag is not None and ("," in flag or "*" in flag)
 
 
-def without_duplicates(items: Iterable[Record | str]) -> Iterator[Record | str]:
-    """Takes the platform's id of the record off the end of the cells, and drops second copies."""
-    seen = set()
-    for item in items:
-        if not isinstance(item, str) and (record_id := item[1].pop()):
-            # With the task and worker, as a spreadsheet rounds long ids until they collide.
-            key = (record_id, item[1][0], item[1][1])
-            if key in seen:
-                item = "duplicate_record"
-            seen.add(key)
-        yield item
+def named_columns(header: Sequence[str], given: str, flag: str, place: str) -> list[int]:
+    """The columns that fit a list of names, in which `*` stands for anything."""
+    columns: set[int] = set()
+    for pattern in filter(None, map(folded, [given] if given in header else given.split(","))):
+        found = [
+            column
+            for column, name in enumerate(header)
+            if name and (folded(name) == pattern or fnmatchcase(folded(name), pattern))
+        ]
+        if not found:
+            raise InputError(
+                f"{place}: no column fits {shown(pattern)}. Give {flag} some of "
+                f"{listed([name for name in header if name], 30)}."
+            )
+        columns.update(found)
+    return sorted(columns)
+
+
+def parsed(text: str) -> Any:
+    """The list or object that a cell holds, or else its text."""
+    if text.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return DECODER.decode(text)
+    return text
+
+
+def is_region(value: Any) -> bool:
+    return isinstance(value, dict) and not _PLACES.isdisjoint(value)
+
+
+def labels_in(value: Any, depth: int = 0) -> list[str] | None:
+    """None if the value is no choice among classes, as with a box or a whole form."""
+    if depth > 8 or is_region(value):
+        return None
+    if isinstance(value, list):
+        parts = [labels_in(part, depth + 1) for part in value]
+        return None if None in parts else [label for part in parts for label in part or ()]
+    if not isinstance(value, dict):
+        return [as_text(value)]
+    if len(value) > 1 and all(isinstance(ticked, bool) for ticked in value.values()):
+        return [as_text(option) for option, ticked in value.items() if ticked]
+    keys = [key for key in _HOLDERS if key in value] or [*value]
+    if len(keys) != 1:
+        return None if keys else []
+    inner = value[keys[0]]
+    if keys == ["taxonomy"] and isinstance(inner, list):
+        return [*map(as_path, inner)]
+    if inner is True and keys[0] not in _HOLDERS:
+        return None  # a ticked option's name, or a question's yes
+    return labels_in(inner, depth + 1)
+
+
+def as_path(choice: Any) -> str:
+    return chained(PATH, map(as_text, choice if isinstance(choice, list) else [choice]))
+
+
+@lru_cache(maxsize=2**12)
+def unwrapped(text: str) -> tuple[str, str]:
+    """The label in a cell, and the reason to drop the record if it has several."""
+    value = parsed(text)
+    # `[0, 10]` may well be a class of its own.
+    is_range = isinstance(value, list) and [type(v) in (int, Number) for v in value] == [True] * 2
+    labels = None if is_range else labels_in(value)
+    return (text, "") if labels is None else one_label(labels)

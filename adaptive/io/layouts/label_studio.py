@@ -1,28 +1,32 @@
-"""Label Studio's JSON export: a list of tasks, each with its annotations."""
+"""Label Studio's exports: its JSON, and its flat CSV, TSV and JSON-MIN."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
-from adaptive.io.layouts.contents import Contents
-from adaptive.io.layouts.facets import choose_facet, split_question
-from adaptive.io.layouts.json_answers import as_path, is_region
-from adaptive.io.layouts.records import Detail, Mention, Record, Records
+from adaptive.io.layouts.common import PATH, as_path, is_region, labels_in, parsed
+from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.json_rows import JsonGrid, is_entries, plain
+from adaptive.io.tables.columns import COMMENT_NAMES, LABEL_NAMES, TASK_NAMES, TRUTH_NAMES, Role
+from adaptive.io.tables.json_rows import Entry, JsonGrid, is_entries, plain
 from adaptive.io.tables.spelling import listed, shown
+from adaptive.io.tables.table import TextTable
 
-_DETAILS: tuple[Detail, ...] = ("drop", "gold", "finished", "seconds")
 OUR_PREFIX = "adaptive_"  # of the fields that a round adds to a task's data
 OUR_TASK = f"{OUR_PREFIX}task"
 
-Entry = dict[str, Any]
 Tasks = list[tuple[Entry, list[Entry]]]
+_MARKS = ("id", "annotator", "annotation_id", "lead_time")
+_OWN = Role("own", ((*_MARKS, "created_at", "updated_at", "agreement"),))
+_NO_VOTES = Role("other", ((*COMMENT_NAMES, *TRUTH_NAMES),))
+_LABEL = Role("label", LABEL_NAMES)
+SIGNATURE = tuple(Role(name, (), chosen=name) for name in _MARKS)
+Columns = dict[str, Sequence[str]]
 
 
-def fits(grid: JsonGrid) -> bool:
+def fits_json(grid: JsonGrid) -> bool:
     return not grid.records or any(_is_task(record) for _, record in grid.records)
 
 
@@ -34,66 +38,62 @@ def _is_task(record: Entry) -> bool:
     return is_bare and isinstance(record.get("data"), dict)
 
 
-def read(grid: JsonGrid, options: ReadOptions) -> Records:
+def read_json(grid: JsonGrid, options: ReadOptions) -> Records:
+    """A list of tasks, each with its annotations."""
     place = grid.place
     if options.worker_column not in (None, "completed_by"):
         raise InputError(f"{place}: its workers are in 'completed_by'. Remove --worker-column.")
     tasks = _tasks(grid)
-    answers = [a for _, entries in tasks for entry in entries for a in _answers(entry)]
-    offered = {name: "" for name, _, _ in answers}
+    results = [a for _, entries in tasks for entry in entries for a in _answers(entry)]
+    offered = {name: "" for name, _, _ in results}
     if not offered and any(entry.get("result") for _, entries in tasks for entry in entries):
         raise InputError(
             f"{place}: has no answers of the types choices, rating or taxonomy. "
             "Spans, boxes and free text cannot be read as votes."
         )
-    wanted, facet = split_question(options.question or options.label_column)
+    wanted, facet = _split_question(options.question or options.label_column)
     question = common.choose("question", offered, wanted, place)
-    warnings: list[str] = []
-    given = [labels for name, _, labels in answers if name == question]
-    start = choose_facet(given, question, facet, place, warnings)
-    by_region = any(region for name, region, _ in answers if name == question)
-    if by_region:
-        _check_regions(tasks, question, place)
-        warnings.append(f"{place}: {question!r} is asked of each region, so each is a task.")
-    if imported := _imported(tasks, question):
-        warnings.append(
-            f"{place}: several annotations of one task are marked ground_truth, as an import "
-            "marks them, so they were read as votes and not as gold."
-        )
-    contents: Contents = {}
-
-    def items() -> Iterator[Record | str]:
-        for number, (task, annotations) in enumerate(tasks, 1):
-            name = task_id(task, options.task_column, f"{place}, entry {number}")
-            own = {k: v for k, v in _data(task).items() if not k.startswith(OUR_PREFIX)}
-            if not by_region:
-                contents[name] = contents.get(name) or plain(own)
-                if not annotations:
-                    yield Mention(name)
-            for annotation in annotations:
-                for region, labels in (_by_region(annotation, question) or {"": []}).items():
-                    chosen = [label for label in labels if label.startswith(start)]
-                    cells = _cells(annotation, chosen, may_be_gold=number not in imported)
-                    if region:
-                        yield number, [name and f"{name}#{region}", *cells]
-                    else:
-                        yield (cells[2] or "no_label") if by_region else (number, [name, *cells])
-
     ids = OUR_TASK if tasks and all(OUR_TASK in _data(task) for task, _ in tasks) else "id"
     columns = {"task": options.task_column or ids, "worker": "completed_by", "label": "result"}
     columns |= {"question": question, "gold": "ground_truth"}
     columns |= {"finished": "created_at", "seconds": "lead_time"}
-    records = common.without_duplicates(items())
-    return Records(
-        "label_studio",
-        place,
-        columns,
-        records,
-        _DETAILS,
-        warnings,
-        row_noun="entry",
-        contents=contents,
-    )
+    records = Records("label_studio", place, columns, row_noun="entry")
+    given = [labels for name, _, labels in results if name == question]
+    start = _choose_facet(given, question, facet, records)
+    by_region = any(region for name, region, _ in results if name == question)
+    if by_region:
+        _check_regions(tasks, question, place)
+        records.warn(f"{question!r} is asked of each region, so each is a task.")
+    if imported := _imported(tasks, question):
+        records.warn(
+            "several annotations of one task are marked ground_truth, as an import marks them, "
+            "so they were read as votes and not as gold."
+        )
+
+    def answers() -> Iterator[Answer]:
+        for number, (task, annotations) in enumerate(tasks, 1):
+            name = task_id(task, options.task_column, records.where(number))
+            if not by_region:
+                own = {k: v for k, v in _data(task).items() if not k.startswith(OUR_PREFIX)}
+                records.contents[name] = records.contents.get(name) or plain(own)
+                records.mentioned += [] if annotations else [name]
+            for annotation in annotations:
+                for region, labels in (_by_region(annotation, question) or {"": []}).items():
+                    label, several = common.one_label([x for x in labels if x.startswith(start)])
+                    item = f"{name}#{region}" if name and region else name
+                    answer = Answer(number, item, _text(annotation, "completed_by"), label)
+                    answer.drop = _refusal(annotation) or several
+                    if number not in imported and _is_gold(annotation):
+                        answer.gold, answer.drop = label, "reference_answer"
+                    answer.finished, answer.seconds, answer.id = (
+                        _text(annotation, key) for key in ("created_at", "lead_time", "id")
+                    )
+                    if region or not by_region:
+                        yield answer
+                    else:
+                        records.dropped[answer.drop or "no_label"] += 1
+
+    return records.giving(answers())
 
 
 def _tasks(grid: JsonGrid) -> Tasks:
@@ -213,10 +213,158 @@ def _is_gold(annotation: Entry) -> bool:
     return _is_set(annotation, "ground_truth") and not _refusal(annotation)
 
 
-def _cells(annotation: Entry, labels: list[str], *, may_be_gold: bool) -> list[str]:
-    label, drop = common.one_label(labels)
-    gold, drop = "", _refusal(annotation) or drop
-    if may_be_gold and _is_gold(annotation):
-        gold, drop = label, "reference_answer"
-    rest = (_text(annotation, key) for key in ("created_at", "lead_time", "id"))
-    return [_text(annotation, "completed_by"), label, drop, gold, *rest]
+def read_flat(table: TextTable, options: ReadOptions) -> Records:
+    """CSV, TSV and JSON-MIN have a row for each annotation, with the task's data in it."""
+    rows = [cells for _, cells in table.rows()]
+    columns: Columns = {name: [row[at] for row in rows] for at, name in enumerate(table.header)}
+    id_, annotator, annotation, _ = table.find(*SIGNATURE)
+    named = options.task_column and options.task_column.removeprefix("data.")
+    ids = named or _task_column(columns, table.header[id_])
+    task_role = Role("task", (), "--task-column", ids)
+    worker = Role("worker", (("annotator",),), "--worker-column", options.worker_column)
+    task, _ = table.find(task_role, worker)
+    tasks = columns[table.header[task]]
+    fields = {
+        name: cells
+        for name, cells in columns.items()
+        if name and not (_OWN.candidates([name]) or name.startswith(OUR_PREFIX))
+    }
+    varying = [name for name, cells in fields.items() if _variation(cells, tasks)]
+    wanted, facet = _split_question(options.question or options.label_column)
+    if wanted is None:
+        answered = [bool(row[annotator] or row[annotation]) for row in rows]
+        others = {name: cells for name, cells in fields.items() if name != table.header[task]}
+        wanted = _answers_column(others, varying, tasks, sum(answered), table.place)
+    records = Records.of(
+        "label_studio",
+        table,
+        table.find(task_role, worker, Role("label", (), "--label-column", wanted)),
+        gold=(TRUTH_NAMES,),
+        finished=(("created_at",),),
+        seconds=(("lead_time",),),
+    )
+    question = records.columns["label"]
+    labels = _labels_by_cell(columns, question, table.place)
+    start = _choose_facet([labels[text] for text in columns[question]], question, facet, records)
+    data = [name for name in fields if name != question and name not in varying]
+    for at, name in enumerate(tasks):
+        if name not in records.contents:
+            records.contents[name] = {field: columns[field][at] for field in data}
+
+    def answers() -> Iterator[Answer]:
+        for answer, cells in records.with_cells(annotation):
+            (answer.id,) = cells
+            chosen = [label for label in labels[answer.label] if label.startswith(start)]
+            answer.label, answer.drop = common.one_label(chosen)
+            if answer.id or answer.worker:
+                yield answer
+            else:
+                records.mentioned.append(answer.task)
+
+    return records.giving(answers())
+
+
+def _task_column(columns: Columns, id_: str) -> str:
+    """The user's own ids serve better than Label Studio's, if they name the same tasks."""
+    if OUR_TASK in columns and all(columns[OUR_TASK]):
+        return OUR_TASK
+    names, count = [*columns], len({*columns[id_]})
+    for name in (names[at] for at in Role("task", TASK_NAMES).candidates(names)):
+        own = columns[name]
+        if all(own) and len({*own}) == count and not _variation(own, columns[id_]):
+            return name
+    return id_
+
+
+def _variation(cells: Sequence[str], tasks: Sequence[str]) -> int:
+    """How many values there are beyond one for each task."""
+    return len({*zip(tasks, cells, strict=True)}) - len({*tasks})
+
+
+def _answers_column(
+    fields: Columns, varying: list[str], tasks: Sequence[str], answered: int, place: str
+) -> str:
+    """Data and answers stand side by side under any names, but only answers vary within a task."""
+
+    def has_classes(name: str) -> bool:
+        filled = [*filter(None, fields[name])]
+        distinct = {*filled}
+        if _NO_VOTES.candidates([name]) or any(labels_in(parsed(x)) is None for x in distinct):
+            return False
+        chances = len(filled) if name in varying else len({*tasks})
+        repeats = len(distinct) < chances or (name in varying and len(filled) == answered < 4)
+        return bool(_LABEL.candidates([name])) or (repeats and bool(filled))
+
+    def is_sparse(name: str) -> bool:
+        return 2 * sum(map(bool, fields[name])) < answered
+
+    names = [*filter(has_classes, fields)]
+    if asked := [name for name in names if name in varying and not is_sparse(name)]:
+        # A few edits make the tasks' own `label` vary too, though far less than answers do.
+        spread = {name: _variation(fields[name], tasks) for name in asked}
+        enough = max(2, max(spread.values()) / 2)
+        usual = [asked[at] for at in _LABEL.candidates(asked) if spread[asked[at]] >= enough]
+        names = usual or asked
+    if len(names) == 1 or (fields and not answered):
+        return (names or [*fields])[0]
+    problem = "several columns could hold the label:" if names else "found no classes among"
+    raise InputError(
+        f"{place}: {problem} {listed(names or [*fields], 30)}. Choose one with --label-column NAME."
+    )
+
+
+def _labels_by_cell(columns: Columns, question: str, place: str) -> dict[str, list[str]]:
+    """The labels in each different cell."""
+    answers = {}
+    for text in dict.fromkeys(columns[question]):
+        value = parsed(text)
+        labels = labels_in(value)
+        # Several ticks are one object. A list has an answer for each region.
+        is_several = isinstance(value, list) and len(value) > 1
+        if labels is None or (is_several and _has_regions(columns)):
+            raise InputError(
+                f"{place}: {question!r} holds {shown(text)}, which is about regions or is no "
+                "class. Choose another column with --label-column NAME, or export as JSON."
+            )
+        answers[text] = [*filter(None, labels)]
+    return answers
+
+
+def _has_regions(columns: Columns) -> bool:
+    firsts = (parsed(next(filter(None, cells), "")) for cells in columns.values())
+    return any(isinstance(value, list) and any(map(is_region, value)) for value in firsts)
+
+
+def _split_question(wanted: str | None) -> tuple[str | None, str | None]:
+    """`tree > Size` names a question and one of its facets."""
+    question, _, facet = (wanted or "").partition(PATH)
+    return question or None, facet or None
+
+
+def _choose_facet(
+    answers: Sequence[list[str]], question: str, wanted: str | None, records: Records
+) -> str:
+    """How the labels to read start, where a taxonomy's top branches are separate questions."""
+    picks = [
+        {label.partition(PATH)[0] for label in labels if PATH in label}
+        for labels in answers
+        if labels
+    ]
+    counts = Counter(root for roots in picks for root in sorted(roots))
+    if wanted in counts:
+        return f"{wanted}{PATH}"
+    several = sum(len(roots) > 1 for roots in picks)
+    complete = [root for root, count in counts.items() if count == len(picks)]
+    if not wanted and not (several and (complete or several > len(picks) / 4)):
+        return ""
+    names = listed([f"{question}{PATH}{root}" for root in counts], 30)
+    if wanted or len(complete) != 1:
+        raise InputError(
+            f"{records.place}: the taxonomy has the facets {names or 'none'}. "
+            "Choose one with --question NAME."
+        )
+    records.warn(
+        f"the taxonomy has the facets {names}. {complete[0]!r} was read, as every "
+        "answer has it. Choose another with --question NAME."
+    )
+    return complete[0] + PATH

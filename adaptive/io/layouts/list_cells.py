@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -9,11 +10,9 @@ import orjson
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
+from adaptive.io.layouts.common import task_role
 from adaptive.io.layouts.long_table import long_roles
-from adaptive.io.layouts.melt import Parts, melt
-from adaptive.io.layouts.records import Records
-from adaptive.io.layouts.selection import Selection
-from adaptive.io.layouts.wide_table import task_role
+from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TRUTH_NAMES, Role
 from adaptive.io.tables.spelling import shown, whole
@@ -41,22 +40,26 @@ def read_lists(file: TableFile, options: ReadOptions) -> Records | None:
     separator = next((mark for mark in _SEPARATORS if any(mark in w for w, _ in sample)), ",")
     if not _are_lists(sample, separator, table.header[found[0][0]]):
         return None
-    chosen = Selection(table, _columns(table, options, *roles), {"gold": (TRUTH_NAMES,)})
+    records = Records.of("lists", table, _columns(table, options, *roles), gold=(TRUTH_NAMES,))
 
-    def parts(row: int, cells: list[str]) -> Parts:
-        workers = _items(cells[1], separator)
-        splits = (_items(cells[2], mark) for mark in separator + _SEPARATORS * (len(workers) > 1))
-        labels = next((split for split in splits if len(split) == len(workers)), None)
-        if labels is None and cells[2]:
-            raise InputError(
-                f"{table.where(row)}: the workers {shown(cells[1])} and the labels "
-                f"{shown(cells[2])} are lists of different lengths, so they cannot be paired. "
-                "Give each worker one label, or an empty place."
-            )
-        return cells[0], workers, labels or [], *cells[3:]
+    def answers() -> Iterator[Answer]:
+        for both, _ in records.with_cells():
+            workers = _items(both.worker, separator)
+            marks = separator + _SEPARATORS * (len(workers) > 1)
+            splits = (_items(both.label, mark) for mark in marks)
+            labels = next((split for split in splits if len(split) == len(workers)), None)
+            if labels is None and both.label:
+                raise InputError(
+                    f"{table.where(both.row)}: the workers {shown(both.worker)} and the labels "
+                    f"{shown(both.label)} are lists of different lengths, so they cannot be "
+                    "paired. Give each worker one label, or an empty place."
+                )
+            records.mentioned.append(both.task)
+            for worker, label in zip(workers, labels or (), strict=False):
+                if label:
+                    yield Answer(both.row, both.task, worker, label, both.gold)
 
-    items = melt(chosen.records(), parts)
-    return Records("lists", table.place, chosen.names, items, chosen.details, chosen.warnings)
+    return records.giving(answers())
 
 
 def _or_plural(role: Role) -> Role:
@@ -80,9 +83,12 @@ def _are_lists(sample: list[list[str]], separator: str, header: str) -> bool:
         _is_bracketed(workers) and _is_bracketed(labels) for workers, labels in filled
     ):
         return True
-    several = [(w, labels) for w, labels in filled if sum(map(bool, _items(w, separator))) > 1]
-    paired = sum(_is_bracketed(cell) or bool({*cell} & {*_SEPARATORS}) for _, cell in several)
-    if header.casefold().endswith(("s", "list")):
+    is_plural = header.casefold().endswith(("s", "list"))
+    if not is_plural:  # so only the cells can show it, and bare separators show no vote
+        filled = [(w, labels) for w, labels in filled if labels.strip(_SEPARATORS + " \t")]
+    several = [labels for w, labels in filled if len({*_items(w, separator)} - {""}) > 1]
+    paired = sum(_is_bracketed(cell) or bool({*cell} & {*_SEPARATORS}) for cell in several)
+    if is_plural:
         return 2 * paired > len(several)
     names = [name for cell in {cell for cell, _ in filled} for name in set(_items(cell, separator))]
     recur = len(set(filter(None, names))) < len([*filter(None, names)]) or len(dict(filled)) == 1

@@ -1,12 +1,18 @@
-"""The long layout: one row per vote."""
+"""One row for each vote: with a column of labels, or a true-or-false column for each class."""
 
-from adaptive.io.layouts.records import Detail, Records
-from adaptive.io.layouts.selection import Selection
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+
+from adaptive.io.layouts.common import is_set, is_ticked, named_columns, names_several, one_label
+from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import LABEL_NAMES, TASK_NAMES, TRUTH_NAMES, WORKER_NAMES, Role
+from adaptive.io.tables.spelling import listed
 from adaptive.io.tables.table import TextTable
 
-DETAIL_NAMES: dict[Detail, tuple[tuple[str, ...], ...]] = {
+DETAIL_NAMES: dict[str, Headers] = {
     "gold": (TRUTH_NAMES,),
     "started": (("started_at", "started", "start_time", "accept_time"),),
     "finished": (
@@ -23,6 +29,7 @@ DETAIL_NAMES: dict[Detail, tuple[tuple[str, ...], ...]] = {
     "milliseconds": (("milliseconds", "duration_ms", "time_ms", "time_spent_ms"),),
     "price": (("reward", "pay", "payment"), ("price", "cost")),
 }
+_PREFIX = re.compile(rf"(?:is|{'|'.join(LABEL_NAMES[0] + LABEL_NAMES[1])})s?[_.:= ]+(?=.)", re.I)
 
 
 def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
@@ -34,13 +41,77 @@ def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
 
 
 def read_long(table: TextTable, options: ReadOptions) -> Records:
-    chosen = Selection(table, table.find(*long_roles(options)), DETAIL_NAMES)
-    return Records(
-        "long",
-        table.place,
-        chosen.names,
-        chosen.records(),
-        chosen.details,
-        chosen.warnings,
-        table=table,
-    )
+    return Records.of("long", table, table.find(*long_roles(options)), **DETAIL_NAMES)
+
+
+def read_one_hot(table: TextTable, options: ReadOptions) -> Records | None:
+    """None unless the table lacks a label column, and nearly every row ticks one box."""
+    task, worker, label = long_roles(options)
+    header, flag = table.header, options.label_column
+    if label.candidates(header) or not task.candidates(header):
+        return None
+    if flag and not names_several(flag):
+        return None
+    ids = table.find(task, worker)
+    # The label has no column of its own, so the task's holds its place.
+    records = Records.of("one_hot", table, [*ids, ids[0]], **DETAIL_NAMES)
+    free = ["" if at in records.selected.values() else name for at, name in enumerate(header)]
+    if flag:
+        boxes = named_columns(free, flag, "--label-column", table.place)
+    elif not (boxes := _boxes(table, free, records.warnings)):
+        return None
+    classes = [header[at] for at in boxes]
+    records.columns["label"] = listed(classes, 10)
+    if all(map(_PREFIX.match, classes)):
+        classes = [_PREFIX.sub("", name, count=1) for name in classes]
+
+    def answers() -> Iterator[Answer]:
+        for answer, cells in records.with_cells(*boxes):
+            ticks = (
+                is_set(cell, table, answer.row) if (tick := is_ticked(cell)) is None else tick
+                for cell in cells
+            )
+            answer.label, answer.drop = one_label([*compress(classes, ticks)])
+            yield answer
+
+    return records.giving(answers())
+
+
+def _boxes(table: TextTable, header: Sequence[str], warnings: list[str]) -> list[int]:
+    named = [at for at, name in enumerate(header) if name]
+    patterns: Counter[frozenset[int]] = Counter()
+    clean: Counter[int] = Counter()
+    other: Counter[int] = Counter()
+    for _, cells in table.rows():
+        states = {at: is_ticked(cells[at]) for at in named if cells[at]}
+        for at, state in states.items():
+            (other if state is None else clean)[at] += 1
+        patterns[frozenset(at for at, state in states.items() if state)] += 1
+    # One stray cell must be refused in its row, and not cost the file a class.
+    columns = {at for at in clean if clean[at] >= 3 * other[at]}
+    boxes = exclusive(columns, patterns)
+    if boxes and (others := [header[at] for at in sorted(columns - {*boxes})]):
+        warnings.append(
+            f"{table.place}: {listed([header[at] for at in boxes], 10)} were read as the classes, "
+            f"but not {listed(others)}. To confirm or change that, give --label-column the "
+            "classes' columns, with commas between."
+        )
+    return boxes
+
+
+def exclusive(boxes: set[int], patterns: Mapping[frozenset[int], int]) -> list[int]:
+    """The boxes of which nearly every row ticks one, if any. `patterns` counts rows by ticks."""
+
+    def single(among: set[int]) -> int:
+        return sum(n for ticked, n in patterns.items() if len(ticked & among) == 1)
+
+    def is_extra(box: int) -> bool:
+        """Such as `unsure`, which is ticked beside a class and never instead of one."""
+        sizes = {len(ticked & boxes) for ticked in patterns if box in ticked}
+        return bool(sizes) and 1 not in sizes
+
+    while len(boxes) > 2 and (extras := sorted(filter(is_extra, boxes))):
+        boxes = max((boxes - {box} for box in extras), key=single)
+    answered = sum(n for ticked, n in patterns.items() if ticked & boxes)
+    is_choice = single(boxes) >= max(0.7 * answered, 0.5 * sum(patterns.values()), 1)
+    return sorted(boxes) if len(boxes) > 1 and is_choice else []

@@ -2,9 +2,8 @@
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
-from adaptive.io.layouts.json_answers import labels_in
+from adaptive.io.layouts.common import labels_in
 from adaptive.io.layouts.records import Records
-from adaptive.io.layouts.selection import Selection
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.json_rows import Entry, JsonGrid, cell, is_entries, table_of
@@ -42,13 +41,12 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
         options, _task_field(examples), "_annotator_id" if has_ids else "_session_id"
     )
     table = table_of(grid.place, [(row, _row(example, field)) for row, example in grid.records])
-    chosen = Selection(
-        table,
-        table.find(task, worker, Role("label", (), "--label-column", field)),
-        {"drop": (("_dropped",),), "finished": (("_timestamp",),)},
+    columns = table.find(task, worker, Role("label", (), "--label-column", field))
+    records = Records.of(
+        "prodigy", table, columns, drop=(("_dropped",),), finished=(("_timestamp",),)
     )
-    names = chosen.names | {"drop": "answer"}
-    return Records("prodigy", grid.place, names, chosen.records(), chosen.details, chosen.warnings)
+    records.columns["drop"] = "answer"
+    return records
 
 
 def _is_manual(example: Entry) -> bool:

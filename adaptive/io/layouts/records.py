@@ -1,9 +1,13 @@
-"""What a layout hands to the tally, and why a record may be no vote."""
+"""What a layout makes of a file: its answers as they were written, and notes on the reading."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
+from adaptive.io.tables.columns import Role
+from adaptive.io.tables.grids import Row
+from adaptive.io.tables.spelling import listed
 from adaptive.io.tables.table import TextTable
 
 # In order: a record is dropped for the first reason that applies.
@@ -33,45 +37,99 @@ PAID = frozenset(
     {"tainted", "multi_label", "missing_marker", "no_task", "no_worker", "no_label", "repeat_pair"}
 )
 
+MEASURES = ("started", "finished", "seconds", "milliseconds", "price")
+_PARTS = ("task", "worker", "label", "gold", *MEASURES, "page", "drop")  # in `Answer`'s order
 
-def in_words(dropped: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items() if count)
-
-
-Record = tuple[int, list[str]]
-"""A row number, and the task, worker, label and details. Plain, as there may be millions."""
-
-Detail = Literal["drop", "gold", "started", "finished", "seconds", "milliseconds", "price", "page"]
-"""`drop` is a key of `REASONS`, or empty. The records of one `page` share its time and price."""
+Headers = tuple[tuple[str, ...], ...]  # in ranks, as a `Role` has them
+Contents = dict[str, dict[str, Any]]  # by task, and then by the field's name as it was uploaded
 
 
-class Mention(str):
-    """A task that the file names without a record for it."""
+@dataclass(slots=True)
+class Answer:
+    """One record of a file, as text. A part that the file lacks is empty."""
 
-    def __init__(self, task: str) -> None:
-        self.task = task  # which may remember how it was written
+    row: int
+    task: str
+    worker: str
+    label: str
+    gold: str = ""
+    started: str = ""
+    finished: str = ""
+    seconds: str = ""
+    milliseconds: str = ""
+    price: str = ""
+    page: str = ""  # the answers of one page share its time and price
+    drop: str = ""  # a key of `REASONS`
+    id: str = ""  # the platform's own, by which a second copy is known
 
 
-@dataclass(frozen=True)
+@dataclass
 class Records:
-    """A file's votes as written. An item that names no task of this job is just its reason.
-
-    `columns` says where the task, worker, label and details came from. The layout may add to
-    `warnings` and `contents` until `items` is exhausted.
-    """
+    """A file's answers, which can be gone through once. The notes are complete only after that."""
 
     layout: str
     place: str
-    columns: dict[str, str]
-    items: Iterable[Record | str]
-    details: tuple[Detail, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)  # where each part was read from
+    table: TextTable | None = None
+    answers: Iterable[Answer] = ()
     warnings: list[str] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)  # the records that name no task here
+    mentioned: list[str] = field(default_factory=list)  # tasks that may have no record
+    contents: Contents = field(default_factory=dict)  # what each task showed
+    has_pages: bool = False
     month_first: bool = False  # the platform is known to write 4 March as 3/4
     row_noun: str = "row"
-    contents: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each task showed
-    table: TextTable | None = (
-        None  # if each row is a vote, so that its other columns can be compared
-    )
+    selected: dict[str, int] = field(default_factory=dict)  # each part's column in `table`
+
+    @classmethod
+    def of(
+        cls, layout: str, table: TextTable, columns: Sequence[int], **details: Headers
+    ) -> "Records":
+        """A row for each answer. `columns` hold its task, worker and label.
+
+        `details` gives the usual headers of any other parts of an `Answer`.
+        """
+        records = cls(layout, table.place, table=table)
+        selected = records.selected = dict(zip(_PARTS, columns, strict=False))
+        for part, names in details.items():
+            free = ["" if at in selected.values() else name for at, name in enumerate(table.header)]
+            found = Role(part, names).candidates(free)
+            if len(found) == 1:
+                selected[part] = found[0]
+            elif found:
+                records.warn(
+                    f"{listed([free[at] for at in found])} seem to hold the same thing, so none "
+                    "was read. Rename or remove all but one."
+                )
+        records.columns = {part: table.header[at] for part, at in selected.items()}
+        records.has_pages = "page" in selected
+        records.answers = (Answer(row, *cells) for row, cells in records.rows(records._parts()))
+        return records
+
+    def with_cells(self, *columns: int | None) -> Iterator[tuple[Answer, list[str]]]:
+        """Each row's answer, for a layout to finish, and its cells in some other columns."""
+        end = len(parts := self._parts())
+        for row, cells in self.rows([*parts, *columns]):
+            yield Answer(row, *cells[:end]), cells[end:]
+
+    def rows(self, columns: Sequence[int | None]) -> Iterator[Row]:
+        """The pass that counts: it notes the table's warnings and the rows that it passes over."""
+        assert self.table
+        yield from self.table.rows(columns)
+        self.dropped["blank_row"] += self.table.blank_rows
+        self.dropped["repeated_header"] += self.table.repeated_headers
+        self.warnings += self.table.warnings
+
+    def _parts(self) -> list[int | None]:
+        last = max(map(_PARTS.index, self.selected))
+        return [self.selected.get(part) for part in _PARTS[: last + 1]]
+
+    def giving(self, answers: Iterable[Answer]) -> "Records":
+        self.answers = answers
+        return self
+
+    def warn(self, doubt: str, row: int | None = None) -> None:
+        self.warnings.append(f"{self.place if row is None else self.where(row)}: {doubt}")
 
     @property
     def how_to_choose_labels(self) -> str:
@@ -83,3 +141,7 @@ class Records:
 
     def where(self, row: int) -> str:
         return f"{self.place}, {self.row_noun} {row}"
+
+
+def in_words(dropped: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items() if count)

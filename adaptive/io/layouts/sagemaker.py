@@ -1,14 +1,12 @@
 """SageMaker Ground Truth: worker responses, consolidation requests and output manifests."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
-from adaptive.io.layouts.json_answers import labels_in, parsed
-from adaptive.io.layouts.records import Mention, Records
-from adaptive.io.layouts.selection import Selection
+from adaptive.io.layouts.common import labels_in, parsed
+from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.json_rows import (
@@ -65,32 +63,24 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
     table = table_of(place, rows)
     ids = next((name for name in _IDS if name in table.header), _FILE)
     label_role = Role("label", (("answerContent",),))
-    chosen = Selection(
+    records = Records.of(
+        "sagemaker",
         table,
         table.find(*common.id_roles(options, ids, "workerId"), label_role),
-        {
-            "drop": (("dropped",),),
-            "started": (("acceptanceTime",),),
-            "finished": (("submissionTime",),),
-            "seconds": (("timeSpentInSeconds",),),
-        },
+        drop=(("dropped",),),
+        started=(("acceptanceTime",),),
+        finished=(("submissionTime",),),
+        seconds=(("timeSpentInSeconds",),),
     )
-    if (task := chosen.names["task"]) == _FILE:
-        chosen.warnings.append(
-            f"{place}: a SageMaker worker-response file holds one task, and no id for it. The "
-            "job's consolidation-request files hold many tasks, with their ids."
+    if (task := records.columns["task"]) == _FILE:
+        records.warn(
+            "a SageMaker worker-response file holds one task, and no id for it. The job's "
+            "consolidation-request files hold many tasks, with their ids."
         )
-    unvoted = (Mention(common.as_text(i.get(task))) for _, i in objects if not _responses(i))
-    columns = {part: name for part, name in chosen.names.items() if part != "drop"}
-    return Records(
-        "sagemaker",
-        place,
-        columns | {"question": question},
-        chain(chosen.records(), unvoted),
-        chosen.details,
-        chosen.warnings,
-        row_noun="entry",
-    )
+    records.mentioned = [common.as_text(i.get(task)) for _, i in objects if not _responses(i)]
+    records.columns.pop("drop", None)
+    records.columns["question"], records.row_noun = question, "entry"
+    return records
 
 
 def _objects(grid: JsonGrid) -> list[tuple[int, Entry]]:

@@ -2,17 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterator
 from itertools import islice
 
 from adaptive.data.errors import InputError
+from adaptive.io.layouts.common import is_ticked, named_columns, task_role
 from adaptive.io.layouts.long_table import long_roles
-from adaptive.io.layouts.melt import Parts, melt, named_columns, sharing_labels, value_counts
-from adaptive.io.layouts.one_hot import is_ticked
-from adaptive.io.layouts.records import Record, Records
-from adaptive.io.layouts.selection import table_records
-from adaptive.io.layouts.wide_table import RATERS, task_role
+from adaptive.io.layouts.records import Answer, Headers, Records
+from adaptive.io.layouts.wide_table import RATERS, sharing_labels, value_counts
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, WORKER_NAMES, Role, header_key
 from adaptive.io.tables.spelling import listed, loose, whole
@@ -76,31 +73,19 @@ def read_survey(file: TableFile, options: ReadOptions) -> Records | None:
     return _read("google_forms", table, _RESPONDENT, options)
 
 
-def _read(
-    layout: str, table: TextTable, names: tuple[tuple[str, ...], ...], options: ReadOptions
-) -> Records:
+def _read(layout: str, table: TextTable, names: Headers, options: ReadOptions) -> Records:
     header, is_qualtrics = table.header, layout == "qualtrics"
-    warnings: list[str] = []
+    records = Records(layout, table.place, table=table)
     worker = table.optional(names)
     if options.worker_column:
         (worker,) = table.find(Role("worker", (), "--worker-column", options.worker_column))
-    response = table.optional(_RESPONSE.names) if is_qualtrics else None
+    response, *marks = (
+        table.column(name) if is_qualtrics else None
+        for name in ("ResponseId", "Status", "DistributionChannel", "Finished")
+    )
+    when = table.optional((("EndDate",), ("RecordedDate",), _STAMPS))
     under = _under_header(table, response) if is_qualtrics else []
-    titles = next((cells for cells in under if "ImportId" not in cells[0]), header)
-    marks = [
-        table.optional(((name,),)) if is_qualtrics else None
-        for name in ("Status", "DistributionChannel", "Finished")
-    ]
     header_ids = {cells[response] for cells in under if response is not None}
-
-    def responses(columns: Sequence[int | None], warnings: list[str]) -> Iterator[Record | str]:
-        for item in table_records(table, [*columns, response], warnings):
-            if isinstance(item, str) or item[1].pop() not in header_ids:
-                yield item
-
-    def answers(columns: Sequence[int]) -> Iterator[list[str]]:
-        rows = (item[1] for item in responses(columns, []) if not isinstance(item, str))
-        return (["" if cell == _UNANSWERED else cell for cell in cells] for cells in rows)
 
     free = ["" if at == worker else name for at, name in enumerate(header)]
     if options.label_column:
@@ -109,41 +94,45 @@ def _read(
         columns = [at for at, name in enumerate(free) if _may_be_question(name, at, under)]
     if not columns:
         raise InputError(f"{table.place}: is a survey with no questions. {_HOW_TO_NAME}")
-    values = value_counts(answers(columns), columns, options.markers)
+    given = (
+        cells for _, (id_, *cells) in table.rows([response, *columns]) if id_ not in header_ids
+    )
+    values = value_counts(given, columns, options.markers | {_UNANSWERED})
     if not options.label_column:
-        columns = _tasks(table, titles, values, warnings)
+        titles = next((cells for cells in under if "ImportId" not in cells[0]), header)
+        columns = _tasks(table, titles, values, records.warnings)
     alone = {value for at in columns for value in values[at]}
     uses = Counter(header[at] for at in columns)
     tasks = [header[at] + f" (column {at + 1})" * (uses[header[at]] > 1) for at in columns]
-    unfinished: list[int] = []
-
-    def parts(row: int, cells: list[str]) -> Parts:
-        name, finished, status, channel, is_done, *labels = cells
-        labels = ["" if label == _UNANSWERED else label for label in labels]
-        drop = _DROPS.get(header_key(whole(status))) or _DROPS.get(channel, "")
-        if is_done and is_ticked(is_done) is False and any(labels) and not drop:
-            unfinished.append(row)
-        drops = [drop or "multi_label" * _is_several(label, alone) for label in labels]
-        return tasks, f"row {row}" if worker is None else name, labels, drops, _dated(finished)
-
-    when = table.optional((("EndDate",), ("RecordedDate",), _STAMPS))
-
-    def items() -> Iterator[Record | str]:
-        yield from melt(responses([worker, when, *marks, *columns], warnings), parts)
-        if unfinished:
-            warnings.append(
-                f"{table.where(unfinished[0])}: the response was not finished, and the answers "
-                f"that it has were kept ({len(unfinished):,} such in all). To leave them out, "
-                "remove those rows."
-            )
-
-    read = {
+    records.columns = {
         "task": listed(tasks, 10),
         "worker": "the rows" if worker is None else header[worker],
         "label": "the questions' cells",
         **({} if when is None else {"finished": header[when]}),
     }
-    return Records(layout, table.place, read, items(), ("drop", "finished"), warnings)
+
+    def answers() -> Iterator[Answer]:
+        unfinished = []
+        for row, cells in records.rows([response, worker, when, *marks, *columns]):
+            id_, name, finished, status, channel, is_done, *labels = cells
+            if id_ in header_ids:
+                continue
+            records.mentioned, name = tasks, f"row {row}" if worker is None else name
+            votes = [v for v in zip(tasks, labels, strict=True) if v[1] not in ("", _UNANSWERED)]
+            refusal = _DROPS.get(header_key(whole(status))) or _DROPS.get(channel, "")
+            if is_done and is_ticked(is_done) is False and votes and not refusal:
+                unfinished.append(row)
+            for task, label in votes:
+                drop = refusal or "multi_label" * _is_several(label, alone)
+                yield Answer(row, task, name, label, finished=finished, drop=drop)
+        if unfinished:
+            records.warn(
+                "the response was not finished, and the answers that it has were kept "
+                f"({len(unfinished):,} such in all). To leave them out, remove those rows.",
+                unfinished[0],
+            )
+
+    return records.giving(answers())
 
 
 def _under_header(table: TextTable, response: int | None) -> list[list[str]]:
@@ -201,17 +190,6 @@ def _tasks(
             f"so they may not be tasks. {_HOW_TO_NAME}"
         )
     return sorted(tasks)
-
-
-def _dated(stamp: str) -> str:
-    """Forms' own download writes `2024/05/14 1:00:00 PM GMT+2`."""
-    clock, _, zone = stamp.partition(" GMT")
-    hours, _, minutes = zone[1:].partition(":")
-    try:
-        offset = f"{zone[:1] or '+'}{hours:0>2}{minutes:0>2}"
-        return datetime.strptime(f"{clock} {offset}", "%Y/%m/%d %I:%M:%S %p %z").isoformat()
-    except ValueError:
-        return stamp
 
 
 def _is_several(cell: str, labels: set[str]) -> bool:

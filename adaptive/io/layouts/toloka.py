@@ -1,14 +1,15 @@
-"""Toloka's assignments: one row per task on a page."""
+"""Toloka's assignments: its table, with a row for each task on a page, and its API's replies."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
-from adaptive.io.layouts.contents import Contents
-from adaptive.io.layouts.records import Record, Records
-from adaptive.io.layouts.selection import Selection
+from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role
+from adaptive.io.tables.json_rows import Entry, JsonGrid, cell, is_entries, table_of
 from adaptive.io.tables.spelling import as_written, composed
 from adaptive.io.tables.table import TextTable
 
@@ -17,6 +18,14 @@ _INPUT = re.compile(r"input\s*:.+", re.I)
 TASK_ID = "ASSIGNMENT:task_id"
 SIGNATURE = (Role("worker", (("ASSIGNMENT:worker_id",),)), Role("output", (), pattern=_OUTPUT))
 INPUTS = Role("input", (), pattern=_INPUT)
+_API_COLUMNS = {
+    "id": "assignment_id",
+    "user_id": "worker_id",
+    "status": "status",
+    "created": "started",
+    "submitted": "submitted",
+    "reward": "reward",
+}
 
 
 def joined(inputs: Sequence[str]) -> str:
@@ -40,41 +49,92 @@ def read(table: TextTable, options: ReadOptions) -> Records:
     shown = input_columns(table.header)
     inputs = [] if has_ids else shown
     columns = [inputs[0], *table.find(worker, label)] if inputs else table.find(task, worker, label)
-    chosen = Selection(
+    records = Records.of(
+        "toloka",
         table,
         columns,
-        {
-            "drop": (("ASSIGNMENT:status",),),
-            "gold": ((f"GOLDEN:{outputs.get(table.header[columns[2]], '')}",),),
-            "started": (("ASSIGNMENT:started",),),
-            "finished": (("ASSIGNMENT:submitted",),),
-            "price": (("ASSIGNMENT:reward",),),
-            "page": (("ASSIGNMENT:assignment_id",),),
-        },
+        drop=(("ASSIGNMENT:status",),),
+        gold=((f"GOLDEN:{outputs.get(table.header[columns[2]], '')}",),),
+        started=(("ASSIGNMENT:started",),),
+        finished=(("ASSIGNMENT:submitted",),),
+        price=(("ASSIGNMENT:reward",),),
+        page=(("ASSIGNMENT:assignment_id",),),
     )
+    names = [table.header[column] for column in shown]
     if inputs:
-        chosen.names["task"] = joined([table.header[column] for column in inputs])
-    status, page = chosen.place("drop"), chosen.place("page")
-    names, end = [table.header[column] for column in shown], len(chosen.columns)
-    contents: Contents = {}
+        records.columns["task"] = joined(names)
 
-    def record(row: int, given: list[str]) -> Record:
-        cells, data = given[:end], given[end:]
-        if inputs:
-            cells[0] = joined(data)
-        if cells[0] not in contents:
-            contents[cells[0]] = dict(zip(names, data, strict=True))
-        if status:
-            cells[status] = common.drop_for_status(cells[status], table, row)
-        return row, [*cells, cells[page] if page else ""]
+    def answers() -> Iterator[Answer]:
+        for answer, data in records.with_cells(*shown):
+            if inputs:
+                answer.task = joined(data)
+            if answer.task not in records.contents:
+                records.contents[answer.task] = dict(zip(names, data, strict=True))
+            answer.drop = common.drop_for_status(answer.drop, table, answer.row)
+            answer.id = answer.page
+            yield answer
 
-    records = common.converted(chosen.records(shown), record)
-    return Records(
-        "toloka",
-        table.place,
-        chosen.names,
-        records,
-        chosen.details,
-        chosen.warnings,
-        contents=contents,
+    return records.giving(answers())
+
+
+def fits_api(grid: JsonGrid) -> bool:
+    return any(
+        "user_id" in page and ("task_suite_id" in page or page.keys() >= {"tasks", "solutions"})
+        for _, page in grid.records
     )
+
+
+def read_api(grid: JsonGrid, options: ReadOptions) -> Records:
+    """The API's assignments are put in the rows of Toloka's own table."""
+    rows = [
+        (number, row)
+        for number, page in grid.records
+        for row in _rows(page, f"{grid.place}, entry {number}")
+    ]
+    if not any(name.startswith("OUTPUT:") for _, row in rows for name in row):
+        raise InputError(f"{grid.place}: none of Toloka's assignments has a solution yet.")
+    records = read(table_of(grid.place, rows), options)
+    _, last = grid.documents[-1]
+    if isinstance(last, dict) and last.get("has_more"):
+        raise InputError(
+            f"{grid.place}: 'has_more' is true, so Toloka has further assignments. Fetch them, "
+            "and add each reply to the end of the file. To use only these, change it to false."
+        )
+    records.row_noun = "entry"
+    return records
+
+
+def _rows(page: Entry, where: str) -> Iterator[Entry]:
+    tasks = page.get("tasks") or [{}]
+    solutions = page.get("solutions") or []
+    if not (is_entries(tasks) and is_entries(solutions) and len(solutions) in (0, len(tasks))):
+        raise InputError(
+            f"{where}: its 'tasks' and 'solutions' do not pair up. Use Toloka's reply as it came."
+        )
+    own = {f"ASSIGNMENT:{name}": page.get(key) for key, name in _API_COLUMNS.items()}
+    if page.get("status") == "ACTIVE" and not solutions:
+        return  # still in the worker's hands
+    for task, solution in zip(tasks, solutions or [{}] * len(tasks), strict=True):
+        yield (
+            own
+            | ({TASK_ID: task["id"]} if "id" in task else {})
+            | _prefixed("INPUT", task.get("input_values"))
+            | _prefixed("OUTPUT", solution.get("output_values"))
+            | _known(task.get("known_solutions"))
+        )
+
+
+def _prefixed(prefix: str, values: Any) -> Entry:
+    fields = values if isinstance(values, dict) else {}
+    return {f"{prefix}:{name}": cell(value) for name, value in fields.items()}
+
+
+def _known(solutions: Any) -> Entry:
+    """The values on which all the fully right solutions agree."""
+    right = [
+        _prefixed("GOLDEN", solution.get("output_values"))
+        for solution in (solutions if is_entries(solutions) else ())
+        if cell(solution.get("correctness_weight")) in ("", "1", "1.0")
+    ]
+    agreed = right[0].items() if right else ()
+    return {name: value for name, value in agreed if all(r.get(name) == value for r in right)}

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from adaptive.data import limits
 from adaptive.data.errors import InputError
+from adaptive.io.layouts.common import named_columns, task_role
 from adaptive.io.layouts.long_table import DETAIL_NAMES
-from adaptive.io.layouts.melt import Parts, melt, named_columns, sharing_labels, value_counts
-from adaptive.io.layouts.records import Record, Records
-from adaptive.io.layouts.selection import table_records
+from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables import columns
 from adaptive.io.tables.columns import Role, header_key
+from adaptive.io.tables.lookalikes import MARKERS
 from adaptive.io.tables.spelling import is_total, listed, loose, named, shown
 from adaptive.io.tables.table import TextTable
 
@@ -38,10 +39,6 @@ HOW_TO_NAME_RATERS = (
 )
 
 
-def task_role(options: ReadOptions) -> Role:
-    return Role("task", (*columns.TASK_NAMES, ("id",)), "--task-column", options.task_column)
-
-
 def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
     """None where the table is not plainly wide."""
     role, header = task_role(options), table.header
@@ -58,7 +55,6 @@ def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
     else:
         return None
     free = ["" if column == task else name for column, name in enumerate(header)]
-    warnings: list[str] = []
     if options.worker_column:
         raters = named_columns(free, options.worker_column, "--worker-column", table.place)
     elif not (raters := _by_content(table, task, free, options)):
@@ -71,26 +67,25 @@ def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
     gold_column = table.find(gold)[0] if gold.candidates(free) else None
     workers = [header[column] for column in raters]
 
-    last = (0, "")
+    names = {"task": header[task], "worker": listed(workers, 10), "label": "the raters' cells"}
+    if gold_column is not None:
+        names["gold"] = header[gold_column]
+    records = Records("wide", table.place, names, table)
 
-    def parts(row: int, cells: list[str]) -> Parts:
-        nonlocal last
-        last = row, cells[0]
-        return cells[0], workers, cells[2:], cells[1]
-
-    def items() -> Iterator[Record | str]:
-        yield from melt(table_records(table, [task, gold_column, *raters], warnings), parts)
-        row, name = last
+    def answers() -> Iterator[Answer]:
+        row, name = 0, ""
+        for row, (name, truth, *labels) in records.rows([task, gold_column, *raters]):
+            records.mentioned.append(name)
+            for worker, label in zip(workers, labels, strict=True):
+                if label:
+                    yield Answer(row, name, worker, label, truth)
         if is_total(name):
             raise InputError(
                 f"{table.where(row)}: {shown(name)} looks like a row of totals. Remove it, or "
                 "move it up if it is a task."
             )
 
-    names = {"task": header[task], "worker": listed(workers, 10), "label": "the raters' cells"}
-    if gold_column is not None:
-        names["gold"] = header[gold_column]
-    return Records("wide", table.place, names, items(), ("gold",), warnings)
+    return records.giving(answers())
 
 
 def _is_sure(table: TextTable, options: ReadOptions) -> bool:
@@ -109,7 +104,7 @@ def _by_content(
     labels = Role("label", columns.LABEL_NAMES).candidates(header)
     if is_sure and labels:
         # Beside a column of labels, `rater_1` may hold a name rather than a vote.
-        given, _ = _survey(table, task, [*labels, *numbered], options.markers)
+        given, _ = _profile(table, task, [*labels, *numbered], options.markers)
         final = {value for column in labels for value in given[column]}
         if final and all(final.isdisjoint(given[column]) for column in numbered):
             return []
@@ -117,7 +112,7 @@ def _by_content(
         return numbered
     if len(candidates) < 2:
         return []
-    values, tasks_repeat = _survey(table, task, candidates, options.markers)
+    values, tasks_repeat = _profile(table, task, candidates, options.markers)
     alike = sharing_labels(values)
     if is_sure:
         if others := [header[column] for column in alike if column not in numbered]:
@@ -144,7 +139,7 @@ def _naming(header: Sequence[str], raters: Sequence[int]) -> str:
     return f"--worker-column {named(','.join(header[at] for at in raters))}"
 
 
-def _survey(
+def _profile(
     table: TextTable, task: int, candidates: list[int], markers: frozenset[str]
 ) -> tuple[dict[int, Counter[str]], bool]:
     """How often each column has each value, and whether any task has two rows."""
@@ -174,3 +169,32 @@ def refuse_headless(table: TextTable) -> None:
             "column of task ids and the header task,rater_1,rater_2 and so on. If each row is one "
             "vote, add a header such as task,worker,label."
         )
+
+
+def value_counts(
+    rows: Iterable[Sequence[str]], columns: Sequence[int], markers: frozenset[str]
+) -> dict[int, Counter[str]]:
+    """How often each column has each value. `rows` hold the cells of just those columns."""
+    written: list[Counter[str]] = [Counter() for _ in columns]
+    for cells in rows:
+        for counts, cell in zip(written, cells, strict=True):
+            if cell and len(counts) <= 2 * limits.MAX_CLASSES:
+                counts[cell] += 1
+    values: dict[int, Counter[str]] = {column: Counter() for column in columns}
+    for column, counts in zip(columns, written, strict=True):
+        for cell, count in counts.items():
+            if cell not in markers and cell.casefold() not in MARKERS:
+                values[column][loose(cell)] += count
+    return values
+
+
+def sharing_labels(values: Mapping[int, Counter[str]]) -> list[int]:
+    """The columns in which at least half the cells have a value that another column has too."""
+    columns_with = Counter(value for counts in values.values() for value in counts)
+    return [
+        column
+        for column, counts in values.items()
+        if 2 * sum(n for value, n in counts.items() if columns_with[value] > 1)
+        >= counts.total()
+        > 0
+    ]

@@ -1,21 +1,28 @@
 """Zooniverse's classification export: one row per classification, with the answers as JSON."""
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
-from adaptive.io.layouts.records import Detail, Record, Records
-from adaptive.io.layouts.selection import Selection
+from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.spelling import listed, natural_key, shown
 from adaptive.io.tables.table import TextTable
 
 SIGNATURE = (Role("task", (("subject_ids",),)), Role("label", (("annotations",),)))
-_MARKS = ("workflow_id", "workflow_version", "gold_standard", "expert", "metadata")
+_MARKS = (
+    "workflow_id",
+    "workflow_version",
+    "gold_standard",
+    "expert",
+    "metadata",
+    "classification_id",
+)
 _UNKNOWN = "unknown answer label"  # the exporter could not look the answer up
 _ANONYMOUS = "not-logged-in"
 
@@ -37,12 +44,13 @@ def read(table: TextTable, options: ReadOptions) -> Records:
     # Volunteers who are not logged in have a user_name, but no user_id.
     roles = common.id_roles(options, "subject_ids", "user_name")
     label = Role("label", (("annotations",),), "--label-column", options.label_column)
-    chosen = Selection(table, table.find(*roles, label), {"finished": (("created_at",),)})
-    marks = [table.optional(((name,),)) for name in (*_MARKS, "classification_id")]
+    subject, volunteer, annotations = columns = table.find(*roles, label)
+    records = Records.of("zooniverse", table, columns, finished=(("created_at",),))
+    marks = [*map(table.column, _MARKS)]
     wanted = re.fullmatch(r"(.*?)(?:@([\d., ]+))?", options.workflow or "", re.S)
     assert wanted
-    workflow = _workflow(table, marks[0], replace(options, workflow=wanted[1] or None))
-    asked = _questions(table, [*marks[:2], chosen.columns[0], chosen.columns[2]], workflow)
+    workflow = _workflow(table, marks[0], wanted[1] or None)
+    asked = _questions(table, [*marks[:2], subject, annotations], workflow)
     titles = {name: [*versions.values()][-1].title for name, versions in asked.items()}
     question = common.choose("question", titles, options.question, table.place)
     versions = asked.get(question, {})
@@ -51,30 +59,31 @@ def read(table: TextTable, options: ReadOptions) -> Records:
         _refuse_rewording(versions, workflow, table.place)
     given = {text for name in versions.keys() - left_out for text in versions[name].labels}
     _refuse_indices(given - options.markers, table.place)
-    first_names = _first_names(table, [marks[-1], *chosen.columns[:2]])
-    chosen.names |= {"workflow": workflow, "question": question}
-    chosen.names |= {"gold": "gold_standard", "seconds": "metadata"}
+    first_names = _first_names(table, [marks[-1], subject, volunteer])
+    records.columns |= {"workflow": workflow, "question": question}
+    records.columns |= {"gold": "gold_standard", "seconds": "metadata"}
 
-    def record(row: int, given: list[str]) -> Record | str:
-        *cells, its_workflow, version, gold_standard, expert, metadata, classification = given
-        if its_workflow != workflow:
-            return "other_workflow"
-        if version in left_out:
-            return "other_version"
-        answers = _answers(cells[2], table.where(row))
-        label, drop = common.one_label(
-            [text for name, _, labels in answers if name == question for text in labels or ()]
-        )
-        cells[1:3] = first_names.get(cells[1], cells[1]), "" if label == _UNKNOWN else label
-        gold = ""
-        is_expert = header_key(expert) in ("expert", "owner", "true")
-        if is_expert or common.is_set(gold_standard, table, row):
-            gold, drop = cells[2], "reference_answer"
-        return row, [*cells, drop, gold, _seconds(metadata), classification]
+    def answers() -> Iterator[Answer]:
+        for answer, cells in records.with_cells(*marks):
+            its_workflow, version, gold_standard, expert, metadata, answer.id = cells
+            if its_workflow != workflow or version in left_out:
+                records.dropped[
+                    "other_version" if its_workflow == workflow else "other_workflow"
+                ] += 1
+                continue
+            found = _answers(answer.label, table.where(answer.row))
+            label, answer.drop = common.one_label(
+                [text for name, _, labels in found if name == question for text in labels or ()]
+            )
+            answer.label = "" if label == _UNKNOWN else label
+            answer.worker = first_names.get(answer.worker, answer.worker)
+            answer.seconds = _seconds(metadata)
+            is_expert = header_key(expert) in ("expert", "owner", "true")
+            if is_expert or common.is_set(gold_standard, table, answer.row):
+                answer.gold, answer.drop = answer.label, "reference_answer"
+            yield answer
 
-    details: tuple[Detail, ...] = (*chosen.details, "drop", "gold", "seconds")
-    records = common.converted(chosen.records(marks), record)
-    return Records("zooniverse", table.place, chosen.names, records, details, chosen.warnings)
+    return records.giving(answers())
 
 
 def _first_names(table: TextTable, columns: list[int | None]) -> dict[str, str]:
@@ -150,14 +159,14 @@ def _refuse_rewording(versions: dict[str, _Version], workflow: str, place: str) 
         )
 
 
-def _workflow(table: TextTable, column: int | None, options: ReadOptions) -> str:
+def _workflow(table: TextTable, column: int | None, wanted: str | None) -> str:
     if column is None:
-        if options.workflow:
+        if wanted:
             raise InputError(f"{table.place}: has no column 'workflow_id'. Remove --workflow.")
         return ""
-    rows = table.rows([column, table.optional((("workflow_name",),))])
+    rows = table.rows([column, table.column("workflow_name")])
     offered = {key: name for _, (key, name) in rows if key}
-    return common.choose("workflow", offered, options.workflow, table.place)
+    return common.choose("workflow", offered, wanted, table.place)
 
 
 def _questions(

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from adaptive.data.errors import InputError
-from adaptive.io.tables.grids import Row
 from adaptive.io.tables.spelling import composed
 
 Data: TypeAlias = Any  # what a caller gives: a path, a DataFrame, a Series, a mapping or a list
@@ -24,7 +23,7 @@ class Frame:
     def __str__(self) -> str:
         return self.place
 
-    def rows(self, strict: bool = True) -> Iterator[Row]:
+    def rows(self, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
         yield 1, list(self.header)
         for number, values in enumerate(zip(*self.columns, strict=True), 2):
             yield number, list(map(as_text, values))

@@ -20,6 +20,21 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 Entry = dict[str, Any]
 Numbered = list[tuple[int, Any]]
+SOURCES = ("source-ref", "source")
+_ID = Role("id", (*columns.TASK_NAMES[:2], ("id",)))
+_TASK = Role("task", (*columns.TASK_NAMES, ("id",)))
+_WORKER = Role("worker", columns.WORKER_NAMES)
+_ANSWERS = (*columns.LABEL_NAMES, columns.TRUTH_NAMES, columns.PRELABEL_NAMES)
+_COLUMN = Role(
+    "column",
+    (*_TASK.names, *_WORKER.names, *_ANSWERS),
+    pattern=re.compile(rf"p_.+|({'|'.join(_WORKER.names[0])})[\W_]*(\d+|[a-z])", re.I),
+)
+_ANSWER_KEYS = {header_key(name) + end for rank in _ANSWERS for name in rank for end in ("", "s")}
+_VECTORS = {"embedding", "embeddings", "features", "vector"}
+_SHARES = {"p", "probs", "proba", "probabilities"}
+_WRAPPERS = {"data", "items", "records", "results", "rows"}
+_DEEPEST = 8  # below this, an object stays JSON in one cell
 
 
 class Number(str):
@@ -83,9 +98,6 @@ def is_entries(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
 
 
-SOURCES = ("source-ref", "source")
-
-
 def label_metadata(record: Entry) -> list[Entry]:
     """One for each job that labelled the task."""
     return [
@@ -104,22 +116,6 @@ def with_usual_names(record: Entry) -> Entry:
     if len(jobs := label_metadata(record)) == 1 and "class-name" in jobs[0]:
         usual |= {"label": jobs[0]["class-name"], "confidence": jobs[0].get("confidence")}
     return usual
-
-
-_ID = Role("id", (*columns.TASK_NAMES[:2], ("id",)))
-_TASK = Role("task", (*columns.TASK_NAMES, ("id",)))
-_WORKER = Role("worker", columns.WORKER_NAMES)
-_ANSWERS = (*columns.LABEL_NAMES, columns.TRUTH_NAMES, columns.PRELABEL_NAMES)
-_COLUMN = Role(
-    "column",
-    (*_TASK.names, *_WORKER.names, *_ANSWERS),
-    pattern=re.compile(rf"p_.+|({'|'.join(_WORKER.names[0])})[\W_]*(\d+|[a-z])", re.I),
-)
-_ANSWER_KEYS = {header_key(name) + end for rank in _ANSWERS for name in rank for end in ("", "s")}
-_VECTORS = {"embedding", "embeddings", "features", "vector"}
-_SHARES = {"p", "probs", "proba", "probabilities"}
-_WRAPPERS = {"data", "items", "records", "results", "rows"}
-_DEEPEST = 8  # below this, an object stays JSON in one cell
 
 
 class JsonGrid:
@@ -197,6 +193,7 @@ def _flat(record: Entry, where: str) -> dict[str, str]:
 
 
 def _fields(record: Entry, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
+    """Not `json_normalize`, which rounds long ids beside a gap and lets two fields collide."""
     for key, value in record.items():
         name = prefix + key
         if isinstance(value, dict) and depth < _DEEPEST and header_key(name) not in _ANSWER_KEYS:

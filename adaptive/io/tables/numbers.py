@@ -26,6 +26,7 @@ _GROUPED = re.compile(
 )
 _CURRENCY = re.compile(r"[$€£¥₽₹]|USD|EUR|GBP")
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_LARGEST = {"f": 1e18, "d": 1e100}  # so that squares stay finite
 
 
 def has_decimal_comma(text: str) -> bool:
@@ -69,9 +70,6 @@ def duration(text: str) -> float:
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
     return number(text)
-
-
-_LARGEST = {"f": 1e18, "d": 1e100}  # so that squares stay finite
 
 
 class Matrix(NamedTuple):

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -22,6 +23,21 @@ from adaptive.io.tables.spelling import listed
 # Real tables shrink some tenfold. Only a small file may unpack further than this.
 _MAX_RATIO = 100
 _SMALL_BYTES = 16 * 1024**2
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")  # the second has no files
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_TAR = re.compile(rb".{257}ustar(\x0000|  \x00)", re.S)
+_MAX_LAYERS = 3
+_CHUNK_BYTES = 1024**2
+_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype"}
+_LITTER = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.[^/\\]*$|Thumbs\.db$|desktop\.ini$|~\$|$)")
+_NOTES = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$|\.(md|pdf|html?|docx?|png|jpe?g)$", re.I)
+_UNPACK_IT = "Unpack it, and give the table itself."
+_FENCE = re.compile(r"\s*```\w*(?=[\r\n])")
+SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
+_NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1251."
+_UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€")
+# Western words keep some plain letters. Read as cp1252, those of other scripts have none.
+_ANOTHER_SCRIPT = re.compile(r"(?<![A-Za-z])[À-ÿ]{2,}(?![A-Za-zÀ-ÿ])|[A-Za-z][³¹¿±£¥¼¾][a-z]")
 
 
 def too_many(place: str, limit: int, what: str) -> InputError:
@@ -48,17 +64,6 @@ class Room:
                 f"{self.place}: unpacks to more than the limit of {self.most:,} bytes for a file "
                 f"of its size. {fix}."
             )
-
-
-ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")  # the second has no files
-_GZIP_SIGNATURE = b"\x1f\x8b"
-_TAR = re.compile(rb".{257}ustar(\x0000|  \x00)", re.S)
-_MAX_LAYERS = 3
-_CHUNK_BYTES = 1024**2
-_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype"}
-_LITTER = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.[^/\\]*$|Thumbs\.db$|desktop\.ini$|~\$|$)")
-_NOTES = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$|\.(md|pdf|html?|docx?|png|jpe?g)$", re.I)
-_UNPACK_IT = "Unpack it, and give the table itself."
 
 
 def unpacked(data: bytes, room: Room) -> bytes:
@@ -132,15 +137,6 @@ def _blaming_damage(place: str) -> Iterator[None]:
         ) from error
 
 
-_FENCE = re.compile(r"\s*```\w*(?=[\r\n])")
-SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
-_NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1251."
-_NOT_IN_TEXT = re.compile("[\0\x1b]")  # so wide or escaped text only passes for UTF-8
-_UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€")
-# Western words keep some plain letters. Read as cp1252, those of other scripts have none.
-_ANOTHER_SCRIPT = re.compile(r"(?<![A-Za-z])[À-ÿ]{2,}(?![A-Za-zÀ-ÿ])|[A-Za-z][³¹¿±£¥¼¾][a-z]")
-
-
 def read_bytes(path: Path) -> bytes:
     most = limits.MAX_FILE_BYTES
     try:
@@ -161,68 +157,59 @@ def decode(
     data: bytes, path: Path, advice: str = _NAME_IT, encoding: str | None = None
 ) -> tuple[str, list[str]]:
     """The text, and a warning unless it was in the encoding expected."""
-    # Judged by how much it resembles prose, a UTF-8 table of ids and symbols can lose to cp1252.
-    # With a one-byte sample, the first encoding that decodes the whole file wins.
+    # One command's files differ: those that we or a script wrote are Unicode whatever the flag.
+    allowed = ["utf_8", "utf_16", encoding or "cp1252"]
+    if encoding and (b"\0" in data or b"\x1b" in data):  # wide or escaped text passes for UTF-8
+        del allowed[0]
+    # The library judges by likeness to prose. On tables it then takes the UTF-8 label ✗ for cp1252,
+    # passes Russian labels beside English text, and refuses French beside URLs. With a sample of
+    # one byte it judges nothing, and the first encoding that decodes the whole file wins.
     match = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16"] if encoding else ["utf_8", "utf_16", "cp1252"],
         steps=1,
         chunk_size=1,
-        threshold=float("inf"),
+        threshold=math.inf,
+        cp_isolation=allowed,
         preemptive_behaviour=False,
     ).best()
-    text, found = ("", None) if match is None else (str(match), codecs.lookup(match.encoding).name)
-    # One command's files differ: those that we or a script wrote are Unicode whatever the flag.
-    if encoding and (found is None or _NOT_IN_TEXT.search(text)):
-        text, found = _in_named(data, path, encoding), encoding
-    if found is None:
-        raise InputError(f"{path}: is not text in UTF-8, UTF-16 or cp1252. {advice}")
-    if "\0" in text:
-        row = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{path}, row {row}: has a NUL character, so it is damaged, is not text, or is UTF-16 "
-            f"without a byte-order mark. {advice}"
-        )
-    if not encoding and found == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
-        row = text.count("\n", 0, garbled.start()) + 1
-        raise InputError(
-            f"{path}: is not UTF-8, but row {row} looks like UTF-8, so one word may have two "
-            "spellings. If the file mixes two encodings, save each part as UTF-8. Otherwise name "
-            "its encoding with --encoding, such as cp1252."
-        )
-    if not encoding and found == "cp1252" and (garbled := _ANOTHER_SCRIPT.search(text)):
-        row = text.count("\n", 0, garbled.start()) + 1
-        raise InputError(
-            f"{path}, row {row}: is not UTF-8, and would read {garbled[0][:20]!r} in cp1252, so "
-            f"it seems to be in another encoding. {advice}"
-        )
-    return text, [f"{path}: {doubt}" for doubt in _doubts(text, found, encoding)]
-
-
-def _in_named(data: bytes, path: Path, encoding: str) -> str:
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    if match is None and encoding:
+        row = data.decode(encoding, "replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(
             f"{path}, row {row}: is not text in {encoding}. Give --encoding the right name."
-        ) from None
+        )
+    if match is None:
+        raise InputError(f"{path}: is not text in UTF-8, UTF-16 or cp1252. {advice}")
+    text, found = str(match).removeprefix("\ufeff"), codecs.lookup(match.encoding).name
 
+    def where(position: int) -> str:
+        row = text.count("\n", 0, position) + 1
+        return f"{path}, row {row}"
 
-def _doubts(text: str, found: str, named: str | None) -> Iterator[str]:
+    if "\0" in text:
+        raise InputError(
+            f"{where(text.index(chr(0)))}: has a NUL character, so it is damaged, is not text, or "
+            f"is UTF-16 without a byte-order mark. {advice}"
+        )
     if found == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
-        row = text.count("\n", 0, garbled.start()) + 1
-        yield (
-            f"was read as cp1252, but row {row} looks like UTF-8, so one word may have two "
-            "spellings. No --encoding fits a file that mixes two: save each part as UTF-8."
+        raise InputError(
+            f"{where(garbled.start())}: looks like UTF-8, but the file is not, so one word may "
+            "have two spellings. No --encoding fits a file that mixes two: save each part as UTF-8."
         )
-    elif named is None and found != "utf-8":
-        yield (
-            f"is not UTF-8, and was read as {found}. If its letters look wrong, name the right "
-            "encoding with --encoding."
+    if found == "cp1252" and not encoding and (garbled := _ANOTHER_SCRIPT.search(text)):
+        raise InputError(
+            f"{where(garbled.start())}: is not UTF-8, and would read {garbled[0][:20]!r} in "
+            f"cp1252, so it seems to be in another encoding. {advice}"
         )
-    elif named and not named.startswith(found) and not text.isascii():
-        yield f"is valid {found.upper()}, so --encoding {named} was not applied to it."
+    if not encoding and found != "utf-8":
+        return text, [
+            f"{path}: is not UTF-8, and was read as {found}. If its letters look wrong, name the "
+            "right encoding with --encoding."
+        ]
+    if encoding and not encoding.startswith(found) and not text.isascii():
+        return text, [
+            f"{path}: is valid {found.upper()}, so --encoding {encoding} was not applied to it."
+        ]
+    return text, []
 
 
 def unfenced(text: str) -> str:

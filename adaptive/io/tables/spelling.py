@@ -16,6 +16,17 @@ _AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "'
 _A_CHOICE = 30  # a message that lists so many is offering them
 _LONGEST_NAME = 500
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_FORMULA = r"""
+    \s* (?:
+        = \s* \S
+        | [+-] (?! (?: \d[\d.,]* | [.,]\d+ ) (?: e[+-]?\d+ )? %? \s* \Z ) .* \w  # but no number
+        | @ .* [(|]  # a function or a command, but no user's handle
+    )
+"""
+_FLAGS = re.VERBOSE | re.DOTALL | re.IGNORECASE
+_NEEDS_ESCAPE = re.compile(f"'* {_FORMULA}", _FLAGS)
+_ESCAPED = re.compile(f"'+ {_FORMULA}", _FLAGS)
+_MAY_BE_ESCAPED = re.compile(rb"'\s*[=+@\x1c-\x1f\x80-\xff-]")  # as not all spaces are ASCII
 
 
 def natural_key(text: str) -> tuple[str, str]:
@@ -116,19 +127,6 @@ def listed(texts: Sequence[str], limit: int = 5) -> str:
 def named(name: str) -> str:
     """A column's or a question's name in full, so that it can be typed."""
     return shown(name, _LONGEST_NAME)
-
-
-_FORMULA = r"""
-    \s* (?:
-        = \s* \S
-        | [+-] (?! (?: \d[\d.,]* | [.,]\d+ ) (?: e[+-]?\d+ )? %? \s* \Z ) .* \w  # but no number
-        | @ .* [(|]  # a function or a command, but no user's handle
-    )
-"""
-_FLAGS = re.VERBOSE | re.DOTALL | re.IGNORECASE
-_NEEDS_ESCAPE = re.compile(f"'* {_FORMULA}", _FLAGS)
-_ESCAPED = re.compile(f"'+ {_FORMULA}", _FLAGS)
-_MAY_BE_ESCAPED = re.compile(rb"'\s*[=+@\x1c-\x1f\x80-\xff-]")  # as not all spaces are ASCII
 
 
 def escaped(text: str) -> str:

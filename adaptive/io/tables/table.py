@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from operator import eq, itemgetter
+from operator import eq, itemgetter, methodcaller
 
 from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import Role, find_columns, header_key
@@ -12,6 +12,7 @@ from adaptive.io.tables.grids import DelimitedText, Grid, Row, Sheet
 from adaptive.io.tables.spelling import as_written, composed, unescaped
 
 SEARCHED_ROWS = 50
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,6 @@ def _score(top: list[Row], index: int, roles: Sequence[Role]) -> tuple[int, ...]
     return found, filled if split_below else 1, split_below
 
 
-_LINE_END = re.compile(r"\r\n?|\n")
-
-
 class TextTable:
     """Rows are read lazily, so `warnings` and the counts of rows are final only after a pass."""
 
@@ -88,6 +86,10 @@ class TextTable:
         """The first column with one of these headers."""
         return next(iter(Role("", names).candidates(self.header)), None)
 
+    def column(self, name: str) -> int | None:
+        """The first column with this header, in any spelling."""
+        return self.optional(((name,),))
+
     def first_rows(self) -> list[list[str]]:
         """A few rows from below the header, unchecked."""
         return [cells for row, cells in top_rows(self._found.grid) if row > self.header_row]
@@ -98,11 +100,19 @@ class TextTable:
         width = len(self.header)
         wanted = range(width) if wanted is None else wanted
         columns = [column for column in wanted if column is not None]
-        gaps = [place for place, column in enumerate(wanted) if column is None]
         self.warnings, self.repeated_headers, self.blank_rows = [*self.file_warnings], 0, 0
         above = self._check_above(columns)
-        # One column would give a string, not a tuple.
-        pick = itemgetter(*columns) if len(columns) > 1 else lambda row: (row[columns[0]],)
+        # A row gets an empty last cell for the gaps. One place alone would give no sequence.
+        places = [-1 if column is None else column for column in wanted]
+        pick = (
+            itemgetter(*places)
+            if len(places) > 1
+            else itemgetter(slice(columns[0], columns[0] + 1))
+        )
+        grid, telling = self._found.grid, places.index(columns[-1])
+        # Text that was composed has a `strip` of its own, which is slower to call.
+        is_plain = isinstance(grid, DelimitedText) and grid.is_composed
+        strip = str.strip if is_plain else methodcaller("strip")
         names = {form for name in self.header if name for form in _cases(name)}
         first_width = blanks = 0
         top = self._found.row
@@ -117,7 +127,7 @@ class TextTable:
             if len(cells) < width:
                 self._check_split(row)
                 cells += [""] * (width - len(cells))
-            picked = [cell.strip() for cell in pick(cells)]
+            picked = [*map(strip, pick([*cells, ""]))]
             if not any(picked) and not "".join(cells).strip():
                 blanks += 1
                 continue
@@ -125,13 +135,11 @@ class TextTable:
             first_width = first_width or len(cells)
             if len(cells) > width and self.delimiter:
                 self._check_surplus(row, columns, first_width)
-            if picked[-1] in names and self._repeats_header(row):
+            if picked[telling] in names and self._repeats_header(row):
                 self.repeated_headers += 1
                 continue
             if above:
-                self._refuse_data_above(above, picked)
-            for gap in gaps:
-                picked.insert(gap, "")
+                self._refuse_data_above(above, [cells[column].strip() for column in columns])
             yield number, picked
         self._check_line_breaks(last, columns)
 

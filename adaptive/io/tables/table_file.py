@@ -7,10 +7,9 @@ from pathlib import Path
 from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.frames import Frame, Source
-from adaptive.io.tables.grids import Grid, Row, sheet_grids, text_grids
+from adaptive.io.tables.grids import Grid, Row, is_parquet, parquet_grid, sheet_grids, text_grids
 from adaptive.io.tables.json_rows import JSON_START, JsonGrid, documents
 from adaptive.io.tables.opening import ZIP_SIGNATURES, Room, decode, read_bytes, unfenced, unpacked
-from adaptive.io.tables.parquet import is_parquet, parquet_grid
 from adaptive.io.tables.table import TextTable, find_header, top_rows
 
 

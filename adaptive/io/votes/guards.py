@@ -3,14 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
+import orjson
 
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.records import REASONS, Records
+from adaptive.io.layouts.records import REASONS, Contents, Records
 from adaptive.io.options import ReadOptions, declared_classes
-from adaptive.io.tables.columns import COMMENT_NAMES, header_key
+from adaptive.io.tables.columns import (
+    COMMENT_NAMES,
+    ROUND_COLUMNS,
+    ROUND_EXTRAS,
+    TASK_NAMES,
+    Role,
+    header_key,
+)
 from adaptive.io.tables.lookalikes import NAME_CLASSES, may_be_free_text, refuse_non_classes
 from adaptive.io.tables.spelling import listed, named
 from adaptive.io.votes.vote_file import Codes
@@ -30,6 +39,7 @@ _FIXES = {
     "thoughts, keep one row for each.",
     "multi_label": "A vote has one label, so make each option a yes-or-no task of its own.",
 }
+_PREFIXES = {"mturk": "Input.", "label_studio": "data."}
 
 
 def doubts_about_labels(
@@ -88,7 +98,7 @@ def _agreement(task: Codes | Ints, label: Codes | Ints, n_classes: int) -> tuple
 def _columns_like_votes(records: Records) -> list[str]:
     """The unread columns that mostly follow the task, but on which its workers can differ."""
     table, read = records.table, records.columns
-    if table is None:
+    if table is None or records.layout != "long":
         return []
     spare = [
         at
@@ -148,3 +158,52 @@ def most_dropped(dropped: Mapping[str, int], votes: int, how_to_choose_labels: s
         f"most records were dropped ({total:,} of {total + votes:,}), chiefly those "
         f"{REASONS[reason]}. {fix}"
     ]
+
+
+def without_orders(contents: Contents) -> Contents:
+    """Less the columns that a round added, which change from one upload to the next."""
+    if not any(fields.keys() >= {*ROUND_COLUMNS} for fields in contents.values()):
+        return contents
+    ours = {*ROUND_COLUMNS, *ROUND_EXTRAS}
+    if all(fields.get("task") for fields in contents.values()):
+        ours.remove("task")
+    return {
+        task: {name: value for name, value in fields.items() if name not in ours}
+        for task, fields in contents.items()
+    }
+
+
+def refuse_renamed_tasks(contents: Contents, layout: str, id_column: str, place: str) -> None:
+    """The same data under several ids may be one task, whose votes would be split."""
+    groups: dict[bytes, list[str]] = {}
+    for task, fields in contents.items():
+        if filled := {name: value for name, value in fields.items() if value not in ("", None)}:
+            groups.setdefault(orjson.dumps(filled, option=orjson.OPT_SORT_KEYS), []).append(task)
+    twins = [group for group in groups.values() if len(group) > 1]
+    if not twins:
+        return
+    field = _identifying([contents[group[0]] for group in groups.values()])
+    fix = (
+        "upload an id of your own with each task, and name it with --task-column"
+        if field is None
+        else f"add --task-column {_PREFIXES.get(layout, '') + field!r}"
+    )
+    raise InputError(
+        f"{place}: the same data stands under several values of {id_column!r}, such as "
+        f"{listed(twins[0], 3)} ({len(twins):,} task{'s' * (len(twins) > 1)} in all). A platform "
+        "gives a task a new id at each upload, which would split its votes. If these "
+        f"are the same tasks, {fix}. If not, add --task-column {id_column!r}."
+    )
+
+
+def _identifying(tasks: list[Mapping[str, Any]]) -> str | None:
+    """A field that no two tasks share, and by preference one that is named as an id."""
+
+    def tells_apart(name: str) -> bool:
+        values = (fields.get(name) for fields in tasks)
+        return len({v for v in values if isinstance(v, str | int) and v != ""}) == len(tasks)
+
+    names = [*filter(tells_apart, tasks[0])]
+    bare = [name.rpartition(":")[2] for name in names]
+    ids = Role("task", (*TASK_NAMES, ("id",))).candidates(bare)
+    return names[ids[0] if ids else 0] if names else None

@@ -5,20 +5,17 @@ from adaptive.data.garbage import seldom_collecting
 from adaptive.io.layouts import (
     appen,
     label_studio,
-    label_studio_table,
     list_cells,
     mturk,
-    one_hot,
     prodigy,
     sagemaker,
     survey,
     toloka,
-    toloka_api,
     wide_table,
     zooniverse,
 )
-from adaptive.io.layouts.long_table import long_roles, read_long
-from adaptive.io.layouts.melt import names_several
+from adaptive.io.layouts.common import names_several, task_role
+from adaptive.io.layouts.long_table import long_roles, read_long, read_one_hot
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Source
@@ -30,12 +27,12 @@ from adaptive.io.votes.vote_file import VoteFile
 
 _JSON_PLATFORMS = (
     (sagemaker.fits, sagemaker.read),
-    (toloka_api.fits, toloka_api.read),
+    (toloka.fits_api, toloka.read_api),
     (prodigy.fits, prodigy.read),
-    (label_studio.fits, label_studio.read),
+    (label_studio.fits_json, label_studio.read_json),
 )
 _TABULAR_PLATFORMS = (
-    (label_studio_table.SIGNATURE, label_studio_table.read),
+    (label_studio.SIGNATURE, label_studio.read_flat),
     (toloka.SIGNATURE, toloka.read),
     (mturk.SIGNATURE, mturk.read),
     (appen.SIGNATURE, appen.read),
@@ -81,7 +78,7 @@ def read_export(file: TableFile, options: ReadOptions) -> Records | None:
 def _read_plain(file: TableFile, options: ReadOptions) -> Records:
     """A table with a worker column is long. Only one with none can be wide."""
     _, worker, _ = roles = long_roles(options)
-    wide_roles = (wide_table.task_role(options), wide_table.RATERS)
+    wide_roles = (task_role(options), wide_table.RATERS)
     table = file.table(roles)
     if not file.has(roles):
         # A wide table's labels may be words such as `answer`, which are no header.
@@ -92,7 +89,7 @@ def _read_plain(file: TableFile, options: ReadOptions) -> Records:
         return records
     if worker.candidates(table.header):
         _refuse_both(table, options)
-        return one_hot.read_one_hot(table, options) or read_long(table, options)
+        return read_one_hot(table, options) or read_long(table, options)
     is_open = not (options.worker_column or options.label_column)
     if is_open and not any(role.candidates(table.header) for role in (*roles, *wide_roles)):
         wide_table.refuse_headless(table)
