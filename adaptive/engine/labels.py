@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, across, chunks
-from adaptive.data.errors import InputError
 from adaptive.data.votes import NO_LABEL
 from adaptive.estimators.beliefs import Beliefs, best_labels, gap_per_vote
 from adaptive.estimators.confidence import stated_probabilities
@@ -71,10 +69,9 @@ class Labels:
 
 
 def frame(columns: Mapping[str, Any]) -> Any:
-    try:
-        return import_module("pandas").DataFrame(columns)
-    except ImportError:
-        raise InputError("A DataFrame needs pandas. Install it: pip install pandas") from None
+    import pandas as pd  # slow to import, and a simulation has no need of it
+
+    return pd.DataFrame(columns)
 
 
 def stakes(probabilities: Floats, miss_cost: Floats) -> Floats:

@@ -197,6 +197,21 @@ def test_a_bomb_is_refused_in_little_memory(kind, tmp_path):
     assert int(kilobytes) < 300_000
 
 
+def test_neither_help_nor_a_simulation_loads_pandas(tmp_path):
+    program = """
+import sys
+from adaptive.cli import main
+for words in ("--help", "run mixed-difficulty --set tasks.count=5 --out " + sys.argv[1]):
+    sys.argv[1:] = words.split()
+    try:
+        main()
+    except SystemExit as end:
+        assert not end.code
+assert "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, tmp_path / "run"], cwd=ROOT, check=True)
+
+
 @pytest.mark.parametrize(
     ("encoding", "label"),
     [

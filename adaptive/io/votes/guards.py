@@ -92,7 +92,8 @@ def doubts_about_classes(
 def _agreement(task: Codes | Ints, label: Codes | Ints, n_classes: int) -> tuple[int, int]:
     """How many votes follow another on their task, and how many of those repeat a label."""
     later = len(task) - int(np.count_nonzero(np.bincount(task)))
-    return later, len(task) - len(np.unique(task.astype(np.int64) * n_classes + label))
+    pairs = np.sort(task.astype(np.int64) * n_classes + label)
+    return later, int(np.count_nonzero(pairs[1:] == pairs[:-1]))
 
 
 def _columns_like_votes(records: Records) -> list[str]:
