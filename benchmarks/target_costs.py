@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adaptive.reporting.statistics.crossing import crossing
+from adaptive.reporting.statistics.costs import crossing
 from adaptive.theory.intervals import critical
 from benchmarks.common import in_parallel, print_table, summary
 

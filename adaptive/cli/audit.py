@@ -1,13 +1,13 @@
 """adaptive-crowd audit"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import adaptive
 from adaptive.cli import options
-from adaptive.cli.terminal import print_json, print_table, say
+from adaptive.cli.terminal import show
 
 
 def audit(
@@ -40,7 +40,9 @@ def audit(
     reading: options.Reading,
 ) -> None:
     """Certify or measure labels' accuracy, with few checks by an expert."""
-    summary = adaptive.audit(
+    from adaptive.reporting.jobs.audit import audit_document
+
+    found = adaptive.audit(
         labels,
         out,
         accuracy=accuracy,
@@ -53,63 +55,5 @@ def audit(
         classes=classes,
         price=price,
         reading=reading,
-    ).summary
-    if as_json:
-        print_json(summary)
-    elif summary["to_check"]:
-        _print_request(summary, out, price)
-    else:
-        _print_result(summary, out, price)
-
-
-def _checks(count: int, price: float | None) -> str:
-    cost = "" if price is None else f" (costing {count * price:,.2f})"
-    return f"{count:,} check{'s' * (count != 1)}{cost}"
-
-
-def _print_request(summary: dict[str, Any], out: Path, price: float | None) -> None:
-    say(
-        f"Round {summary['rounds']} needs {_checks(summary['to_check'], price)}"
-        + (f", beside the {summary['checks']:,} so far" if summary["checks"] else "")
-        + f". The tasks are in {out / 'to-check.csv'}."
     )
-    if summary["target"] is not None and not summary["checks"]:
-        premise = (
-            "If the confidences are honest"
-            if summary["has_confidence"]
-            else "There are no confidences. If four labels in five are right"
-        )
-        say(
-            f"{premise}, expect {_checks(summary['expected_checks'], price)} in all. The worst "
-            f"labels would take about {_checks(summary['most_checks'], price)}."
-        )
-    say(
-        "Have the expert fill in 'expert_answer' in a copy, with ? for a task that cannot be "
-        "answered. Then run this again with --checked FILE."
-    )
-
-
-def _print_result(summary: dict[str, Any], out: Path, price: float | None) -> None:
-    from adaptive.reporting.render.certificate import percent, promise
-
-    level = percent(summary["level"])
-    kind = summary["status"].capitalize() + " in a rehearsal" * summary["rehearsal"]
-    say(f"{kind}. {promise(summary)}, at the {level} level.")
-    say(
-        f"That took {_checks(summary['checks'], price)}, with {summary['corrected']:,} corrected"
-        + (f" and {summary['unanswerable']:,} unanswerable." if summary["unanswerable"] else ".")
-    )
-    if classes := summary.get("by_class"):
-        say(f"\nEach class's bound holds by itself at the {level} level:")
-        print_table(
-            ["Labelled as", "Labels", "Checked", "Agreed", "At least"],
-            (
-                [row["label"], f"{row['tasks']:,}", f"{row['checks']:,}"]
-                + [percent(row[key], 1) for key in ("accuracy", "accuracy_at_least")]
-                for row in classes
-            ),
-        )
-        say()
-    if thin := summary.get("classes_without_bound"):
-        say(f"Classes with too few checks for a bound of their own: {thin:,}.")
-    say(f"Wrote {out / 'labels.csv'} and {out / 'certificate.html'}.")
+    show(found.summary if as_json else audit_document(found))

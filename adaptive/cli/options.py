@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from adaptive.scenario.scenario import Scenario
 
 _FILES = "Vote files"
-_AIDS = "Beside the votes"
+_BESIDE = "Beside the votes"
 
 Source = Annotated[
     str, Argument(help="A scenario file, a bundled scenario's name, or a vote file to replay.")
@@ -53,7 +53,7 @@ Models = Annotated[
         "--model",
         metavar="FILE",
         help="A model's labels or probabilities. Repeatable.",
-        rich_help_panel=_AIDS,
+        rich_help_panel=_BESIDE,
     ),
 ]
 Features = Annotated[
@@ -62,7 +62,7 @@ Features = Annotated[
         "--features",
         metavar="FILE",
         help="Numbers that describe each task, such as embeddings.",
-        rich_help_panel=_AIDS,
+        rich_help_panel=_BESIDE,
     ),
 ]
 Known = Annotated[
@@ -71,7 +71,7 @@ Known = Annotated[
         "--known",
         metavar="FILE",
         help="Labels that an expert vouches for. They are never scored.",
-        rich_help_panel=_AIDS,
+        rich_help_panel=_BESIDE,
     ),
 ]
 MissCost = Annotated[
@@ -88,7 +88,7 @@ Skills = Annotated[
         "--skills",
         metavar="FILE",
         help="Workers' skills, as an earlier aggregate --workers wrote them.",
-        rich_help_panel=_AIDS,
+        rich_help_panel=_BESIDE,
     ),
 ]
 
@@ -178,11 +178,19 @@ def _reading(
 Reading = Annotated["ReadOptions", Group(_reading)]
 
 
-def scenario_from(source: str, changes: list[str] | None, keys: Mapping[str, Any]) -> "Scenario":
-    """The source with `--set` applied, and then the `keys` whose flags were given."""
+def scenario_from(
+    source: str,
+    changes: list[str] | None,
+    keys: Mapping[str, Any],
+    reading: "ReadOptions | None" = None,
+    **vote_flags: Any,
+) -> "Scenario":
+    """The source with `--set` applied, then the `keys` that were given, then a replay's flags."""
     from adaptive.scenario.commands import parse_changes
+    from adaptive.scenario.sources import with_vote_flags
 
     given = {key: value for key, value in keys.items() if value is not None}
     if {"votes_per_task", "money"} <= {key.rpartition(".")[2] for key in given}:
         raise InputError("Give --votes-per-task or --budget, not both.")
-    return adaptive.load_scenario(source, parse_changes(changes) | given)
+    scenario = adaptive.load_scenario(source, parse_changes(changes) | given)
+    return with_vote_flags(scenario, reading, **vote_flags)

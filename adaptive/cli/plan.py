@@ -1,15 +1,13 @@
 """adaptive-crowd plan"""
 
-import textwrap
-from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import adaptive
 from adaptive.cli import options
-from adaptive.cli.terminal import print_json, print_table, say, status_line
+from adaptive.cli.terminal import show, status_line
 
 
 def plan(
@@ -53,8 +51,9 @@ def plan(
 ) -> None:
     """Find the cheapest way to an accuracy, or the best accuracy for a budget."""
     from adaptive.io.writing import claimed_outputs
+    from adaptive.reporting.jobs.plan import page_path
+    from adaptive.reporting.jobs.plan_document import plan_document
     from adaptive.scenario.commands import parse_changes
-    from adaptive.workflows.plan import page_path
 
     pages = [page_path(out)] if out else []
     inputs = [source, truth, *(model or ()), features, known, options.class_file(classes)]
@@ -83,21 +82,4 @@ def plan(
         )
         if out:
             found.write(out)
-    if as_json:
-        print_json(found.summary | {"out": out and str(out)})
-        return
-    _print_plan(found.summary)
-    if out:
-        say(f"\nWrote {out}.")
-
-
-def _print_plan(summary: dict[str, Any]) -> None:
-    from adaptive.reporting.render.plan_words import PlanWords
-
-    for number, part in enumerate(chain(*PlanWords(summary).sections().values())):
-        if number:
-            say()
-        if isinstance(part, str):
-            say(textwrap.fill(part, 88, break_on_hyphens=False))
-        else:
-            print_table(part.header, part.rows, left=part.left)
+    show(found.summary | {"out": out and str(out)} if as_json else plan_document(found, out))

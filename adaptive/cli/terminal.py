@@ -6,7 +6,7 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
@@ -16,17 +16,22 @@ from rich.progress import Progress
 from rich.table import Table
 
 from adaptive.data.errors import AdaptiveCrowdError, InputWarning, what_happened
+from adaptive.reporting.document import Document
+from adaptive.reporting.render.terminal import printable, render
 
 _FIRST_NEWS, _LONGEST_SILENCE = 3.0, 60.0  # seconds
 
 
-def plain(text: object) -> str:
-    """Control characters in a user's file must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+def show(result: Document | Mapping[str, Any]) -> None:
+    """Print a document, or a summary as JSON."""
+    if not isinstance(result, Document):
+        _print(json.dumps(result, allow_nan=False))
+    elif result.blocks:
+        _print(render(result, Console().width if sys.stdout.isatty() else None))
 
 
 def say(text: str = "") -> None:
-    _print(plain(text))
+    _print(printable(text))
 
 
 def _print(text: str) -> None:
@@ -41,7 +46,7 @@ def _print(text: str) -> None:
 def remark(text: str) -> None:
     """Print on standard error. Work goes on even if nobody can be told."""
     try:
-        print(plain(text), file=sys.stderr, flush=True)
+        print(printable(text), file=sys.stderr, flush=True)
     except OSError:
         _give_up(sys.stderr)
 
@@ -65,9 +70,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left
     table = Table(box=None, pad_edge=False, show_header=any(header))
     for place, title in enumerate(header):
         number = place >= left and title
-        table.add_column(plain(title), justify="right" if number else "left", overflow="fold")
+        table.add_column(printable(title), justify="right" if number else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(plain, row))
+        table.add_row(*map(printable, row))
     width = None if sys.stdout.isatty() else 240
     console = Console(markup=False, emoji=False, highlight=False, width=width)
     with console.capture() as capture:

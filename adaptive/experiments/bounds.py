@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from adaptive.data.ledger import UNITS, price_in_units
 from adaptive.data.limits import MAX_BOUNDS_TASKS
 from adaptive.experiments.run import simulate
 from adaptive.policies.blocks.static import Static
+from adaptive.reporting.jobs.bounds import Bounds, Need, Prescription, Promise
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.marketplace.measures import collective_intelligence, majority_warnings
 from adaptive.supplies.marketplace.world import Crowd, Tasks
@@ -29,7 +29,8 @@ def bounds(
     rank: int = 1,
     simulated: bool = True,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> Bounds:
+    """Apply the theorems to a scenario's first pool, for a share `error` of wrong labels."""
     if scenario.replay:
         raise InputError(f"{scenario.source}: the theorems need true gaps. Give a scenario.")
     if not (1e-6 <= error < 1 and 1e-9 <= constant <= 1e9 and 1 <= rank <= 1e6):
@@ -52,28 +53,28 @@ def bounds(
     theorems = Theorems(crowd.true_gaps, theta, static.p_obs, constant, len(tasks.classes) - 1)
     needed = []
     for done, policy in enumerate(_SIMULATED if simulated else (), 1):
-        needed.append({"policy": policy, **votes_needed(scenario, policy, error)})
+        needed.append(votes_needed(scenario, policy, error))
         if progress:
             progress(done / len(_SIMULATED))
-    return {
-        "scenario": scenario.heading.name,
-        "error": error,
-        "tasks": count,
-        "L": batch,
-        "W": workers,
-        "p_obs": static.p_obs,
-        "smallest_delta": float(crowd.true_gaps.min()),
-        "median_delta": float(np.median(crowd.true_gaps)),
-        "assumptions": list(_assumptions(theorems, rank)),
-        "promises": list(_promises(theorems, workers, batch, rank)),
-        "prescriptions": list(_prescriptions(theorems, error, batch, rank)),
-        "simulated": needed,
-        "warnings": [*scenario.warnings, *majority_warnings(crowd), *_shortage_warnings(needed)],
-    }
+    return Bounds(
+        scenario=scenario.heading.name,
+        error=error,
+        tasks=count,
+        L=batch,
+        W=workers,
+        p_obs=static.p_obs,
+        smallest_delta=float(crowd.true_gaps.min()),
+        median_delta=float(np.median(crowd.true_gaps)),
+        assumptions=list(_assumptions(theorems, rank)),
+        promises=list(_promises(theorems, workers, batch, rank)),
+        prescriptions=list(_prescriptions(theorems, error, batch, rank)),
+        simulated=needed,
+        warnings=[*scenario.warnings, *majority_warnings(crowd), *_shortage_warnings(needed)],
+    )
 
 
-def _shortage_warnings(needed: list[dict[str, Any]]) -> Iterator[str]:
-    if short := [row["policy"] for row in needed if row.get("out_of_votes")]:
+def _shortage_warnings(needed: list[Need]) -> Iterator[str]:
+    if short := [need.policy for need in needed if need.out_of_votes]:
         yield (
             f"More money bought no more votes for {', '.join(short)}. Check the pool's size, "
             "visits_per_hour and abandon_share, the caps in [budget], and the bans in [gold]."
@@ -92,9 +93,7 @@ def _assumptions(theorems: Theorems, rank: int) -> Iterator[str]:
         yield "The paper has two classes. A union bound over the wrong classes extends it here."
 
 
-def _promises(
-    theorems: Theorems, workers: float, batch: float, rank: int
-) -> Iterator[dict[str, Any]]:
+def _promises(theorems: Theorems, workers: float, batch: float, rank: int) -> Iterator[Promise]:
     def one_task(gap: float) -> float:
         return float(task_error_bound(gap, workers, batch, theorems.rivals))
 
@@ -114,18 +113,17 @@ def _promises(
     for rows, worst in ((plain, 1.0), (weighted, float(theorems.theta.mean()))):
         for result, of, bound in rows:
             vacuous = bound >= worst * (1 - 1e-9)
-            yield {"result": result, "of": of, "bound": _finite(bound), "vacuous": vacuous}
+            yield Promise(result, of, _finite(bound), vacuous)
 
 
 def _prescriptions(
     theorems: Theorems, error: float, batch: float, rank: int
-) -> Iterator[dict[str, Any]]:
-    def row(result: str, holds: str, batch: float, workers: float, p_obs: float) -> dict[str, Any]:
+) -> Iterator[Prescription]:
+    def row(result: str, holds: str, batch: float, workers: float, p_obs: float) -> Prescription:
         if holds == "likely":
             chance = theorems.high_probability
             holds = f"with probability {min(chance, 0.9999):.4g}" if chance > 0 else "vacuous"
-        figures = {"L": batch, "W": workers, "votes_per_task": workers * p_obs}
-        return {"result": result, "holds": holds, **{k: _finite(v) for k, v in figures.items()}}
+        return Prescription(result, holds, *map(_finite, (batch, workers, workers * p_obs)))
 
     p_obs, gap, mean = theorems.p_obs, theorems.smallest_gap, "in expectation"
     workers = least(lambda workers: theorems.unbiased_loss(workers, batch) - error)
@@ -150,22 +148,22 @@ def _prescriptions(
     yield row("Knapsack, weighted", mean, wide, workers, p_obs)
 
 
-def votes_needed(scenario: Scenario, policy: str, error: float) -> dict[str, Any]:
+def votes_needed(scenario: Scenario, policy: str, error: float) -> Need:
     """Doubles the budget until one run meets the error, and interpolates in log error."""
     count = min(scenario.tasks.count, max(1000, round(40 / error)))
     changes = {"policy": policy, "tasks.count": count, "budget.deadline_hours": None}
-    votes, before, unmet = 1, (0.0, 1.0), {"votes_per_task": None, "tasks": count}
+    votes, before = 1, (0.0, 1.0)
     while votes * count <= _MOST_SIMULATED_VOTES and votes <= 1024:
         summary = simulate(scenario.changed({**changes, "budget.votes_per_task": votes})).summary
         bought, seen = summary["votes"] / count, max(1 - summary["accuracy"], 0.5 / count)
         if summary["accuracy"] >= 1 - error:
             logs = np.log([seen, before[1]])
             needed = np.interp(math.log(error), logs, [bought, before[0]]) if before[0] else bought
-            return {"votes_per_task": float(needed), "tasks": count}
+            return Need(policy, float(needed), count)
         if bought <= before[0] and summary["stop_reason"] != "budget":
-            return {**unmet, "tried_up_to": before[0], "out_of_votes": True}
+            return Need(policy, None, count, tried_up_to=before[0], out_of_votes=True)
         votes, before = 2 * votes + (votes < 16), (bought, seen)
-    return {**unmet, "tried_up_to": before[0], "out_of_votes": False}
+    return Need(policy, None, count, tried_up_to=before[0], out_of_votes=False)
 
 
 def _finite(value: float) -> float | None:

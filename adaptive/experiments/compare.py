@@ -5,33 +5,28 @@ import shutil
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from adaptive.data.errors import InputError
+from adaptive.data.errors import InputError, TakenError, alert
 from adaptive.experiments import resume
-from adaptive.experiments.folders import DRAFTS, claimed, remove, report_files
+from adaptive.experiments.folders import DRAFTS, claimed, remove, replication_logs, report_files
 from adaptive.experiments.grid import Grid, Replication
 from adaptive.experiments.run import Files, as_scenario
 from adaptive.experiments.runners import Runner, runner
 from adaptive.io.files import naming, replacing
 from adaptive.io.writing import write_table
-from adaptive.reporting import Results, prepare_report, read_results, write_report
-from adaptive.reporting.render.findings import findings, replication_rows
-from adaptive.reporting.statistics.paired import judge, next_look
+from adaptive.reporting import prepare_report, read_results, write_report
+from adaptive.reporting.logs.results import Results
+from adaptive.reporting.report.comparison import Comparison, Failure, findings, replication_rows
+from adaptive.reporting.statistics.paired import find_contests, next_look
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.sources import with_vote_flags
 from adaptive.supplies.scoring import Progress
 
 _COUNTS = "stop_reasons."
-
-
-@dataclass(frozen=True)
-class Comparison:
-    results: Results | None  # None if every run failed
-    data: dict[str, Any]
 
 
 def compare(
@@ -86,13 +81,43 @@ def compare(
     grid = Grid(scenario.changed({f"compare.{k}": v for k, v in keys.items() if v is not None}))
     for note in dict.fromkeys(grid.warnings):
         warnings.warn(note, stacklevel=2)
-    data = run_grid(
+    found = run_grid(
         grid, Path(out), jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=progress
-    ).data
-    if failures := data["failures"]:
-        note = f"{len(failures):,} runs failed. The first: {failures[0]['error']}"
-        warnings.warn(note, stacklevel=2)
-    return data
+    )
+    if failures := found.failures:
+        warnings.warn(
+            f"{len(failures):,} runs failed. The first: {failures[0].error}", stacklevel=2
+        )
+    return found.summary
+
+
+def compare_in_folder(
+    scenario: Scenario,
+    out: Path | None,
+    *,
+    jobs: int,
+    scheduler: str | None,
+    overwrite: bool,
+    progress: Progress,
+) -> Comparison:
+    """Run a scenario's comparison, or go on with one that was cut short."""
+    grid = Grid(scenario)
+    alert(grid.warnings)
+    folders = iter([out]) if out else resume.usable_folders(scenario.heading.name, grid)
+    while True:
+        folder = next(folders)
+        try:
+            return run_grid(
+                grid, folder, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=progress
+            )
+        except TakenError:
+            # Until it has a log, a default folder may belong to any comparison.
+            if out or replication_logs(folder):
+                raise
+        except (KeyboardInterrupt, OSError) as error:
+            if not isinstance(error, PermissionError) and replication_logs(folder):
+                error.add_note(f"Finished runs are kept in {folder}. The same command resumes.")
+            raise
 
 
 def run_grid(
@@ -112,20 +137,16 @@ def run_grid(
             work.keep_all()
         else:
             work.finish()
-        data: dict[str, Any] = {"settings": [], "report": None}
-        results = None
+        results = report = None
         if len(work.failures) < len(work.seen):
             results = read_results(place)
-            data = findings(results)
-            _write_findings(place, results, data)
+            _write_findings(place, results, findings(results))
             report = write_report(place, results)
             if place != folder and not work.failures:
                 resume.promote(place)
                 report = folder / report.name
-            data["report"] = str(report)
-    failures = sorted(work.failures, key=lambda failure: (failure["seed"], failure["command"]))
-    kept = {"kept_runs": work.kept, "kept_from_other_version": stored is not None}
-    return Comparison(results, data | kept | {"failures": failures})
+    failures = sorted(work.failures, key=lambda failure: (failure.seed, failure.command))
+    return Comparison(results, report, work.kept, stored is not None, failures)
 
 
 class _Work:
@@ -135,7 +156,7 @@ class _Work:
         self.grid, self.folder, self.run, self.progress = grid, folder, run, progress
         self.seen: set[Path] = set()
         self.kept = 0
-        self.failures: list[dict[str, Any]] = []
+        self.failures: list[Failure] = []
 
     def finish(self) -> None:
         plan = self.grid.plan
@@ -143,7 +164,7 @@ class _Work:
         self._reach(count)
         while plan.precision and count < plan.max_replications and not self.failures:
             # Judging only the first `count` lets a resumed comparison stop where a whole one would.
-            contests = judge(_first(read_results(self.folder), count))
+            contests = find_contests(_first(read_results(self.folder), count))
             if (wanted := next_look(contests, count, plan.precision)) is None:
                 break
             count = min(wanted, plan.max_replications)
@@ -195,15 +216,10 @@ def _first(results: Results, count: int) -> Results:
     return replace(results, settings=settings)
 
 
-def _failure(replication: Replication, reason: str) -> dict[str, Any]:
-    return {
-        "policy": replication.variant.label,
-        "sweep": replication.variant.sweep,
-        "replication": replication.comparison["replication"],
-        "seed": replication.seed,
-        "error": reason,
-        "command": command_for("run", replication.scenario),
-    }
+def _failure(replication: Replication, reason: str) -> Failure:
+    variant, number = replication.variant, replication.comparison["replication"]
+    command = command_for("run", replication.scenario)
+    return Failure(variant.label, variant.sweep, number, replication.seed, reason, command)
 
 
 def _write_findings(folder: Path, results: Results, found: Mapping[str, Any]) -> None:

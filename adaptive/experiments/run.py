@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from adaptive.data.errors import InputError, PluginError, TakenError
+from adaptive.data.errors import InputError, PluginError, TakenError, alert
 from adaptive.data.garbage import seldom_collecting
 from adaptive.data.settings import checked
 from adaptive.engine.engine import Engine
@@ -164,6 +164,24 @@ def run(
     # The only warning is the advice to write a workbook.
     warnings = [*outcome.summary.get("warnings", ()), *(() if xlsx else warnings)]
     return Outcome({**outcome.summary, "warnings": warnings}, outcome.labels)
+
+
+def run_in_folder(
+    scenario: Scenario, out: Path | None, *, overwrite: bool, xlsx: bool, progress: Progress
+) -> tuple[Outcome, Path]:
+    """Run a scenario once. Returns how it ended, and the folder that holds its log and labels."""
+    alert(check(scenario))
+    folders = iter([out]) if out else usable_folders(scenario)
+    while True:
+        folder = next(folders)
+        try:
+            outcome = run(scenario, folder, overwrite=overwrite, xlsx=xlsx, progress=progress)
+            break
+        except TakenError:
+            if out:
+                raise
+    alert(outcome.summary["warnings"])
+    return outcome, folder
 
 
 def as_scenario(scenario: Scenario | str | Path, out: object, progress: object) -> Scenario:

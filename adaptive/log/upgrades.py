@@ -35,6 +35,15 @@ def upgrade_scenario(table: dict[str, Any]) -> dict[str, Any]:
     return dict(upgraded(table))
 
 
+def upgrade_job_memo(stored: dict[str, Any]) -> dict[str, Any]:
+    """A live job's job.json. Format 1 has no number, and its --expert-price is in votes."""
+    flags = stored["flags"]
+    if "format" in stored or (votes := flags.get("--expert-price")) is None:
+        return stored
+    money = {"--expert-price": round(votes * flags["--price"], 6)}
+    return stored | {"flags": flags | money, "expert_votes": votes}
+
+
 def stamp_format(file: BinaryIO) -> None:
     """Before an older live log is added to, so that no older release misreads it."""
     file.seek(0)

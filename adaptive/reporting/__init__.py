@@ -1,10 +1,22 @@
-"""Tables and pages, made from event logs and nothing else."""
+"""Results, and how they are shown.
+
+A job's typed result (`jobs`), or the logs of a run or a comparison (`report`), become one
+`document`, which `render` shows in a terminal, as a page or as Markdown. The functions here import
+what they need when they are called, so that a document costs no numerical or chart library.
+"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from adaptive.reporting.logs.results import Results, read_results
+if TYPE_CHECKING:
+    from adaptive.reporting.logs.results import Results
 
-__all__ = ["Results", "prepare_report", "read_results", "write_report"]
+
+def read_results(folder: Path) -> "Results":
+    """Read every `events.jsonl` under `folder`."""
+    from adaptive.reporting.logs.results import read_folder
+
+    return read_folder(folder)
 
 
 def prepare_report() -> None:
@@ -14,13 +26,12 @@ def prepare_report() -> None:
     chart_scripts()
 
 
-def write_report(folder: Path, results: Results | None = None) -> Path:
+def write_report(folder: Path, results: "Results | None" = None) -> Path:
     """Write `folder/report.html` from the logs under `folder`, and return its path.
 
     A caller that has already read the folder can pass its `results`, to save a pass over the logs.
     """
-    results = results or read_results(folder)
-    # The chart libraries take seconds to import, which a table or a bad log should not cost.
-    from adaptive.reporting.render.writing import write_files
+    results = results or read_results(folder)  # a bad log should not wait for the chart libraries
+    from adaptive.reporting.report.report import write_files
 
-    return write_files(results, folder).page
+    return write_files(results, folder).report

@@ -1,9 +1,9 @@
 """Measure or certify anyone's labels with an expert's checks."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from adaptive.data.errors import InputError, alert
 from adaptive.data.settings import plain
 from adaptive.engine.arguments import whole_number
-from adaptive.io import ReadOptions
+from adaptive.io import ReadOptions, natural_key
 from adaptive.io.files import Drafts, locked
 from adaptive.io.options import checked_options, declared_classes, with_classes
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
@@ -28,25 +28,21 @@ from adaptive.io.tasks.audited import (
 from adaptive.io.tasks.checks import Checks, Request, read_checks
 from adaptive.io.tasks.classes import named_classes
 from adaptive.io.tasks.task_values import ids_as_given
-from adaptive.reporting.render.certificate import certificate, render_certificate
+from adaptive.reporting.jobs.audit import (
+    Audit,
+    Certificate,
+    ClassBound,
+    Measurement,
+    certificate_document,
+)
+from adaptive.reporting.render.page import render as render_page
 from adaptive.theory import audit as theory
 from adaptive.workflows.auditing import folder as files
-from adaptive.workflows.auditing.checks import recorded, with_recorded
 from adaptive.workflows.auditing.draw import Draw, draw_key, fingerprint_of
+from adaptive.workflows.auditing.folder import recorded, with_recorded
 from adaptive.workflows.auditing.format_1 import upgraded
-from adaptive.workflows.auditing.measure import measured
 
-
-@dataclass(frozen=True)
-class Audit:
-    """Where an audit stands. Its files are already written."""
-
-    status: str  # check_more, certified or measured
-    checks: int
-    accuracy_at_least: float | None
-    to_check: list[Any] = field(repr=False)  # the tasks that wait for the expert, shuffled
-    warnings: list[str]
-    summary: dict[str, Any] = field(repr=False)  # what `audit --json` prints
+_FEWEST_FOR_A_CLASS = 10
 
 
 def audit(
@@ -68,6 +64,17 @@ def audit(
 
     Call it again with the expert's answers as `checked`, until nothing is left to check.
     `classes` lists any answers that the expert may give although no label has them.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> labels = {f"photo-{n}": "cat" if n % 3 else "dog" for n in range(300)}
+    >>> with TemporaryDirectory() as folder:
+    ...     asked = audit(labels, folder, checks=60)
+    ...     answers = {"task": asked.to_check, "expert_answer": [*map(labels.get, asked.to_check)]}
+    ...     done = audit(labels, folder, checks=60, checked=answers)
+    >>> asked.status, len(asked.to_check)
+    ('check_more', 60)
+    >>> done.status, round(done.accuracy_at_least, 3)
+    ('measured', 0.957)
     """
     terms, price = _terms(accuracy, checks, level, seed), plain(price)
     if price is not None and not (type(price) in (int, float) and 0 <= price <= 1e9):
@@ -110,26 +117,17 @@ def audit(
         folder.save()
         if not truth:
             answers = with_recorded(folder.record, earlier, answers, str(checked))
-        summary, waiting, answers = _judge(draw, terms, folder.design, answers, bool(truth))
-        summary |= _forecast(
-            draw, audited, terms["checks"], folder.design, summary["checks"], price
-        )
-        rows = ([task, *cells.get(task, [""] * len(header)), ""] for task in waiting)
+        found, answers = _assess(draw, terms, folder, answers, rehearsal=bool(truth), price=price)
+        rows = ([task, *cells.get(task, [""] * len(header)), ""] for task in found.to_check)
         folder.draft_table(drafts, files.TO_CHECK, ["task", *header, EXPERT_COLUMN], rows)
-        if not waiting:
-            _draft_results(folder, drafts, audited, labels, answers, summary)
+        if not found.to_check:
+            _draft_results(folder, drafts, audited, labels, answers, found)
         folder.publish(drafts)
 
     alert(warnings := warnings + doubts + folder.warnings)
     ids = ids_as_given([labels], reading)
-    return Audit(
-        summary["status"],
-        summary["checks"],
-        summary["accuracy_at_least"],
-        [ids.get(task, as_written(task)) for task in waiting],
-        warnings,
-        summary | {"out": str(path), "warnings": warnings},
-    )
+    waiting = [ids.get(task, as_written(task)) for task in found.to_check]
+    return replace(found, to_check=waiting, warnings=warnings)
 
 
 def _terms(accuracy: Any, checks: Any, level: Any, seed: Any) -> dict[str, Any]:
@@ -181,10 +179,17 @@ def _request(folder: files.Folder, draw: Draw, terms: dict[str, Any], earlier: C
     return Request({*earlier, *draw.shuffled(asked)}, folder.columns)
 
 
-def _judge(
-    draw: Draw, terms: dict[str, Any], plan: theory.Design | None, answers: Checks, rehearsal: bool
-) -> tuple[dict[str, Any], list[str], Checks]:
-    """The summary, the tasks that wait, and the answers that an expert has given."""
+def _assess(
+    draw: Draw,
+    terms: dict[str, Any],
+    folder: files.Folder,
+    answers: Checks,
+    *,
+    rehearsal: bool,
+    price: float | None,
+) -> tuple[Audit, Checks]:
+    """Where the audit stands, and the answers that an expert has given."""
+    plan = folder.design
     outcomes, size = draw.outcomes(answers), len(draw.tasks)
     asked, rounds = _progress(draw, terms, plan, outcomes)
     if rehearsal:  # the truth answers only what it is asked
@@ -198,48 +203,68 @@ def _judge(
             f"could not answer {len(staying):,}, which count as wrong: {listed(staying, 3)}. Your "
             f"checks are kept. Give answers for at least {len(staying) - plan.allowed:,} of them."
         )
-    summary = {
-        "status": "check_more" if waiting else "certified" if plan else "measured",
-        "checks": len(answers),
-        "to_check": len(waiting),
-        "accuracy_at_least": None if waiting else terms["accuracy"],
-        "target": terms["accuracy"],
-        "level": terms["level"],
-        "seed": terms["seed"],
-        "tasks": size,
-        "rounds": rounds,
-        "corrected": int(np.count_nonzero(outcomes == theory.WRONG)),
-        "unanswerable": int(np.count_nonzero(outcomes == theory.UNANSWERABLE)),
-        "extra_checks": int(np.count_nonzero(~asked & (outcomes != theory.UNSEEN))),
-        "rehearsal": rehearsal,
-    }
+    at_least, measurement = None if waiting else terms["accuracy"], None
     if not plan and not waiting:
-        summary |= measured(draw.labels, asked, outcomes, terms["level"])
-    return summary, waiting, answers
+        at_least, measurement = _measure(draw.labels, asked, outcomes, terms["level"])
+    expected, most = _checks_to_expect(draw, plan, terms["checks"])
+    return Audit(
+        status="check_more" if waiting else "certified" if plan else "measured",
+        checks=len(answers),
+        to_check=waiting,
+        accuracy_at_least=at_least,
+        target=terms["accuracy"],
+        level=terms["level"],
+        seed=terms["seed"],
+        tasks=size,
+        rounds=rounds,
+        corrected=int(np.count_nonzero(outcomes == theory.WRONG)),
+        unanswerable=len(staying),
+        extra_checks=int(np.count_nonzero(~asked & (outcomes != theory.UNSEEN))),
+        rehearsal=rehearsal,
+        measurement=measurement,
+        has_confidence=draw.has_confidence,
+        expected_checks=expected,
+        most_checks=most,
+        expected_cost=None if price is None else round(expected * price, 6),
+        cost=None if price is None else round(len(answers) * price, 6),
+        price=price,
+        out=folder.path,
+        warnings=[],
+    ), answers
 
 
-def _forecast(
-    draw: Draw,
-    audited: Audited,
-    sample: int | None,
-    plan: theory.Design | None,
-    done: int,
-    price: float | None,
-) -> dict[str, Any]:
+def _checks_to_expect(draw: Draw, plan: theory.Design | None, sample: int) -> tuple[int, int]:
+    """If the confidences are honest, and at worst."""
     size = len(draw.tasks)
-    if plan:
-        expected = round(theory.checks_under(plan, draw.confidence))
-        sampled = int(np.count_nonzero(draw.uniforms < plan.rate))
-        most = max(size - plan.allowed, sampled, plan.first_size)
-    else:
-        expected = most = min(sample or size, size)
-    return {
-        "has_confidence": audited.has_confidence,
-        "expected_checks": min(expected, most),
-        "most_checks": most,
-        "expected_cost": None if price is None else round(min(expected, most) * price, 6),
-        "cost": None if price is None else round(done * price, 6),
-    }
+    if not plan:
+        return min(sample, size), min(sample, size)
+    sampled = int(np.count_nonzero(draw.uniforms < plan.rate))
+    most = max(size - plan.allowed, sampled, plan.first_size)
+    return min(round(theory.checks_under(plan, draw.confidence)), most), most
+
+
+def _measure(
+    labels: Sequence[str], sample: theory.Mask, outcomes: theory.Outcomes, level: float
+) -> tuple[float, Measurement]:
+    """Exact lower bounds on the accuracy of all labels, and of those that name each class."""
+    names, classes = np.unique(np.array(labels, object), return_inverse=True)
+    masks = (np.ones_like(sample), sample, sample & (outcomes != theory.RIGHT))
+    table = np.column_stack([np.bincount(classes[mask], minlength=len(names)) for mask in masks])
+
+    def bound(label: str, tasks: int, checks: int, errors: int) -> ClassBound:
+        most = theory.most_errors(tasks, checks, errors, theory.risk_of(level))
+        return ClassBound(label, tasks, checks, (checks - errors) / checks, (tasks - most) / tasks)
+
+    by_class = [
+        bound(name, tasks, checks, errors)
+        for name, (tasks, checks, errors) in zip(names, table.tolist(), strict=True)
+        if checks >= min(_FEWEST_FOR_A_CLASS, tasks)
+    ]
+    by_class.sort(key=lambda row: natural_key(row.label))
+    every = bound("", *table.sum(axis=0).tolist())
+    return every.accuracy_at_least, Measurement(
+        every.accuracy, by_class, len(names) - len(by_class)
+    )
 
 
 def _draft_results(
@@ -248,7 +273,7 @@ def _draft_results(
     audited: Audited,
     source: Source,
     answers: Checks,
-    summary: dict[str, Any],
+    found: Audit,
 ) -> None:
     def row(task: str, label: str) -> tuple[str, str, str]:
         if task not in answers:
@@ -260,11 +285,7 @@ def _draft_results(
 
     rows = (row(*pair) for pair in audited.labels.items())
     digest = folder.draft_table(drafts, files.LABELS, ["task", "label", CHECKED_COLUMN], rows)
-    facts = certificate(
-        summary,
-        labels={"file": files.LABELS, "sha256": digest},
-        source=Path(source).name if isinstance(source, str) else None,
-        design=None if folder.design is None else asdict(folder.design),
-    )
-    folder.draft_text(drafts, files.PAGE, render_certificate(facts))
-    folder.draft_text(drafts, files.FACTS, json.dumps(facts, indent=2) + "\n")
+    name = Path(source).name if isinstance(source, str) else None
+    certificate = Certificate(found, files.LABELS, digest, name, folder.design)
+    folder.draft_text(drafts, files.PAGE, render_page(certificate_document(certificate)))
+    folder.draft_text(drafts, files.FACTS, json.dumps(certificate.facts, indent=2) + "\n")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,9 @@ from typing import Any
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_MONEY
 from adaptive.io import ReadOptions
-from adaptive.io.files import replacing
 from adaptive.io.tables.frames import Data
 from adaptive.io.tasks.classes import named_classes
-from adaptive.reporting.render.plan_words import PlanWords
+from adaptive.reporting.jobs.plan import Plan
 from adaptive.scenario.scenario import Scenario, checked_changes
 from adaptive.scenario.sources import load_scenario, names_scenario, with_vote_flags
 from adaptive.workflows.calibrate import read_pilot
@@ -29,7 +28,7 @@ from adaptive.workflows.planning.do_nothing import do_nothing
 from adaptive.workflows.planning.jobs import Runner
 from adaptive.workflows.planning.model import MODEL_TASKS, PILOT_MODEL_TASKS, ScaleModel
 from adaptive.workflows.planning.questions import Search, candidates
-from adaptive.workflows.planning.summary import summarise
+from adaptive.workflows.planning.summary import plan_of
 from adaptive.workflows.trials import cores
 
 _HOURS_IN = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
@@ -39,38 +38,6 @@ _UNKNOWNS = {
     "price": ("price", "The export has no prices, so costs are counted in votes. Add --price."),
     "time": ("visits_per_hour", "The export does not show when work was done, so time is unknown."),
 }
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The figures are None if the target is not `reachable`.
-
-    `accuracy` is the forecast, and `accuracy_at_least` what the job reaches nine times in ten. Both
-    are None for a pilot that cannot measure accuracy. Where nothing need be spent, the budget is 0
-    and `policy` is None.
-    """
-
-    reachable: bool
-    policy: str | None
-    votes_per_task: float | None
-    budget: float | None
-    cost: float | None
-    accuracy: float | None
-    accuracy_at_least: float | None
-    hours: float | None
-    warnings: list[str]
-    summary: dict[str, Any] = field(repr=False)  # what `plan --json` prints
-
-    def write(self, path: str | Path) -> None:
-        """Save the plan as one page, to pass to whoever signs the budget."""
-        with replacing(page_path(path)) as draft:
-            draft.write_text(PlanWords(self.summary).page(), "utf-8", "replace")
-
-
-def page_path(path: str | Path) -> Path:
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: a plan is a web page, so its name must end in .html.")
-    return Path(path)
 
 
 def plan(
@@ -96,7 +63,16 @@ def plan(
     jobs: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Plan:
-    """Plan from a scenario, or from a pilot's votes. `progress` is told the runs made so far."""
+    """Find the cheapest way to an `accuracy`, or the best accuracy for a `budget`.
+
+    `source` is a scenario, or a pilot's votes. `progress` is told the runs made so far.
+
+    >>> found = plan("mixed-difficulty", budget=150, tasks=50, policies=["fixed"], jobs=1)
+    >>> found.policy, found.votes_per_task
+    ('fixed', 3.0)
+    >>> 0.5 < found.accuracy_at_least < found.accuracy < 1
+    True
+    """
     _check_question(accuracy, budget)
     check_price(certify, expert_price)
     changes = checked_changes({} if changes is None else changes)
@@ -158,15 +134,17 @@ def plan(
         search.for_accuracy(searched, float(accuracy))
     else:
         search.for_budget(searched, float(budget or 0))
-    summary = summarise(search, accuracy and float(accuracy))
-    summary["certification"] = expert_price and certification(
-        scenario, search, summary, expert_price
+    found = plan_of(search, accuracy and float(accuracy), Path(scenario.source).name)
+    return replace(
+        found,
+        hours=None if "time" in unknown else found.hours,
+        certification=certification(scenario, search, found, expert_price)
+        if expert_price
+        else None,
+        why_no_accuracy=pilot.why_no_accuracy if pilot else None,
+        unknown=[*unknown],
+        warnings=warnings,
     )
-    summary["why_no_accuracy"] = pilot and pilot.why_no_accuracy
-    if "time" in unknown:
-        summary["hours"] = None
-    summary |= {"source": Path(scenario.source).name, "unknown": [*unknown], "warnings": warnings}
-    return Plan(**{f.name: summary[f.name] for f in fields(Plan)[:-1]}, summary=summary)
 
 
 def _check_question(accuracy: float | None, budget: float | None) -> None:

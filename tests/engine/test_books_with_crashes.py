@@ -23,8 +23,8 @@ from hypothesis.stateful import (
 )
 
 from adaptive import Campaign, Gold, InputError, Pool, Terms
+from adaptive.reporting.jobs.story import read_story
 from adaptive.reporting.logs.runs import read_run
-from adaptive.reporting.logs.story import tell_story
 
 POLICIES = ["auto", "fixed(overlap=3)", "lead", "delta", "static", "interleave", "opt-kg"]
 PRICES = {"crowd": 1, "expert": 3}
@@ -274,7 +274,9 @@ class Job(RuleBasedStateMachine):
     def reports_agree(self):
         run, tally = read_run(self.log), self.tally
         assert (run.outcome.spent, run.setup.budget) == (tally.spent, tally.budget)
-        tallies = [step["tally"] for step in tell_story(self.log, "a")["steps"] if "tally" in step]
+        tallies = [
+            step["tally"] for step in read_story(self.log, "a").summary["steps"] if "tally" in step
+        ]
         counted = Counter(label for (task, _), label in tally.votes.items() if task == "a")
         assert [{}, *tallies][-1] == counted
 

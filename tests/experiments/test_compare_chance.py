@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from adaptive.experiments.compare import run_grid
 from adaptive.experiments.grid import Grid
-from adaptive.reporting.statistics.paired import judge, next_look
+from adaptive.reporting.statistics.paired import find_contests, next_look
 from tests.support import scenario
 
 LEVEL, SEEDS, TRIALS = 0.9, 60, 500
@@ -31,7 +31,7 @@ def contests(results, rivals, seeds, precision=None):
     settings = [replace(s, runs=[s.runs[i] for i in seeds]) for s in results.settings[:rivals]]
     sample = replace(results, settings=settings)
     vars(sample)["design"] = replace(results.design, precision=precision)
-    return judge(sample)
+    return find_contests(sample)
 
 
 def orders():

@@ -141,7 +141,7 @@ def test_overwrite_keeps_the_users_files(tmp_path):
 
 def test_overwrite_removes_a_runs_workbook_and_a_reports_exports(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "adaptive.reporting.render.exports._svgs", lambda specs: ["<svg/>"] * len(specs)
+        "adaptive.reporting.render.chart_files._svgs", lambda specs: ["<svg/>"] * len(specs)
     )
     cli_json("run", *TINY, "--policy", "fixed", "--xlsx", "--out", tmp_path)
     assert cli_json("report", tmp_path, "--markdown")["charts"]

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import adaptive
 from adaptive.cli import terminal
 from adaptive.reporting import write_report
-from adaptive.reporting.render import exports, page
+from adaptive.reporting.render import page
 from adaptive.workflows.pilot import check
 
 for name in ("filelock", "openpyxl", "pytest", "tests.faults.child", "tests.faults.plug_ins"):
@@ -21,7 +21,6 @@ for package in ("cli", "experiments", "reporting", "scenario", "workflows"):
 
 # The chart engine is slow to start, cannot be forked, and writes no files.
 page.chart_scripts = lambda: ""
-exports.draw = lambda section, figure, form: f"<svg>{section.anchor}</svg>".encode()
 check._MOST_SEEDS = 1  # nor do calibrate's hundreds of trials
 terminal._FIRST_NEWS = math.inf  # as in conftest.py
 

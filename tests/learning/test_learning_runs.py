@@ -6,7 +6,7 @@ import pytest
 from adaptive.data.errors import InputError, PluginError
 from adaptive.experiments.run import run
 from adaptive.reporting import read_results
-from adaptive.reporting.render.summary import summarise
+from adaptive.reporting.report.conclusion import conclude
 from tests.support import events_of, named, scenario, summary_of
 
 SMALL = {
@@ -90,5 +90,5 @@ def test_bad_input_and_bad_learners_are_named():
 
 def test_the_report_does_not_warn_of_the_examples_that_a_learner_leaves_alone(tmp_path):
     assert run(scenario("halfspace", SMALL), tmp_path).summary["tasks_without_votes"]
-    cautions = summarise(read_results(tmp_path)).cautions
+    cautions = conclude(read_results(tmp_path)).cautions
     assert not [caution for caution in cautions if "no vote" in caution]

@@ -59,16 +59,16 @@ def test_vacuous_bounds_and_assumptions_are_named():
     assert text.count("vacuous") == 8
     assert "You assume C = 2" in text
     rich = scenario("prelabelled", {"budget.votes_per_task": 3200})
-    assert not bounds(rich, simulated=False)["promises"][0]["vacuous"]
+    assert not bounds(rich, simulated=False).summary["promises"][0]["vacuous"]
 
 
 def test_simulated_need_is_near_the_exact_one():
-    found = bounds(scenario("prelabelled", {"tasks.prelabel_accuracy": None}), 0.058)
+    found = bounds(scenario("prelabelled", {"tasks.prelabel_accuracy": None}), 0.058).summary
     assert found["simulated"][0]["votes_per_task"] == pytest.approx(5, abs=1)
 
 
 def test_a_crowd_whose_majority_is_wrong_has_no_prescription():
     skill = {"worker": 1.0, "task": {"values": [0.9, 0.3], "shares": [0.75, 0.25]}}
-    found = bounds(scenario({"pools": {"crowd": {"skill": skill}}}), simulated=False)
+    found = bounds(scenario({"pools": {"crowd": {"skill": skill}}}), simulated=False).summary
     assert found["prescriptions"][0]["W"] is None
     assert "% of the tasks" in found["warnings"][0]

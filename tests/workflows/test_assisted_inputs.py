@@ -12,7 +12,7 @@ import adaptive
 from adaptive import Campaign, InputError, Terms
 from adaptive.cli.commands import app
 from adaptive.io.loader import load
-from adaptive.reporting.logs.story import tell_story
+from adaptive.reporting.jobs.story import read_story
 
 pytestmark = pytest.mark.filterwarnings("ignore::adaptive.data.errors.InputWarning")
 
@@ -181,7 +181,7 @@ def test_a_replay_logs_its_inputs_and_never_scores_a_known_label(write):
     write("job/s.toml", f'[replay]\n{keys}\nmodels = ["m.csv"]\nfeatures = "f.csv"\n')
     summary = json.loads(command("run job/s.toml --out out --json"))
     assert (summary["tasks"], summary["scored_tasks"], summary["accuracy"]) == (3, 2, 1)
-    story = tell_story(Path("out"), "b")
+    story = read_story(Path("out"), "b").summary
     assert (story["label"], story["source"], "truth" in story) == ("cat", "known", False)
     assert "The model m said dog, at 80%" in command("explain out c")
     command("report out --markdown")

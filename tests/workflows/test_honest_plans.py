@@ -26,7 +26,8 @@ skill = {model = "difficulty", worker = 1.0, task = 0.8}
 
 
 def words_of(*command):
-    return " ".join(cli(*command).stdout.split())
+    """All that stands under the headline."""
+    return " ".join(cli(*command).stdout.partition("\n\n")[2].split())
 
 
 def write_scenario(folder, rare=0.5, models=()):
@@ -82,7 +83,7 @@ def test_unfair_truth_measures_nothing_in_any_command(tmp_path, monkeypatch):
         None,
         None,
     )
-    assert "no random sample" in page.read_text().partition("</header>")[0]
+    assert "no random sample" in page.read_text().partition("<section")[0]
     refused = cli("plan", *files, "--budget", 240, "--certify", "--expert-price", 2, "--price", 1)
     assert (refused.exit_code, "no random sample" in refused.stderr) == (2, True)
     fit = cli_json("calibrate", *files, "--out", tmp_path / "job.toml", "--jobs", 1)

@@ -34,7 +34,8 @@ def plain(tmp_path):
 
 
 def words_of(*command):
-    return " ".join(cli(*command).stdout.split())
+    """All that stands under the headline."""
+    return " ".join(cli(*command).stdout.partition("\n\n")[2].split())
 
 
 def chance_of(target, overlap, tasks=200):

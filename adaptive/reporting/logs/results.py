@@ -1,23 +1,31 @@
 """The runs under a folder, grouped into settings."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.reporting.logs.audits import FoundAudit
-from adaptive.reporting.logs.design import Design
-from adaptive.reporting.logs.runs import Run, Setup, read_run
+from adaptive.reporting.logs.runs import ComparisonDesign, LoggedRun, Setup, read_run
 from adaptive.theory.intervals import Interval, mean_interval
 
+AuditStanding = Literal["holds", "rehearsal", "unfinished", "other_labels", "no_labels", "altered"]
 LOG_NAME = "events.jsonl"
+
+
+@dataclass(frozen=True)
+class FoundAudit:
+    """An audit, and whether its promise applies to the labels that are reported on."""
+
+    name: str
+    standing: AuditStanding
+    certificate: Mapping[str, Any] = field(default_factory=dict)  # if it holds, or was a rehearsal
 
 
 @dataclass(frozen=True)
@@ -27,10 +35,10 @@ class Setting:
     policy: str
     votes_per_task: float | None
     sweep: dict[str, Any]
-    runs: list[Run]
+    runs: list[LoggedRun]
 
     @cached_property
-    def counted(self) -> list[Run]:
+    def counted(self) -> list[LoggedRun]:
         """The runs behind the means. Partial ones would drag them down, so finished ones win."""
         finished = [run for run in self.runs if not run.partial]
         # Runs cut off at different points are not replications of each other.
@@ -42,7 +50,7 @@ class Setting:
         return self.counted[0].partial
 
     @cached_property
-    def by_seed(self) -> dict[int, Run]:
+    def by_seed(self) -> dict[int, LoggedRun]:
         """The finished, scored runs, under the seed by which they pair with other settings'."""
         scored = (run for run in self.runs if not run.partial and run.outcome.score is not None)
         return {run.setup.design.paired_seed: run for run in scored}
@@ -112,7 +120,7 @@ class Results:
         return self.settings[0].runs[0].setup
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> ComparisonDesign:
         """The largest plan, since replications may have been added to a smaller one."""
         plans = (run.setup.design for setting in self.settings for run in setting.runs)
         return max(plans, key=lambda design: design.runs)
@@ -181,7 +189,7 @@ class Results:
         return [setting.row() for setting in self.settings]
 
 
-def read_results(folder: Path) -> Results:
+def read_folder(folder: Path) -> Results:
     """Read every `events.jsonl` under `folder`."""
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
@@ -200,7 +208,7 @@ def read_results(folder: Path) -> Results:
     if not runs:
         raise InputError(f"{next(iter(logs))}, line 1: the log is empty or cut off. Run it again.")
 
-    groups: dict[Any, list[Run]] = {}
+    groups: dict[Any, list[LoggedRun]] = {}
     for run in sorted(runs, key=lambda run: run.setup.replication):
         setup = run.setup
         key = (_sweep_order(setup.sweep), _budget_order(setup.votes_per_task), setup.label)
@@ -215,10 +223,10 @@ def read_results(folder: Path) -> Results:
     return Results(folder, settings, partial)
 
 
-def _check_belongs(run: Run, first: Run, replications: list[Run]) -> None:
+def _check_belongs(run: LoggedRun, first: LoggedRun, replications: list[LoggedRun]) -> None:
     """Refuse to average unrelated runs that happen to share a parent folder."""
 
-    def clash(other: Run, why: str) -> InputError:
+    def clash(other: LoggedRun, why: str) -> InputError:
         return InputError(
             f"{other.path} and {run.path} {why}. Give the folder of one run or one comparison."
         )

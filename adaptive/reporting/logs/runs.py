@@ -7,8 +7,44 @@ from typing import Any
 
 from adaptive.log.reading import scan
 from adaptive.log.writing import Event
-from adaptive.reporting.logs.design import Design
-from adaptive.reporting.logs.detail import Detail, Recorder, read_detail, reduce
+from adaptive.reporting.logs.detail import Detail, detail_of, read_detail
+from adaptive.reporting.logs.records import Recorder
+from adaptive.theory.intervals import critical
+
+
+@dataclass(frozen=True)
+class ComparisonDesign:
+    """What a log says about the comparison that it belongs to."""
+
+    paired_seed: int  # a reseeded copy has a seed of its own, and pairs by its original's
+    runs: int  # 0 outside a comparison
+    level: float
+    target: float | None
+    precision: float | None
+    fingerprint: dict[str, str]
+
+    def standard_errors(self, replications: int, family: int) -> float:
+        """How far to each side `family` intervals must reach to hold together at the level."""
+        if not self.precision:
+            return critical(replications - 1, self.level, family)
+        # Stopping once intervals are narrow favours samples whose spread is low by luck, which
+        # nearly doubles the errors at 95%. These allowances, found by simulation, undo that.
+        return critical((replications - 1) / 3, 1 - 0.9 * (1 - self.level), family)
+
+    @classmethod
+    def from_event(cls, event: Event) -> "ComparisonDesign":
+        given = event.get("comparison") or {}
+        level = float(given.get("level", 0.95))
+        if not 0 < level < 1:
+            raise ValueError(level)
+        return cls(
+            paired_seed=int(given["paired_seed"] if "paired_seed" in given else event["seed"]),
+            runs=int(given.get("settings", 0)) * int(given.get("replications", 0)),
+            level=level,
+            target=float(given.get("target") or 0) or None,
+            precision=float(given.get("precision") or 0) or None,
+            fingerprint=dict(given.get("fingerprint") or {}),
+        )
 
 
 @dataclass(frozen=True)
@@ -29,7 +65,7 @@ class Setup:
     command: str
     scenario: Any
     versions: dict[str, str]
-    design: Design
+    design: ComparisonDesign
     policy: str = ""  # what the label stands for: a built-in name, or a plug-in's import path
     policy_settings: dict[str, Any] = field(default_factory=dict)
     priced: bool = True
@@ -58,7 +94,7 @@ class Setup:
             command=str(comparison.get("command") or event.get("command") or ""),
             scenario=event.get("scenario"),
             versions=dict(event.get("versions") or {}),
-            design=Design.from_event(event),
+            design=ComparisonDesign.from_event(event),
             policy=str((event.get("policy") or {}).get("name") or ""),
             policy_settings=dict((event.get("policy") or {}).get("settings") or {}),
             priced=_priced(event.get("terms") or {}),
@@ -72,7 +108,7 @@ def _priced(terms: Event) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Checkpoint:
     """Where a run stood at one moment. `score` is its accuracy or its agreement."""
 
     seconds: float
@@ -95,13 +131,13 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Run:
+class LoggedRun:
     """One log. The outcome of a partial one is its last checkpoint."""
 
     path: Path
     setup: Setup
-    checkpoints: list[Standing]
-    outcome: Standing
+    checkpoints: list[Checkpoint]
+    outcome: Checkpoint
     stop_reason: str
     partial: bool
     tasks_without_votes: int
@@ -123,15 +159,15 @@ class Run:
         return self.read_ahead or read_detail(self.path)
 
 
-def read_run(path: Path) -> Run | None:
+def read_run(path: Path) -> LoggedRun | None:
     """Check every line of a log and summarise it. None if it ends within its first line."""
     reader = _Reader()
     cut = scan(path, reader.handlers)
     if reader.setup is None:
         return None
     partial = cut or reader.outcome is None
-    counted = Standing(reader.seconds, reader.spent, reader.votes, 0, None)
-    return Run(
+    counted = Checkpoint(reader.seconds, reader.spent, reader.votes, 0, None)
+    return LoggedRun(
         path=path,
         setup=reader.setup,
         checkpoints=reader.checkpoints,
@@ -142,7 +178,7 @@ def read_run(path: Path) -> Run | None:
         tasks_exhausted=reader.exhausted,
         logged_answers=reader.votes + reader.model_answers,
         summary=reader.summary,
-        read_ahead=reduce(reader.recorder) if reader.recorder else None,
+        read_ahead=detail_of(reader.recorder) if reader.recorder else None,
         changes=reader.changes,
     )
 
@@ -152,8 +188,8 @@ class _Reader:
 
     def __init__(self) -> None:
         self.setup: Setup | None = None
-        self.outcome: Standing | None = None
-        self.checkpoints: list[Standing] = []
+        self.outcome: Checkpoint | None = None
+        self.checkpoints: list[Checkpoint] = []
         self.measure = self.stop_reason = ""
         self.votes = self.model_answers = self.without_votes = self.exhausted = 0
         self.spent = self.seconds = 0.0
@@ -227,17 +263,17 @@ class _Reader:
             self.recorder.add_class(event["label"])
 
     def checkpoint(self, event: Event) -> None:
-        self.checkpoints.append(self._standing(event, event["time"]))
+        self.checkpoints.append(self._checkpoint(event, event["time"]))
 
     def finish(self, event: Event) -> None:
-        self.outcome = self._standing(event, event["duration"] or 0)
+        self.outcome = self._checkpoint(event, event["duration"] or 0)
         self.stop_reason = str(event["stop_reason"])
         self.summary = event
         self.without_votes = int(event.get("tasks_without_votes") or 0)
         self.exhausted = int(event.get("tasks_exhausted") or 0)
 
-    def _standing(self, event: Event, seconds: float) -> Standing:
-        return Standing(
+    def _checkpoint(self, event: Event, seconds: float) -> Checkpoint:
+        return Checkpoint(
             seconds=float(seconds),
             spent=float(event["spent"]),
             votes=int(event["votes"]),

@@ -1,1 +1,1 @@
-"""Showing it, as words, charts and pages."""
+"""Three ways to show any document. In each of them, all of its text stays text."""

@@ -1,75 +1,72 @@
-"""The report as Markdown, with its charts as linked images."""
+"""A document as Markdown, with its charts as linked images and its folds open."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import assert_never
 
-from adaptive.reporting.render.contents import Contents
-from adaptive.reporting.render.exports import ChartFormat, chart_name
-from adaptive.reporting.render.figures import Section
+from adaptive.reporting import document as doc
+from adaptive.reporting.render.chart_files import ChartFormat, chart_path
 
 # Markup, HTML, maths, mentions, and what turns bare text into a link.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.|^[-+=]")
 
 
 def escape(text: str) -> str:
+    """Text that Markdown shows as it is, on one line."""
     text = _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # not a numbered list
 
 
-def render(contents: Contents, form: ChartFormat) -> str:
-    return "\n\n".join(filter(None, _blocks(contents, form))) + "\n"
+def render(document: doc.Document, form: ChartFormat = "svg") -> str:
+    """The links are to the files of `chart_files.draw_charts`, in this `form`."""
+    parts = (part for block in document.walk() for part in _paragraphs(block, form))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _blocks(contents: Contents, form: ChartFormat) -> Iterator[str]:
-    summary, table = contents.summary, contents.table
-    yield f"# {escape(summary.headline)}"
-    yield escape(" · ".join([contents.setup.source, *contents.facts]))
-    if contents.partial:
-        yield f"**Partial report.** {escape(contents.partial)}"
-    yield from (f"**{p.title}: {escape(p.figure)}**. {escape(p.text)}" for p in contents.advice)
-    yield "\n".join(f"- **{escape(n)}**: {escape(line)}" for n, line in contents.policies.items())
-    yield escape(" ".join(summary.sentences))
-    yield from (f"> {escape(caution)}" for caution in summary.cautions)
-    yield from _sections(contents.sections[: contents.opening], form)
-    yield "## Results"
-    yield escape(table.note)
-    for title, rows in table.groups:
-        yield f"### {escape(title)}"
-        cells = [
-            [
-                row.policy,
-                *(f"{c.value} ({c.interval})" if c.interval else c.value for c in row.cells),
-                row.ending,
-            ]
-            for row in rows
-        ]
-        yield _table([["Policy", *table.headings, "Why it stopped"], *cells])
-    yield from _sections(contents.sections[contents.opening :], form)
-    if contents.commands or contents.scenario:
-        yield "## Repeat these results"
-    yield _code("\n".join(contents.commands))
-    if contents.scenario:
-        yield f"{contents.scenario_title}:"
-        yield _code(contents.scenario)
-    yield escape(contents.versions)
+def _paragraphs(block: doc.Block, form: ChartFormat) -> Iterator[str]:
+    match block:
+        case doc.Title():
+            yield f"# {escape(block.text)}"
+            yield escape(" · ".join(filter(None, [block.kind, block.subject, *block.facts])))
+        case doc.Section():
+            yield block.title and f"## {escape(block.title)}"
+        case doc.Fold():
+            yield f"**{escape(block.title)}**"
+        case doc.Text():
+            yield (block.label and f"**{escape(block.label)}** ") + escape(block.text)
+        case doc.Code():
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+            yield f"{fence}\n{block.text}\n{fence}"
+        case doc.Bullets(cautions=True):
+            yield from (f"> {escape(item)}" for item in block.items)
+        case doc.Bullets():
+            yield "\n".join(f"- {escape(item)}" for item in block.items)
+        case doc.Glossary():
+            yield _named((item.text, item.note) for item in block.items)
+        case doc.Facts() | doc.Bars():
+            yield _named(item[:2] for item in block.items)
+        case doc.Cards():
+            for card in block.items:
+                yield f"**{escape(card.title)}: {escape(card.figure)}**. {escape(card.text)}"
+        case doc.ResultTable():
+            yield "\n".join(f"| {' | '.join(cells)} |" for cells in _rows(block))
+        case doc.Charts():
+            yield from (f"![{escape(c.description)}]({chart_path(c, form)})" for c in block.items)
+        case doc.Links():
+            pass
+        case _:
+            assert_never(block)
 
 
-def _sections(sections: list[Section], form: ChartFormat) -> Iterator[str]:
-    for section in sections:
-        yield f"## {escape(section.title)}"
-        yield escape(section.text)
-        yield _table(section.table)
-        for place, figure in enumerate(section.figures):
-            yield f"![{escape(figure.description)}]({chart_name(section, place, form)})"
+def _named(pairs: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"- {name and f'**{escape(name)}**: '}{escape(text)}" for name, text in pairs)
 
 
-def _table(rows: list[list[str]]) -> str:
-    cells = (" | ".join(map(escape, r)) if len(r) > 1 else f"**{escape(r[0])}**" for r in rows)
-    lines = [f"| {line} |" for line in cells]
-    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]]) if rows else ""
-
-
-def _code(text: str) -> str:
-    """The fence is longer than any run of backticks inside it."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}" if text else ""
+def _rows(table: doc.ResultTable) -> Iterator[Iterable[str]]:
+    yield map(escape, table.header)
+    yield ("---:" if table.is_number(column) else "---" for column in range(len(table.header)))
+    for title, rows in table.groups():
+        if title:
+            yield [f"**{escape(title)}**"]
+        for row in rows:
+            yield (escape(f"{c.text} ({c.note})" if c.note else c.text) for c in row)

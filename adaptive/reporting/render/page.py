@@ -1,28 +1,32 @@
-"""Assembles the report as one HTML file that needs no network."""
+"""A document as one HTML file that needs no network."""
 
 from functools import cache
 
-import vl_convert
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from adaptive.reporting.render.contents import Contents
-from adaptive.reporting.render.exports import chart_stem, frame
-from adaptive.reporting.render.figures import vega_lite_version
-from adaptive.reporting.render.templating import environment
+from adaptive.reporting.document import Document
+from adaptive.reporting.render.chart_files import frame, vega_lite_version
 
 
-def render(contents: Contents) -> str:
-    bundle = chart_scripts() if any(section.figures for section in contents.sections) else ""
-    # With one policy, a legend that names it tells the reader nothing.
-    lone_policy = list(contents.styles.values()) if len(contents.styles) == 1 else None
-    template = environment().get_template(
-        "report.html", globals={"chart_stem": chart_stem, "frame": frame}
+def render(document: Document) -> str:
+    """A page without charts has no script at all."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    return template.render(**vars(contents), bundle=bundle, lone_policy=lone_policy)
+    environment.filters.update(frame=frame, kind=lambda block: type(block).__name__)
+    bundle = chart_scripts() if document.charts() else ""
+    return environment.get_template("page.html").render(document=document, bundle=bundle)
 
 
 @cache
 def chart_scripts() -> str:
     """Vega, Vega-Lite and Vega-Embed."""
+    import vl_convert
+
     # Given a snippet, the converter only bundles. Without one it starts its JavaScript engine,
     # which aborts the process under `ulimit -v`.
     bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", vega_lite_version())

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 
 from adaptive.reporting.logs.results import Results, Setting
-from adaptive.reporting.statistics.costs import Cost, baseline_of, costs_to_target
-from adaptive.reporting.statistics.paired import EQUAL_SPEND, Contest, judge
+from adaptive.reporting.statistics.costs import TargetCost, baseline_of, costs_to_target
+from adaptive.reporting.statistics.paired import EQUAL_SPEND, Contest, find_contests
 
 
 @dataclass(frozen=True)
-class Choice:
+class Recommendation:
     """With a stated target, it is made on `cost`. Else it is the best at the featured budget."""
 
     setting: Setting
     contest: Contest | None  # the one that it leads
-    cost: Cost | None
-    rivals: list[Cost]
-    usual: Setting | None  # `fixed` on the same budget
-    upset: Setting | None  # another policy that came first at another point of the sweep
+    cost: TargetCost | None
+    rivals: list[TargetCost]
+    baseline: Setting | None  # `fixed` on the same budget
+    other_leader: Setting | None  # another policy, which came first elsewhere in the sweep
 
     @property
     def clear(self) -> bool:
@@ -26,8 +26,9 @@ class Choice:
         return bool(self.contest and self.contest.clear)
 
 
-def choose(results: Results) -> Choice:
-    setting, contests = best_of(results.featured()), judge(results)
+def recommend(results: Results) -> Recommendation:
+    """The cheapest setting that reaches the target or, without one, the most accurate."""
+    setting, contests = best_of(results.featured()), find_contests(results)
     costs = costs_to_target(results) if results.design.target else []
     here = [cost for cost in costs if cost.sweep == setting.sweep]
     cost = _cheapest(here) if here else None
@@ -39,7 +40,7 @@ def choose(results: Results) -> Choice:
         firsts = [c.leader for c in contests if c.leader.votes_per_task == setting.votes_per_task]
     cell = results.cell_of(setting)
     others = {s.policy: s for s in cell if s is not setting and not s.partial}
-    return Choice(
+    return Recommendation(
         setting,
         next((contest for contest in contests if contest.leader is setting), None),
         cost,
@@ -50,11 +51,12 @@ def choose(results: Results) -> Choice:
 
 
 def best_of(settings: list[Setting]) -> Setting:
+    """The highest score, and of equal ones the cheapest."""
     # A run that was cut off has not lost to one that finished.
     return min(settings, key=lambda s: (s.partial, -(s.score.mean or 0), s.spent.mean))
 
 
-def _cheapest(costs: list[Cost]) -> Cost:
+def _cheapest(costs: list[TargetCost]) -> TargetCost:
     """Of costs that differ by small change, the one that buys most. `costs` are in rising order."""
     if costs[0].bound == "more than":
         return max(costs, key=_score)
@@ -63,7 +65,7 @@ def _cheapest(costs: list[Cost]) -> Cost:
     return max(level, key=lambda cost: (cost.enough is not None, -_place(cost), _score(cost)))
 
 
-def _place(cost: Cost) -> int:
+def _place(cost: TargetCost) -> int:
     """The least budget that is clearly enough, or else that met the target, or else the best."""
     if cost.enough is not None:
         return cost.enough
@@ -73,9 +75,9 @@ def _place(cost: Cost) -> int:
     )
 
 
-def _budget_for(cost: Cost) -> Setting:
+def _budget_for(cost: TargetCost) -> Setting:
     return cost.curve[_place(cost)]
 
 
-def _score(cost: Cost) -> float:
+def _score(cost: TargetCost) -> float:
     return _budget_for(cost).score.mean or 0

@@ -1,5 +1,9 @@
 """What each policy must spend to reach a target, and what it saves over `fixed`.
 
+Real curves bend and have steps: to a majority of three, a fourth vote adds nothing. So a cost's
+interval assumes only that more money does no harm. It runs from a budget that is clearly too small
+to one that is clearly enough.
+
 The intervals of all costs hold together. A saving's interval takes the worst and the best case of
 its two costs, so it holds whenever they do.
 """
@@ -11,15 +15,78 @@ from typing import Any, Literal
 import numpy as np
 
 from adaptive.data.arrays import Floats
-from adaptive.reporting.logs.design import Design
 from adaptive.reporting.logs.results import Results, Setting
-from adaptive.reporting.statistics.crossing import Bound, crossing
+from adaptive.reporting.logs.runs import ComparisonDesign
 from adaptive.reporting.statistics.paired import EQUAL_SPEND, score_step
 from adaptive.theory.intervals import Interval
 
+Bound = Literal["about", "at most", "more than"]
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
-class Cost:
+class Crossing:
+    """`short` and `enough` are the places, among the budgets, that give the interval's ends."""
+
+    bound: Bound
+    cost: Interval
+    short: int | None = None
+    enough: int | None = None
+
+
+def crossing(
+    spends: Floats,
+    scores: Floats,
+    goals: Floats,
+    critical: float,
+    step: float,
+    *,
+    sets_goal: bool = False,
+) -> Crossing:
+    """`spends` and `scores` are seeds × rising budgets, and `goals` has each seed's target.
+
+    "Clearly" means by `critical` standard errors. A score moves in steps of `step`, one task.
+    With `sets_goal`, the target is what the largest budget gets, so that one is enough for certain.
+    """
+    seeds, budgets = scores.shape
+    spent = spends.mean(axis=0)
+    bound, cost = _estimate(spent, scores.mean(axis=0), float(goals.mean()), step / seeds)
+    if seeds < 2:
+        return Crossing(bound, Interval(cost))
+    gaps = scores - goals[:, None]
+    # A few scores can be equal by chance, so the spread is at least that of rounding to a step.
+    margin = critical * np.maximum(gaps.std(axis=0, ddof=1), step / 12**0.5) / seeds**0.5
+    below, above = gaps.mean(axis=0) < -margin, gaps.mean(axis=0) > margin
+    above[-1] |= sets_goal
+    # Each search stops at its first doubt. An end is then wrong only if the budget next to the
+    # crossing is misjudged, so a fine grid needs no allowance for its many budgets.
+    too_small, ample = int(below.cumprod().sum()), int(above[::-1].cumprod().sum())
+    short = too_small - 1 if too_small else None
+    enough = budgets - ample if ample else None
+    slack = critical * spends.std(axis=0, ddof=1) / seeds**0.5
+    low = None if short is None else float(np.clip(spent[short] - slack[short], 0, cost))
+    high = None if enough is None else float(max(spent[enough] + slack[enough], cost))
+    return Crossing(bound, Interval(cost, low, high), short, enough)
+
+
+def _estimate(spent: Floats, score: Floats, target: float, step: float) -> tuple[Bound, float]:
+    """Between two budgets, the error is taken to fall as a power of the spend."""
+    reached = np.flatnonzero(score >= target - _ROUNDING)
+    if not len(reached):
+        return "more than", float(spent.max())
+    first = reached[0]
+    if first == 0:
+        return ("at most" if score[0] > target + _ROUNDING else "about"), float(spent[0])
+    # Half a step keeps the logarithm finite where no label was wrong.
+    errors = 1 + step / 2 - np.array([score[first - 1], target, score[first]])
+    before, wanted, after = np.log(errors)
+    share = min((before - wanted) / (before - after), 1)
+    less, more = spent[first - 1 : first + 1]
+    return "about", float(less * (more / less) ** share if less else more * share)
+
+
+@dataclass(frozen=True)
+class TargetCost:
     """`bound` is "at most" if the smallest budget passed the target, "more than" if none met it.
 
     An end of an interval is None where it would lie outside the budgets that were run.
@@ -38,7 +105,7 @@ class Cost:
     saving_bound: Literal["about", "at least"] | None = None
     saving: Interval = Interval()  # noqa: RUF009 (it is frozen)
 
-    def clearly_below(self, other: "Cost") -> bool:
+    def clearly_below(self, other: "TargetCost") -> bool:
         if self.enough is None or other.short is None:
             return False
         mine, theirs = _budget(self.curve[self.enough]), _budget(other.curve[other.short])
@@ -66,7 +133,7 @@ class Cost:
         return row
 
 
-def costs_to_target(results: Results) -> list[Cost]:
+def costs_to_target(results: Results) -> list[TargetCost]:
     """Without a stated target, it is what `fixed` reaches at its largest budget."""
     groups = [[setting for setting in group if setting.by_seed] for group in results.by_sweep()]
     # A single budget gives no curve to read, so only a stated target is worth an answer.
@@ -77,10 +144,11 @@ def costs_to_target(results: Results) -> list[Cost]:
 
 
 def baseline_of(policies: list[str]) -> str | None:
+    """The policy that savings are measured against: `fixed`, with any settings."""
     return next((p for p in policies if p == "fixed" or p.startswith("fixed(")), None)
 
 
-def _costs(group: list[Setting], design: Design, family: int) -> list[Cost]:
+def _costs(group: list[Setting], design: ComparisonDesign, family: int) -> list[TargetCost]:
     policies = sorted({setting.policy for setting in group})
     baseline = baseline_of(policies)
     seeds = sorted(set.intersection(*(set(s.by_seed) for s in group))) if group else []
@@ -92,16 +160,16 @@ def _costs(group: list[Setting], design: Design, family: int) -> list[Cost]:
         goals = _outcomes(curves[baseline], seeds)[1][:, -1]
     else:
         goals = np.full(len(seeds), design.target)
-    reach = design.standard_errors(len(seeds), family) if len(seeds) > 1 else 0.0
+    critical = design.standard_errors(len(seeds), family) if len(seeds) > 1 else 0.0
     costs = {}
     for policy, curve in curves.items():
         step = score_step(curve[0].by_seed[seeds[0]])
         sets_goal = policy == baseline and not design.target
-        found = crossing(*_outcomes(curve, seeds), goals, reach, step, sets_goal=sets_goal)
+        found = crossing(*_outcomes(curve, seeds), goals, critical, step, sets_goal=sets_goal)
         figure = found.cost
         if found.enough is not None and figure.high is not None:
             figure = replace(figure, high=min(figure.high, _budget(curve[found.enough]) or inf))
-        costs[policy] = Cost(
+        costs[policy] = TargetCost(
             policy,
             group[0].sweep,
             design.target or float(goals.mean()),
@@ -131,14 +199,14 @@ def _outcomes(curve: list[Setting], seeds: list[int]) -> tuple[Floats, Floats]:
     return values[..., 0], values[..., 1]
 
 
-def _with_saving(own: Cost, usual: Cost) -> Cost:
-    if own.bound == "more than" or usual.bound == "at most" or not usual.cost.mean:
+def _with_saving(own: TargetCost, baseline: TargetCost) -> TargetCost:
+    if own.bound == "more than" or baseline.bound == "at most" or not baseline.cost.mean:
         return own
 
     def saved(spend: float | None, instead: float | None) -> float | None:
         return 1 - spend / instead if spend is not None and instead else None
 
-    a, b = own.cost, usual.cost
+    a, b = own.cost, baseline.cost
     saving = Interval(saved(a.mean, b.mean), saved(a.high, b.low), saved(a.low, b.high))
-    exact = own.bound == usual.bound == "about"
+    exact = own.bound == baseline.bound == "about"
     return replace(own, saving_bound="about" if exact else "at least", saving=saving)

@@ -13,9 +13,8 @@ from statistics import fmean
 from typing import Any
 
 from adaptive.data.limits import MAX_RUNS
-from adaptive.reporting.logs.design import Design
 from adaptive.reporting.logs.results import Results, Setting
-from adaptive.reporting.logs.runs import Run
+from adaptive.reporting.logs.runs import ComparisonDesign, LoggedRun
 
 EQUAL_SPEND = 0.02  # of the larger spend
 
@@ -29,7 +28,7 @@ class Difference:
     pairs: int
     mean: float
     deviation: float
-    design: Design
+    design: ComparisonDesign
     family: int
 
     def margin(self, pairs: int | None = None) -> float:
@@ -115,7 +114,7 @@ class Contest:
         }
 
 
-def judge(results: Results) -> list[Contest]:
+def find_contests(results: Results) -> list[Contest]:
     """One contest wherever at least two policies have finished runs."""
     cells = [
         sorted((s for s in cell if s.by_seed), key=lambda s: (-(s.score.mean or 0), s.spent.mean))
@@ -131,6 +130,7 @@ def judge(results: Results) -> list[Contest]:
 
 
 def widest_margin(contests: list[Contest], pairs: int | None = None) -> float:
+    """Half the widest interval, now or with so many `pairs`."""
     return max((d.margin(pairs) for contest in contests for d in contest.differences), default=0.0)
 
 
@@ -143,7 +143,7 @@ def next_look(contests: list[Contest], done: int, precision: float) -> int | Non
     return min(max(enough, done + 1), 2 * done)
 
 
-def score_step(run: Run) -> float:
+def score_step(run: LoggedRun) -> float:
     """What one task adds to the score."""
     return 1 / max(int(run.summary.get("scored_tasks") or run.outcome.tasks), 1)
 
@@ -153,7 +153,9 @@ def _fewest(suffices: Callable[[int], bool]) -> int | None:
     return pairs if pairs <= MAX_RUNS else None
 
 
-def _difference(first: Setting, other: Setting, design: Design, family: int) -> Difference | None:
+def _difference(
+    first: Setting, other: Setting, design: ComparisonDesign, family: int
+) -> Difference | None:
     pairs = [(run, other.by_seed[s]) for s, run in first.by_seed.items() if s in other.by_seed]
     if not pairs:
         return None

@@ -12,11 +12,12 @@ import orjson
 
 from adaptive.data.errors import InputError
 from adaptive.io.files import locked, replacing, sync, sync_folder
+from adaptive.log.upgrades import upgrade_job_memo
 from adaptive.supplies.platforms.platform import Change, Settings
 
 _MEMO = "job.json"
 _LOG, _LABELS = "events.jsonl", "labels.csv"
-_FORMAT = 2  # format 1 has no number, and its --expert-price is in votes
+_FORMAT = 2
 
 
 @dataclass
@@ -33,14 +34,6 @@ class Memo:
     expert_votes: float | None = None  # the --expert-price with which a job of format 1 began
 
 
-def _upgraded(stored: Settings) -> Memo:
-    memo = Memo(**stored)
-    if "format" not in stored and (votes := memo.flags.get("--expert-price")) is not None:
-        memo.flags["--expert-price"] = round(votes * memo.flags["--price"], 6)
-        memo.expert_votes = votes
-    return memo
-
-
 class Folder:
     def __init__(self, path: Path, name: Path) -> None:
         self.name, self.log, self.labels = name, path / _LOG, path / _LABELS
@@ -48,7 +41,7 @@ class Folder:
         self.begun = self._file.exists()
         if self.begun:
             try:
-                self.memo = _upgraded(orjson.loads(self._file.read_bytes()))
+                self.memo = Memo(**upgrade_job_memo(orjson.loads(self._file.read_bytes())))
             except (orjson.JSONDecodeError, TypeError, KeyError, AttributeError):
                 raise InputError(f"{name / _MEMO} is damaged. Restore it from a copy.") from None
             if self.memo.format != _FORMAT:

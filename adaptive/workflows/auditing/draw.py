@@ -53,6 +53,7 @@ class Draw:
         self.tasks: list[str] = [tasks[at] for at in order]
         self.labels = [audited.labels[task] for task in self.tasks]
         self.confidence, self.uniforms = confidence[order], draws[order]
+        self.has_confidence = audited.has_confidence
         self._shuffle = shuffle[order]
 
     def outcomes(self, checks: Mapping[str, str | None]) -> Outcomes:

@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.data.errors import InputError
+from adaptive.io import read_table
 from adaptive.io.files import Drafts, replacing
 from adaptive.io.tables.frames import Source
-from adaptive.io.writing import draft_table
+from adaptive.io.tables.spelling import shown, whole
+from adaptive.io.tasks.audited import Audited
+from adaptive.io.tasks.checks import Checks, not_classes, outside
+from adaptive.io.writing import draft_table, write_table
 from adaptive.theory.audit import Design
 
 FORMAT = 2
@@ -25,6 +29,7 @@ _WHY = (
     "The first call fixed the draw, because choosing again after seeing checks would void the "
     "promise."
 )
+_HEADER = ("task", "label", "answered")
 
 
 def sha256(path: Path) -> str:
@@ -154,3 +159,37 @@ class Folder:
 
         drafts.publish(clear)
         self.save(self._drafted.values())
+
+
+def with_recorded(record: Path, earlier: Checks, new: Checks, place: str) -> Checks:
+    """All checks so far. The new ones are added to the record before anything is made of them."""
+    checks = dict(earlier)
+    for task, label in new.items():
+        if (before := checks.get(task)) is None:
+            checks[task] = label
+        elif label is not None and whole(label) != whole(before):
+            raise InputError(
+                f"{place}: task {shown(task)} is checked as {shown(label)}, but was checked as "
+                f"{shown(before)} before. If the earlier check was a slip, remove its row from "
+                f"{record}."
+            )
+    if checks != earlier:
+        rows = ((task, label or "", "yes" if label else "no") for task, label in checks.items())
+        write_table(record, _HEADER, rows)
+    return checks
+
+
+def recorded(record: Path, audited: Audited) -> Checks:
+    if not record.exists():
+        return {}
+    table, checks = read_table(str(record)), {}
+    table.known_texts = {*audited.labels, *audited.labels.values()}
+    if tuple(table.header) != _HEADER:
+        raise InputError(f"{record}: its header must be {','.join(_HEADER)}. Restore it.")
+    for row, (task, label, answered) in table.rows():
+        if task not in audited.labels or answered != ("yes" if label else "no"):
+            raise InputError(f"{table.where(row)}: is not as the audit wrote it. Remove the row.")
+        checks[task] = label or None
+    if new := outside(checks.values(), audited):
+        raise InputError(f"{record}: {not_classes(new, audited)} Or remove those rows.")
+    return checks

@@ -1,7 +1,7 @@
 """What it adds to a plan to have an expert certify its target."""
 
+from dataclasses import replace
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_MONEY
 from adaptive.experiments.run import simulate
+from adaptive.reporting.jobs.plan import Certification, Plan
 from adaptive.scenario.scenario import Scenario
 from adaptive.workflows.planning.questions import Search
 
@@ -35,23 +36,23 @@ def check_against_votes(expert_price: float, vote_price: float | None) -> None:
 
 
 def certification(
-    scenario: Scenario, search: Search, plan: dict[str, Any], price: float
-) -> dict[str, Any] | None:
+    scenario: Scenario, search: Search, plan: Plan, price: float
+) -> Certification | None:
     """An expert's corrections can reach a target that the crowd cannot, but no deadline."""
-    if plan["reachable"]:
-        ways = [(plan["policy"], plan["votes_per_task"], plan["accuracy"])]
+    if plan.reachable:
+        ways = [(plan.policy, plan.votes_per_task or 0.0, plan.accuracy or 0.0)]
     elif search.free_may_be_enough:
         ways = [(None, 0.0, search.free.option.accuracy)]
-    elif plan["ceiling"]:
-        forecast = search.forecast(plan["ceiling"]["policy"])
+    elif plan.ceiling:
+        forecast = search.forecast(plan.ceiling.policy)
         most = forecast.top().votes_per_task
         budgets = dict.fromkeys(min(votes, most) for votes in _VOTES)
         ways = [(forecast.policy, votes, forecast.at(votes).accuracy) for votes in budgets]
     else:
         return None
-    priced = [_priced(scenario, *way, plan["target_accuracy"], price) for way in ways]
-    best = min(priced, key=lambda way: way["total_cost"])
-    return best | ({"total_cost": plan["cost"] + best["cost"]} if plan["reachable"] else {})
+    priced = [_priced(scenario, *way, plan.target_accuracy or 0, price) for way in ways]
+    best = min(priced, key=lambda way: way.total_cost)
+    return best if plan.cost is None else replace(best, total_cost=plan.cost + best.cost)
 
 
 def _priced(
@@ -61,7 +62,7 @@ def _priced(
     forecast: float,
     accuracy: float,
     price: float,
-) -> dict[str, Any]:
+) -> Certification:
     from adaptive.theory.audit import expected_checks  # SciPy's statistics are slow to load
 
     tasks = scenario.tasks.count
@@ -70,15 +71,15 @@ def _priced(
     error = np.resize(doubts, tasks) + 1e-12
     error = np.minimum(error * (1 - forecast) / error.mean(), 1)
     checks = round(expected_checks(1 - error, accuracy))
-    return {
-        "accuracy": accuracy,
-        "policy": policy,
-        "votes_per_task": votes,
-        "expected_checks": checks,
-        "cost": checks * price,
-        "total_cost": cost_per_task * tasks + checks * price,
-        "experts_alone": tasks * price,
-    }
+    return Certification(
+        accuracy=accuracy,
+        policy=policy,
+        votes_per_task=votes,
+        expected_checks=checks,
+        cost=checks * price,
+        total_cost=cost_per_task * tasks + checks * price,
+        experts_alone=tasks * price,
+    )
 
 
 def _doubts(scenario: Scenario, policy: str, votes: float) -> tuple[Floats, float]:

@@ -9,12 +9,13 @@ import numpy as np
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.table import Form
 from adaptive.io.loader import Dataset
+from adaptive.reporting.jobs.plan import Recall
 from adaptive.supplies.marketplace.market import Marketplace
 from adaptive.supplies.replay import Replay
 from adaptive.supplies.rounds import Bought, RoundSupply, SimulatedSupply, buy_in_rounds
 from adaptive.workflows.pilot.pilot import FROM_FEATURES, Pilot
 from adaptive.workflows.planning.forecast import Option, unpaid_option
-from adaptive.workflows.planning.model import MODEL_TASKS, Recall, ScaleModel, recall_of
+from adaptive.workflows.planning.model import MODEL_TASKS, ScaleModel, recall_of
 
 Source = Literal["class", "model", "prelabels", "models"]
 _DRAWN_CELLS = 40_000  # tasks × classes, on which a scenario's models are tried together

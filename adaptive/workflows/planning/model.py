@@ -12,6 +12,7 @@ from adaptive.data.ledger import UNITS, price_in_units
 from adaptive.data.schedule import ROUNDS, round_ends
 from adaptive.experiments.run import check
 from adaptive.policies.rivals.fixed import Fixed
+from adaptive.reporting.jobs.plan import PoolShare, Recall
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.marketplace.world import Tasks
 from adaptive.workflows.planning.jobs import JobInRounds, Runner
@@ -22,8 +23,6 @@ PILOT_MODEL_TASKS = 1_000  # a pilot's error is far larger than the luck of such
 LEAST_VOTES = 0.05
 _SMALL_POOL = 100
 _TIMED_ROUNDS = 4
-
-Recall = dict[str, float | None]  # by class; None for one that no task belongs to
 
 
 def recall_of(classes: Sequence[str], right: Floats | Ints, truth: Ints) -> Recall:
@@ -168,16 +167,14 @@ class ScaleModel:
         by_pool = {pool: (n * scale, spent * scale) for pool, (n, spent) in trial.by_pool.items()}
         return Run(trial.accuracy, trial.spent * scale, hours, by_pool)
 
-    def split(self, runs: Sequence[Run]) -> list[dict[str, Any]]:
+    def split(self, runs: Sequence[Run]) -> list[PoolShare]:
         """Each pool's mean answers and cost. A model that is paid for answers every task."""
         rows = []
         roles = {pool.name: pool.role for pool in self.scenario.pools}
         roles |= {pool.name: pool.role for pool in self.scenario.model_pools}
         for name, role in roles.items():
             answers, cost = np.mean([run.by_pool.get(name, (self.tasks, 0)) for run in runs], 0)
-            rows.append(
-                {"name": name, "role": role, "answers": round(answers), "cost": float(cost)}
-            )
+            rows.append(PoolShare(name, role, round(answers), float(cost)))
         return rows
 
 

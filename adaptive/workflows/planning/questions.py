@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
+from adaptive.reporting.jobs.plan import Verdict
 from adaptive.workflows.planning.anchor import Anchor
 from adaptive.workflows.planning.do_nothing import FreeLabels
 from adaptive.workflows.planning.forecast import FEW_SEEDS, Forecast, Option, unpaid_option
@@ -14,8 +14,6 @@ BASELINE = "fixed"
 WEIGHED_BASELINE = "fixed(estimator=auto)"  # shows how much of a saving is the estimator's
 _CLOSE = 0.002  # accuracies closer than this, on the same seeds, are not told apart
 _CHEAPER = 0.96  # and nor are costs
-
-Verdict = Literal["meets", "costs_more", "too_slow", "out_of_reach"]
 
 
 def candidates(model: ScaleModel, named: Sequence[str], *, only: bool) -> list[str]:

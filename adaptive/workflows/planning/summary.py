@@ -1,12 +1,23 @@
-"""A search's result as data: the plan, its one confirmation, its intervals and its savings."""
+"""From a search to a plan, with its one confirmation, its intervals and its savings."""
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from adaptive.data.arrays import Floats
+from adaptive.reporting.jobs.plan import (
+    Ceiling,
+    Confirmation,
+    DoNothing,
+    Fastest,
+    Intervals,
+    PilotFigures,
+    Plan,
+    Span,
+    TriedWay,
+    Way,
+)
 from adaptive.workflows.planning.do_nothing import FreeLabels
 from adaptive.workflows.planning.forecast import (
     SEEDS,
@@ -17,105 +28,91 @@ from adaptive.workflows.planning.forecast import (
 )
 from adaptive.workflows.planning.questions import BASELINE, WEIGHED_BASELINE, Search
 
-PlanSummary = dict[str, Any]  # what `plan --json` prints
-Interval = tuple[float, float | None]  # None where there is no upper end
-
 FRESH_RUNS = 20
 _FRESH_RUNS_AFTER_A_PILOT = 10  # its error dwarfs their luck
 _USEFUL_MARGIN = 0.04  # between the forecast and what is promised
 _TRUTHS = (50, 100, 150, 200, 300, 400, 600, 800, 1_000, 1_500, 2_000)  # that may be advised
 _FARTHEST_GUESS = 3  # times the pilot's votes per task
-_ANSWERS = (
-    *("policy", "votes_per_task", "budget", "cost", "hours", "accuracy", "accuracy_at_least"),
-    *("agreement_at_least", "rounds", "confirmation", "split", "fixed", "weighed_fixed", "saving"),
-    *("saving_over_weighed_fixed", "intervals", "ceiling", "fastest", "pilot"),
-    *("agreement", "recall"),
-)
 
 
-def summarise(search: Search, target: float | None) -> PlanSummary:
-    """Every key is there in every plan, and null where it does not apply."""
-    model, anchor, best, free = search.model, search.anchor, search.best, search.free
-    plan = {
-        "question": "budget" if target is None else "accuracy",
-        "measure": "accuracy" if search.measures_accuracy else "agreement",
-        "tasks": model.tasks,
-        "simulated_tasks": model.model_tasks,
-        "most_votes_per_task": model.most_votes,
-        "target_accuracy": target,
-        "deadline_hours": search.deadline_hours,
-        "includes_pilot_error": anchor is not None,
-        "reachable": best is not None,
-        **dict.fromkeys(_ANSWERS),
-        "tried": [{**_figures(search, o), "verdict": verdict} for o, verdict in search.tried],
-        "do_nothing": _do_nothing(search, target),
-    }
-    if best is None:
-        return plan if search.free_may_be_enough else plan | _why_not(search, target or 0)
-    goal = best.at_least if target is None else target
-    if best is free.option:
-        return plan | _spend_nothing(free, goal)
-    confirmed = _confirmed(search, best, goal)
-    later = confirmed["hours"] - best.hours
-    best = replace(
-        best, cost=confirmed["cost"], hours=confirmed["hours"], safe_hours=best.safe_hours + later
+def plan_of(search: Search, target: float | None, source: str) -> Plan:
+    """What a search found. Without a `target`, the goal is what the budget can promise."""
+    model, best = search.model, search.best
+    goal = target or (best.at_least if best else 0)
+    plan = Plan(
+        reachable=best is not None,
+        source=source,
+        question="budget" if target is None else "accuracy",
+        measure="accuracy" if search.measures_accuracy else "agreement",
+        tasks=model.tasks,
+        target_accuracy=goal if best else target,
+        deadline_hours=search.deadline_hours,
+        do_nothing=_do_nothing(search, target),
+        tried=[TriedWay(**vars(_way(search, o)), verdict=verdict) for o, verdict in search.tried],
+        simulated_tasks=model.model_tasks,
+        most_votes_per_task=model.most_votes,
+        includes_pilot_error=search.anchor is not None,
     )
-    return {
-        **plan,
-        **_figures(search, best),
-        "target_accuracy": goal,
-        "accuracy": None,
-        f"{plan['measure']}": best.accuracy,
-        f"{plan['measure']}_at_least": best.at_least,
-        "rounds": _rounds(search, best),
-        "pilot": _pilot(search, best, best.accuracy - _USEFUL_MARGIN),
-        **confirmed,
-        **_savings(search, best, goal, spends_all=target is None),
-    }
+    if best is None:
+        return plan if search.free_may_be_enough else _with_reason(plan, search, goal)
+    if best is search.free.option:
+        return _spending_nothing(plan, search.free)
+    plan, best = _confirmed(plan, search, best, goal)
+    if search.measures_accuracy:
+        plan = replace(plan, accuracy=best.accuracy, accuracy_at_least=best.at_least)
+    else:
+        plan = replace(plan, agreement=best.accuracy, agreement_at_least=best.at_least)
+    way = _way(search, best)
+    return replace(
+        _with_savings(plan, search, best, goal),
+        policy=way.policy,
+        votes_per_task=way.votes_per_task,
+        budget=way.budget,
+        cost=way.cost,
+        hours=way.hours,
+        rounds=_rounds(search, best),
+        pilot=_pilot(search, best, best.accuracy - _USEFUL_MARGIN),
+    )
 
 
-def _do_nothing(search: Search, target: float | None) -> PlanSummary:
+def _do_nothing(search: Search, target: float | None) -> DoNothing:
     free, needed = search.free.option, None
     if target and search.free_may_be_enough and search.anchor:
         more = (n for n in _TRUTHS if n > search.anchor.truths)
         promises = ((n, unpaid_option(free.accuracy, search.model.tasks, n)) for n in more)
         needed = next((n for n, option in promises if option.at_least >= target), None)
-    return {
-        "source": search.free.source,
-        "name": search.free.name,
-        "accuracy": free.accuracy,
-        "at_least": free.at_least,
-        "recall": search.free.recall,
-        "may_be_enough": search.free_may_be_enough,
-        "truths_needed": needed,
-    }
+    return DoNothing(
+        source=search.free.source,
+        name=search.free.name,
+        accuracy=free.accuracy,
+        at_least=free.at_least,
+        recall=search.free.recall,
+        may_be_enough=search.free_may_be_enough,
+        truths_needed=needed,
+    )
 
 
-def _spend_nothing(free: FreeLabels, goal: float) -> PlanSummary:
-    nothing = {"cost": (0.0, 0.0), "hours": (0.0, 0.0), "saving": None}
-    return {
-        **dict.fromkeys(("votes_per_task", "budget", "cost", "hours"), 0.0),
-        "target_accuracy": goal,
-        "accuracy": free.option.accuracy,
-        "accuracy_at_least": free.option.at_least,
-        "recall": free.recall,
-        "rounds": [],
-        "split": [],
-        "intervals": {
-            "level": SHARE_OF_RUNS,
-            "accuracy": _interval(free.option.all_jobs()),
-            **nothing,
-        },
-    }
+def _spending_nothing(plan: Plan, free: FreeLabels) -> Plan:
+    accuracy, nothing = _interval(free.option.all_jobs()), (0.0, 0.0)
+    return replace(
+        plan,
+        votes_per_task=0.0,
+        budget=0.0,
+        cost=0.0,
+        hours=0.0,
+        accuracy=free.option.accuracy,
+        accuracy_at_least=free.option.at_least,
+        recall=free.recall,
+        rounds=[],
+        split=[],
+        intervals=Intervals(SHARE_OF_RUNS, accuracy, cost=nothing, hours=nothing, saving=None),
+    )
 
 
-def _figures(search: Search, option: Option) -> PlanSummary:
-    return {
-        "policy": option.policy,
-        "votes_per_task": option.votes_per_task,
-        "budget": round(option.votes_per_task * search.model.cost_of_one_vote_each, 6),
-        **{figure: getattr(option, figure) for figure in ("cost", "hours", "accuracy")},
-    }
+def _way(search: Search, option: Option) -> Way:
+    votes = option.votes_per_task
+    budget = round(votes * search.model.cost_of_one_vote_each, 6)
+    return Way(option.policy, votes, budget, option.cost, option.hours, option.accuracy)
 
 
 def _rounds(search: Search, best: Option) -> list[int] | None:
@@ -128,7 +125,7 @@ def _rounds(search: Search, best: Option) -> list[int] | None:
     return [size for size in sizes if size]
 
 
-def _confirmed(search: Search, best: Option, goal: float) -> PlanSummary:
+def _confirmed(plan: Plan, search: Search, best: Option, goal: float) -> tuple[Plan, Option]:
     """Once, on seeds that the search never saw. Whatever comes out is reported."""
     count = _FRESH_RUNS_AFTER_A_PILOT if search.anchor else FRESH_RUNS
     seeds = range(len(SEEDS), len(SEEDS) + count)
@@ -137,23 +134,21 @@ def _confirmed(search: Search, best: Option, goal: float) -> PlanSummary:
     in_time = np.array([search.in_time(run.hours) for run in runs])
     error = np.quantile(best.pilot_error, (np.arange(count) + 0.5) / count)
     met, met_anyway = (int(np.sum(in_time & (accuracy + e >= goal - 1e-12))) for e in (0, error))
-    return {
-        "cost": float(np.mean([run.cost for run in runs])),
-        "hours": float(np.mean([run.hours for run in runs])),
-        "split": search.model.split(runs),
-        "recall": search.anchor.recall(best.policy, best.votes_per_task)
-        if search.anchor
-        else search.model.recall(best.policy, seeds, best.votes_per_task),
-        "confirmation": {
-            "runs": count,
-            "successes": met,
-            "confirmed": met >= SHARE_OF_RUNS * count,
-            "successes_with_pilot_error": met_anyway if search.anchor else None,
-        },
-    }
+    check = Confirmation(
+        count, met, met >= SHARE_OF_RUNS * count, met_anyway if search.anchor else None
+    )
+    if search.anchor:
+        recall = search.anchor.recall(best.policy, best.votes_per_task)
+    else:
+        recall = search.model.recall(best.policy, seeds, best.votes_per_task)
+    cost, hours = (float(np.mean(x)) for x in zip(*((r.cost, r.hours) for r in runs), strict=True))
+    return (
+        replace(plan, split=search.model.split(runs), recall=recall, confirmation=check),
+        replace(best, cost=cost, hours=hours, safe_hours=best.safe_hours + (hours - best.hours)),
+    )
 
 
-def _savings(search: Search, best: Option, goal: float, *, spends_all: bool) -> PlanSummary:
+def _with_savings(plan: Plan, search: Search, best: Option, goal: float) -> Plan:
     costs, hours = search.forecast(best.policy, capped=False).needs(goal, best)
     forecast, fixed = search.baseline(BASELINE, best, goal)
     weighed = None if best.policy == BASELINE else search.baseline(WEIGHED_BASELINE, best, goal)[1]
@@ -164,22 +159,20 @@ def _savings(search: Search, best: Option, goal: float, *, spends_all: bool) -> 
         usable = np.isfinite(costs) & (its > 0)
         low, high = _interval(1 - costs[usable] / its[usable]) or (saving, saving)
         saved = (min(low, saving), max(high or 0, saving))
-    spread = best.safe_hours - best.hours
-    return {
-        "fixed": fixed and _figures(search, fixed),
-        "weighed_fixed": weighed and _figures(search, weighed),
-        "saving": saving,
-        "saving_over_weighed_fixed": _saving(best, weighed),
-        "intervals": {
-            "level": SHARE_OF_RUNS,
-            "accuracy": _interval(best.all_jobs()),
-            "cost": (best.cost, best.cost) if spends_all else _interval(costs),
-            "hours": (max(best.hours - spread, 0), best.safe_hours)
-            if spends_all
-            else _interval(hours),
-            "saving": saved,
-        },
-    }
+    spans = Intervals(
+        SHARE_OF_RUNS, _interval(best.all_jobs()), _interval(costs), _interval(hours), saved
+    )
+    if plan.question == "budget":  # it is all spent, whatever accuracy has been reached
+        soonest = max(best.hours - (best.safe_hours - best.hours), 0)
+        spans = replace(spans, cost=(best.cost, best.cost), hours=(soonest, best.safe_hours))
+    return replace(
+        plan,
+        fixed=_way(search, fixed) if fixed else None,
+        weighed_fixed=_way(search, weighed) if weighed else None,
+        saving=saving,
+        saving_over_weighed_fixed=_saving(best, weighed),
+        intervals=spans,
+    )
 
 
 def _saving(best: Option, baseline: Option | None) -> float | None:
@@ -188,7 +181,7 @@ def _saving(best: Option, baseline: Option | None) -> float | None:
     return 1 - best.cost / baseline.cost if baseline.cost else 0.0
 
 
-def _interval(values: Floats) -> Interval | None:
+def _interval(values: Floats) -> Span | None:
     if not len(values):
         return None
     tail = (1 - SHARE_OF_RUNS) / 2
@@ -196,26 +189,21 @@ def _interval(values: Floats) -> Interval | None:
     return None if math.isinf(low) else (low, None if math.isinf(high) else high)
 
 
-def _why_not(search: Search, target: float) -> PlanSummary:
+def _with_reason(plan: Plan, search: Search, target: float) -> Plan:
     if slow := [option for option, verdict in search.tried if verdict == "too_slow"]:
         fastest = min(slow, key=lambda option: option.safe_hours)
-        return {"fastest": {"policy": fastest.policy, "hours": fastest.safe_hours}}
+        return replace(plan, fastest=Fastest(fastest.policy, fastest.safe_hours))
     policy = max((option for option, _ in search.tried), key=lambda o: o.accuracy).policy
     top, anchor, guess = search.forecast(policy).top(), search.anchor, None
     if anchor and anchor.has_truth:
         few = Forecast(search.model, policy, anchor, SEEDS[: len(SEEDS) // 2], capped=False)
         guess = few.cheapest(target, _FARTHEST_GUESS * anchor.votes_per_task)
-    ceiling = {
-        "policy": policy,
-        "accuracy": top.accuracy,
-        "safe_accuracy": top.at_least,
-        "unlimited_majority": search.model.unlimited_majority,
-        "beyond_the_pilot": guess and _figures(search, guess),
-    }
-    return {"ceiling": ceiling, "pilot": _pilot(search, top, target)}
+    beyond = _way(search, guess) if guess else None
+    ceiling = Ceiling(policy, top.accuracy, top.at_least, search.model.unlimited_majority, beyond)
+    return replace(plan, ceiling=ceiling, pilot=_pilot(search, top, target))
 
 
-def _pilot(search: Search, option: Option, wanted: float) -> PlanSummary | None:
+def _pilot(search: Search, option: Option, wanted: float) -> PilotFigures | None:
     """`truths_needed` would raise the promise to `wanted`, if they bore the forecast out."""
     if not (anchor := search.anchor):
         return None
@@ -224,11 +212,11 @@ def _pilot(search: Search, option: Option, wanted: float) -> PlanSummary | None:
         more = (count for count in _TRUTHS if count > anchor.truths)
         needed = next((n for n in more if forecast.with_truths(option, n).at_least >= wanted), None)
     replayed, simulated = anchor.check(option.policy, option.votes_per_task)
-    return {
-        "truths": anchor.truths * anchor.has_truth,
-        "truths_needed": needed,
-        "votes_per_task": anchor.votes_per_task,
-        "ceiling": anchor.ceiling(option.policy),
-        "replayed": replayed,
-        "simulated": simulated,
-    }
+    return PilotFigures(
+        truths=anchor.truths * anchor.has_truth,
+        truths_needed=needed,
+        votes_per_task=anchor.votes_per_task,
+        ceiling=anchor.ceiling(option.policy),
+        replayed=replayed,
+        simulated=simulated,
+    )

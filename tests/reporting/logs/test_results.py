@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from adaptive.data.errors import InputError
+from adaptive.log.writing import FORMAT
 from adaptive.reporting import read_results
 
 
@@ -132,8 +133,8 @@ def test_unknown_events_and_fields_are_ignored(logs):
 
 
 def test_a_newer_format_asks_for_an_upgrade(logs):
-    logs.write(start={"format": 3, "source": "reshaped"})
-    with pytest.raises(InputError, match=r"events.jsonl, line 1: .*format 3.*Upgrade"):
+    logs.write(start={"format": FORMAT + 1, "source": "reshaped"})
+    with pytest.raises(InputError, match=rf"events.jsonl, line 1: .*format {FORMAT + 1}.*Upgrade"):
         read_results(logs.folder)
 
 

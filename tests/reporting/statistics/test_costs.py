@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from adaptive.reporting import read_results
-from adaptive.reporting.render.summary import summarise
+from adaptive.reporting.report.conclusion import conclude
 from adaptive.reporting.statistics.costs import costs_to_target
 
 SPENDS = (100, 200, 400)
@@ -34,7 +34,7 @@ def test_costs_and_savings_match_a_calculation_by_hand(logs):
     assert ends(costs["fixed"].cost) == (200, 320, 400)
     assert ends(costs["auto"].cost) == (100, 120, 200)
     assert ends(costs["auto"].saving) == (0, 0.625, 0.75)
-    summary = summarise(results)
+    summary = conclude(results)
     assert summary.headline == "Use auto at 2 votes per task to reach 90.0% accuracy"
     assert "1 vote per task is too small, and 2 votes per task is enough" in summary.sentences[0]
     assert summary.sentences[0].endswith("add budgets between them.")
@@ -44,7 +44,7 @@ def test_a_budget_within_noise_of_the_target_is_no_end_of_the_interval(logs):
     reach = stats.t.ppf(0.975, 3) * stats.sem(LUCK)
     results, costs = read(logs, {"auto": (0.8, 0.9 + 0.99 * reach, 0.97)}, 0.9)
     assert (costs["auto"].cost.low, costs["auto"].cost.high) == (100, 400)
-    assert summarise(results).sentences[0].endswith("add replications.")
+    assert conclude(results).sentences[0].endswith("add replications.")
 
 
 def test_without_a_target_it_is_what_fixed_reaches(logs):
@@ -56,7 +56,7 @@ def test_without_a_target_it_is_what_fixed_reaches(logs):
 
 def test_policies_that_cross_between_the_same_budgets_are_not_ranked(logs):
     results, _ = read(logs, {"auto": (0.88, 0.99, 0.99), "delta": (0.7, 0.92, 0.99)}, 0.9)
-    summary = summarise(results)
+    summary = conclude(results)
     assert summary.headline.startswith("No clear winner on cost")
     assert "auto looked cheapest" in summary.sentences[0]
 
@@ -64,12 +64,12 @@ def test_policies_that_cross_between_the_same_budgets_are_not_ranked(logs):
 def test_a_coin_left_unspent_does_not_hide_a_winner(logs):
     spends = {"fixed": (99.9, 199.9, 399.9)}
     results, _ = read(logs, {"fixed": FIXED, "auto": AUTO}, 0.9, spends)
-    assert summarise(results).headline.startswith("Use auto")
+    assert conclude(results).headline.startswith("Use auto")
 
 
 def test_a_rival_that_missed_the_target_by_chance_is_not_beaten(logs):
     results, _ = read(logs, {"auto": AUTO, "delta": (0.85, 0.899, 0.899)}, 0.9)
-    assert summarise(results).headline.startswith("No clear winner on cost")
+    assert conclude(results).headline.startswith("No clear winner on cost")
 
 
 def test_one_budget_and_no_target_give_no_costs(logs):
@@ -90,18 +90,18 @@ def test_an_interval_that_passes_the_largest_budget_is_left_open(logs):
     results, costs = read(logs, {"fixed": FIXED}, 0.937)
     assert costs["fixed"].cost.low == 200
     assert costs["fixed"].cost.high is None
-    assert "runs past the budgets tried" in summarise(results).sentences[0]
+    assert "runs past the budgets tried" in conclude(results).sentences[0]
 
 
 def test_a_policy_that_stops_short_of_the_target_does_not_block_a_winner(logs):
     curves = {"auto": AUTO, "thrifty": (0.8, 0.8, 0.8)}
     results, _ = read(logs, curves, 0.9, spends={"thrifty": (50, 50, 50)})
-    assert summarise(results).headline.startswith("Use auto")
+    assert conclude(results).headline.startswith("Use auto")
 
 
 def test_close_costs_name_no_winner(logs):
     results, _ = read(logs, {"auto": AUTO, "delta": (0.849, 0.949, 0.97)}, 0.9)
-    assert summarise(results).headline.startswith("No clear winner on cost")
+    assert conclude(results).headline.startswith("No clear winner on cost")
 
 
 def test_the_cost_of_fixed_stays_within_its_budgets_when_it_sets_the_target(logs):

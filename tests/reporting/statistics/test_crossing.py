@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from adaptive.reporting.statistics.crossing import crossing
+from adaptive.reporting.statistics.costs import crossing
 from adaptive.theory.intervals import critical
 
 TASKS, SEEDS, TRIALS = 2000, 5, 400

@@ -2,8 +2,8 @@ import pytest
 from scipy import stats
 
 from adaptive.reporting import read_results
-from adaptive.reporting.render.summary import summarise
-from adaptive.reporting.statistics.paired import judge, next_look
+from adaptive.reporting.report.conclusion import conclude
+from adaptive.reporting.statistics.paired import find_contests, next_look
 
 # Seeds differ far more than policies do, so only pairing can tell the policies apart.
 SCORES = {
@@ -26,7 +26,7 @@ def read(logs, scores, budgets=(3,), **summary):
 
 @pytest.mark.parametrize("budgets", [(3,), (3, 5)])
 def test_intervals_are_scipys_paired_ones_shared_among_all_pairs(logs, budgets):
-    contests = judge(read(logs, SCORES, budgets))
+    contests = find_contests(read(logs, SCORES, budgets))
     differences = [d for contest in contests for d in contest.differences]
     assert len(differences) == 3 * len(budgets)
     for d in differences:
@@ -37,20 +37,20 @@ def test_intervals_are_scipys_paired_ones_shared_among_all_pairs(logs, budgets):
 
 def test_a_winner_must_clearly_beat_every_rival(logs):
     results = read(logs, SCORES)
-    verdict = judge(results)[0].row()
+    verdict = find_contests(results)[0].row()
     assert (verdict["winner"], verdict["contenders"]) == (None, ["auto", "delta"])
-    assert summarise(results).headline.startswith("No clear winner")
+    assert conclude(results).headline.startswith("No clear winner")
 
 
 def test_pairing_finds_a_lead_though_the_policies_own_intervals_overlap(logs):
     results = read(logs, {policy: SCORES[policy] for policy in ("auto", "fixed")})
     auto, fixed = results.settings
     assert auto.score.low < fixed.score.high
-    assert summarise(results).headline.startswith("Use auto")
+    assert conclude(results).headline.startswith("Use auto")
 
 
 def test_a_seed_that_one_policy_lacks_is_left_out_of_the_pair(logs):
-    (d,) = judge(read(logs, {"a": [0.9, 0.1, 0.8], "b": [0.5, None, 0.5]}))[0].differences
+    (d,) = find_contests(read(logs, {"a": [0.9, 0.1, 0.8], "b": [0.5, None, 0.5]}))[0].differences
     assert (d.pairs, d.mean) == (2, pytest.approx(0.35))
 
 
@@ -64,24 +64,24 @@ def test_a_seed_that_one_policy_lacks_is_left_out_of_the_pair(logs):
     ids=["one replication", "one task twice", "equal"],
 )
 def test_no_spread_is_not_certainty(logs, scores):
-    assert not judge(read(logs, scores))[0].clear
+    assert not find_contests(read(logs, scores))[0].clear
 
 
 def test_the_replications_advised_are_the_fewest_that_would_settle_it(logs):
     auto, delta = SCORES["auto"], SCORES["delta"]
-    (contest,) = judge(read(logs, {"auto": auto, "delta": delta}))
+    (contest,) = find_contests(read(logs, {"auto": auto, "delta": delta}))
     t_of_one = stats.ttest_rel(auto, delta).statistic / 2
     enough = next(n for n in range(2, 999) if t_of_one * n**0.5 > stats.t.ppf(0.975, n - 1))
     assert contest.more_needed == enough - 4
 
 
 def test_the_next_look_is_after_doubling_at_most(logs):
-    contests = judge(read(logs, {policy: SCORES[policy] for policy in ("auto", "delta")}))
+    contests = find_contests(read(logs, {policy: SCORES[policy] for policy in ("auto", "delta")}))
     margin = contests[0].differences[0].margin()
     assert [next_look(contests, 4, margin * share) for share in (1, 0.99, 0.01)] == [None, 5, 8]
 
 
 def test_unequal_spends_are_pointed_out(logs):
     read(logs, {"fixed": SCORES["fixed"]}, spent=3.0)
-    cautions = summarise(read(logs, {"auto": SCORES["auto"]}, spent=2.0)).cautions
+    cautions = conclude(read(logs, {"auto": SCORES["auto"]}, spent=2.0)).cautions
     assert "auto spent 2.00 and fixed spent 3.00" in cautions[0]

@@ -1,0 +1,120 @@
+"""How one run ended."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from adaptive.reporting.document import Blocks, Document, Facts
+from adaptive.reporting.jobs import labels
+from adaptive.reporting.jobs.labels import ClassScore, ModelScore
+from adaptive.reporting.words import ending
+
+_CLASSIFIERS = {
+    "trained": "one classifier, trained on the whole sample",
+    "boosted": "the majority of h1, h2 and h3",
+    "no_mistakes_found": "h1, as phase 2 found no mistake in it",
+    "no_disagreement": "h1, as h2 agreed with it on every unused task",
+    "out_of_tasks": "h1, as no tasks were left for the next phase",
+    "cut_short": "the best so far, as the run stopped early",
+}
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The classifier that a job trained. Only a PAC policy has the fields from `epsilon` on."""
+
+    error: float
+    test_examples: int
+    examples: int
+    labels_per_example: float
+    heaviest_load: int
+    epsilon: float | None = None
+    ending: str | None = None
+    labels_by_phase: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFigures:
+    """The figures that are shown of a run's `summary`, which is the last line of its log."""
+
+    policy: str
+    estimator: str
+    mode: str  # simulation or replay
+    choose_workers: bool = False
+    seed: int
+    tasks: int
+    votes: int
+    votes_by_kind: dict[str, int]
+    spent: float
+    budget: float
+    duration: float  # seconds
+    stop_reason: str
+    tasks_without_votes: int
+    tasks_exhausted: int
+    accuracy: float | None
+    agreement: float | None = None
+    scored_tasks: int
+    by_class: dict[str, ClassScore] = field(default_factory=dict)
+    models: list[ModelScore] = field(default_factory=list)
+    labels_by_source: dict[str, int] = field(default_factory=dict)
+    confidence_checked_on: int
+    learning: Learning | None = None
+
+    @classmethod
+    def of(cls, summary: Mapping[str, Any]) -> "RunFigures":
+        """Read them from a summary, or from a log's `run_finished`."""
+        return TypeAdapter(cls).validate_python(summary)
+
+
+def run_document(run: RunFigures, folder: Path) -> Document:
+    """What a run bought and reached, and where its files are."""
+    blocks: Blocks = [
+        Facts([*_facts(run)]),
+        *labels.source_blocks(run.models, run.labels_by_source),
+    ]
+    if not run.learning:  # which is scored on fresh examples, and not on its labels
+        confidence = labels.confidence_note(run.confidence_checked_on)
+        blocks = [*blocks, *labels.class_blocks(run.by_class), confidence]
+    return Document([*blocks, f"Wrote the log and the labels in {folder}"])
+
+
+def _facts(run: RunFigures) -> Iterator[tuple[str, str]]:
+    yield "Policy", f"{run.policy} with {run.estimator}"
+    yield "Mode", f"{run.mode}{', choosing workers' * run.choose_workers}, seed {run.seed}"
+    if run.learning:
+        yield from _learning_facts(run.learning)
+    elif run.accuracy is not None:
+        yield labels.accuracy_fact(run.accuracy, run.scored_tasks)
+    if run.agreement is not None:
+        yield "Agreement", f"{run.agreement:.2%} with all the recorded votes (no truth given)"
+    yield "Votes", f"{run.votes:,} on {run.tasks:,} tasks, {run.votes / run.tasks:.2f} each"
+    if len(run.votes_by_kind) > 1:
+        yield "", _counts(run.votes_by_kind)
+    yield "Spent", f"{run.spent:,.2f} of {run.budget:,.2f}"
+    if run.mode == "simulation":
+        yield "Time", f"{run.duration / 3600:,.1f} hours"
+    if run.tasks_without_votes:
+        yield "No votes", f"{run.tasks_without_votes:,} tasks"
+    if run.tasks_exhausted:
+        yield "Ran out", f"{run.tasks_exhausted:,} tasks had no recorded vote left when asked"
+    yield "Stopped", ending(run.stop_reason)
+
+
+def _learning_facts(learning: Learning) -> Iterator[tuple[str, str]]:
+    yield "Accuracy", f"{1 - learning.error:.3%} on {learning.test_examples:,} fresh examples"
+    if learning.ending:
+        yield "Error", f"{learning.error:.5f}, for a target of {learning.epsilon:g}"
+        yield "Classifier", _CLASSIFIERS[learning.ending]
+        for phase, kinds in learning.labels_by_phase.items():
+            yield phase.capitalize(), _counts(kinds)
+    else:
+        yield "Classifier", "trained afterwards on the tasks that got votes"
+    yield "Examples", f"{learning.examples:,}, {learning.labels_per_example:.2f} labels each"
+    yield "Heaviest load", f"{learning.heaviest_load:,} labels from one labeller"
+
+
+def _counts(by_kind: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in by_kind.items())

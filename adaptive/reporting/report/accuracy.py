@@ -1,0 +1,293 @@
+"""Accuracy, or agreement, against spend, and the best that any policy could do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+import numpy as np
+
+from adaptive.reporting import words
+from adaptive.reporting.document import Chart, Section, Style
+from adaptive.reporting.logs.results import Results, Setting
+from adaptive.reporting.logs.runs import LoggedRun
+from adaptive.reporting.render.chart_files import INK
+from adaptive.reporting.report import phrases
+from adaptive.reporting.report.charts import Rows, chart_section, colours, finish, from_rows, shapes
+from adaptive.reporting.report.palette import policy_styles
+from adaptive.reporting.statistics.costs import costs_to_target
+from adaptive.theory.intervals import Interval, mean_interval
+from adaptive.theory.stopping import best_frontier
+
+MAX_PANELS = 12
+MAX_POINTS = 50
+_LIMIT_POINTS = 80
+_MOST_VOTES_PER_TASK = 60  # beyond this, the induction's own cap on a task's votes would show
+
+
+def accuracy_section(results: Results) -> Section | None:
+    """Each policy's score against its spend, with a panel for each point of a sweep."""
+    # A sweep can change the budget in votes, so each of its points is judged by itself.
+    groups = results.by_sweep()
+    across = any(len({s.policy for s in group}) < len(group) for group in groups)
+    panels = [(group, _rows(group, across)) for group in groups[:MAX_PANELS]]
+    panels = [(group, rows) for group, rows in panels if rows]
+    every = [row for _, rows in panels for row in rows]
+    if len(every) < 2:
+        return None
+
+    measure = results.measure
+    styles = list(policy_styles(results.policies).values())
+    limits = [limit_rows(group, *_limit_range(rows, across)) for group, rows in panels]
+    targets = _targets(results, [group[0] for group, _ in panels])
+    drawn = every + [row for rows in limits + targets for row in rows]
+    domain = _domain(drawn) if len(panels) > 1 else None
+    figures = [
+        Chart(
+            title=words.sweep(group[0].sweep),
+            description=f"Line chart of {measure} against spend, with one line for each policy",
+            spec=_curves(rows, limit, target, styles, results, domain, across),
+        )
+        for (group, rows), limit, target in zip(panels, limits, targets, strict=True)
+    ]
+    if across:
+        text = "Each marker is the end result at one budget. Higher and further left is better."
+    else:
+        text = (
+            f"Each line is the {measure} over all tasks had the run stopped at that spend, and "
+            "its marker is the end result. A policy plans for its whole budget, so it may do "
+            "better than its line when given a smaller one."
+        )
+        if len(groups) == 1 and len(ends := [row for row in every if row["end"]]) > 1:
+            # The climb from chance dwarfs the differences at the end, which are what matter.
+            figures = [
+                Chart("As the money is spent", figures[0].description, figures[0].spec),
+                Chart(
+                    "End results, close up",
+                    f"Dot plot of the final {measure} of each policy",
+                    _ranking(ends, styles, measure),
+                ),
+            ]
+    if any(row["low"] is not None for row in every):
+        text += " Bands and bars are 95% intervals for the mean."
+    if any(limits):
+        text += (
+            " The dashed line is the best that any policy can average at each spend, even one "
+            "that knows how this crowd behaves."
+        )
+    if len(groups) > MAX_PANELS:
+        text += f" The first {MAX_PANELS} of {len(groups)} sweep points are drawn."
+    legend = styles if len(styles) > 1 else []
+    return chart_section(measure, f"{measure.capitalize()} against spend", text, figures, legend)
+
+
+def _rows(settings: list[Setting], across: bool) -> Rows:
+    rows = []
+    for setting in settings:
+        if setting.score.mean is None or (across and setting.partial):
+            continue
+        points = [_Point(setting.spent.mean or 0, setting.score)] if across else _progress(setting)
+        rows += [
+            {
+                "policy": setting.policy,
+                "budget": words.budget(setting.votes_per_task),
+                "spent": point.spent,
+                "score": point.score.mean,
+                "low": point.score.low,
+                "high": point.score.high,
+                "interval": phrases.span(point.score, words.percent) or "none: one replication",
+                "end": point is points[-1] and not setting.partial,
+            }
+            for point in points
+        ]
+    return rows
+
+
+def _targets(results: Results, settings: list[Setting]) -> list[Rows]:
+    """For each setting's panel, the target's line, if it has one."""
+    if stated := results.design.target:
+        return [[{"score": stated, "name": f"Target: {words.percent(stated)}"}] for _ in settings]
+    costs = costs_to_target(results)
+    return [
+        [
+            {
+                "score": c.target,
+                "name": f"{c.baseline} at its largest budget: {words.percent(c.target)}",
+            }
+            for c in costs
+            if c.sweep == setting.sweep
+        ][:1]
+        for setting in settings
+    ]
+
+
+def _domain(rows: Rows) -> list[float]:
+    values = [
+        row[key] for row in rows for key in ("score", "low", "high") if row.get(key) is not None
+    ]
+    return [min(values), max(values)]
+
+
+def _curves(
+    rows: Rows,
+    limit: Rows,
+    target: Rows,
+    styles: list[Style],
+    results: Results,
+    domain: list[float] | None,
+    across: bool,
+) -> dict[str, Any]:
+    measure, spend_title = results.measure, phrases.spend_title(results)
+    title = f"{measure.capitalize()} (% of tasks)"
+    scale = alt.Scale(zero=False, nice=True, domain=domain or alt.Undefined)
+    y_axis = alt.Axis(format=".2~%")
+    x_scale = alt.Scale(zero=True, nice=True)
+    if across:
+        x_scale = alt.Scale(domain=_spend_range(rows), nice=True, zero=False)
+    base = from_rows("points").encode(
+        x=alt.X("spent:Q", title=spend_title, scale=x_scale), color=colours("policy", styles)
+    )
+    scored = base.encode(y=alt.Y("score:Q", title=title, scale=scale, axis=y_axis))
+    ranged = base.transform_filter("isValid(datum.low)").encode(
+        y=alt.Y("low:Q", title=title, scale=scale, axis=y_axis), y2="high:Q"
+    )
+    layers = [
+        scored.mark_line(strokeWidth=2, aria=False),
+        scored.transform_filter("datum.end")
+        .mark_point(filled=True, size=110, opacity=1, stroke="white", strokeWidth=1)
+        .encode(shape=shapes("policy", styles)),
+        # Wide invisible targets, because a line is too thin to point at.
+        scored.mark_circle(size=400, opacity=0, aria=False).encode(tooltip=_tooltip(measure)),
+    ]
+    if any(row["low"] is not None for row in rows):
+        layers[:0] = [
+            ranged.mark_area(opacity=0.14, aria=False),
+            ranged.transform_filter("datum.end").mark_rule(strokeWidth=1.5, aria=False),
+        ]
+    data = {"points": rows}
+    if target:
+        data["target"] = target
+        goal = from_rows("target").encode(y=alt.Y("score:Q", title=title, scale=scale, axis=y_axis))
+        layers[:0] = [
+            goal.mark_rule(color=INK, strokeDash=[2, 3], aria=False),
+            goal.mark_text(color=INK, align="left", x=4, dy=-8, fontSize=12).encode(text="name:N"),
+        ]
+    if not limit:
+        return finish(alt.LayerChart(layer=layers), 370, **data)
+    dashes = from_rows("limit").mark_line(color=INK, strokeWidth=1.5, strokeDash=[6, 4], aria=False)
+    layers.append(
+        dashes.encode(
+            x=alt.X("spent:Q", title=spend_title, scale=x_scale),
+            y=alt.Y("score:Q", title=title, scale=scale, axis=y_axis),
+        )
+    )
+    return finish(alt.LayerChart(layer=layers), 370, **data, limit=limit)
+
+
+def _ranking(rows: Rows, styles: list[Style], measure: str) -> dict[str, Any]:
+    """One row for each policy, because at equal spend their markers would hide each other."""
+    rows = sorted(rows, key=lambda row: -row["score"])
+    rows = [row | {"shown": words.percent(row["score"])} for row in rows]
+    low, high = _domain(rows)
+    room = max(0.1 * (high - low), 0.002)
+    scale = alt.Scale(domain=[max(low - room, 0), min(high + room, 1)], zero=False)
+    title, axis = f"{measure.capitalize()} (% of tasks)", alt.Axis(format=".2~%", grid=True)
+    base = from_rows("points").encode(
+        y=alt.Y("policy:N", title=None, sort=None, axis=alt.Axis(labelLimit=150)),
+        color=colours("policy", styles),
+        tooltip=_tooltip(measure),
+    )
+    scored = base.encode(x=alt.X("score:Q", title=title, scale=scale, axis=axis))
+    layers = [
+        scored.mark_point(filled=True, size=150, opacity=1).encode(shape=shapes("policy", styles)),
+        scored.mark_text(dy=-16, fontSize=12, aria=False).encode(
+            text="shown:N", color=alt.value(INK)
+        ),
+    ]
+    if any(row["low"] is not None for row in rows):
+        bars = base.mark_rule(strokeWidth=2, aria=False).encode(
+            x=alt.X("low:Q", title=title, scale=scale, axis=axis), x2="high:Q"
+        )
+        layers.append(bars)
+    return finish(alt.LayerChart(layer=layers), max(370, 40 * len(rows) + 50), points=rows)
+
+
+def _tooltip(measure: str) -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip("policy:N", title="Policy"),
+        alt.Tooltip("budget:N", title="Budget"),
+        alt.Tooltip("spent:Q", title="Spend", format=",.2f"),
+        alt.Tooltip("score:Q", title=measure.capitalize(), format=".2%"),
+        alt.Tooltip("interval:N", title="95% interval"),
+    ]
+
+
+def _spend_range(rows: Rows) -> list[float]:
+    """Some room around the points, so that a few cents do not look like a real difference."""
+    spends = [row["spent"] for row in rows]
+    room = 0.05 * max(spends) or 1.0
+    return [max(min(spends) - room, 0), max(spends) + room]
+
+
+def _limit_range(rows: Rows, across: bool) -> list[float]:
+    spends = [row["spent"] for row in rows]
+    return _spend_range(rows) if across else [min(spends), max(spends)]
+
+
+@dataclass(frozen=True)
+class _Point:
+    spent: float
+    score: Interval
+
+
+def _progress(setting: Setting) -> list[_Point]:
+    """The score as the money goes out, ending at the setting's row of the table.
+
+    Replications have their checkpoints at different spends. Each is interpolated at those of the
+    first, within the range that all of them cover, so every point averages the same runs.
+    """
+    if setting.score.mean is None or setting.spent.mean is None:
+        return []
+    curves = [curve for run in setting.counted if (curve := _curve(run))]
+    start, end = max(min(curve) for curve in curves), min(max(curve) for curve in curves)
+    grid = [spent for spent in curves[0] if start <= spent <= end and spent < setting.spent.mean]
+    if len(grid) >= MAX_POINTS:
+        grid = [grid[round(index)] for index in np.linspace(0, len(grid) - 1, MAX_POINTS - 1)]
+    scores = np.array([np.interp(grid, list(curve), list(curve.values())) for curve in curves])
+    points = [_Point(x, mean_interval(ys, 0.0, 1.0)) for x, ys in zip(grid, scores.T, strict=True)]
+    return [*points, _Point(setting.spent.mean, setting.score)]
+
+
+def _curve(run: LoggedRun) -> dict[float, float]:
+    """Score by rising spend. Of two standings at one spend, the later one holds."""
+    standings = [*run.checkpoints, run.outcome]
+    return dict(sorted({s.spent: s.score for s in standings if s.score is not None}.items()))
+
+
+def limit_rows(settings: list[Setting], low: float, high: float) -> Rows:
+    """Points from one spend to another, or none if the limit does not hold for these runs."""
+    runs = [setting.counted[0] for setting in settings if not setting.partial]
+    crowds = [run.summary.get("identical_workers") for run in runs]
+    if not crowds or not crowds[0] or any(crowd != crowds[0] for crowd in crowds):
+        return []
+    setup = runs[-1].setup
+    tasks, (pool, *others) = setup.scenario["tasks"], setup.scenario["pools"].values()
+    # Another pool, or a discount on some queries, could beat the line.
+    if others or any(price < pool["price"] for price in (pool.get("prices") or {}).values()):
+        return []
+    if not setup.budget or not setup.votes_per_task:
+        return []
+    one_each = setup.budget / setup.votes_per_task
+    high = min(high, _MOST_VOTES_PER_TASK * one_each)
+    if low >= high:
+        return []
+    shares = tasks.get("shares") or (1, 1)
+    frontier = best_frontier(
+        crowds[0]["accuracies"],
+        crowds[0]["shares"],
+        class_share=shares[0] / sum(shares),
+        prelabel_accuracy=tasks.get("prelabel_accuracy"),
+    )
+    return [
+        {"spent": spent, "score": 1 - frontier.error_at(spent / one_each)}
+        for spent in np.linspace(low, high, _LIMIT_POINTS).tolist()
+    ]

@@ -1,0 +1,202 @@
+"""A comparison's settings side by side: results, leads, costs to a target, and sweeps."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
+
+from adaptive.reporting import words
+from adaptive.reporting.document import Chart, Item, ResultTable, Section, Text
+from adaptive.reporting.logs.results import Results, Setting
+from adaptive.reporting.report import phrases, verdicts
+from adaptive.reporting.report.charts import Measure, Rows, chart_section, lines, policy_legend
+from adaptive.reporting.report.palette import policy_styles
+from adaptive.reporting.statistics.costs import costs_to_target
+from adaptive.reporting.statistics.paired import Difference, find_contests
+from adaptive.theory.intervals import Interval
+
+_STOP_REASONS = {
+    "finished": "Policy finished",
+    "budget": "Budget spent",
+    "deadline": "Deadline reached",
+    "no_eligible_workers": "No eligible workers",
+    "stopped": "Stopped by the buyer",
+    "partial": "Log cut off",
+}
+_Column = tuple[Callable[[Setting], Interval], Callable[[float], str]]
+
+
+def results_section(results: Results) -> Section:
+    """Each setting's means, with the best policy first at each budget."""
+    columns: dict[str, _Column] = {}
+    if any(setting.score.mean is not None for setting in results.settings):
+        columns[results.measure.capitalize()] = (lambda s: s.score, words.percent)
+    if results.priced:
+        columns["Spend"] = (lambda s: s.spent, words.money)
+    elif any(setting.spent.mean != setting.votes.mean for setting in results.settings):
+        columns["Spend in ordinary votes"] = (lambda s: s.spent, words.whole)
+    columns["Votes"] = (lambda s: s.votes, words.whole)
+    if any(setting.hours.mean for setting in results.settings):
+        columns["Hours"] = (lambda s: s.hours, words.hours)
+
+    styles, rows = policy_styles(results.policies), list[Sequence[str | Item]]()
+    for cell in results.cells():
+        rows.append([phrases.heading(cell[0])])
+        for s in sorted(cell, key=lambda s: (s.partial, -(s.score.mean or 0))):
+            figures = (_cell(get(s), style) for get, style in columns.values())
+            rows.append([Item(s.policy, marker=styles[s.policy]), *figures, _ending(s)])
+    table = ResultTable(["Policy", *columns, "Why it stopped"], rows, remarks=True)
+    return Section("Results", [Text(_note(results), "soft"), table], "results")
+
+
+def _cell(figure: Interval, style: Callable[[float], str]) -> Item:
+    if figure.mean is None:
+        return Item("–")
+    return Item(
+        style(figure.mean), phrases.span(figure, style) if figure.low != figure.high else ""
+    )
+
+
+def _ending(setting: Setting) -> str:
+    several = len(setting.counted) > 1
+    return ", ".join(
+        _STOP_REASONS.get(reason, reason) + (f" ({runs})" if several else "")
+        for reason, runs in setting.stop_reasons.items()
+    )
+
+
+def _note(results: Results) -> str:
+    counts = sorted({len(setting.counted) for setting in results.settings})
+    units = "Spend is in your currency, fees included." if results.priced else "No price was given."
+    if counts == [1]:
+        return f"Each row is one run, so there are no intervals. {units}"
+    number = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else f"{counts[0]}"
+    return f"Means over {number} replications, with 95% intervals where the runs differ. {units}"
+
+
+def differences_section(results: Results) -> Section | None:
+    """The leader's paired difference from each rival."""
+    contests = [contest for contest in find_contests(results) if contest.leads]
+    if not contests:
+        return None
+    text = (
+        f"The best policy's lead in {results.measure} over each rival, in percentage points, on "
+        "the same seeds. A lead is clear when its whole interval is above zero."
+    )
+    if (family := contests[0].leads[0].family) > 1:
+        text += (
+            f" The intervals hold together for all {family:,} pairs of policies, so they allow "
+            "for picking the best after seeing the results."
+        )
+    interval = f"{verdicts.level(results.design)} interval"
+    table = [["Policies", "Lead in points", interval, "Verdict"]]
+    for contest in contests:
+        table += [[phrases.heading(contest.leader)], *map(_lead, contest.leads)]
+    return chart_section("differences", "Is the lead real?", text, [], table=table)
+
+
+def _lead(d: Difference) -> list[str]:
+    return [
+        f"{d.first.policy} over {d.other.policy}",
+        verdicts.points(d.mean),
+        " to ".join(map(verdicts.points, d.interval or ())) or "–",
+        ("Clear" if d.clear else "Not clear") + ("" if d.equal_spend else ", spends differ"),
+    ]
+
+
+def target_section(results: Results) -> Section | None:
+    """Each policy's cost to reach the target."""
+    costs = costs_to_target(results)
+    if not costs:
+        return None
+    text = (
+        "The spend at which each policy would just meet the target on average. It is estimated "
+        "between the budgets that were run, and never beyond them. Brackets "
+        f"hold {verdicts.level(results.design)} intervals, from a budget that was clearly too "
+        "small to one that was clearly enough. Closer budgets narrow them."
+    )
+    if not results.design.target:
+        text = f"The target is what {costs[0].baseline} reached at its largest budget. {text}"
+    title = f"Cost to reach the target {results.measure}"
+    baseline = next((cost.baseline for cost in costs if cost.baseline), None)
+    table = [["Policy", "Target", "Cost in your currency" if results.priced else "Cost"]]
+    table[0] += [f"Saving over {baseline}"] * bool(baseline)
+    for point, here in groupby(costs, lambda cost: words.sweep(cost.sweep)):
+        table += [[point]] * bool(point)
+        for cost in here:
+            row = [cost.policy, words.percent(cost.target), verdicts.spend(cost, results)]
+            table.append(row + [verdicts.saving(cost) or "–"] * bool(baseline))
+    return chart_section("target", title, text, [], table=table)
+
+
+def sensitivity_section(results: Results) -> Section | None:
+    """How the results move with each swept key."""
+    first = results.featured()[0]
+    settings = [s for group in results.by_sweep() for s in _at_budget(group, first.votes_per_task)]
+    styles = list(policy_styles(results.policies).values())
+    measure = results.measure.capitalize()
+    outcomes = {
+        "score": (measure, Measure(f"{measure} (% of tasks)", ".2~%", zero=False)),
+        "spent": ("Spend", Measure(phrases.spend_title(results))),
+    }
+    figures = []
+    for key in sorted(first.sweep):
+        held = _without(first.sweep, key)
+        along = [s for s in settings if key in s.sweep and _without(s.sweep, key) == held]
+        if all(s.sweep[key] == along[0].sweep[key] for s in along):
+            continue
+        numeric = all(type(s.sweep[key]) in (int, float) for s in along)
+        # A key can hold the name of a user's pool, and Vega copies titles into expressions.
+        title = re.sub(r"[^\w.-]", "_", key)
+        x = Measure(title, ",~g", zero=False, text=not numeric, padding=16)
+        for outcome, (name, y) in outcomes.items():
+            rows = _rows(along, key, outcome, numeric)
+            if rows and not (outcome == "spent" and _level(rows)):
+                figures.append(
+                    Chart(
+                        f"{name} against {key}",
+                        f"Line chart of {name.lower()} against {key}",
+                        lines(rows, styles, x, y, markers=True),
+                        f"With {words.sweep(held)}" if held else "",
+                    )
+                )
+    if not figures:
+        return None
+    text = (
+        "One key changes at a time, from the results at a budget of "
+        f"{words.budget(first.votes_per_task)}. Bars, where there are replications, are 95% "
+        "intervals."
+    )
+    return chart_section(
+        "sensitivity", "Sensitivity", text, figures, policy_legend(styles, results)
+    )
+
+
+def _at_budget(group: list[Setting], wanted: float | None) -> list[Setting]:
+    """The same money can be other votes per task at another sweep point: take its middle budget."""
+    budgets = list(dict.fromkeys(setting.votes_per_task for setting in group))
+    budget = wanted if wanted in budgets else budgets[len(budgets) // 2]
+    return [s for s in group if s.votes_per_task == budget and not s.partial]
+
+
+def _level(rows: Rows) -> bool:
+    """Whether every run spent the same, as it does when the budget is what stops it."""
+    return bool(min(row["y"] for row in rows) >= 0.99 * max(row["y"] for row in rows))
+
+
+def _without(sweep: dict[str, Any], key: str) -> dict[str, Any]:
+    return {other: value for other, value in sweep.items() if other != key}
+
+
+def _rows(settings: list[Setting], key: str, outcome: str, numeric: bool) -> Rows:
+    return [
+        {
+            "policy": setting.policy,
+            "x": setting.sweep[key] if numeric else words.value(setting.sweep[key]),
+            "y": figure.mean,
+            "low": figure.low,
+            "high": figure.high,
+        }
+        for setting in settings
+        if (figure := getattr(setting, outcome)).mean is not None
+    ]
