@@ -1,5 +1,6 @@
 """A job under way: its table, its money, and who was asked what."""
 
+import struct
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -59,6 +60,7 @@ class JobState:
         self.ledger = Ledger(terms)
         self.miss_cost = miss_costs(terms.miss_cost, classes)
         self.time = 0.0
+        self.due = 0  # answers that are finished, and will come with the supply's next batch
         self.cap: list[int] = []  # for each task, the most people who may have it
         self.capped = terms.max_votes_per_task is not None
         self.load: dict[int, int] = {}  # by worker, the tasks that they have had, without gold
@@ -67,7 +69,7 @@ class JobState:
         # A model has a task once, whatever name it answers under, so these are by pool.
         self.modelled = {n: set[int]() for n, p in enumerate(terms.pools) if p.role == "model"}
         self._had: dict[int, set[int]] = {}  # by worker
-        self._packed: dict[int, array[int]] = {}  # the same, for workers who are away
+        self._packed: dict[int, bytes] = {}  # the same, for workers who are away
         self._asked = array("i")  # for each task, the people who have had it
         self._asked_of = {n: array("i") for n, pool in enumerate(terms.pools) if pool.size}
         self._uncounted: dict[int, list[int]] = {}  # tasks, by pool
@@ -84,7 +86,8 @@ class JobState:
     def asked(self, pool: int | None = None) -> "array[int]":
         """For each task, the people who have had it: all, or those of a pool that has a size."""
         while self._uncounted:
-            own, tasks = self._uncounted.popitem()
+            own, listed = self._uncounted.popitem()
+            tasks = np.fromiter(listed, np.intp, len(listed))
             for counts in filter(None, (self._asked, self._asked_of.get(own))):
                 np.add.at(np.frombuffer(counts, np.intc), tasks, np.intc(1))
         return self._asked if pool is None else self._asked_of[pool]
@@ -93,15 +96,15 @@ class JobState:
         if pool in self.modelled:
             return self.modelled[pool]
         if (tasks := self._had.get(source)) is None:
-            tasks = self._had[source] = set(self._packed.pop(source, ()))
+            tasks = self._had[source] = set(memoryview(self._packed.pop(source, b"")).cast("i"))
         return tasks
 
     def rest(self, worker: int) -> None:
         """A set takes twenty times the memory of an array. A small one is quick to make again."""
         if not self.held.get(worker, True):
             del self.held[worker]
-        if 0 < len(self._had.get(worker, ())) <= _MOST_PACKED:
-            self._packed[worker] = array("i", list(self._had.pop(worker)))
+        if 0 < (count := len(self._had.get(worker, ()))) <= _MOST_PACKED:
+            self._packed[worker] = struct.pack(f"{count}i", *self._had.pop(worker))
 
     def mark(self, task: int, source: int, pool: int, change: int = 1) -> None:
         """Note that the source has had the task, or with -1 that it has not."""

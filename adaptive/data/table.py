@@ -45,6 +45,7 @@ class Table:
         self.source_index: dict[str, int] = {}  # of those who are in a pool
         self.source_pool = array("b")
         self._forms = array("b")
+        self._mixed = False  # whether any source is no person
         self._unhired: dict[tuple[Form, str], int] = {}
         self._of_experts = np.array([pool.role == "expert" for pool in pools])
 
@@ -76,7 +77,7 @@ class Table:
     def ids(self, tasks: Sequence[int]) -> list[str]:
         ids, gold = self.tasks, self.gold_tasks
         if not gold:
-            return [ids[task] for task in tasks]
+            return [*map(ids.__getitem__, tasks)]
         return [ids[task] if task >= 0 else gold[~task] for task in tasks]
 
     def add_features(self, tasks: Numbers, rows: Floats) -> None:
@@ -96,7 +97,7 @@ class Table:
     def place(self, source: int, pool: int) -> None:
         self.source_pool[source] = pool
         if pool != NO_POOL and self.pools[pool].role == "model":
-            self._forms[source] = Form.MODEL
+            self._forms[source], self._mixed = Form.MODEL, True
 
     def drop_newcomers(self) -> None:
         """Forget those whose first answers were refused."""
@@ -115,6 +116,7 @@ class Table:
         source = self._unhired.setdefault((form, name), len(self.sources))
         if source == len(self.sources):
             self._add_source(name, form)
+            self._mixed = True
         return source
 
     def _add_source(self, name: str, form: Form) -> None:
@@ -130,14 +132,14 @@ class Table:
         pool = self.source_pool[source]
         return self.pools[pool].name if pool else self.sources[source]
 
-    def runs(self, answers: Answers) -> Iterator[tuple[Form, slice]]:
+    def runs(self, answers: Answers) -> list[tuple[Form, slice]]:
         """Cut a batch into stretches that are all from people, or all from one other source."""
-        forms = np.array(self._forms)[answers.source]
-        cuts = [0, len(forms)]
-        if forms.any():
-            cuts[1:1] = (np.flatnonzero(np.diff(np.where(forms, answers.source, -1))) + 1).tolist()
-        for start, end in pairwise(cuts) if len(forms) else ():
-            yield Form(forms.item(start)), slice(start, end)
+        forms = self._mixed and np.array(self._forms)[answers.source]
+        if not len(answers) or forms is False or not np.any(forms):
+            return [(Form.PERSON, slice(0, len(answers)))] if len(answers) else []
+        cuts = np.flatnonzero(np.diff(np.where(forms, answers.source, -1))) + 1
+        runs = pairwise([0, *cuts.tolist(), len(answers)])
+        return [(self.form(answers.source.item(start)), slice(start, end)) for start, end in runs]
 
     def add(self, answers: Answers, pool: Ints | None = None) -> None:
         """Store answers. `pool` says who sold each, if that may differ from its source's pool."""

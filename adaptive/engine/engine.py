@@ -123,7 +123,7 @@ class Engine:
         """Up to `limit` tasks for a worker, or for ANYONE in `pool`.
 
         A supply that brings answers in batches gives `refresh`, which brings those that are due
-        and says whether there were any. It is called before a page goes out short.
+        and says whether there were any. It is called before anybody is turned away.
         """
         state, planner, gold = self.state, self.planner, []
         if worker != ANYONE:
@@ -134,10 +134,9 @@ class Engine:
             gold = gold_due(state, worker)[:room]
             room -= len(gold)
         page = planner.fill(worker, pool, room)
+        if not page._tasks and page._free and refresh and refresh():
+            page = planner.fill(worker, pool, room)
         tasks, kinds, reason = page._tasks, page._kinds, page.reason
-        if page._free and refresh and refresh():
-            more = planner.fill(worker, pool, page._free)
-            tasks, kinds, reason = tasks + more._tasks, kinds + more._kinds, reason or more.reason
         # A worker is tested only if there is work to follow.
         if gold and (tasks or (not room and not planner.finished())):
             gold = self.assign_gold(worker, gold)
@@ -252,7 +251,8 @@ class Engine:
 
     def leave(self, worker: int) -> None:
         """A worker has gone for now, so work that was kept for them can go to others."""
-        self.planner.news.left.append(worker)
+        if self.planner.policy.hears_departures:
+            self.planner.news.left.append(worker)
         self.state.rest(worker)
         self.journal.note("worker_left", worker=self.table.sources[worker])
 

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from adaptive.data.answers import Numbers
-from adaptive.data.arrays import Floats, Ints, chunks
+from adaptive.data.arrays import Floats, Growing, Ints, chunks
 from adaptive.data.ledger import UNITS
 from adaptive.data.parts import describe
 from adaptive.data.settings import values_of
@@ -54,6 +55,22 @@ class Journal:
         self._costs = [price / UNITS for price in state.ledger.item_prices]
         self._names: dict[str, Any] = {}  # by which the summary knows this run
         self._checkpointed = 0
+        self._unnamed: list[Event] = []  # lines whose `tasks` are still numbers
+        self._ids = Growing(object)
+        log.before_writing = self._name_tasks
+
+    def _ids_of(self, tasks: Ints) -> list[str]:
+        """Several times as quick as one by one, as the processor can wait for many at once."""
+        if self._table.gold_tasks:
+            return self._table.ids(tasks.tolist())
+        self._ids.extend(self._table.tasks[len(self._ids.values) :])
+        return self._ids.values[tasks].tolist()  # type: ignore[no-any-return]
+
+    def _name_tasks(self) -> None:
+        events, self._unnamed, start = self._unnamed, [], 0
+        ids = self._ids_of(np.fromiter(chain.from_iterable(e["tasks"] for e in events), np.intp))
+        for event in events:
+            event["tasks"] = ids[start : (start := start + len(event["tasks"]))]
 
     def _parts(self, policy: Policy, estimator: Estimator, seed: int) -> dict[str, Any]:
         parts = {"policy": describe(policy, POLICIES), "estimator": describe(estimator, ESTIMATORS)}
@@ -126,7 +143,8 @@ class Journal:
             "limit": limit,
         }
         if tasks:
-            event["tasks"], event["kinds"] = self._table.ids(tasks), kinds
+            event["tasks"], event["kinds"] = tasks, kinds
+            self._unnamed.append(event)
             if why:
                 event["reason"] = str(why)
         self.log.write(event)
@@ -137,7 +155,7 @@ class Journal:
         if not self.log.detailed:
             return
         table, answers, item = self._table, run.answers, run.item
-        ids, label = table.ids(answers.task.tolist()), Coded(table.classes, answers.label)
+        ids, label = self._ids_of(answers.task), Coded(table.classes, answers.label)
         if form is Form.BUYER and answers.task[0] < 0:
             labels = [table.classes[number] for number in answers.label.tolist()]
             self.note("gold_added", answers=dict(zip(ids, labels, strict=True)))
@@ -197,8 +215,9 @@ class Journal:
                 continue
             if isinstance(note, Decision):
                 for part in chunks(len(note.tasks), 1000):
-                    ids = self._table.ids(note.tasks[part])
-                    self.note("decided", action=note.action, reason=note.reason, tasks=ids)
+                    event = {"event": "decided", "time": self._state.time, "action": note.action}
+                    self._unnamed.append(event | {"reason": note.reason, "tasks": note.tasks[part]})
+                    self.log.write(self._unnamed[-1])
             elif isinstance(note, ClosedBlock):
                 self._block_closed(note)
             else:

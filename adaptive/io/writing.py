@@ -33,7 +33,12 @@ def draft_table(
     ending = path.suffix.lower()
     escape = escaped_in_workbook if ending == ".xlsx" else escaped
     table = (
-        [escape(as_written(cell)) if isinstance(cell, str) else cell for cell in row]
+        [
+            cell
+            if not isinstance(cell, str) or (type(cell) is str and cell.isalnum())  # most are plain
+            else escape(as_written(cell))
+            for cell in row
+        ]
         for row in chain([header], rows)
     )
     with drafts.of(path) as draft:

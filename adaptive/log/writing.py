@@ -1,6 +1,6 @@
 """The event log: structlog, wrapped for one run, writing one JSON object per line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, groupby, pairwise, repeat
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
@@ -131,6 +131,7 @@ class EventLog:
     ) -> None:
         self.detailed = self.enabled = False
         self.header = header or {}
+        self.before_writing: Callable[[], None] = lambda: None  # to complete waiting events
         self._waiting: list[Event | Rows] = []
         self._lines = 0
         self._backdated = False
@@ -165,6 +166,7 @@ class EventLog:
             self.flush()
 
     def flush(self) -> None:
+        self.before_writing()
         waiting, merge = self._waiting, self._backdated
         self._waiting, self._lines, self._backdated = [], 0, False
         start = size = 0

@@ -1,21 +1,19 @@
 """The one way, other than its page, in which a policy changes the job."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import blame
 from adaptive.data.state import JobState
-from adaptive.data.votes import Answer, count_pairs
+from adaptive.data.votes import count_pairs
 from adaptive.estimators.block import Block, BlockEstimate
 from adaptive.estimators.estimator import Estimator
 from adaptive.policies.outbox import ClosedBlock, Outbox
 
 
-def _renumber(numbers: Sequence[int]) -> tuple[Ints, Ints]:
+def _renumber(numbers: Ints) -> tuple[Ints, Ints]:
     """The distinct numbers in order, and the place of each number among them."""
-    distinct = np.array(sorted(set(numbers)))
+    distinct = np.array(sorted(set(numbers.tolist())))
     return distinct, distinct.searchsorted(numbers)
 
 
@@ -24,11 +22,11 @@ class BlockCloser:
         self._state, self._estimator, self._outbox = state, estimator, outbox
         self._last: BlockEstimate | None = None
 
-    def close(self, answers: list[Answer], p_obs: float, reason: str) -> None:
-        """Have the estimator denoise the votes of one block. The view shows it at once."""
+    def close(self, answers: Ints, p_obs: float, reason: str) -> None:
+        """Have the estimator denoise one block's rows of task, worker and label."""
         state = self._state
-        task, worker, given = zip(*answers, strict=True)
-        (tasks, row), (workers, column), label = _renumber(task), _renumber(worker), np.array(given)
+        task, worker, label = answers.T
+        (tasks, row), (workers, column) = _renumber(task), _renumber(worker)
         block = Block(
             row, column, label, (len(tasks), len(workers)), len(state.table.classes), p_obs
         )

@@ -6,14 +6,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.data.arrays import smallest, top_gap
+from adaptive.data.arrays import smallest
 from adaptive.data.settings import VoteCount, settings
-from adaptive.policies.blocks.batches import OpenBlock
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
 from adaptive.policies.interleave_plan import Market, plan_for_budget
 from adaptive.policies.model_labels import ModelLabels
-from adaptive.policies.pac.correct_label import CorrectLabel
-from adaptive.policies.pac.filter import Filter
+from adaptive.policies.pac.queries import CorrectLabel, Filter
 from adaptive.policies.page import Page
 from adaptive.policies.pools import dearest_model, expert_pool
 from adaptive.policies.view import News
@@ -46,7 +44,7 @@ class Interleave(RepackingPolicy):
 
     def start(self) -> None:
         view = self.view
-        self._blocks = WeakestFirst(self, self._closed, _BLOCK_SHARE, self.max_batch_votes)
+        self._blocks = WeakestFirst(self, self._review, _BLOCK_SHARE, self.max_batch_votes)
         self._crowd = crowd = self._blocks.assigner.pool
         self._experts = expert_pool(view, self.expert_pool or None, crowd)
         self._final = view.roles[self._experts] == "expert"
@@ -91,20 +89,23 @@ class Interleave(RepackingPolicy):
         return round(float(np.clip(accuracy / (accuracy + rival), *_ACCURACY_RANGE)), 2)
 
     def observe(self, news: News) -> None:
-        view = self.view
-        if view.n_tasks:
+        if not (news.batches or news.arrived or news.released or news.changed or news.modelled):
+            self._blocks.observe(news)  # somebody has left
+            return
+        if self.view.n_tasks:
             self._replan()
         # Each part must see the news before another can hand it a task that the news is about.
         self._filter.observe(news)
         self._panels.observe(news)
-        self._blocks.assigner.observe(news)
+        self._blocks.observe(news)
         if ready := self._unknown(self._models.observe(news)):
             self._admit(ready)
         self._route_ended()
 
     def _unknown(self, tasks: list[int]) -> list[int]:
-        known = self.view.known(tasks).tolist()
-        return [task for task, label in zip(tasks, known, strict=True) if label < 0]
+        if not tasks or (known := self.view.known(tasks)).max() < 0:
+            return tasks
+        return [task for task, label in zip(tasks, known.tolist(), strict=True) if label < 0]
 
     def _admit(self, tasks: list[int]) -> None:
         view, models = self.view, self._models
@@ -112,63 +113,54 @@ class Interleave(RepackingPolicy):
         models.push(modelled)
         if view.labels_by_support:  # counting votes would let a single one overrule the models
             self._verdicts |= modelled
-        self._review([task for task in tasks if task not in modelled])
+        self._review(self._blocks.admit([task for task in tasks if task not in modelled]))
 
-    def _closed(self, block: OpenBlock) -> None:
-        self._review(block.tasks)
-
-    def _review(self, tasks: list[int]) -> None:
-        view, lead = self.view, self._sizes[0]
+    def _review(self, listed: list[int]) -> None:
+        if not (listed := self._unknown(listed)):
+            return
+        view, tasks, lead = self.view, np.array(listed), self._sizes[0]
         cap = self.max_batch_votes or max(6 * lead, 2 * self._blocks.width)
-        clear, undecided, weak, leads = [], [], [], []
-        tasks = self._unknown(tasks)
-        for task, gap in zip(tasks, view.leads(tasks).tolist(), strict=True):
-            if gap >= lead - 1e-9 and view.answered(task):
-                clear.append(task)
-            elif view.answered(task) >= cap or view.room(task, self._crowd) <= 0:
-                undecided.append(task)
-            else:
-                weak.append(task)
-                leads.append(gap)
-        self._blocks.push(weak, leads)
-        view.decided([task for task in weak if view.answered(task)], "batch", f"lead below {lead}")
-        self._start_filter(clear, f"lead reached {lead}")
-        self._start_panels(undecided, "undecided at the batch cap")
+        leads, votes = view.leads(tasks), view.vote_counts(tasks)
+        clear = (leads >= lead - 1e-9) & (votes > 0)
+        weak = ~clear & (votes < cap) & (view.rooms(tasks, self._crowd) > 0)
+        self._blocks.push(tasks[weak], leads[weak])
+        view.decided(tasks[weak & (votes > 0)], "batch", f"lead below {lead}")
+        self._start_filter(tasks[clear].tolist(), f"lead reached {lead}")
+        self._start_panels(tasks[~(clear | weak)].tolist(), "undecided at the batch cap")
 
     def _start_filter(self, tasks: list[int], reason: str) -> None:
         if tasks := self._unknown(tasks):
             self.view.decided(tasks, "filter", reason)
-            for task, label in zip(tasks, self.view.labels(tasks).tolist(), strict=True):
-                self._filter.begin(task, self._sizes[1], self._verdicts.get(task, label))
+            labels = self.view.labels(tasks).tolist()
+            if verdicts := self._verdicts:
+                labels = [verdicts.get(*pair) for pair in zip(tasks, labels, strict=True)]
+            self._filter.begin(tasks, self._sizes[1], labels)
 
     def _start_panels(self, tasks: list[int], reason: str) -> None:
         if tasks := self._unknown(tasks):
             self.view.decided(tasks, "correct_label", reason)
-            for task, label in zip(tasks, self.view.labels(tasks).tolist(), strict=True):
-                self._panels.begin(task, self._sizes[2], label)
+            self._panels.begin(tasks, self._sizes[2], self.view.labels(tasks).tolist())
 
     def _route_ended(self) -> None:
-        if not (self._filter.any_ended or self._panels.any_ended):
+        view, settled = self.view, self._blocks.settled
+        if self._filter.any_ended:
+            tested = self._filter.take_ended()
+            passed = tested.passed
+            view.decided(tested.task[passed], "stop", "passed FILTER")
+            settled.fromlist(tested.task[passed].tolist())
+            self._start_panels(tested.task[~passed].tolist(), "kept by FILTER")
+        if not self._panels.any_ended:
             return
-        passed: list[int] = []
-        kept: list[int] = []
-        for query in self._filter.take_ended():
-            (passed if Filter.passed(query) else kept).append(query.task)
-        self.view.decided(passed, "stop", "passed FILTER")
-        self._blocks.settled += passed
-        self._start_panels(kept, "kept by FILTER")
-        ended = self._panels.take_ended()
-        if not ended:
-            return
-        self.view.decided([q.task for q in ended if q.votes], "stop", "CORRECT-LABEL finished")
-        self.view.decided([q.task for q in ended if not q.votes], "stop", "no room for more votes")
-        for query in ended:
-            if query.votes and self._experts == self._crowd:
-                self._blocks.settled.append(query.task)
-                self._verdicts.pop(query.task, None)
-            elif query.votes and self.view.labels_by_support:
-                # Counting votes would let the crowd outnumber the experts.
-                self._verdicts[query.task] = query.leader
+        panels = self._panels.take_ended()
+        heard = panels.votes > 0
+        view.decided(tasks := panels.task[heard].tolist(), "stop", "CORRECT-LABEL finished")
+        view.decided(panels.task[~heard], "stop", "no room for more votes")
+        if self._experts == self._crowd:
+            settled.fromlist(tasks)
+            for task in tasks:
+                self._verdicts.pop(task, None)
+        elif view.labels_by_support:  # counting votes would let the crowd outnumber the experts
+            self._verdicts.update(zip(tasks, panels.leader[heard].tolist(), strict=True))
 
     def fill(self, page: Page) -> None:
         view, panels, filters = self.view, self._panels.offers, self._filter.offers
@@ -195,12 +187,12 @@ class Interleave(RepackingPolicy):
         panel = (self._sizes[2] // 2 + 1) * view.price(self._experts, "correct_label")
         each = _DOUBTED_FILTER_VOTES * view.price(self._crowd, "filter") + panel
         money = view.allowance - models.promised - panels.promised - self._blocks.assigner.promised
-        count = max(money // each, money > panel) - len(self._filter.open)
+        count = max(money // each, money > panel) - self._filter.n_open
         self._start_filter(models.pop(count), "the models are least confident")
 
     def _recheck(self) -> None:
         view, filters, panels = self.view, self._filter.offers, self._panels.offers
-        active = self._blocks.active + len(self._filter.open)
+        active = self._blocks.active + self._filter.n_open
         group = max(1, int(_RECHECK_SHARE * view.n_tasks))
         if not self._blocks.settled or active > group // 2:
             return
@@ -211,14 +203,14 @@ class Interleave(RepackingPolicy):
         if spare < 1 or (spare < group and (active or not view.all_arrived)):
             return
         resting = np.array(self._blocks.settled)
-        margin = top_gap(np.log(np.maximum(view.probabilities(resting), 1e-300)))
+        margin = view.log_odds(resting)
         weakest = smallest(margin, min(group, max(1, spare // 3)))
-        self._blocks.settled = np.delete(resting, weakest).tolist()
+        self._blocks.rest_only(np.delete(resting, weakest))
         self._start_filter(resting[weakest].tolist(), "least certain, and money is left")
 
     def finished(self) -> bool:
         waiting = self._models.queue or self._models.pending or self._blocks.settled
-        return not (self._blocks.active or self._filter.open or self._panels.open or waiting)
+        return not (self._blocks.active or self._filter.n_open or self._panels.n_open or waiting)
 
     def wake_at(self) -> float | None:
         return self._blocks.assigner.wake_at()

@@ -31,7 +31,7 @@ class ModelLabels:
         """The tasks that have just stopped waiting, with an answer or with none to come."""
         touched = dict.fromkeys(news.modelled + news.changed)
         tasks = news.arrived + [task for task in touched if task in self.pending]
-        if not (tasks and (self._offers or self._view.votes().models)):
+        if not (tasks and (self._offers or self._view.has_models)):
             return tasks
         rows = self._probabilities(tasks)
         tops, labels = rows.max(axis=1).tolist(), rows.argmax(axis=1).tolist()

@@ -12,6 +12,7 @@ class Policy(ABC):
     """Only `fill` is required. State that a run changes belongs in `start`."""
 
     default_estimator = "majority"
+    hears_departures = True  # False spares it the news that a worker has left
     view: View
     block_closer: BlockCloser  # for a policy that buys votes in blocks
 

@@ -14,7 +14,7 @@ from adaptive.policies.repeats import share_round
 from adaptive.policies.view import News
 
 _SHORTLIST = 1 / 40  # of the tasks
-_STALE = 1 / 200  # of the tasks may wait to be scored again
+_STALE = 1 / 50  # of the tasks may wait to be scored again
 _LARGE_PAGE = 1 / 20
 _REPEAT_DISCOUNT = 0.25
 _MOST_SKIPPED = 500
@@ -28,6 +28,8 @@ class RankedPolicy(Policy):
 
     A task has one vote in flight at a time, because the answer may make the next needless.
     """
+
+    hears_departures = False
 
     pool: str | None = None
 
@@ -54,8 +56,8 @@ class RankedPolicy(Policy):
     def take_best(self, pool: int, count: int) -> list[int]:
         """Up to `count` tasks, best first. They leave the shortlist."""
         shortlist = self._shortlists[pool]
-        best = shortlist[: -count - 1 : -1] if count else []
-        del shortlist[len(shortlist) - len(best) :]
+        best = shortlist[: -count - 1 : -1]
+        del shortlist[-count:]
         if len(best) < count and self._extend_shortlist(pool):
             best += self.take_best(pool, count - len(best))
         return best
@@ -67,17 +69,20 @@ class RankedPolicy(Policy):
     def start(self) -> None:
         self.pools = self.usable_pools()
         self._shortlists: list[list[int]] = [[] for _ in range(self.view.n_pools)]  # the best last
+        self._prices = [self.view.price(pool) for pool in range(self.view.n_pools)]
         self._score_of = Growing(float)
         self._waiting = Growing(float)  # the same, but 0 for tasks that are listed, out or stale
         self._best_pool = Growing(np.int8)
         self._closed = Growing(bool, (self.view.n_pools,))
         self._out = Growing(np.int32)  # for each task, its votes in flight
         self._bought: list[int] = []  # and not yet counted there
+        self._reason = self.reason
         self._stale: list[Ints] = []
         self._n_stale = 0
         self._cutoff = np.inf
         self._any_waiting = False
         self._scored_at = -1
+        self._behind = True  # a refit or a rescoring may be due
 
     def observe(self, news: News) -> None:
         if news.arrived:
@@ -86,6 +91,7 @@ class RankedPolicy(Policy):
             self._mark_stale(np.array(news.arrived))
         if news.changed and not set(news.arrived).issuperset(news.changed):
             self._scored_at = -1  # such tasks may be shortlisted, under old scores
+            self._behind = True
             self._closed.values[news.amended] = False
         if news.batches or news.released or news.modelled:
             back = np.append(news.answered_tasks(), np.array(news.released + news.modelled, int))
@@ -95,13 +101,14 @@ class RankedPolicy(Policy):
             self._mark_stale(np.unique(back) if several else back)
 
     def _count_out(self) -> Ints:
-        np.add.at(self._out.values, np.array(self._bought, int), np.int32(1))
+        np.add.at(self._out.values, np.fromiter(self._bought, int), np.int32(1))
         self._bought = []
         return self._out.values
 
     def _mark_stale(self, tasks: Ints) -> None:
         self._stale.append(tasks)
         self._n_stale += len(tasks)
+        self._behind = True
 
     def rescore_all(self) -> None:
         for shortlist in self._shortlists:
@@ -132,7 +139,7 @@ class RankedPolicy(Policy):
         tasks = np.sort(tasks)[::-1]
         for pool, shortlist in enumerate(self._shortlists):
             if len(own := tasks[self._best_pool.values[tasks] == pool]):
-                own = np.append(own, np.array(shortlist, int))
+                own = np.append(own, np.fromiter(shortlist, int))
                 shortlist[:] = own[np.argsort(self._score_of.values[own], kind="stable")].tolist()
 
     def _extend_shortlist(self, pool: int) -> bool:
@@ -154,15 +161,15 @@ class RankedPolicy(Policy):
 
     def fill(self, page: Page) -> None:
         view = self.view
-        affordable = view.allowance // view.price(page.pool)
+        affordable = view.allowance // self._prices[page.pool]
         if page.worker != ANYONE:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
-            affordable = min(affordable, max(affordable // _FOLLOW_UP, 1) - view.in_flight)
+            affordable = min(affordable, (affordable // _FOLLOW_UP or 1) - view.in_flight)
         if (room := min(page.room(), affordable)) < 1 or page.pool not in self.pools:
-            return None
-        if self._stale or self._scored_at != view.fits:
+            return page.close()
+        if self._behind:
             self._catch_up()
-        page.reason = self.reason
+        page.reason = self._reason
         # A round of a live job is one huge page, on which a task may deserve several votes.
         if (
             page.worker == ANYONE
@@ -175,7 +182,7 @@ class RankedPolicy(Policy):
         return self._buy(page, room)
 
     def _catch_up(self) -> None:
-        view = self.view
+        view, self._behind = self.view, False
         if view.due_for_refit or view.fits != self._scored_at:
             view.estimate()
             self.rescore_all()

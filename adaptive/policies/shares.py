@@ -1,11 +1,8 @@
 """Whole numbers of votes from a fractional budget."""
 
-import numpy as np
-
-from adaptive.data.arrays import Ints
+import math
 
 
-def even_shares(tasks: Ints, mean: float) -> Ints:
+def even_share(task: int, mean: float) -> int:
     """`mean` rounded down or up, so that the first n tasks never get more than n × mean."""
-    shares: Ints = (np.floor((tasks + 1) * mean + 1e-9) - np.floor(tasks * mean + 1e-9)).astype(int)
-    return shares
+    return math.floor((task + 1) * mean + 1e-9) - math.floor(task * mean + 1e-9)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from operator import index
 
 import numpy as np
 
@@ -98,7 +99,8 @@ class View:
 
     @property
     def in_flight(self) -> int:
-        return self._state.ledger.in_flight
+        """How many assignments workers have yet to finish."""
+        return self._state.ledger.in_flight - self._state.due
 
     @property
     def money_left(self) -> int:
@@ -155,8 +157,10 @@ class View:
         state, rows = self._state, np.asarray(tasks, np.intp)
         if pool in state.modelled:
             return np.array([task not in state.modelled[pool] for task in rows.tolist()], int)
-        caps = [state.cap[task] for task in rows.tolist()] if state.capped else MAX_VOTES
-        rooms: Ints = np.asarray(caps, int) - self.asked_counts(rows)
+        rooms = np.full(len(rows), MAX_VOTES)
+        if state.capped:
+            rooms = np.array([state.cap[task] for task in rows.tolist()], int)
+            rooms -= self.asked_counts(rows)
         if size := state.terms.pools[pool].size:
             rooms = np.minimum(rooms, size - np.frombuffer(state.asked(pool), np.intc)[rows])
         return rooms
@@ -179,6 +183,11 @@ class View:
     def features(self, tasks: Tasks | None = None) -> Floats | None:
         features = self._state.table.features
         return None if features is None else read_only(features.values)[_rows(tasks)]
+
+    @property
+    def has_models(self) -> bool:
+        """Whether any model has answered."""
+        return bool(self._question.models)
 
     def votes(self) -> Votes:
         return self._beliefs.votes()
@@ -206,6 +215,14 @@ class View:
     def probabilities(self, tasks: Tasks | None = None) -> Floats:
         return self._beliefs.probabilities(_rows(tasks))
 
+    def log_odds(self, tasks: Tasks | None = None) -> Floats:
+        """Of the likeliest label against the next."""
+        estimate = self._beliefs.current()
+        weights = estimate.log_weights[_rows(tasks)]
+        if type(estimate).probabilities is not Estimate.probabilities:
+            weights = np.log(np.maximum(estimate.probabilities(weights), 1e-300))
+        return top_gap(weights)
+
     def leads(self, tasks: Tasks | None = None) -> Floats:
         """How far the top label is ahead of the next, counted in ordinary votes."""
         return top_gap(self._beliefs.scores(_rows(tasks)))
@@ -217,7 +234,9 @@ class View:
     def decided(self, tasks: Tasks, action: Action, reason: str) -> None:
         """Log a decision about some tasks, which `explain` shows."""
         if len(tasks):
-            numbers = tasks.tolist() if isinstance(tasks, np.ndarray) else list(tasks)
+            numbers = tasks.tolist() if isinstance(tasks, np.ndarray) else [*map(index, tasks)]
+            if min(numbers) < 0 or max(numbers) >= self.n_tasks:
+                raise IndexError("decided() takes the numbers of tasks that have arrived")
             self._outbox.append(Decision(action, reason, numbers))
 
     def adjusted(self, reason: str, **values: float) -> None:

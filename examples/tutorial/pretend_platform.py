@@ -39,7 +39,7 @@ def answers(wanted, earlier, start):
         page = [task for task in wanted if (task, worker.name) not in done]
         for task in page[: max(round(worker.stamina), 1)]:
             [label] = CROWD.labels([worker], np.array([0]), np.array([number[task]]))
-            [taken] = CROWD.milliseconds(worker, [number[task]])
+            taken = CROWD.milliseconds(worker, [number[task]])
             time += timedelta(milliseconds=taken)
             stamp = f"{time:%Y-%m-%dT%H:%M:%SZ}"
             yield task, worker.name, TASKS.classes[label], stamp, round(taken / 1000, 1), 0.05

@@ -3,14 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
+from adaptive.data.arrays import Ints
 from adaptive.data.limits import MAX_BLOCK_SIDE
 from adaptive.data.settings import settings
 from adaptive.data.state import ANYONE
-from adaptive.data.votes import Answer
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
 from adaptive.policies.pools import people_named
@@ -45,7 +47,7 @@ class OpenBlock:
     in_flight: int = 0
     seats: list[list[int]] = field(default_factory=list)
     seat_of: dict[int, list[int]] = field(default_factory=dict)  # by worker, if p_obs < 1
-    answers: list[Answer] = field(default_factory=list)
+    answers: list[Ints] = field(default_factory=list)  # rows of task, worker and label
     lost: list[int] = field(default_factory=list)  # a task for each planned vote never bought
 
 
@@ -56,10 +58,10 @@ class BatchAssigner:
     """A seat is one worker's column of a block. Its owner keeps it from page to page.
 
     What a worker leaves undone goes to the next one, and a block that nobody comes to closes
-    with the votes that it has. `on_close` then gets the block, and decides about its tasks.
+    with the votes that it has. `on_close` then gets the blocks, and decides about their tasks.
     """
 
-    def __init__(self, policy: BatchPolicy, on_close: Callable[[OpenBlock], None]) -> None:
+    def __init__(self, policy: BatchPolicy, on_close: Callable[[list[OpenBlock]], None]) -> None:
         self._policy = policy
         self._view: View = policy.view
         self._on_close = on_close
@@ -73,6 +75,7 @@ class BatchAssigner:
         self._cursors: dict[int, int] = {}
         self._owned: dict[int, Seat] = {}
         self._short_since: float | None = None
+        self._closed: list[OpenBlock] = []  # and not yet reported
 
     def may_open(self, waiting: int, size: int) -> bool:
         """Is a block of `waiting` tasks worth opening, or should more be gathered first?"""
@@ -121,14 +124,19 @@ class BatchAssigner:
         self._by_age.append((view.time, block))
         self._short_since = None
         self._close_if_done(block)
+        self._report()
 
     def observe(self, news: News) -> None:
         touched: dict[OpenBlock, None] = {}
-        for answer in news.answered:
-            if block := self.block_of.get(answer[0]):
-                block.answers.append(answer)
-                block.in_flight -= 1
-                touched[block] = None
+        for batch in news.batches if self.block_of else ():
+            rows, start = np.column_stack([batch.task, batch.source, batch.label]), 0
+            for block, run in groupby(map(self.block_of.get, batch.task.tolist())):
+                end = start + len([*run])
+                if block:
+                    block.answers.append(rows[start:end])
+                    block.in_flight -= end - start
+                    touched[block] = None
+                start = end
         for task in news.released:
             if block := self.block_of.get(task):
                 block.in_flight -= 1
@@ -141,12 +149,16 @@ class BatchAssigner:
         for block in touched:
             block.last_progress = self._view.time
             self._close_if_done(block)
+        self._report()
 
     def serve(self, page: Page) -> None:
         """Give the worker more of their own seat, and then free seats."""
         self._close_stalled()
-        if page.pool != self.pool:
-            return
+        if page.pool == self.pool:
+            self._seat(page)
+        self._report()
+
+    def _seat(self, page: Page) -> None:
         worker = page.worker
         if (own := self._owned.pop(worker, None)) and not self._take(page, own):
             self._seats.append(own)
@@ -206,7 +218,7 @@ class BatchAssigner:
         if not (block.unassigned or block.in_flight):
             self._close(block, "filled")
 
-    def _close(self, block: OpenBlock, reason: str, *, report: bool = True) -> None:
+    def _close(self, block: OpenBlock, reason: str) -> None:
         self.promised -= block.unassigned * self.price
         block.unassigned = block.in_flight = 0
         for seat in block.seats:
@@ -215,11 +227,17 @@ class BatchAssigner:
         for task in block.tasks + block.anchors:
             del self.block_of[task]
         if block.answers:
-            self._policy.block_closer.close(block.answers, self._policy.p_obs, reason)
+            self._policy.block_closer.close(
+                np.concatenate(block.answers), self._policy.p_obs, reason
+            )
             block.answers = []
-        if report:
-            self._on_close(block)
+        self._closed.append(block)
+
+    def _report(self) -> None:
+        if self._closed:
+            blocks, self._closed = self._closed, []
+            self._on_close(blocks)
 
     def stop(self) -> None:
         for block in dict.fromkeys(self.block_of.values()):
-            self._close(block, "run ended", report=False)
+            self._close(block, "run ended")

@@ -3,13 +3,13 @@
 import numpy as np
 
 from adaptive.data.settings import Positive, VoteCount, settings
-from adaptive.policies.blocks.batches import OpenBlock
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
 from adaptive.policies.page import Page
 from adaptive.policies.spare_money import may_raise_level, tasks_to_reopen
 from adaptive.policies.view import News
 
 _BLOCK_SHARE = 1 / 4
+_REOPENED = 1 / 200  # of the tasks at once, so that a large job reviews them in bulk
 _ROUNDING = 1e-9
 
 
@@ -26,40 +26,33 @@ class Delta(RepackingPolicy):
     max_votes: VoteCount | None = None
 
     def start(self) -> None:
-        self._blocks = WeakestFirst(self, self._closed, _BLOCK_SHARE, self.max_votes)
+        self._blocks = WeakestFirst(self, self._review, _BLOCK_SHARE, self.max_votes)
         self._threshold = self.threshold or 1.0
         self._to_reopen: list[int] = []  # below a raised threshold, the weakest last
 
     def observe(self, news: News) -> None:
-        self._review(news.arrived, log=False)
-        self._blocks.assigner.observe(news)
+        if news.arrived:
+            self._review(self._blocks.admit(news.arrived), log=False)
+        self._blocks.observe(news)
 
-    def _closed(self, block: OpenBlock) -> None:
-        self._review(block.tasks)
-
-    def _review(self, tasks: list[int], *, log: bool = True) -> None:
-        if not tasks:
+    def _review(self, listed: list[int], *, log: bool = True) -> None:
+        if not listed:
             return
-        view, pool = self.view, self._blocks.assigner.pool
-        weak, leads, strong, full = [], [], [], []
-        enough, most = self._threshold - _ROUNDING, self.max_votes
-        for task, lead in zip(tasks, view.leads(tasks).tolist(), strict=True):
-            if lead >= enough and view.answered(task):
-                strong.append(task)
-            elif view.room(task, pool) <= 0 or (most and view.answered(task) >= most):
-                full.append(task)
-            else:
-                weak.append(task)
-                leads.append(lead)
-        self._blocks.push(weak, leads)
-        self._blocks.settled += strong
+        view, tasks = self.view, np.array(listed)
+        leads, votes = view.leads(tasks), view.vote_counts(tasks)
+        strong = (leads >= self._threshold - _ROUNDING) & (votes > 0)
+        weak = ~strong & (view.rooms(tasks, self._blocks.assigner.pool) > 0)
+        if self.max_votes:
+            weak &= votes < self.max_votes
+        self._blocks.push(tasks[weak], leads[weak])
+        self._blocks.settled.fromlist(tasks[strong].tolist())
         if log:
-            view.decided(strong, "stop", f"row sum reached {self._threshold:.3g}")
-            view.decided(full, "stop", "no room for more votes")
-            view.decided(weak, "batch", f"row sum below {self._threshold:.3g}")
+            view.decided(tasks[strong], "stop", f"row sum reached {self._threshold:.3g}")
+            view.decided(tasks[~(strong | weak)], "stop", "no room for more votes")
+            view.decided(tasks[weak], "batch", f"row sum below {self._threshold:.3g}")
 
     def fill(self, page: Page) -> None:
-        if self.threshold is None:
+        if self.threshold is None and len(self._blocks.queue) < self.block_tasks:
             self._use_spare_money()
         self._blocks.serve(page)
 
@@ -67,12 +60,12 @@ class Delta(RepackingPolicy):
         view, blocks = self.view, self._blocks
         while len(blocks.queue) < self.block_tasks:
             spare = (view.allowance - blocks.assigner.promised) // blocks.assigner.price
-            follow_up = max(2 * blocks.width, view.votes_per_task(blocks.assigner.pool, "batch"))
+            follow_up = max(2 * blocks.width, blocks.votes_per_task)
             count = tasks_to_reopen(spare, follow_up, blocks.active)
             if count < 1:
                 return
             if self._to_reopen:
-                count = min(count, self.block_tasks)
+                count = min(count, max(self.block_tasks, int(_REOPENED * view.n_tasks)))
                 self._review(self._to_reopen[-count:][::-1])
                 del self._to_reopen[-count:]
             elif blocks.settled and may_raise_level(view, spare, blocks.active):
@@ -86,7 +79,7 @@ class Delta(RepackingPolicy):
         self._threshold = max(self._threshold * 1.1, self._threshold + 1, float(leads.min()) + 0.5)
         self.view.adjusted("money is left", threshold=round(self._threshold, 4))
         below = leads < self._threshold - _ROUNDING
-        self._blocks.settled = retired[~below].tolist()
+        self._blocks.rest_only(retired[~below])
         order = np.lexsort((self.view.vote_counts(retired[below]), -leads[below]))
         self._to_reopen = retired[below][order].tolist()
 

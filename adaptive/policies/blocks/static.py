@@ -3,12 +3,10 @@
 import math
 from collections import deque
 
-import numpy as np
-
 from adaptive.data.settings import settings
 from adaptive.policies.blocks.batches import BatchAssigner, BatchPolicy, OpenBlock
 from adaptive.policies.page import Page
-from adaptive.policies.shares import even_shares
+from adaptive.policies.shares import even_share
 from adaptive.policies.view import News
 
 _WIDEST = 32
@@ -34,8 +32,10 @@ class Static(BatchPolicy):
             view = self.view
             workers = view.votes_per_task(self._assigner.pool, "batch") / self.p_obs
             self._width = self.batch_width(workers)
-            met = (view.asked_counts(news.arrived) / self.p_obs).round().astype(int)
-            self._due += (even_shares(np.array(news.arrived), workers) - met).tolist()
+            self._due += [
+                even_share(task, workers) - round(view.asked(task) / self.p_obs)
+                for task in news.arrived
+            ]
             self._enqueue(news.arrived)
         self._assigner.observe(news)
 
@@ -47,10 +47,11 @@ class Static(BatchPolicy):
             (self._queue if wanted else done).append(task)
         return done
 
-    def _closed(self, block: OpenBlock) -> None:
-        for task in block.lost:
+    def _closed(self, blocks: list[OpenBlock]) -> None:
+        for task in (task for block in blocks for task in block.lost):
             self._due[task] += round(1 / self.p_obs)  # the workers that it takes to get a vote
-        self.view.decided(self._enqueue(block.tasks), "stop", "met all its worker batches")
+        tasks = [task for block in blocks for task in block.tasks]
+        self.view.decided(self._enqueue(tasks), "stop", "met all its worker batches")
 
     def fill(self, page: Page) -> None:
         assigner, queue = self._assigner, self._queue

@@ -1,16 +1,19 @@
 """Packs the tasks with the least evidence into new blocks."""
 
+from array import array
 from collections.abc import Callable
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
+from adaptive.data.arrays import Floats, Ints
 from adaptive.data.limits import MAX_BLOCK_SIDE, MAX_VOTES
 from adaptive.data.settings import settings
 from adaptive.policies.blocks.batches import BatchAssigner, BatchPolicy, OpenBlock
 from adaptive.policies.blocks.task_queue import TaskQueue
 from adaptive.policies.page import Page
+from adaptive.policies.view import News
 
 _WIDEST = 32
 _USUAL_ANCHORS = 4
@@ -38,39 +41,53 @@ class WeakestFirst:
     def __init__(
         self,
         policy: RepackingPolicy,
-        on_close: Callable[[OpenBlock], None],
+        on_close: Callable[[list[int]], None],
         share: float,
         most_votes: int | None = None,
     ) -> None:
         """Unless the policy sets it, a block is as wide as `share` of a task's budget."""
         self.assigner = BatchAssigner(policy, self._closed)
-        self.settled: list[int] = []  # the policy's tasks at rest, from which anchors are borrowed
+        self.settled = array("q")  # the policy's tasks at rest, from which anchors are borrowed
         self._on_close = on_close
         self.queue = TaskQueue()
         self._policy = policy
         self._share = share
         self._most_votes = most_votes or MAX_VOTES
+        self._fit_width()
 
-    @property
-    def width(self) -> int:
+    def _fit_width(self) -> None:
         policy = self._policy
-        votes = policy.view.votes_per_task(self.assigner.pool, "batch")
-        usual = min(max(1, int(votes * self._share / policy.p_obs)), _WIDEST)
-        return policy.block_workers or usual
+        self.votes_per_task = policy.view.votes_per_task(self.assigner.pool, "batch")
+        usual = min(max(1, int(self.votes_per_task * self._share / policy.p_obs)), _WIDEST)
+        self.width = policy.block_workers or usual
+
+    def observe(self, news: News) -> None:
+        if news.arrived:
+            self._fit_width()
+        self.assigner.observe(news)
 
     @property
     def active(self) -> int:
         return len(self.queue) + len(self.assigner.block_of)
 
-    def push(self, tasks: list[int], leads: list[float]) -> None:
-        answered = self._policy.view.answered
-        self.queue.push(zip(tasks, leads, map(answered, tasks), strict=True))
+    def rest_only(self, tasks: Ints) -> None:
+        self.settled = array("q", tasks.astype(np.longlong).tobytes())
+
+    def push(self, tasks: Ints, leads: Floats) -> None:
+        self.queue.push(tasks, leads, self._policy.view.vote_counts(tasks))
+
+    def admit(self, tasks: list[int]) -> list[int]:
+        """Queue the new tasks that nobody has been asked about, and return the others."""
+        view, pool = self._policy.view, self.assigner.pool
+        others = [task for task in tasks if view.asked(task) or view.room(task, pool) <= 0]
+        self.queue.push_unvoted(sorted({*tasks}.difference(others)) if others else tasks)
+        return others
 
     def serve(self, page: Page, set_aside: int = 0) -> None:
         """Fill the page, leaving `set_aside` of the allowance for other uses."""
         assigner, policy = self.assigner, self._policy
         assigner.serve(page)
-        if page.pool != assigner.pool:
+        if page.pool != assigner.pool or not page.room("batch"):
             return
         for _ in range(max(3, page.room("batch"))):
             if not (page.room("batch") and assigner.may_open(len(self.queue), policy.block_tasks)):
@@ -94,7 +111,10 @@ class WeakestFirst:
         anchors = self._borrow_anchors(width, rows) if repacked else []
         size = min(size, rows - len(anchors))
         tasks = self.queue.pop(size)
-        self.assigner.open(tasks, [min(width, self._under_cap(task)) for task in tasks], anchors)
+        widths = [width] * len(tasks)
+        if self._most_votes < MAX_VOTES:
+            widths = [min(width, self._under_cap(task)) for task in tasks]
+        self.assigner.open(tasks, widths, anchors)
         return True
 
     def _under_cap(self, task: int) -> int:
@@ -120,7 +140,8 @@ class WeakestFirst:
         view.decided(anchors, "batch", "anchor for harder tasks")
         return anchors
 
-    def _closed(self, block: OpenBlock) -> None:
-        self.settled += block.anchors
-        self._policy.view.decided(block.anchors, "stop", "served as an anchor")
-        self._on_close(block)
+    def _closed(self, blocks: list[OpenBlock]) -> None:
+        anchors = [task for block in blocks for task in block.anchors]
+        self.settled.fromlist(anchors)
+        self._policy.view.decided(anchors, "stop", "served as an anchor")
+        self._on_close([task for block in blocks for task in block.tasks])

@@ -7,8 +7,8 @@ import numpy as np
 from adaptive.data.arrays import Ints
 from adaptive.data.settings import Flag, VoteCount, settings
 from adaptive.learning import Classifier, balanced, majority_of_three, resampled
-from adaptive.policies.pac.filter import Filter
 from adaptive.policies.pac.pac_policy import Factor, PacPolicy, Steps
+from adaptive.policies.pac.queries import Filter
 from adaptive.theory.filter_walk import filter_queries
 
 
@@ -74,4 +74,4 @@ class PacInterleave(PacPolicy):
             limit,
             dict(zip(tasks.tolist(), guesses.tolist(), strict=True)),
         )
-        return np.array(sorted(query.task for query in asked if not Filter.passed(query)), int)
+        return np.sort(asked.task[~asked.passed])

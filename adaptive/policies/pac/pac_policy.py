@@ -14,8 +14,7 @@ from adaptive.data.errors import InputError
 from adaptive.data.settings import Count, Flag, OpenProbability, Probability, VoteCount, settings
 from adaptive.learning import Classifier, constant, make_learner, train, vc_dimension
 from adaptive.policies.offers import Offers
-from adaptive.policies.pac.correct_label import CorrectLabel
-from adaptive.policies.pac.queries import Queries, Query
+from adaptive.policies.pac.queries import CorrectLabel, Queries, Tallies
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
 from adaptive.policies.pools import people_named
@@ -164,17 +163,16 @@ class PacPolicy(Policy):
 
     def _ask(
         self, queries: Queries, phase: str, limit: int, guesses: Mapping[int, int]
-    ) -> Steps[list[Query]]:
+    ) -> Steps[Tallies]:
         """Run a query on each task to its end, or until the run stops."""
         queries.offers = _Rounds(self.view, self._pool, queries.offers.kind)
         self._asking = queries
-        for task, guess in guesses.items():
-            queries.begin(task, limit, guess)
-        while queries.open and not self._stopped:
+        queries.begin([*guesses], limit, [*guesses.values()])
+        while queries.n_open and not self._stopped:
             yield
         self._asking = None
-        asked = [*queries.take_ended(), *queries.open.values()]
-        if votes := sum(query.votes for query in asked):
+        asked = queries.take_ended(and_open=True)
+        if votes := int(asked.votes.sum()):
             self._bought.setdefault(phase, {})[queries.offers.kind] = votes
         return asked
 
@@ -194,7 +192,8 @@ class PacPolicy(Policy):
         self.view.decided(tasks, "correct_label", phase)
         panels = CorrectLabel(self.view, self._pool, stop_early=self.stop_early)
         asked = yield from self._ask(panels, phase, panel, dict.fromkeys(tasks.tolist(), -1))
-        labels = {query.task: query.leader for query in asked if len(set(query.tally)) > 1}
+        led = np.ptp(asked.tally, axis=1) > 0
+        labels = dict(zip(asked.task[led].tolist(), asked.leader[led].tolist(), strict=True))
         self._labels |= labels
         return np.array(sorted(labels), int)
 

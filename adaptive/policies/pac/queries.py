@@ -1,78 +1,135 @@
-"""What FILTER and CORRECT-LABEL share: open questions, each with its own tally of votes."""
+"""FILTER and CORRECT-LABEL (Awasthi, Blum, Haghtalab and Mansour 2017), for many tasks at once."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from adaptive.data.arrays import Growing, Ints, across, top_gap
 from adaptive.data.terms import Kind
 from adaptive.policies.offers import Offers
-from adaptive.policies.view import News, View
+from adaptive.policies.view import News, Tasks, View
 
 
-@dataclass(slots=True)
-class Query:
-    task: int
-    hypothesis: int
-    limit: int
-    tally: list[int]
-    votes: int = 0
-    outstanding: int = 0
+class Tallies(NamedTuple):
+    """Some queries, with the votes that each has had. A hypothesis of -1 is none."""
+
+    task: Ints
+    hypothesis: Ints
+    tally: Ints  # queries × classes
 
     @property
-    def leader(self) -> int:
+    def votes(self) -> Ints:
+        return across(np.add, self.tally)
+
+    @property
+    def deficit(self) -> Ints:
+        """The votes that each hypothesis needs to be strictly ahead of every other label."""
+        own = np.arange(self.tally.shape[1]) == self.hypothesis[:, None]
+        deficit: Ints = across(np.maximum, self.tally * ~own) - across(np.add, self.tally * own) + 1
+        return deficit
+
+    @property
+    def passed(self) -> Ints:
+        """Whether each hypothesis leads, and so passes FILTER."""
+        return np.asarray(self.deficit <= 0)
+
+    @property
+    def leader(self) -> Ints:
         """The label with most votes. The hypothesis wins a tie."""
-        most = max(self.tally)
-        if self.hypothesis >= 0 and self.tally[self.hypothesis] == most:
-            return self.hypothesis
-        return self.tally.index(most)
+        own = np.arange(self.tally.shape[1]) == self.hypothesis[:, None]
+        return np.asarray((2 * self.tally + own).argmax(axis=1))
 
 
 class Queries(ABC):
-    def __init__(self, view: View, pool: int, kind: Kind) -> None:
-        self.offers = Offers(view, pool, kind)
-        self.open: dict[int, Query] = {}
-        self._view = view
-        self._ended: list[Query] = []
+    """Open queries, at most one for each task. `stop_early` ends each once its outcome is sure."""
+
+    kind: Kind
+
+    def __init__(self, view: View, pool: int, *, stop_early: bool = True) -> None:
+        self.offers = Offers(view, pool, self.kind)
+        self.n_open = 0
+        self._view, self._stop_early = view, stop_early
+        self._tally = Growing(np.int32, (view.n_classes,))
+        self._hypothesis, self._limit = Growing(np.int32), Growing(np.int32)
+        self._awaited = Growing(np.int32)  # votes; 0 unless the task's query is open
+        self._ended: list[Tallies] = []
 
     @abstractmethod
-    def votes_needed(self, query: Query) -> int:
-        """The fewest further votes that could end the query; 0 when it has ended."""
+    def votes_needed(self, queries: Tallies, left: Ints) -> Ints:
+        """The fewest further votes that could end each query, of the `left` that it may have."""
 
-    def begin(self, task: int, limit: int, hypothesis: int = -1) -> None:
-        self.open[task] = query = Query(task, hypothesis, limit, [0] * self._view.n_classes)
-        self._advance(query)
+    def begin(self, tasks: Tasks, limit: int, hypotheses: Tasks) -> None:
+        """Open a query of at most `limit` votes for each task."""
+        rows = np.asarray(tasks, np.intp)
+        for column in (self._tally, self._hypothesis, self._limit, self._awaited):
+            column.grow_to(self._view.n_tasks)
+        self._tally.values[rows], self._limit.values[rows] = 0, limit
+        self._hypothesis.values[rows] = hypotheses
+        self.n_open += len(rows)
+        self._advance(rows)
 
-    def _advance(self, query: Query) -> None:
-        needed = self.votes_needed(query)
-        if needed > 0 and (room := self._view.room(query.task, self.offers.pool)) < needed:
-            needed = room
-        if needed > 0:
-            query.outstanding = needed
-            self.offers.push([query.task] * needed)
-        else:
-            self._ended.append(self.open.pop(query.task))
+    def _tallies(self, tasks: Ints) -> Tallies:
+        return Tallies(tasks, self._hypothesis.values[tasks], self._tally.values[tasks])
+
+    def _advance(self, tasks: Ints) -> None:
+        """Offer the votes that each query needs, or end it."""
+        queries = self._tallies(tasks)
+        needed = self.votes_needed(queries, self._limit.values[tasks] - queries.votes)
+        needed = np.maximum(np.minimum(needed, self._view.rooms(tasks, self.offers.pool)), 0)
+        self._awaited.values[tasks] = needed
+        self.offers.push(tasks.repeat(needed).tolist())
+        if len(ended := tasks[needed == 0]):
+            self._ended.append(self._tallies(ended))
+            self.n_open -= len(ended)
 
     def observe(self, news: News) -> None:
-        for task, _, label in news.answered:
-            if query := self.open.get(task):
-                query.tally[label] += 1
-                query.votes += 1
-                self._one_back(query)
-        for task in news.released:
-            if query := self.open.get(task):
-                self._one_back(query)
-
-    def _one_back(self, query: Query) -> None:
-        query.outstanding -= 1
-        view, task = self._view, query.task
-        if not query.outstanding or (
-            view.asked(task) == view.answered(task) and view.room(task, self.offers.pool) <= 0
-        ):
-            self._advance(query)
+        if not (self.n_open and (news.batches or news.released)):
+            return
+        view, awaited = self._view, self._awaited.grow_to(self._view.n_tasks)
+        back = np.array(news.released, int)
+        for batch in news.batches:
+            if len(tasks := batch.task[own := awaited[batch.task] > 0]):
+                np.add.at(self._tally.values, (tasks, batch.label[own]), np.int32(1))
+                back = np.append(back, tasks)
+        if not len(back := back[awaited[back] > 0]):
+            return
+        np.subtract.at(awaited, back, np.int32(1))
+        due = awaited[tasks := np.unique(back)] <= 0
+        if not due.all():  # the rest of its votes will not come if a task has filled up
+            idle = view.asked_counts(tasks) == view.vote_counts(tasks)
+            due |= idle & (view.rooms(tasks, self.offers.pool) <= 0)
+        self._advance(tasks[due])
 
     @property
     def any_ended(self) -> bool:
         return bool(self._ended)
 
-    def take_ended(self) -> list[Query]:
-        ended, self._ended = self._ended, []
-        return ended
+    def take_ended(self, *, and_open: bool = False) -> Tallies:
+        tasks = np.flatnonzero(self._awaited.values if and_open else ())
+        parts, self._ended = [*self._ended, self._tallies(tasks)], []
+        return Tallies(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Filter(Queries):
+    """A task passes once its hypothesis leads the votes, and is kept if N never show that."""
+
+    kind = "filter"
+
+    def votes_needed(self, queries: Tallies, left: Ints) -> Ints:
+        deficit = queries.deficit
+        if not self._stop_early:
+            return np.minimum(deficit, left)
+        return np.asarray(np.minimum(deficit, (left - deficit) // 2 + 1))
+
+
+class CorrectLabel(Queries):
+    """The majority of a panel of k."""
+
+    kind = "correct_label"
+
+    def votes_needed(self, queries: Tallies, left: Ints) -> Ints:
+        if not self._stop_early:
+            return left
+        lead = top_gap(queries.tally).astype(int)
+        return np.asarray(np.minimum(left, (left - lead) // 2 + 1))

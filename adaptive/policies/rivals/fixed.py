@@ -1,13 +1,10 @@
 """The same number of votes for every task."""
 
-import numpy as np
-
-from adaptive.data.arrays import Growing, Ints
 from adaptive.data.settings import VoteCount, settings
 from adaptive.policies.offers import Offers
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
-from adaptive.policies.shares import even_shares
+from adaptive.policies.shares import even_share
 from adaptive.policies.view import News
 
 
@@ -19,54 +16,54 @@ class Fixed(Policy):
     still covered evenly. A model answers each task once at most.
     """
 
+    hears_departures = False
+
     overlap: VoteCount | None = None
     pool: str | None = None
 
     def start(self) -> None:
         self._offers = Offers(self.view, self.view.pool_named(self.pool), "vote", self._dropped)
-        self._quota = Growing(int)
-        self._due = Growing(int)  # votes not yet assigned; 0 unless the task has an offer out
-        self._served: list[int] = []  # whose next offers are still to be queued
+        self._quota: list[int] = []
+        self._due: list[int] = []  # votes not yet assigned; 0 unless the task has an offer out
 
     def observe(self, news: News) -> None:
-        view = self.view
+        view, quota = self.view, self._quota
         if news.arrived:
             mean = self.overlap or view.votes_per_task(self._offers.pool)
-            self._quota.extend(even_shares(np.array(news.arrived), mean))
-            self._due.grow_to(view.n_tasks)
+            quota += [even_share(task, mean) for task in news.arrived]
+            self._due += [0] * len(news.arrived)
         if touched := news.arrived + news.released + news.changed + news.modelled:
-            self._offer(np.array([*dict.fromkeys(touched)]))
-        if news.batches:
-            tasks = news.answered_tasks()
-            done = tasks[view.vote_counts(tasks) == self._quota.values[tasks]]
-            view.decided([*dict.fromkeys(done.tolist())], "stop", "overlap reached")
+            self._offer(touched)
+        for batch in news.batches:
+            counts = zip(batch.task.tolist(), view.vote_counts(batch.task).tolist(), strict=True)
+            done = {task: None for task, votes in counts if votes == quota[task]}
+            view.decided([*done], "stop", "overlap reached")
 
-    def _offer(self, tasks: Ints) -> None:
-        self._offer_again()
-        view, pool, due, quota = self.view, self._offers.pool, self._due.values, self._quota.values
-        if view.roles[pool] == "model":
-            wanted = np.minimum(quota[tasks], view.rooms(tasks, pool))
-        else:
-            wanted = quota[tasks] - view.asked_counts(tasks)
-        offered = due[tasks] > 0
-        due[tasks] = np.maximum(wanted, offered)
-        self._offers.push(tasks[~offered & (wanted > 0)].tolist())
-
-    def _offer_again(self) -> bool:
-        """Queue the next vote of each task that was served. Whether there were any."""
-        served, self._served = np.array(self._served, int), []
-        self._due.values[served] -= 1
-        self._offers.push(again := served[self._due.values[served] > 0].tolist())
-        return bool(again)
+    def _offer(self, tasks: list[int]) -> None:
+        asked, quota, due, new = self.view.asked, self._quota, self._due, []
+        room, pool = self.view.room, self._offers.pool
+        of_model = self.view.roles[pool] == "model"
+        for task in tasks:
+            wanted = min(quota[task], room(task, pool)) if of_model else quota[task] - asked(task)
+            if due[task]:
+                due[task] = max(wanted, 1)
+            elif wanted > 0:
+                due[task] = wanted
+                new.append(task)
+        self._offers.push(new)
 
     def _dropped(self, task: int) -> None:
-        self._due.values[task] = 0
+        self._due[task] = 0
 
     def fill(self, page: Page) -> None:
-        self._served += self._offers.serve(page)
-        while page.room() and self._served and self._offer_again():
-            self._served += self._offers.serve(page)
+        due, offers = self._due, self._offers
+        while served := offers.serve(page):
+            for task in served:
+                due[task] -= 1
+            offers.push([task for task in served if due[task]])
+            if not page.room():
+                break
+        page.close()  # no answer changes what is wanted
 
     def finished(self) -> bool:
-        self._offer_again()
         return not self._offers.waiting

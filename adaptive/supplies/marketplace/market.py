@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,13 @@ _MOST_ABANDONED_FOR_SURE = 200  # where the settings show that no page can be ha
 _MODEL_REST = 60_000  # milliseconds before a model that got no work is offered again
 _REFERENCE_TASKS = 2048  # a fixed number, so that more tasks leave the first ones as they were
 # Answers reach the engine together, once there is one for this share of the tasks, or this many.
-_BATCH_SHARE, _LARGEST_BATCH = 1 / 100, 4096
+_BATCH_SHARE, _LARGEST_BATCH = 1 / 50, 4096
 
 
 class Marketplace:
     """Every event has its exact time, but the engine hears of arrivals and answers in batches.
 
-    It is brought up to date before a page goes out short, so no work is lost to old news.
+    It is brought up to date before anybody is turned away, so no work is lost to old news.
     """
 
     def __init__(
@@ -125,11 +126,12 @@ class Marketplace:
             "estimator_mse": self._block_error.mean,
         }
 
-    def _resume(self, process: Process) -> None:
+    def _resume(self, process: Process, _: object = None) -> None:
         """Run a process to its next wait. A SimPy `Process` would add two events to each visit."""
-        if (wait := next(process, None)) is not None:
+        for wait in process:
             event = wait if isinstance(wait, simpy.Event) else simpy.Timeout(self._env, wait)
-            event.callbacks.append(lambda _: self._resume(process))
+            event.callbacks.append(partial(self._resume, process))
+            break
 
     def _end(self, reason: str) -> None:
         self._stop_reason = self._stop_reason or reason
@@ -148,7 +150,7 @@ class Marketplace:
             self._batch = min(int(until * _BATCH_SHARE), _LARGEST_BATCH)
             if until - self._admitted >= _LARGEST_BATCH:
                 self._admit()
-            self._note_activity()
+            self._note_activity(time)
 
     def _admit(self, *, after_end: bool = False) -> None:
         """Tell the engine of the tasks that have come since it last heard."""
@@ -177,16 +179,18 @@ class Marketplace:
     def _hand_in(self) -> bool:
         """Bring the engine up to date. Whether any answers were due."""
         self._admit()
-        if not self._finished.answers:
+        if not self._finished.tasks:
             return False
-        self._engine.receive(self._finished.take())
+        self._state.due = 0
+        self._engine.receive(self._finished.take(timed=self._engine.journal.log.detailed))
         self._observer.after_answers()
         return True
 
     def _worker_arrivals(self, pool: int, crowd: Crowd) -> Process:
-        env, present = self._env, self._present
+        present, now = self._present, 0
         for visit in visits(crowd.settings, crowd.seed):
-            yield visit.time - env.now
+            yield visit.time - now
+            now = visit.time
             worker = crowd.worker(visit.worker)
             if worker.name not in present:
                 present.add(worker.name)
@@ -200,7 +204,7 @@ class Marketplace:
         for page_number in range(max(1, round(worker.stamina / size))):
             if self._admitted < self._arrived:
                 self._admit()
-            tasks, kinds, _ = engine.deal(source, size, pool, self._hand_in)
+            tasks = engine.deal(source, size, pool, self._hand_in)[0]
             if not tasks:
                 self._refusals[crowd] += not worked
                 break
@@ -208,20 +212,22 @@ class Marketplace:
             if page_number == visit.abandons:
                 yield from self._abandon(worker.name, source, tasks)
                 return
-            gold = [~task for task in tasks if task < 0] if kinds[-1] == "gold" else None
-            tasks = tasks[: -len(gold)] if gold else tasks
-            took = crowd.milliseconds(worker, tasks)
-            took_gold = self._gold.milliseconds(worker, gold) if gold else []
-            delay = sum(took) + sum(took_gold)
+            gold = [task for task in tasks if task < 0] if tasks[-1] < 0 else None
+            if gold:
+                tasks = tasks[: -len(gold)]
+            delay = crowd.milliseconds(worker, tasks)
+            if gold:
+                delay += self._gold.milliseconds(worker, [~task for task in gold])
             yield delay
             now += delay
             state.time = time = now / 1000
-            finished.add(crowd, worker, source, tasks, took, time)
+            finished.add(crowd, worker, source, tasks, time)
             if gold:
-                finished.add(self._gold, worker, source, [~n for n in gold], took_gold, time)
-            if gold or finished.answers >= self._batch:  # a ban must come before the next page
+                finished.add(self._gold, worker, source, gold, time)
+            state.due = len(finished.tasks)
+            if gold or state.due >= self._batch:  # a ban must come before the next page
                 self._hand_in()
-            self._note_activity()
+            self._note_activity(now)
         if worked:
             engine.leave(source)
         self._present.remove(worker.name)
@@ -240,7 +246,7 @@ class Marketplace:
                 self._hand_in()
                 engine.receive(Answers.of_model(tasks, source, model.answer(tasks)))
                 self._observer.after_answers()
-                self._note_activity()
+                self._note_activity(env.now)
             else:
                 self._unwanted.add(pool)
                 self._end_if_stuck()
@@ -261,8 +267,8 @@ class Marketplace:
         if self._abandoned >= self._most_abandoned:
             self._end("no_eligible_workers")
 
-    def _note_activity(self) -> None:
-        self._last_activity = self._env.now
+    def _note_activity(self, now: float) -> None:
+        self._last_activity = now
         self._abandoned = 0
         if self._refusals or self._unwanted:
             self._refusals.clear()
@@ -275,7 +281,7 @@ class Marketplace:
             return
         if refusals and refusals.total() >= MAX_VISITS_PER_PAGE:
             self._end("no_eligible_workers")
-        if engine.ledger.in_flight > self._finished.answers:
+        if engine.ledger.in_flight > self._state.due:
             return
         self._hand_in()
         left, prices = engine.ledger.left, engine.ledger.prices

@@ -3,8 +3,8 @@
 import heapq
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ _CHUNK = 512
 _RETURN_SHAPE = 4.0  # few come back within a day, and most within three
 
 
-class Visit(NamedTuple):
+@dataclass(slots=True)
+class Visit:
     time: int
     worker: int
     abandons: float  # the page, counted from 0, that the worker would walk away from

@@ -18,7 +18,7 @@ from adaptive.supplies.marketplace.spread import pick
 
 HOUR = 3_600_000  # the clock counts whole milliseconds, so that ties are exact
 _CHUNK = 256
-_DELAYS = 4096  # a power of 2
+_EFFORTS = 1024
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fill 0 to 1 evenly, however many are taken
 _ENUMERATED = 512  # a pool up to this size is its own reference
 
@@ -113,16 +113,25 @@ class Crowd:
         return self.model.probabilities(truth, self._task_traits[tasks], traits, n_classes)
 
     @cached_property
-    def _delays(self) -> tuple[list[float], bytes | memoryview]:
-        """Quantiles of an answer's milliseconds at a pace of one second; and each task's key."""
-        quantiles = ndtri((stream(0, "delays").permutation(_DELAYS) + 0.5) / _DELAYS)
-        factors = 1000 * np.exp(self.settings.seconds_log_sd_within * quantiles)
-        return factors.tolist(), (self._tasks.keys % _DELAYS).astype(np.uint16).data
+    def _efforts(self) -> tuple[Floats, list[float]]:
+        """Multiples of a worker's pace, in a table small enough for the processor's cache."""
+        normal = ndtri((stream(self.seed, "efforts").permutation(_EFFORTS) + 0.5) / _EFFORTS)
+        efforts = np.exp(self.settings.seconds_log_sd_within * normal)
+        return efforts, efforts.tolist()
 
-    def milliseconds(self, worker: Worker, tasks: Sequence[int]) -> list[int]:
-        """The work on each task. A pair takes the same whenever it is asked."""
-        (factors, task_keys), pace, key = self._delays, worker.pace, worker.key % _DELAYS
-        return [ceil(pace * factors[task_keys[task] ^ key]) for task in tasks]
+    def milliseconds(self, worker: Worker, tasks: Sequence[int]) -> int:
+        """The work on a page of tasks."""
+        efforts, offset, total = self._efforts[1], worker.key % _EFFORTS, 0.0
+        for task in tasks:
+            total += efforts[(task + offset) % _EFFORTS]
+        return ceil(1000 * worker.pace * total)
+
+    def seconds(self, workers: Sequence[Worker], who: Ints, tasks: Ints) -> Floats:
+        """The work of `workers[who]` on each task. A pair takes the same whenever it is asked."""
+        offsets = np.array([worker.key % _EFFORTS for worker in workers], int)
+        paces = np.array([worker.pace for worker in workers])
+        efforts = self._efforts[0][(offsets[who] + tasks) % _EFFORTS]
+        return np.asarray(np.ceil(1000 * paces[who] * efforts) / 1000)
 
     def labels(self, workers: Sequence[Worker], who: Ints, tasks: Ints) -> Ints:
         """What `workers[who]` says of each task. A pair gives the same whenever it is asked."""
