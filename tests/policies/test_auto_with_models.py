@@ -36,7 +36,7 @@ def test_a_live_model_pool_is_paid_once_for_a_task_and_resumes(tmp_path):
     with Campaign(["x", "y"], Terms(budget=5, pools=POOLS), log=log) as campaign:
         campaign.add_tasks(["a", "b", "c"])
         assert campaign.ask(None, 9, pool="model") == [(task, "model") for task in "abc"]
-        with pytest.raises(InputError, match="add up to 1"):
+        with pytest.raises(InputError, match="from 0 to 1"):
             campaign.tell([("a", "model", {"x": 70, "y": 30})])
         campaign.tell(
             [("a", "model", {"x": 0.1, "y": 0.9}), ("b", "model", "x"), ("b", "model", "y")]

@@ -34,8 +34,9 @@ class Fixed(Policy):
             self._due += [0] * len(news.arrived)
         if touched := news.arrived + news.released + news.changed + news.modelled:
             self._offer(touched)
-        for batch in news.batches:
-            counts = zip(batch.task.tolist(), view.vote_counts(batch.task).tolist(), strict=True)
+        if news.batches:
+            tasks = news.answered_tasks()
+            counts = zip(tasks.tolist(), view.vote_counts(tasks).tolist(), strict=True)
             done = {task: None for task, votes in counts if votes == quota[task]}
             view.decided([*done], "stop", "overlap reached")
 
