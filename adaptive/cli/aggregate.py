@@ -1,16 +1,13 @@
 """adaptive-crowd aggregate"""
 
-from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import adaptive
 from adaptive.cli import options
-from adaptive.cli.quality import agreement_line, print_by_class, print_confidence
-from adaptive.cli.sources import print_sources
-from adaptive.cli.terminal import print_json, print_table, say
+from adaptive.cli.terminal import show
 
 
 def aggregate(
@@ -38,6 +35,7 @@ def aggregate(
 ) -> None:
     """Turn votes that you have already bought into labels."""
     from adaptive.io.writing import claimed_outputs
+    from adaptive.reporting.jobs.aggregation import aggregation_document
     from adaptive.workflows.miss_cost import parse_miss_cost
 
     inputs = [
@@ -66,29 +64,11 @@ def aggregate(
         )
         result.write(out, workers=workers, probabilities=probabilities)
     spammers = sum(result.workers["likely_spammer"]) if workers else None
+    figures, files = result.figures, [*filter(None, (out, workers))]
     summary = {
         "estimator": estimator,
-        **result.summary,
+        **figures.summary,
         "likely_spammers": spammers,
         "out": str(out),
     }
-    if as_json:
-        print_json(summary)
-        return
-    print_table(("", ""), _lines(summary), left=2)
-    print_by_class(summary["by_class"])
-    print_sources(summary)
-    print_confidence(summary)
-    say(f"\nWrote {out}" + (f" and {workers}" if workers else ""))
-
-
-def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    yield "Estimator", summary["estimator"]
-    yield "Votes", f"{summary['votes']:,} on {summary['tasks']:,} tasks"
-    yield "Workers", f"{summary['workers']:,}"
-    if summary["likely_spammers"] is not None:
-        yield "Likely spammers", f"{summary['likely_spammers']:,}"
-    yield agreement_line(summary["krippendorff_alpha"])
-    yield "Mean confidence", f"{summary['mean_confidence']:.2%}"
-    if summary["accuracy"] is not None:
-        yield "Accuracy", f"{summary['accuracy']:.2%} on {summary['scored_tasks']:,} tasks"
+    show(summary if as_json else aggregation_document(figures, estimator, spammers, files))

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import adaptive
 from adaptive.cli import options
-from adaptive.cli.terminal import print_json, print_table, say
+from adaptive.cli.terminal import show
 
 
 def calibrate(
@@ -29,6 +29,7 @@ def calibrate(
 ) -> None:
     """Fit a scenario to a pilot, and check it against the pilot's own votes."""
     from adaptive.io.writing import claimed_outputs
+    from adaptive.reporting.jobs.calibration import calibration_document
     from adaptive.workflows.calibrate import scenario_path
 
     inputs = [votes, truth, *(model or ()), features, known, options.class_file(classes)]
@@ -47,20 +48,4 @@ def calibrate(
             jobs=jobs,
         )
         fit.write(out)
-    if as_json:
-        print_json({**fit.summary, "out": str(out)})
-        return
-    origins = fit.summary["origins"]
-    measure = "Accuracy" if fit.summary["with_truth"] else "Agreement with inferred labels"
-    say(f"{measure}, on the fitted crowd and on the pilot's own votes:\n")
-    rows = [(policy, count, f"{a:.1%}", f"{b:.1%}") for policy, count, a, b in fit.check]
-    print_table(("Policy", "Votes per task", "Simulated", "Replayed"), rows)
-    if pools := fit.scenario.model_pools:
-        say()
-        models = [
-            (p.name, f"{p.accuracy:.1%}", "-" if p.labels_only else f"{p.overconfidence:g}")
-            for p in pools
-        ]
-        print_table(("Model", measure.split()[0], "Overconfidence"), models)
-    assumed = [key.rpartition(".")[2] for key, origin in origins.items() if origin == "assumed"]
-    say(f"\nWrote {out}. Check what it assumes: {', '.join(dict.fromkeys(assumed))}.")
+    show(fit.summary | {"out": str(out)} if as_json else calibration_document(fit.figures, out))

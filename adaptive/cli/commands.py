@@ -19,7 +19,8 @@ from adaptive.cli.next import next_votes
 from adaptive.cli.plan import plan
 from adaptive.cli.report import report
 from adaptive.cli.run import run
-from adaptive.cli.terminal import reporting_errors, say
+from adaptive.cli.terminal import reporting_errors, show
+from adaptive.reporting.document import Document
 
 app = typer.Typer(
     help="Know what crowd labels will cost before you buy them, then buy fewer.",
@@ -42,7 +43,7 @@ for panel, commands in _PANELS.items():
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        say(f"adaptive-crowd {adaptive.__version__}")
+        show(Document([f"adaptive-crowd {adaptive.__version__}"]))
         raise typer.Exit
 
 

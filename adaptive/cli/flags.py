@@ -24,6 +24,7 @@ class Group:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The same command, with each grouped argument spread into its flags."""
     flags: list[inspect.Parameter] = []
     groups: dict[str, Callable[..., Any]] = {}
     for name, parameter in inspect.signature(command).parameters.items():
@@ -47,6 +48,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 class Command(TyperCommand):
+    """A command that refuses a second input file, and warns of any other repeated flag."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, order = self.make_parser(ctx).parse_args(list(args))
         for flag, times in Counter[Any](order).items():

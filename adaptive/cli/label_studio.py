@@ -1,24 +1,12 @@
 """adaptive-crowd label-studio"""
 
-import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from adaptive.cli import options
-from adaptive.cli.sources import print_sources
-from adaptive.cli.terminal import print_json, print_table, remark, say
-from adaptive.data.errors import InputError
-
-_LEFT_OUT = {
-    "skipped": "skipped",
-    "no_label": "without one label",
-    "unknown_label": "with a label that is no class",
-    "repeat_pair": "from a person who had voted already",
-}
+from adaptive.cli.terminal import news_only, show
 
 
 def _running(text: str, metavar: str | None = None, *names: str, **limits: Any) -> Any:
@@ -75,12 +63,10 @@ def label_studio(
     reading: options.Reading,
 ) -> None:
     """Run a live job on the server in LABEL_STUDIO_URL, with the token in LABEL_STUDIO_API_KEY."""
-    from adaptive.supplies.platforms import running
-    from adaptive.supplies.platforms.label_studio import connect
+    from adaptive.reporting.jobs.live_job import live_document
     from adaptive.supplies.platforms.orders import Orders
+    from adaptive.workflows.label_studio import label_studio as run_job
 
-    if not restore and (expert_project is None) != (expert_price is None):
-        raise InputError("Give --expert-project and --expert-price together.")
     orders = Orders(
         votes_per_task=votes_per_task,
         budget=budget,
@@ -100,65 +86,15 @@ def label_studio(
         seed=seed,
         reading=reading,
     )
-    out = out or Path("reports") / f"label-studio-{project}"
-    with connect(os.environ, project, expert_project, reading, timeout) as platform:
-        if restore:
-            summary = running.restore(platform, out, _news_only(), dry_run=dry_run)
-        else:
-            summary = running.run_job(
-                platform, orders, out, _news_only(), once=once, dry_run=dry_run
-            )
-    if as_json:
-        print_json({**summary, "out": str(out)})
-        return
-    if not restore:
-        print_table(("", ""), _lines(summary), left=2)
-        print_sources(summary)
-        say()
-    if "changes" in summary:
-        _print_changes(summary["changes"], dry_run)
-    elif summary["status"] == "done":
-        say(f"The job is done. Wrote the log and the labels in {out}")
-    else:
-        say(f"Wrote the log and the labels so far in {out}. Run the same command to go on.")
-
-
-def _news_only() -> Callable[[str], None]:
-    last = None
-
-    def tell(text: str) -> None:
-        nonlocal last
-        if text != last:
-            remark(last := text)
-
-    return tell
-
-
-def _lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    yield "Classes", ", ".join(summary["classes"])
-    yield "Votes", f"{summary['votes']:,} on {summary['tasks']:,} tasks"
-    if summary["votes_before"]:
-        yield "", f"{summary['votes_before']:,} from before the job, which cost nothing"
-    if summary["expert_votes"]:
-        yield "", f"{summary['expert_votes']:,} from experts"
-    for place, (reason, count) in enumerate(summary["left_out"].items()):
-        yield "" if place else "Left out", f"{count:,} {_LEFT_OUT[reason]}"
-    yield "Spent", f"{summary['spent']:,.2f} of {summary['budget']:,.2f}"
-    if summary["overrun"]:
-        yield "Overrun", f"{summary['overrun']:,.2f}, on votes that were not asked for"
-    if summary["open_votes"]:
-        yield "Open", f"{summary['open_votes']:,} votes"
-
-
-def _print_changes(changes: list[Mapping[str, Any]], dry_run: bool) -> None:
-    say("Nothing was changed. The changes would be:" if dry_run else "The settings are put back.")
-    examples = {change["purpose"]: change for change in reversed(changes)}
-    rows = []
-    for purpose, count in Counter(change["purpose"] for change in changes).items():
-        before, after = examples[purpose]["before"], examples[purpose]["after"]
-        moves = ", ".join(f"{key} from {was} to {after[key]}" for key, was in before.items())
-        rows.append((f"{count:,} ×", purpose, f"such as {moves}" if count > 1 and moves else moves))
-    if rows:
-        print_table(("", "", ""), rows)
-    elif dry_run:
-        say("none")
+    job = run_job(
+        project,
+        orders,
+        out,
+        expert_project=expert_project,
+        once=once,
+        dry_run=dry_run,
+        restore=restore,
+        timeout=timeout,
+        progress=news_only(),
+    )
+    show(job.summary if as_json else live_document(job))

@@ -7,9 +7,7 @@ from typer import Argument, Option
 
 import adaptive
 from adaptive.cli import options
-from adaptive.cli.quality import print_confidence
-from adaptive.cli.sources import print_sources
-from adaptive.cli.terminal import print_json, say
+from adaptive.cli.terminal import show
 
 
 def next_votes(
@@ -56,6 +54,7 @@ def next_votes(
     """Say which tasks of a live job should get the next votes."""
     from adaptive.io.round_file import ENDINGS
     from adaptive.io.writing import claimed_outputs
+    from adaptive.reporting.jobs.next_round import round_document
     from adaptive.workflows.miss_cost import parse_miss_cost
 
     inputs = [
@@ -91,18 +90,4 @@ def next_votes(
             seed=seed,
         )
         chosen.write(out)
-    summary = chosen.summary
-    if as_json:
-        print_json({**summary, "out": str(out)})
-        return
-    referred = summary.get("expert_tasks")
-    say(
-        f"Wrote {out}: {summary['votes']:,} votes for {summary['tasks']:,} of the "
-        f"{summary['open_tasks']:,} open tasks"
-        + ("." if referred is None else f", and {referred:,} for the expert.")
-    )
-    if "total" in summary:
-        say(summary["total"]["text"])
-    print_sources(summary)
-    print_confidence(summary)
-    say(summary["advice"]["text"])
+    show(chosen.summary | {"out": str(out)} if as_json else round_document(chosen.figures, out))

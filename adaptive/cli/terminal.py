@@ -6,14 +6,13 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TextIO
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
-from rich.table import Table
 
 from adaptive.data.errors import AdaptiveCrowdError, InputWarning, what_happened
 from adaptive.reporting.document import Document
@@ -28,10 +27,6 @@ def show(result: Document | Mapping[str, Any]) -> None:
         _print(json.dumps(result, allow_nan=False))
     elif result.blocks:
         _print(render(result, Console().width if sys.stdout.isatty() else None))
-
-
-def say(text: str = "") -> None:
-    _print(printable(text))
 
 
 def _print(text: str) -> None:
@@ -57,27 +52,21 @@ def _give_up(stream: TextIO) -> None:
 
 
 def warn(notes: Iterable[str]) -> None:
+    """Print each warning once, on standard error."""
     for note in dict.fromkeys(notes):
         remark(f"Warning: {note}")
 
 
-def print_json(value: Any) -> None:
-    _print(json.dumps(value, allow_nan=False))
+def news_only() -> Callable[[str], None]:
+    """A function that remarks on what it is told, unless that has not changed."""
+    last = None
 
+    def tell(text: str) -> None:
+        nonlocal last
+        if text != last:
+            remark(last := text)
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """The first `left` columns and those without a title are aligned left, the rest right."""
-    table = Table(box=None, pad_edge=False, show_header=any(header))
-    for place, title in enumerate(header):
-        number = place >= left and title
-        table.add_column(printable(title), justify="right" if number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    width = None if sys.stdout.isatty() else 240
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    with console.capture() as capture:
-        console.print(table)
-    _print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    return tell
 
 
 def _seldom() -> Callable[[str], None]:
@@ -132,6 +121,8 @@ def _showing_warnings() -> Iterator[None]:
 
 
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command, so that it prints its warnings and ends an error with a message."""
+
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:
         try:

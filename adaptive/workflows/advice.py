@@ -1,19 +1,18 @@
 """Whether a round of votes is worth its price, or an expert's checks are the better buy."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, across, softmax
 from adaptive.engine.labels import Labels
 from adaptive.estimators.estimator import Estimate, vote_weight
+from adaptive.reporting.jobs.next_round import Advice, Reason
 
 USUAL_EXPERT_PRICE = 10.0  # in votes
 # A second vote seldom changes a label, but leads to a third that does.
 _ROUNDS_AHEAD = (1, 2, 4)
 _DRAWS, _CELLS = 32, 200_000  # the most imagined rounds, and the most numbers in all of them
-_AUDIT = "Stop buying votes: run aggregate, then audit."
 
 
 def advise(
@@ -23,7 +22,7 @@ def advise(
     accuracy: float | None,
     vote_price: float,
     expert_votes: float | None,
-) -> dict[str, Any]:
+) -> Advice:
     """Weigh a round that has `bought` a vote for each entry, and `referred` tasks to the expert.
 
     Without an `accuracy` to certify, a round saves the checks that would correct as much.
@@ -51,54 +50,34 @@ def advise(
     def cost(rounds: int) -> float:
         return float(rounds * votes.sum() * vote_price + len(referred) * price)
 
-    def money(amount: float) -> str:
-        return f"{amount:,.0f} votes" if vote_price == 1 else f"{amount:,.2f}"
-
     corrected, saved = outlook(1)
-    figures = (
-        f"This round costs {money(cost(1))}. It should correct about {corrected:,.0f} labels "
-        f"and save {saved:,.0f} expert checks, worth {money(saved * price)} at "
-        f"{'' if expert_votes else 'an assumed '}{price:g} each."
-    )
-    if not labels.models and np.median(labels.votes) == 1:
-        figures += " Most tasks have one vote, so the true gain may be far higher."
     sources = np.array(labels.sources or ["none"] * len(labels))
+    reason: Reason = "does_not_pay"
     if not cost(1):
-        action, text = "audit", _AUDIT
+        reason = "unwanted"
     elif ((labels.votes == 0) & (sources == "none"))[tasks].any():
-        action, text = "buy", f"Buy it, as some labels are still guesses. {figures}"
+        reason = "guesses"
     elif saved * price > cost(1):
-        action, text = "buy", f"Buy it. {figures}"
+        reason = "pays"
     elif any(outlook(rounds)[1] * price > cost(rounds) for rounds in _ROUNDS_AHEAD[1:]):
-        action, text = "buy", f"Buy it, though it pays only with the rounds after it. {figures}"
-    else:
-        action, text = "audit", f"{_AUDIT} {figures}"
-    return _advice(action, text, cost(1), corrected, saved, price, now)
+        reason = "pays_later"
+    return Advice(
+        reason=reason,
+        cost=round(cost(1), 6),
+        labels_corrected=round(max(0.0, float(corrected)), 1),
+        checks_saved=round(saved, 1),
+        expert_price=round(price, 6),
+        expected_checks=None if now is None else round(now),
+        price_assumed=not expert_votes,
+        in_votes=vote_price == 1,
+        single_votes=bool(not labels.models and np.median(labels.votes) == 1),
+    )
 
 
-def nothing_to_buy(why: str, vote_price: float, expert_votes: float | None) -> dict[str, Any]:
-    text = f"{why}, so there is nothing to buy."
-    return _advice("audit", text, 0, 0, 0, vote_price * (expert_votes or USUAL_EXPERT_PRICE), None)
-
-
-def _advice(
-    action: str,
-    text: str,
-    cost: float,
-    corrected: float,
-    saved: float,
-    price: float,
-    checks: float | None,
-) -> dict[str, Any]:
-    return {
-        "action": action,
-        "text": text,
-        "cost": round(cost, 6),
-        "labels_corrected": round(float(corrected), 1),
-        "checks_saved": round(saved, 1),
-        "expert_price": round(price, 6),
-        "expected_checks": None if checks is None else round(checks),
-    }
+def nothing_to_buy(reason: Reason, vote_price: float, expert_votes: float | None) -> Advice:
+    """The advice where there is no round to weigh."""
+    price = vote_price * (expert_votes or USUAL_EXPERT_PRICE)
+    return Advice(reason=reason, expert_price=round(price, 6))
 
 
 def _checks(error: Floats, accuracy: float) -> float:

@@ -29,6 +29,8 @@ from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.votes.in_memory import Columns, frame_columns
 from adaptive.io.writing import draft_table
+from adaptive.reporting.jobs.aggregation import AggregationFigures
+from adaptive.reporting.jobs.labels import ClassScore, ModelScore
 from adaptive.theory.agreement import krippendorff_alpha
 from adaptive.theory.by_class import expected_by_class, scored_by_class
 from adaptive.workflows.miss_cost import checked_miss_cost
@@ -87,6 +89,11 @@ class Aggregation:
     @property
     def summary(self) -> dict[str, Any]:
         """The counts that `aggregate --json` prints."""
+        return self.figures.summary
+
+    @property
+    def figures(self) -> AggregationFigures:
+        """The counts and the scores."""
         votes, labels, truth = self._data.table.votes(), self._labels.label_index, self._data.truth
         # A known label is right by decree, so it would flatter the score.
         unknown = votes.known == NO_LABEL
@@ -97,22 +104,22 @@ class Aggregation:
         else:
             accuracy = None
             by_class = expected_by_class(self.classes, labels[unknown], self.probabilities[unknown])
-        return {
-            "tasks": len(self),
-            "votes": int(self.votes.sum()),
-            "workers": len(self._data.file.workers),
-            "mean_confidence": float(self.confidence.mean()),
-            "confidence_checked_on": self.confidence_checked_on,
-            "accuracy": accuracy,
-            "known_tasks": int((~unknown).sum()),
-            "scored_tasks": len(scored),
-            "by_class": by_class,
-            "krippendorff_alpha": krippendorff_alpha(votes.task, votes.label),
-            "models": self.models,
-            "labels_by_source": dict(Counter(self.sources or ()).most_common()),
-            "dropped": self.dropped,
-            "warnings": self.warnings,
-        }
+        return AggregationFigures(
+            tasks=len(self),
+            votes=int(self.votes.sum()),
+            workers=len(self._data.file.workers),
+            mean_confidence=float(self.confidence.mean()),
+            confidence_checked_on=self.confidence_checked_on,
+            accuracy=accuracy,
+            known_tasks=int((~unknown).sum()),
+            scored_tasks=len(scored),
+            by_class={name: ClassScore(**score) for name, score in by_class.items()},
+            krippendorff_alpha=krippendorff_alpha(votes.task, votes.label),
+            models=[ModelScore(**model) for model in self.models],
+            labels_by_source=dict(Counter(self.sources or ()).most_common()),
+            dropped=self.dropped,
+            warnings=self.warnings,
+        )
 
     def _chances(self) -> dict[str, Floats]:
         """Six places, so that a row of a thousand classes still adds up."""

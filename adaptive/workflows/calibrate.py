@@ -9,8 +9,9 @@ from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
 from adaptive.io.loader import load
 from adaptive.io.tables.frames import Data, as_source
+from adaptive.reporting.jobs.calibration import CalibrationFigures, FitCheck, FittedModel
 from adaptive.scenario.scenario import Scenario
-from adaptive.workflows.pilot.check import FitCheck, check_fit, misfits
+from adaptive.workflows.pilot.check import check_fit, misfits
 from adaptive.workflows.pilot.fitting import RealJob, Value, fitted_values, scenario_of
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.pilot.scenario_text import scenario_text
@@ -31,12 +32,17 @@ class Calibration:
     @property
     def summary(self) -> dict[str, Any]:
         """What `calibrate --json` prints."""
-        return {
-            "with_truth": self.pilot.has_truth,
-            "check": [row._asdict() for row in self.check],
-            "origins": {value.key: value.origin for value in self.values},
-            "warnings": self.warnings,
-        }
+        return self.figures.summary
+
+    @property
+    def figures(self) -> CalibrationFigures:
+        """The check, the fitted models, and where each value came from."""
+        origins: dict[str, str] = {value.key: value.origin for value in self.values}
+        models = [
+            FittedModel(pool.name, pool.accuracy, None if pool.labels_only else pool.overconfidence)
+            for pool in self.scenario.model_pools
+        ]
+        return CalibrationFigures(self.pilot.has_truth, self.check, origins, self.warnings, models)
 
     def write(self, path: str | Path) -> None:
         """Save the scenario as commented TOML."""
@@ -45,6 +51,7 @@ class Calibration:
 
 
 def scenario_path(path: str | Path) -> Path:
+    """The path of a scenario, if its name is that of one."""
     if Path(path).suffix.lower() != ".toml":
         raise InputError(f"{path}: a scenario's name must end in .toml, or it is read as votes.")
     return Path(path)

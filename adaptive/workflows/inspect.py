@@ -1,6 +1,5 @@
 """What a vote file holds, and what was dropped from it."""
 
-from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,25 +13,8 @@ from adaptive.io.tables.frames import Data, as_source
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.tasks.classes import named_classes
 from adaptive.io.votes.vote_file import VoteFile
+from adaptive.reporting.jobs.inspection import Inspection, Range
 from adaptive.theory.agreement import krippendorff_alpha
-
-
-@dataclass(frozen=True)
-class Inspection:
-    """What a vote file holds. `dropped` counts the records that are no votes, by reason.
-
-    >>> inspect({"task": ["a", "b"], "worker": ["ann", "bo"], "label": ["cat", ""]}).dropped
-    {'no_label': 1}
-    """
-
-    layout: str
-    votes: int
-    tasks: int
-    workers: int
-    label_counts: dict[str, int]
-    dropped: dict[str, int]
-    warnings: list[str]
-    summary: dict[str, Any] = field(repr=False)  # what `inspect --json` prints
 
 
 def inspect(votes: Data, *, classes: Data = (), reading: ReadOptions | None = None) -> Inspection:
@@ -48,47 +30,46 @@ def inspect(votes: Data, *, classes: Data = (), reading: ReadOptions | None = No
     options = with_classes(checked_options(reading), classes)
     export = read_votes(as_source(votes, "votes"), options, allow_empty=True)
     alert(export.warnings)
-    summary = summarise(export)
-    return Inspection(**{f.name: summary[f.name] for f in fields(Inspection)[:-1]}, summary=summary)
+    return inspection_of(export)
 
 
-def summarise(votes: VoteFile) -> dict[str, Any]:
-    """Plain values, ready for JSON."""
+def inspection_of(votes: VoteFile) -> Inspection:
+    """Count what a file that has been read holds."""
     number = {label: index for index, label in enumerate(votes.classes)}
     right = np.array([number.get(votes.gold.get(task, ""), -1) for task in votes.tasks], int)
     on_gold = np.array([task in votes.gold for task in votes.tasks], bool)[votes.task]
     agrees = (right[votes.task] == votes.label)[on_gold]
-    times = _spread(votes.finished_at)
-    return {
-        "layout": votes.layout,
-        "columns": votes.columns,
-        "records": votes.records,
-        "votes": len(votes.task),
-        "tasks": len(votes.tasks),
-        "workers": len(votes.workers),
-        "label_counts": dict(
+    times = _range(votes.finished_at)
+    return Inspection(
+        layout=votes.layout,
+        columns=votes.columns,
+        records=votes.records,
+        votes=len(votes.task),
+        tasks=len(votes.tasks),
+        workers=len(votes.workers),
+        label_counts=dict(
             zip(map(as_written, votes.classes), np.bincount(votes.label).tolist(), strict=True)
         ),
-        "dropped": votes.dropped,
-        "tasks_without_votes": len(votes.unvoted),
-        "votes_per_task": _spread(np.bincount(votes.task)),
-        "votes_per_worker": _spread(np.bincount(votes.worker)),
-        "krippendorff_alpha": krippendorff_alpha(votes.task, votes.label),
-        "gold_tasks": len(votes.gold),
-        "gold_votes": len(agrees),
-        "gold_accuracy": float(agrees.mean()) if len(agrees) else None,
-        "first_utc": _utc(times["min"]) if times else None,
-        "last_utc": _utc(times["max"]) if times else None,
-        "seconds": _spread(votes.seconds),
-        "price": _spread(votes.price),
-        "warnings": votes.warnings,
-    }
+        dropped=votes.dropped,
+        tasks_without_votes=len(votes.unvoted),
+        votes_per_task=_range(np.bincount(votes.task)),
+        votes_per_worker=_range(np.bincount(votes.worker)),
+        krippendorff_alpha=krippendorff_alpha(votes.task, votes.label),
+        gold_tasks=len(votes.gold),
+        gold_votes=len(agrees),
+        gold_accuracy=float(agrees.mean()) if len(agrees) else None,
+        first_utc=_utc(times.min) if times else None,
+        last_utc=_utc(times.max) if times else None,
+        seconds=_range(votes.seconds),
+        price=_range(votes.price),
+        warnings=votes.warnings,
+    )
 
 
-def _spread(values: NDArray[Any] | None) -> dict[str, float] | None:
+def _range(values: NDArray[Any] | None) -> Range | None:
     if values is None or not len(known := values[~np.isnan(values)]):
         return None
-    return {"min": known.min().item(), "median": float(np.median(known)), "max": known.max().item()}
+    return Range(known.min().item(), float(np.median(known)), known.max().item())
 
 
 def _utc(seconds: float) -> str:

@@ -31,6 +31,8 @@ from adaptive.io.tables.spelling import as_written
 from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed
+from adaptive.reporting.jobs.labels import ModelScore
+from adaptive.reporting.jobs.next_round import NOTHING_TO_BUY, RoundFigures, TotalLeft
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.rounds import Purchase, RoundBuyer
 from adaptive.workflows.advice import advise, nothing_to_buy
@@ -67,13 +69,22 @@ class Round:
     """
 
     orders: list[Order] = field(repr=False)
-    warnings: list[str]
-    summary: dict[str, Any]  # what `next --json` prints
+    figures: RoundFigures
     # By task, what decides its label so far, if there is more than votes.
     sources: dict[Any, str] | None = field(default=None, repr=False)
     # By task, the workers who have had it already.
     exclude_workers: dict[Any, list[str]] = field(default_factory=dict, repr=False)
     _own: TaskColumns = field(default_factory=TaskColumns, repr=False)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `next --json` prints."""
+        return self.figures.summary
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those about the files and the policy, and any from `write`."""
+        return self.figures.warnings
 
     @property
     def models(self) -> list[dict[str, Any]]:
@@ -82,7 +93,7 @@ class Round:
 
     @property
     def _columns(self) -> tuple[str, ...]:
-        return (*Order._fields, "pool") if "expert_tasks" in self.summary else Order._fields
+        return Order._fields if self.figures.expert_tasks is None else (*Order._fields, "pool")
 
     def __len__(self) -> int:
         return len(self.orders)
@@ -131,18 +142,8 @@ class Total(NamedTuple):
     def allows(self, wanted: int | None) -> int:
         return max(min(wanted or MAX_VOTES, math.floor(self.left)), 0)
 
-    def summary(self, cost: float) -> dict[str, Any]:
-        after = round(max(self.left - cost, 0), 6)
-        start = f"Of the total of {self.votes:,} votes, {self.spent:,.10g} are paid for"
-        if self.left < 0:
-            text = f"{start}: it is spent, and overrun by {-self.left:,.10g}."
-        elif self.left < 1:
-            text = f"{start}: it is spent."
-        elif after < 1:
-            text = f"{start}, and this round spends the rest."
-        else:
-            text = f"{start}, and {after:,.10g} will be left after this round."
-        return {"votes": self.votes, "spent": self.spent, "left_after_round": after, "text": text}
+    def after(self, cost: float) -> TotalLeft:
+        return TotalLeft(self.votes, self.spent, round(max(self.left - cost, 0), 6))
 
 
 def next_round(
@@ -222,29 +223,28 @@ def next_round(
         orders = _orders(bought, labels, buyer.order)
         advice = advise(labels, bought.votes, bought.referred, target, price, expert_votes)
     else:
-        why = "The job's total is spent" if len(wanted) else "Every open task has a known label"
-        warnings.append(f"{why}. Run aggregate.")
-        advice = nothing_to_buy(why, price, expert_votes)
+        advice = nothing_to_buy("spent" if len(wanted) else "known", price, expert_votes)
+        warnings.append(f"{NOTHING_TO_BUY[advice.reason]}. Run aggregate.")
     cost = len(bought.votes) + len(bought.referred) * (expert_votes or 0)
     if labels and count and cost + 1 <= count + 1e-6:
         some = f"only {cost:,.10g} of the {count:,} votes until it sees their answers"
         none = "no more votes. Run aggregate for the labels"
         warnings.append(f"The policy wants {some if cost else none}.")
     alert(warnings)
-    summary = {
-        "policy": policy if isinstance(policy, str) else type(policy).__name__,
-        "votes": len(bought.votes),
-        "tasks": len(set(bought.votes)),
-        **({} if expert_votes is None else {"expert_tasks": len(bought.referred)}),
-        "open_tasks": len(wanted),
-        "votes_so_far": len(data.file.task),
-        **({"total": total.summary(cost)} if total else {}),
-        "models": list(labels.models) if labels else [],
-        "confidence_checked_on": labels.confidence_checked_on if labels else 0,
-        "advice": advice,
-        "warnings": warnings,
-    }
-    return _in_own_ids(data, orders, labels, summary, checked_options(reading))
+    figures = RoundFigures(
+        policy=policy if isinstance(policy, str) else type(policy).__name__,
+        votes=len(bought.votes),
+        tasks=len(set(bought.votes)),
+        expert_tasks=None if expert_votes is None else len(bought.referred),
+        open_tasks=len(wanted),
+        votes_so_far=len(data.file.task),
+        total=total.after(cost) if total else None,
+        models=[ModelScore(**model) for model in labels.models] if labels else [],
+        confidence_checked_on=labels.confidence_checked_on if labels else 0,
+        advice=advice,
+        warnings=warnings,
+    )
+    return _in_own_ids(data, orders, labels, figures, checked_options(reading))
 
 
 def _open_tasks(data: Dataset) -> Ints:
@@ -293,7 +293,7 @@ def _in_own_ids(
     data: Dataset,
     orders: list[Order],
     labels: Labels | None,
-    summary: dict[str, Any],
+    figures: RoundFigures,
     reading: ReadOptions,
 ) -> Round:
     table, ids = data.table, data.task_ids
@@ -315,4 +315,4 @@ def _in_own_ids(
     }
     orders = [order._replace(task=ids[order.task]) for order in orders]
     shown = data.columns.for_workers(standing, {*table.classes}, reading)
-    return Round(orders, data.warnings, summary, sources, exclude, shown)
+    return Round(orders, figures, sources, exclude, shown)

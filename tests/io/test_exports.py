@@ -11,7 +11,7 @@ import pytest
 
 from adaptive.data.errors import InputError
 from adaptive.io import ReadOptions, read_tasks, read_votes
-from adaptive.workflows.inspect import summarise
+from adaptive.workflows.inspect import inspection_of
 
 EXPORTS = Path(__file__).parent / "exports"
 EXPECTED = json.loads((EXPORTS / "expected.json").read_text())
@@ -43,7 +43,7 @@ def write_rows(path, rows, delimiter=",", encoding="utf-8"):
 
 
 def assert_expected(votes, name):
-    summary, expected = summarise(votes), EXPECTED[name]
+    summary, expected = inspection_of(votes).summary, EXPECTED[name]
     for key in (*COUNTS, "first_utc", "last_utc"):
         assert summary[key] == expected.get(key), key
     assert votes.layout == expected["format"]
@@ -126,7 +126,7 @@ def test_an_export_with_no_records_yet(tmp_path, name):
     path = tmp_path / name
     path.write_text("[]" if name == LABEL_STUDIO else text_of(name).splitlines()[0])
     votes = read_votes(path, options_for(name), allow_empty=True)
-    assert (votes.layout, summarise(votes)["votes"]) == (EXPECTED[name]["format"], 0)
+    assert (votes.layout, inspection_of(votes).summary["votes"]) == (EXPECTED[name]["format"], 0)
     with pytest.raises(InputError, match="has no votes"):
         read_votes(path, options_for(name))
 
@@ -135,9 +135,9 @@ def test_an_export_with_no_records_yet(tmp_path, name):
 def test_overlapping_exports_count_once(tmp_path, edited, name):
     once = edited(name)
     twice = read_votes(write_rows(tmp_path / "twice.csv", rows_of(name) * 2))
-    assert summarise(twice)["label_counts"] == EXPECTED[name]["label_counts"]
+    assert inspection_of(twice).summary["label_counts"] == EXPECTED[name]["label_counts"]
     assert twice.dropped["duplicate_record"] > twice.dropped["repeated_header"] == 1
-    assert summarise(twice)["seconds"] == summarise(once)["seconds"]
+    assert inspection_of(twice).summary["seconds"] == inspection_of(once).summary["seconds"]
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ def test_whole_numbers_in_json_are_the_same_ids(edited):
 
 def test_appen_dates_follow_a_day_above_twelve(edited):
     votes = edited(APPEN, ("3/4/2019", "4/3/2019"), ("3/5/2019", "15/3/2019"))
-    assert summarise(votes)["first_utc"] == "2019-03-04T09:05:50Z"
+    assert inspection_of(votes).summary["first_utc"] == "2019-03-04T09:05:50Z"
 
 
 def test_mturk_forms(tmp_path):

@@ -30,12 +30,12 @@ def test_the_gain_of_two_more_votes_is_that_of_a_majority_of_three():
     chances = np.array([[0.7, 0.3]] * 2000)
     estimate = Estimate(np.log(chances), pool_skill=np.array([0.7]))
     labels = Labels(tasks, ["a", "b"], 0 * ones, 0.7 * ones, ones, ones, chances, estimate)
-    found = advise(labels, [*range(2000)] * 2, [], None, 1, None)
+    found = advise(labels, [*range(2000)] * 2, [], None, 1, None).summary
     gain = 2000 * (binom.sf(1, 3, 0.7) - 0.7)
     assert found["labels_corrected"] == pytest.approx(gain, rel=0.03)
     assert found["checks_saved"] == pytest.approx(gain / 0.3, rel=0.03)
     # One more vote can only tie, but is the way to the third.
-    found = advise(labels, range(2000), [], None, 1, None)
+    found = advise(labels, range(2000), [], None, 1, None).summary
     assert (found["labels_corrected"], found["action"]) == (0, "buy")
 
 

@@ -17,21 +17,13 @@ class Result:
     @property
     def summary(self) -> dict[str, Any]:
         """The figures as plain data, which the command prints with `--json`."""
-        summary: dict[str, Any] = as_data(self)
-        return summary
+        return _fields(self)
 
 
 def as_data(value: Any) -> Any:
     """The same, with every dataclass and named tuple in it as a dict, and every path as text."""
     if is_dataclass(value):
-        data: dict[str, Any] = {}
-        for field in fields(value):
-            item = getattr(value, field.name)
-            if field.metadata == INLINE:
-                data |= as_data(item) or {}
-            elif not field.metadata or (field.metadata == IF_GIVEN and item is not None):
-                data[field.name] = as_data(item)
-        return data
+        return value.summary if isinstance(value, Result) else _fields(value)
     if isinstance(value, Mapping):
         return {key: as_data(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -39,3 +31,14 @@ def as_data(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
     return as_data(value._asdict()) if hasattr(value, "_asdict") else value
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for field in fields(value):
+        item = getattr(value, field.name)
+        if field.metadata == INLINE:
+            data |= as_data(item) or {}
+        elif not field.metadata or (field.metadata == IF_GIVEN and item is not None):
+            data[field.name] = as_data(item)
+    return data

@@ -1,9 +1,10 @@
 """Checking a fitted scenario: the same job is simulated, and replayed on the pilot's votes."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from adaptive.reporting.jobs.calibration import FitCheck
 from adaptive.scenario.scenario import Scenario
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.trials import run_trials
@@ -14,13 +15,6 @@ _MOST_TASKS = 1_000
 _SCORED_TASKS = 6_000  # over all seeds, which gives each figure to about half a point
 _MOST_SEEDS = 40
 _TOLERATED = 0.03
-
-
-class FitCheck(NamedTuple):
-    policy: str
-    votes_per_task: int
-    simulated: float
-    replayed: float
 
 
 def check_fit(pilot: Pilot, scenario: Scenario, jobs: int) -> list[FitCheck]:

@@ -1,0 +1,53 @@
+"""How well a scenario fits the pilot that it was made from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from adaptive.reporting.document import Document, ResultTable
+from adaptive.reporting.jobs.result import HIDDEN, Result
+from adaptive.reporting.words import optional
+
+
+class FitCheck(NamedTuple):
+    """A policy's accuracy on the fitted crowd, and on the pilot's own votes."""
+
+    policy: str
+    votes_per_task: int
+    simulated: float
+    replayed: float
+
+
+class FittedModel(NamedTuple):
+    """A model of the fitted scenario. One that gives bare labels has no overconfidence."""
+
+    name: str
+    accuracy: float
+    overconfidence: float | None
+
+
+@dataclass(frozen=True)
+class CalibrationFigures(Result):
+    """`origins` says of each scenario key where its value came from, such as `assumed`."""
+
+    with_truth: bool
+    check: list[FitCheck]
+    origins: dict[str, str]
+    warnings: list[str]
+    models: list[FittedModel] = field(metadata=HIDDEN)
+
+
+def calibration_document(fit: CalibrationFigures, out: Path) -> Document:
+    """The check of the fit, the models, and what the scenario in `out` only assumes."""
+    measure = "Accuracy" if fit.with_truth else "Agreement with inferred labels"
+    check = [(policy, str(n), f"{a:.1%}", f"{b:.1%}") for policy, n, a, b in fit.check]
+    models = [(m.name, f"{m.accuracy:.1%}", optional(m.overconfidence, "{:g}")) for m in fit.models]
+    assumed = [key.rpartition(".")[2] for key, origin in fit.origins.items() if origin == "assumed"]
+    return Document(
+        [
+            f"{measure}, on the fitted crowd and on the pilot's own votes:",
+            ResultTable(("Policy", "Votes per task", "Simulated", "Replayed"), check),
+            ResultTable(("Model", measure.split()[0], "Overconfidence"), models),
+            f"Wrote {out}. Check what it assumes: {', '.join(dict.fromkeys(assumed))}.",
+        ]
+    )
