@@ -32,6 +32,7 @@ def _own(header: list[str], name: str) -> Headers:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
+    """The judgments on one question. Those of untrusted workers are dropped."""
     header = table.header
     label = common.answer_role(table, options, _questions(header, options))
     columns = table.find(*common.id_roles(options, "_unit_id", "_worker_id"), label)

@@ -27,10 +27,12 @@ _PLACES = {"x", "left", "points", "start", "startOffset", "ranges", "rle", "sequ
 
 
 def task_role(options: ReadOptions) -> Role:
+    """The tasks' column in a table with a row for each task."""
     return Role("task", (*TASK_NAMES, ("id",)), "--task-column", options.task_column)
 
 
 def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:
+    """The task and the worker under a platform's headers, unless the user names others."""
     return (
         Role("task", ((task,),), "--task-column", options.task_column),
         Role("worker", ((worker,),), "--worker-column", options.worker_column),
@@ -88,6 +90,7 @@ def choose(noun: str, offered: Mapping[str, str], wanted: str | None, place: str
 
 
 def drop_for_status(status: str, table: TextTable, row: int) -> str:
+    """The reason to drop work with this status, or empty. An unknown status is refused."""
     key = header_key(status)
     if key in _KEPT or key in _DROPPED:
         return key if key in _DROPPED else ""
@@ -113,6 +116,7 @@ def is_ticked(cell: str) -> bool | None:
 
 
 def json_cell(text: str, column: str, where: str) -> Any:
+    """The value in a cell that must hold JSON, or None if it is empty."""
     try:
         return orjson.loads(text) if text else None
     except orjson.JSONDecodeError:
@@ -123,6 +127,7 @@ def json_cell(text: str, column: str, where: str) -> Any:
 
 
 def as_text(value: Any) -> str:
+    """A JSON value as an id or a label."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Number):
@@ -139,6 +144,7 @@ def one_label(labels: Sequence[str]) -> tuple[str, str]:
 
 
 def names_several(flag: str | None) -> bool:
+    """Whether a flag's value is a list or a pattern of columns."""
     return flag is not None and ("," in flag or "*" in flag)
 
 
@@ -169,6 +175,7 @@ def parsed(text: str) -> Any:
 
 
 def is_region(value: Any) -> bool:
+    """Whether a value marks a part of the task, as a box or a span does."""
     return isinstance(value, dict) and not _PLACES.isdisjoint(value)
 
 
@@ -195,6 +202,7 @@ def labels_in(value: Any, depth: int = 0) -> list[str] | None:
 
 
 def as_path(choice: Any) -> str:
+    """A choice in a tree as one label, such as `Animal > Cat`."""
     return chained(PATH, map(as_text, choice if isinstance(choice, list) else [choice]))
 
 

@@ -27,6 +27,7 @@ Columns = dict[str, Sequence[str]]
 
 
 def fits_json(grid: JsonGrid) -> bool:
+    """Whether any record is a task. An empty list is a project with none."""
     return not grid.records or any(_is_task(record) for _, record in grid.records)
 
 

@@ -33,6 +33,7 @@ _PREFIX = re.compile(rf"(?:is|{'|'.join(LABEL_NAMES[0] + LABEL_NAMES[1])})s?[_.:
 
 
 def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
+    """The task, the worker and the label."""
     return (
         Role("task", TASK_NAMES, "--task-column", options.task_column),
         Role("worker", WORKER_NAMES, "--worker-column", options.worker_column),
@@ -41,6 +42,7 @@ def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
 
 
 def read_long(table: TextTable, options: ReadOptions) -> Records:
+    """Each row is a vote, with any gold, times and price that its other columns give."""
     return Records.of("long", table, table.find(*long_roles(options)), **DETAIL_NAMES)
 
 

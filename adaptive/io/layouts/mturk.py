@@ -68,6 +68,7 @@ class _Form:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
+    """The answers to one question, for each item that a HIT showed."""
     inputs = {m[1]: at for at, name in enumerate(table.header) if (m := _INPUT.fullmatch(name))}
     form = _form(table, options)
     is_plain = len(form.columns) < 2 and not form.is_json

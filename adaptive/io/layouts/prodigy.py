@@ -16,6 +16,7 @@ _NO_CLASSES = (*_MANUAL, "relations", "text_input")
 
 
 def fits(grid: JsonGrid) -> bool:
+    """Whether any example has a decision beside Prodigy's own fields."""
     return any(
         example.get("answer") in _DECISIONS and not _MARKS.isdisjoint(example)
         for _, example in grid.records
@@ -23,6 +24,7 @@ def fits(grid: JsonGrid) -> bool:
 
 
 def read(grid: JsonGrid, options: ReadOptions) -> Records:
+    """The option that each annotator chose or, without options, their accept or reject."""
     examples = [example for _, example in grid.records]
     if any(example.get("_view_id") == "review" for example in examples):
         raise InputError(

@@ -144,4 +144,5 @@ class Records:
 
 
 def in_words(dropped: Mapping[str, int]) -> str:
+    """Counts by reason, as in `2 expired, 1 with no label`."""
     return ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items() if count)

@@ -23,10 +23,12 @@ _FILE = "file"  # a worker-response file is about one task, and has no id inside
 
 
 def fits(grid: JsonGrid) -> bool:
+    """Whether the file has any worker's response."""
     return any(_responses(item) for _, item in _objects(grid))
 
 
 def refuse_manifest(grid: JsonGrid) -> None:
+    """An output manifest looks like a table of votes, and has none."""
     if any(label_metadata(record) for _, record in grid.records[:100]):
         raise InputError(
             f"{grid.place}: is a SageMaker output manifest, which has each task's final label but "
@@ -36,6 +38,7 @@ def refuse_manifest(grid: JsonGrid) -> None:
 
 
 def read(grid: JsonGrid, options: ReadOptions) -> Records:
+    """Each worker's answer in one field of the form."""
     place, objects = grid.place, _objects(grid)
     responses = [
         (row, number, item, response, _answers(response, f"{place}, entry {row}"))

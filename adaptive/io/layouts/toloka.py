@@ -42,6 +42,7 @@ def input_columns(header: Sequence[str]) -> list[int]:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
+    """One output of each task on each page. Without task ids, the inputs name the tasks."""
     task, worker = common.id_roles(options, TASK_ID, "ASSIGNMENT:worker_id")
     outputs = {name: match[1] for name in table.header if (match := _OUTPUT.fullmatch(name))}
     label = common.answer_role(table, options, outputs)
@@ -78,6 +79,7 @@ def read(table: TextTable, options: ReadOptions) -> Records:
 
 
 def fits_api(grid: JsonGrid) -> bool:
+    """Whether any record is an assignment as the API gives it."""
     return any(
         "user_id" in page and ("task_suite_id" in page or page.keys() >= {"tasks", "solutions"})
         for _, page in grid.records

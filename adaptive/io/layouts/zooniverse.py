@@ -41,6 +41,7 @@ class _Version:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
+    """The answers to one question of one workflow. Experts' answers are gold."""
     # Volunteers who are not logged in have a user_name, but no user_id.
     roles = common.id_roles(options, "subject_ids", "user_name")
     label = Role("label", (("annotations",),), "--label-column", options.label_column)

@@ -64,12 +64,15 @@ class DelimitedText:
         reader = csv.reader(
             lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=strict
         )
+        rows: Iterator[list[str]] = reader
+        if self.has_escapes:
+            rows = ([*map(unescaped, cells)] for cells in rows)
+        if not self.is_composed:  # cell by cell, as a Greek question mark becomes a semicolon
+            rows = ([*map(composed, cells)] for cells in rows)
         number = 1
         try:
-            for raw in reader:
-                cells = list(map(unescaped, raw)) if self.has_escapes else raw
-                # Cell by cell, as composing turns a Greek question mark into a semicolon.
-                yield number, cells if self.is_composed else list(map(composed, cells))
+            for cells in rows:
+                yield number, cells
                 number = reader.line_num + 1
         except csv.Error as error:
             raise InputError(

@@ -31,8 +31,8 @@ _STRUCTURE = re.compile(r"""\{.*[:'"].*\}|\[(.*[,'"].*|[-\d. ]*)\]|c?\(['"].*\)"
 _BETWEEN_LABELS = re.compile(r"\s*[,;|\n]\s*")
 _RANGE = re.compile(r"\[[-\d. ]+,[-\d. ]+\]")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")  # 1.23457E+11
-# 7.0 and 1,003.
-_REFORMATTED = re.compile(r"\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})+")
+# Also 7.0 and 1,003.
+_REWRITTEN = re.compile(_ROUNDED.pattern + r"|\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})+")
 
 
 def _bare(label: str) -> str:
@@ -134,7 +134,7 @@ def refuse_non_classes(
 def id_doubts(noun: str, ids: list[str]) -> list[str]:
     """Warnings, for ids that are taken as written."""
     doubts = _unclear_ids(noun, ids)
-    numbers = [text for text in ids if _REFORMATTED.fullmatch(text) or _ROUNDED.fullmatch(text)]
+    numbers = [*filter(_REWRITTEN.fullmatch, ids)]
     if numbers and not doubts:
         doubts.append(
             f"the {noun} id {shown(numbers[0])} looks like a number that a spreadsheet rewrote "

@@ -37,7 +37,7 @@ def natural_key(text: str) -> tuple[str, str]:
 def _by_length(run: re.Match[str]) -> str:
     # The NUL puts a number before any other character. int() would refuse very long runs.
     digits = run[0].lstrip("0")
-    return f"\0{len(digits):010}{digits}"
+    return "\0" + str(len(digits)).zfill(10) + digits
 
 
 class _Composed(str):
@@ -73,7 +73,7 @@ def chained(separator: str, parts: Iterable[str]) -> str:
 
 def whole(text: str) -> str:
     """`1` for `1.0`, as a data frame writes integers once their column has a gap."""
-    match = _WHOLE.fullmatch(text)
+    match = text.endswith("0") and _WHOLE.fullmatch(text)
     return match[1] if match else text
 
 

@@ -109,7 +109,7 @@ class TextTable:
             if len(places) > 1
             else itemgetter(slice(columns[0], columns[0] + 1))
         )
-        grid, telling = self._found.grid, places.index(columns[-1])
+        grid, telling, has_gaps = self._found.grid, places.index(columns[-1]), None in wanted
         # Text that was composed has a `strip` of its own, which is slower to call.
         is_plain = isinstance(grid, DelimitedText) and grid.is_composed
         strip = str.strip if is_plain else methodcaller("strip")
@@ -127,11 +127,12 @@ class TextTable:
             if len(cells) < width:
                 self._check_split(row)
                 cells += [""] * (width - len(cells))
-            picked = [*map(strip, pick([*cells, ""]))]
+            picked = [*map(strip, pick([*cells, ""] if has_gaps else cells))]
             if not any(picked) and not "".join(cells).strip():
                 blanks += 1
                 continue
-            self.blank_rows = blanks  # those after the last row are only the file's end
+            if blanks:  # those after the last row are only the file's end
+                self.blank_rows = blanks
             first_width = first_width or len(cells)
             if len(cells) > width and self.delimiter:
                 self._check_surplus(row, columns, first_width)

@@ -100,6 +100,7 @@ class TableFile:
 
 
 def read_table(path: Source, roles: Sequence[Role] = (), encoding: str | None = None) -> TextTable:
+    """The table in a file or a frame, under the header that names most of the `roles`."""
     file = TableFile(path, encoding)
     table = file.table(roles)
     table.file_warnings = file.warnings

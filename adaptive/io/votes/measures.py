@@ -24,9 +24,9 @@ _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "PST": -8, "PDT": -7, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 _ZONE = re.compile(rf" (?:(?:GMT|UTC)([-+]\d\d?):?(\d\d)?|({'|'.join(_ZONE_HOURS)}))\b(?![-+])")
 # pandas would take what a date lacks from today, and guess at any other order or zone.
-_CLOCK = r"[ T]\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?[-+]\d\d:?\d\d|Z)?"
+_CLOCK = r"[ T]\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?[-+]\d\d(:?\d\d)?|Z)?"
 _WHOLE_DATE = re.compile(
-    r"(\d{4}[-/](0?\d|1[012])[-/]\d\d?|([a-z]+ )?(\d\d?[ -][a-z]+[ -]|[a-z]+ \d\d? )\d{4})"
+    r"(\d{4}([-/]?)(0?\d|1[012])\2\d\d?|([a-z]+ )?(\d\d?[ -][a-z]+[ -]|[a-z]+ \d\d? )\d{4})"
     rf"({_CLOCK})?|[a-z]+ [a-z]+ \d\d?{_CLOCK} \d{{4}}",
     re.I,
 )

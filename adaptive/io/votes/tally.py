@@ -68,6 +68,7 @@ class _Tally:
         is_paged = records.has_pages or self._cells.keys() >= {"started", "finished"}
         exported: set[tuple[str, str, str]] = set()
         page: tuple[str, ...] = ()
+        keep = self.codes.fromlist
         number = 0
         for number, answer in enumerate(records.answers, 1):
             if not number % _CHECKED_EVERY:
@@ -104,7 +105,7 @@ class _Tally:
                     tasks.setdefault(task, len(tasks)),
                     workers.setdefault(worker, len(workers)),
                 )
-                self.codes.fromlist([at, by, labels[label]])
+                keep([at, by, labels[label]])
                 if measures:
                     self._rows.append(answer.row)
                     for cell_of, texts, codes in measures:
