@@ -50,8 +50,8 @@ def test_other_tables_come_back(saved, shape):
     model = read_model(path(p_x=[0.25, 1], p_y=[0.75, 0]), ReadOptions())
     assert model.values.tolist() == [[0.25, 0.75], [1, 0]]
     if shape != "table":  # its `index` is a column like any other
-        rows, _ = read_features(path(x=[0.5, 2]), ReadOptions())
-        assert (list(rows.tasks), rows.values.tolist()) == (["b", "a"], [[0.5], [2]])
+        (tasks, values), _ = read_features(path(x=[0.5, 2]), ReadOptions())
+        assert (list(tasks), values.tolist()) == (["b", "a"], [[0.5], [2]])
 
 
 @pytest.mark.parametrize(
