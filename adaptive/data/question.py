@@ -17,6 +17,7 @@ class Question:
         self.votes = Growing(np.int32, (3,))  # task, source and label, in order of arrival
         self.counts = Growing(np.int32)  # votes, for each task
         self.support = Growing(float, (len(classes),))
+        self.popularity = np.zeros(len(classes))  # votes, for each class
         self.models: dict[str, Growing] = {}
         self.guess = Growing(np.int16, fill=NO_LABEL)  # the label that the models favour
         # By task and source: final answers, oldest first. A deleted one is None.
@@ -34,6 +35,7 @@ class Question:
     def add_class(self, name: str) -> None:
         """A model could not name it, so it counts as that model's least likely class did."""
         self.classes.append(name)
+        self.popularity = np.append(self.popularity, 0)
         self.support = self.support.remade(np.pad(self.support.values, ((0, 0), (0, 1))))
         for model, table in self.models.items():
             rows = np.column_stack([table.values, table.values.min(axis=1)])
@@ -43,6 +45,7 @@ class Question:
         start, task = len(self.votes.values), answers.task
         rows = self.votes.grow_to(start + len(task))[start:]
         rows[:, 0], rows[:, 1], rows[:, 2] = task, answers.source, answers.label
+        self.popularity += np.bincount(answers.label, minlength=len(self.classes))
         np.add.at(self.counts.values, task, np.int32(1))
         np.add.at(self.support.values.reshape(-1), task * len(self.classes) + answers.label, 1.0)
 
@@ -106,6 +109,7 @@ class Question:
             rows = np.vstack([rows, (task, source, label)])
         self.votes, own = self.votes.remade(rows), rows[rows[:, 0] == task, 2]
         self.counts.values[task] = len(own)
+        self.popularity = np.bincount(rows[:, 2], minlength=len(self.classes)).astype(float)
         # The task's denoising rested on the old answer, and is undone.
         self.support.values[task] = np.bincount(own, minlength=len(self.classes))
         if source in self.vouched.get(task, ()):

@@ -87,8 +87,7 @@ def choose_labels(beliefs: Beliefs, miss_cost: Floats | None, verdicts: Mapping[
         scores = beliefs.scores(_ALL, may_refit=False)
     else:
         scores = stakes(beliefs.probabilities(_ALL, may_refit=False), miss_cost)
-    popularity = np.bincount(question.votes.values[:, 2], minlength=len(question.classes))
-    labels = best_labels(scores, question.guess.values, popularity.astype(float))
+    labels = best_labels(scores, question.guess.values, question.popularity)
     labels[list(verdicts)] = list(verdicts.values())
     known = np.flatnonzero(question.known.values != NO_LABEL)
     labels[known] = question.known.values[known]

@@ -1,6 +1,7 @@
 """A block of votes, and what an estimator makes of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,16 +32,18 @@ class Block:
 
 @dataclass(frozen=True)
 class BlockEstimate:
-    """`g_hat` is Ĝ for each class: classes × tasks × workers.
-
-    `fallback` says why it is the raw votes, if it is.
-    """
+    """`denoised` is None where the raw votes were kept, and `fallback` says why."""
 
     block: Block
-    g_hat: Floats
+    denoised: Floats | None
     fallback: str | None = None
     # The summed evidence that workers differ, and the blocks so far that it comes from.
     difference: tuple[float, int] = (0.0, 0)
+
+    @cached_property
+    def g_hat(self) -> Floats:
+        """Ĝ for each class: classes × tasks × workers."""
+        return self.block.matrices() if self.denoised is None else self.denoised
 
     @property
     def support(self) -> Floats:

@@ -29,26 +29,27 @@ class BlockEstimator(Majority):
         """Ĝ, the estimate of the matrix's expectation. Unobserved entries are 0."""
 
     def estimate_block(self, block: Block, previous: BlockEstimate | None = None) -> BlockEstimate:
-        raw = block.matrices()
         total, blocks = previous.difference if previous else (0.0, 0)
 
-        def result(g_hat: Floats, fallback: str | None = None) -> BlockEstimate:
+        def result(g_hat: Floats | None, fallback: str | None = None) -> BlockEstimate:
             return BlockEstimate(block, g_hat, fallback, (total, blocks))
 
         if min(*block.shape, block.n_classes) < 2:
-            return result(raw, "one task, one worker or one class")
+            return result(None, "one task, one worker or one class")
+        cells = block.p_obs * block.shape[0] * block.shape[1]
+        if self.fallback and len(block.label) < _RAGGED * cells:
+            return result(None, "too many workers shared the block")
+        raw = block.matrices()
         matrices = raw[1:] if block.n_classes == 2 else raw  # two classes mirror each other
         if self.fallback:
-            if len(block.label) < _RAGGED * block.p_obs * block.shape[0] * block.shape[1]:
-                return result(raw, "too many workers shared the block")
             # The crowd decides, not one block: a raw row sum is far noisier than a denoised
             # one, so a few raw blocks would drown out the rest of a task's evidence.
             total, blocks = total + worker_difference(np.vstack(list(matrices))), blocks + 1
             if total / blocks <= 1 + 2 / np.sqrt(blocks):
-                return result(raw, "no sign that the workers differ")
+                return result(None, "no sign that the workers differ")
         g_hat = np.array([self.denoise(matrix, block.p_obs) for matrix in matrices])
         if self.fallback and not g_hat.any():
-            return result(raw, "the estimate was all zero")
+            return result(None, "the estimate was all zero")
         g_hat = g_hat.clip(-block.p_obs, block.p_obs)  # which Hoeffding's step needs
         return result(np.vstack([-g_hat, g_hat]) if block.n_classes == 2 else g_hat)
 
