@@ -8,6 +8,7 @@ from adaptive.cli.ctrl_c import heeding_ctrl_c
 
 
 def main() -> None:
+    """Run the command that the process was given."""
     with heeding_ctrl_c():
         for name in ("stdout", "stderr"):
             if getattr(sys, name) is None:  # the shell closed it

@@ -88,5 +88,12 @@ def test_a_long_title_of_rows_widens_no_column():
     ]
 
 
+def test_notes_go_under_their_figures_on_a_narrow_screen():
+    table = doc.ResultTable(["Policy", "Accuracy"], [["auto", doc.Item("90%", "88% to 92%")]])
+    wide, narrow = (terminal.render(doc.Document([table]), width) for width in (24, 23))
+    assert wide.splitlines()[1:] == ["auto    90% (88% to 92%)"]
+    assert narrow.splitlines()[1:] == ["auto           90%", "        88% to 92%"]
+
+
 def test_a_page_without_charts_has_no_script():
     assert "script" not in page.render(doc.Document(["Done."]))

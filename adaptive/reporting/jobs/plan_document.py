@@ -31,7 +31,7 @@ def plan_document(plan: Plan, page: Path | None = None) -> doc.Document:
     beside = doc.Section("Beside doing nothing", [_do_nothing(plan), _recall(plan)])
     tried = doc.Fold("The policies that were tried", [_tried(plan)])
     body: doc.Blocks
-    if _spends_nothing(plan) or plan.do_nothing.may_be_enough:
+    if (plan.reachable and plan.policy is None) or plan.do_nothing.may_be_enough:
         body = [_lead(_buy_nothing(plan)), _recall(plan), _lead(_certifying(plan)), tried]
     elif plan.reachable:
         body = [
@@ -59,7 +59,7 @@ def _headline(plan: Plan) -> str:
         return f"No plan is done within {_time(plan.deadline_hours)}"
     if not plan.reachable:
         return f"No budget can be signed for {_target(plan)} accuracy"
-    if _spends_nothing(plan):
+    if plan.policy is None:
         return f"Spend nothing for {_promise(plan)} accuracy"
     outcome = "failed its check" if _failed(plan) else f"for {_promise(plan)} {plan.measure}"
     return f"A budget of {_cost(plan, plan.budget)} {outcome}"
@@ -335,10 +335,6 @@ def _limits(plan: Plan) -> doc.Section:
     made = units * ("price" not in plan.unknown) + "Made with adaptive-crowd."
     blocks: doc.Blocks = [doc.Bullets(limits, cautions=True), made]
     return doc.Section("What is not promised", blocks, footer=True)
-
-
-def _spends_nothing(plan: Plan) -> bool:
-    return plan.reachable and plan.policy is None
 
 
 def _has_rival(plan: Plan) -> bool:

@@ -1,7 +1,7 @@
 """A document as plain lines for a terminal. It has no charts, and its folds are open."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import assert_never
 
 from rich.console import Console
@@ -66,7 +66,15 @@ def _lines(block: doc.Block, width: int | None) -> Iterator[str]:
             assert_never(block)
 
 
-def _table(block: doc.ResultTable, width: int | None) -> Iterator[str]:
+def _table(block: doc.ResultTable, width: int | None) -> list[str]:
+    """Notes stand beside their figures if the screen has room, and else under them."""
+    lines = _laid_out(block, _WIDEST_TABLE, "{} ({})")
+    if width and max(map(len, lines)) > width:
+        return _laid_out(block, width, "{}\n{}")
+    return lines
+
+
+def _laid_out(block: doc.ResultTable, width: int, noted: str) -> list[str]:
     table, titles = Table(box=None, pad_edge=False, show_header=any(block.header)), []
     for column, heading in enumerate(block.header):
         number = block.is_number(column)
@@ -76,14 +84,10 @@ def _table(block: doc.ResultTable, width: int | None) -> Iterator[str]:
             table.add_row(_TITLE_ROW)
             titles.append(printable(title))
         for row in rows:
-            table.add_row(*_cells(row, "  " if title else ""))
-    console = Console(markup=False, emoji=False, highlight=False, width=width or _WIDEST_TABLE)
+            first, *rest = (noted.format(c.text, c.note) if c.note else c.text for c in row)
+            table.add_row(*map(printable, ["  " * bool(title) + first, *rest]))
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
     with console.capture() as capture:
         console.print(table)
-    for line in capture.get().splitlines():
-        yield titles.pop(0) if _TITLE_ROW in line else line.rstrip()
-
-
-def _cells(row: Sequence[doc.Item], indent: str) -> list[str]:
-    first, *rest = (printable(f"{c.text} ({c.note})" if c.note else c.text) for c in row)
-    return [indent + first, *rest]
+    lines = capture.get().splitlines()
+    return [titles.pop(0) if _TITLE_ROW in line else line.rstrip() for line in lines]

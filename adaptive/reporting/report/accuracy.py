@@ -12,8 +12,15 @@ from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.render.chart_files import INK
 from adaptive.reporting.report import phrases
-from adaptive.reporting.report.charts import Rows, chart_section, colours, finish, from_rows, shapes
-from adaptive.reporting.report.palette import policy_styles
+from adaptive.reporting.report.charts import (
+    Rows,
+    chart_section,
+    colours,
+    finish,
+    from_rows,
+    policy_styles,
+    shapes,
+)
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.theory.intervals import Interval, mean_interval
 from adaptive.theory.stopping import best_frontier

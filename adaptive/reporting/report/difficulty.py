@@ -25,9 +25,9 @@ from adaptive.reporting.report.charts import (
     from_rows,
     lines,
     policy_legend,
+    policy_styles,
     styles_of,
 )
-from adaptive.reporting.report.palette import policy_styles
 
 MAX_ROWS = 20
 _TRUE = Measure("True δ (0 a tie, 1 always right)")

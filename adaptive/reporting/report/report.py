@@ -28,11 +28,10 @@ from adaptive.reporting.render.markdown import render as render_markdown
 from adaptive.reporting.render.page import render as render_page
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.accuracy import accuracy_section
-from adaptive.reporting.report.advice import advise
-from adaptive.reporting.report.conclusion import conclude
+from adaptive.reporting.report.charts import policy_styles
+from adaptive.reporting.report.conclusion import advise, conclude
 from adaptive.reporting.report.difficulty import effort_section, gap_section, measures_section
 from adaptive.reporting.report.labels import audit_section, classes_section, confidence_section
-from adaptive.reporting.report.palette import policy_styles
 from adaptive.reporting.report.spending import funnel_section, spend_section, time_section
 from adaptive.reporting.report.tables import (
     differences_section,

@@ -28,11 +28,12 @@ from adaptive.reporting.report.charts import (
     finished_runs,
     first_row_only,
     from_rows,
+    kind_styles,
     lines,
     policy_legend,
+    pool_styles,
     styles_of,
 )
-from adaptive.reporting.report.palette import kind_styles, pool_styles
 
 _ROLES = {"crowd": "crowd", "expert": "experts", "model": "model"}
 _UNNAMED = {
@@ -89,7 +90,7 @@ def _table(results: Results, runs: list[LoggedRun]) -> list[list[str]]:
         return []
     columns: dict[str, tuple[str, Callable[[float], str]]] = {
         "answers": ("Answers", words.whole),
-        "spent": ("Spend", phrases.cost(results)),
+        "spent": ("Spend", phrases.spend_style(results)),
         "decided": ("Labels decided", words.whole),
         "accuracy": (MODEL_ACCURACY, words.percent),
         "weight": ("Weight", "{:.2f}".format),
@@ -132,7 +133,7 @@ def _figures(
     unit, length = words.time_unit(end) if timed else ("votes", 1)
     x_title = f"Time ({unit})" if timed else "Votes bought"
     looks = (pool_styles if by_source else kind_styles)({key for r in runs for key in split(r)})
-    cost, top = phrases.cost(results), max(_total(split(run)) for run in runs)
+    cost, top = phrases.spend_style(results), max(_total(split(run)) for run in runs)
 
     figures = []
     for run, style in zip(runs, styles_of(results, runs), strict=True):
@@ -169,7 +170,7 @@ def _stack(
     top: float,
 ) -> dict[str, Any]:
     def amount(style: Style, spent: float) -> str:
-        return f"{style.name} {phrases.cost(results)(spent)}"
+        return f"{style.name} {phrases.spend_style(results)(spent)}"
 
     layers: Rows = [
         {"at": at, "kind": style.name, "order": order, "spent": spent}

@@ -8,9 +8,15 @@ from typing import Any
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Item, ResultTable, Section, Text
 from adaptive.reporting.logs.results import Results, Setting
-from adaptive.reporting.report import phrases, verdicts
-from adaptive.reporting.report.charts import Measure, Rows, chart_section, lines, policy_legend
-from adaptive.reporting.report.palette import policy_styles
+from adaptive.reporting.report import phrases
+from adaptive.reporting.report.charts import (
+    Measure,
+    Rows,
+    chart_section,
+    lines,
+    policy_legend,
+    policy_styles,
+)
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.reporting.statistics.paired import Difference, find_contests
 from adaptive.theory.intervals import Interval
@@ -88,7 +94,7 @@ def differences_section(results: Results) -> Section | None:
             f" The intervals hold together for all {family:,} pairs of policies, so they allow "
             "for picking the best after seeing the results."
         )
-    interval = f"{verdicts.level(results.design)} interval"
+    interval = f"{phrases.level(results.design)} interval"
     table = [["Policies", "Lead in points", interval, "Verdict"]]
     for contest in contests:
         table += [[phrases.heading(contest.leader)], *map(_lead, contest.leads)]
@@ -98,8 +104,8 @@ def differences_section(results: Results) -> Section | None:
 def _lead(d: Difference) -> list[str]:
     return [
         f"{d.first.policy} over {d.other.policy}",
-        verdicts.points(d.mean),
-        " to ".join(map(verdicts.points, d.interval or ())) or "–",
+        phrases.points(d.mean),
+        " to ".join(map(phrases.points, d.interval or ())) or "–",
         ("Clear" if d.clear else "Not clear") + ("" if d.equal_spend else ", spends differ"),
     ]
 
@@ -112,7 +118,7 @@ def target_section(results: Results) -> Section | None:
     text = (
         "The spend at which each policy would just meet the target on average. It is estimated "
         "between the budgets that were run, and never beyond them. Brackets "
-        f"hold {verdicts.level(results.design)} intervals, from a budget that was clearly too "
+        f"hold {phrases.level(results.design)} intervals, from a budget that was clearly too "
         "small to one that was clearly enough. Closer budgets narrow them."
     )
     if not results.design.target:
@@ -124,8 +130,8 @@ def target_section(results: Results) -> Section | None:
     for point, here in groupby(costs, lambda cost: words.sweep(cost.sweep)):
         table += [[point]] * bool(point)
         for cost in here:
-            row = [cost.policy, words.percent(cost.target), verdicts.spend(cost, results)]
-            table.append(row + [verdicts.saving(cost) or "–"] * bool(baseline))
+            row = [cost.policy, words.percent(cost.target), phrases.target_spend(cost, results)]
+            table.append(row + [phrases.saving(cost) or "–"] * bool(baseline))
     return chart_section("target", title, text, [], table=table)
 
 

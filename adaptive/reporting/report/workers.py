@@ -35,7 +35,7 @@ def workers_section(results: Results, show_ids: bool = False) -> Section | None:
     worked = [(run, work) for run in detailed_runs(results) if (work := run.detail.work)]
     if not worked:
         return None
-    runs, cost = [run for run, _ in worked], phrases.cost(results)
+    runs, cost = [run for run, _ in worked], phrases.spend_style(results)
     skills = [skill for run in runs if (skill := run.detail.skill)]
     table = [["Policy", "Workers", "Median votes", "Most votes"]]
     table[0] += ["Too new to judge", "Likely spammers", "Spent on them"] * bool(skills)

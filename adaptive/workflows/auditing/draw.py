@@ -19,6 +19,7 @@ def fingerprint(tasks: Iterable[str], labels: Iterable[str], confidence: Floats)
 
 
 def fingerprint_of(audited: Audited) -> str:
+    """What identifies a set of labels with their confidences."""
     return fingerprint(audited.labels, audited.labels.values(), audited.confidence)
 
 

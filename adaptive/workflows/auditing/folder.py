@@ -33,11 +33,13 @@ _HEADER = ("task", "label", "answered")
 
 
 def sha256(path: Path) -> str:
+    """A file's hash, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def refuse_inputs_among_outputs(path: Path, inputs: Iterable[Source | None]) -> None:
+    """Raise if the audit in `path` would write over one of its own inputs."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
     for given in (Path(source) for source in inputs if isinstance(source, str)):
@@ -180,6 +182,7 @@ def with_recorded(record: Path, earlier: Checks, new: Checks, place: str) -> Che
 
 
 def recorded(record: Path, audited: Audited) -> Checks:
+    """The checks of earlier calls, so that each call need bring only the new ones."""
     if not record.exists():
         return {}
     table, checks = read_table(str(record)), {}

@@ -5,7 +5,7 @@ import pytest
 
 from adaptive.reporting import read_results
 from adaptive.reporting.logs import runs
-from adaptive.reporting.report.palette import policy_styles
+from adaptive.reporting.report.charts import policy_styles
 from adaptive.reporting.report.report import report_document
 from tests.reporting.report.reading import sections_in
 
