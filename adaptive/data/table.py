@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from itertools import pairwise, repeat
+from itertools import count, pairwise, repeat
 
 import numpy as np
 
@@ -93,6 +93,15 @@ class Table:
             self._add_source(name, Form.PERSON)
             self.place(source, pool)
         return source
+
+    def _people(self, pools: dict[str, int]) -> list[int]:
+        """`worker` for many people at once, given the pool of each."""
+        new = [name for name in pools if name not in self.source_index]
+        self.source_index.update(zip(new, count(len(self.sources))))
+        self.sources += new
+        self.source_pool.extend(map(pools.__getitem__, new))
+        self._forms.extend(repeat(Form.PERSON, len(new)))
+        return [*map(self.source_index.__getitem__, pools)]
 
     def place(self, source: int, pool: int) -> None:
         self.source_pool[source] = pool
@@ -186,9 +195,10 @@ class Table:
             if Form.PERSON in forms:
                 votes = question.votes.values
                 task, source, label = votes[place[votes[:, 0]] >= 0].T
+                voters = np.flatnonzero(np.bincount(source)).tolist()
+                pools = {self.sources[who]: self.source_pool[who] for who in voters}
                 workers = np.zeros(len(self.sources), np.int64)
-                for who in dict.fromkeys(source.tolist()):
-                    workers[who] = into.worker(self.sources[who], self.source_pool[who])
+                workers[voters] = into._people(pools)
                 batches.append(Answers.of(place[task], workers[source], label))
             for name, rows in question.models.items() if Form.MODEL in forms else ():
                 tasks = covered(rows.values)

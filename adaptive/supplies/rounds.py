@@ -80,9 +80,11 @@ class RoundBuyer:
     ) -> None:
         counts, known = table.question.counts.values, table.question.known.values != NO_LABEL
         wanted = np.arange(len(counts)) if open_tasks is None else open_tasks
-        closed = np.setdiff1d(np.flatnonzero((counts > 0) | known), wanted)
+        closed = (counts > 0) | known
+        closed[wanted] = False
         # Ids often follow the class, and earlier tasks win ties.
-        self.order: Ints = np.append(np.random.default_rng(seed).permutation(wanted), closed)
+        shuffled = np.random.default_rng(seed).permutation(wanted)
+        self.order: Ints = np.append(shuffled, np.flatnonzero(closed))
         terms = replace(terms, expected_tasks=len(self.order))
         backlog = Backlog(len(wanted), int(counts[wanted].sum()))
         self.engine = engine = Engine(table.classes, terms, *parts, seed=seed, backlog=backlog)
@@ -166,7 +168,7 @@ class SimulatedSupply:
         n_tasks = len(self.truth)
         coming = islice(visits(crowd.settings, crowd.seed), count, None)
         tasks = stream(crowd.seed, "order of a round", count).permutation(tasks)
-        pairs = votes[:, 1] * n_tasks + votes[:, 0]
+        had, new = set((votes[:, 1] * n_tasks + votes[:, 0]).tolist()), list[int]()
         for offer in range(_MOST_OFFERS):
             workers: list[int] = []
             while len(workers) < len(tasks) and (visit := next(coming, None)):
@@ -175,15 +177,16 @@ class SimulatedSupply:
                 count += 1
             if not workers:
                 break
-            offered = np.array(workers) * n_tasks + tasks[: len(workers)]
-            first = np.unique(offered, return_index=True)[1]
-            taken = first[~np.isin(offered[first], pairs)]
-            pairs, tasks = np.append(pairs, offered[taken]), np.delete(tasks, taken)
-        worker, task = np.divmod(pairs[len(votes) :], n_tasks)
+            offered = (np.array(workers) * n_tasks + tasks[: len(workers)]).tolist()
+            taken = {pair: place for place, pair in enumerate(offered) if pair not in had}
+            had.update(taken)
+            new += taken
+            tasks = np.delete(tasks, np.array([*taken.values()], int))
+        worker, task = np.divmod(np.array(new, np.int64), n_tasks)
         numbers, who = np.unique(worker, return_inverse=True)
         people = [*map(crowd.worker, numbers.tolist())]
-        new = np.column_stack([task, worker, crowd.labels(people, who, task)])
-        return Bought(np.concatenate([votes, new]), count)
+        rows = np.column_stack([task, worker, crowd.labels(people, who, task)])
+        return Bought(np.concatenate([votes, rows]), count)
 
 
 class Stage(NamedTuple):
@@ -210,7 +213,8 @@ def buy_in_rounds(
         for part in range(_MOST_PARTS):
             before, count = bought, max(total - len(bought.votes), 0)
             task, worker, label = before.votes[len(table.question.votes.values) :].T
-            table.add(Answers.of(task, [table.worker(str(n)) for n in worker.tolist()], label))
+            sources = {n: table.worker(str(n)) for n in dict.fromkeys(worker.tolist())}
+            table.add(Answers.of(task, [*map(sources.__getitem__, worker.tolist())], label))
             money = replace(terms, budget=round(count * price, 6))
             buyer = RoundBuyer(table, money, make_parts(), seed, most_votes=supply.most_votes)
             if not part:
@@ -218,7 +222,7 @@ def buy_in_rounds(
                 beliefs.refit()  # which the policy then need not repeat
                 labels = choose_labels(beliefs, buyer.engine.state.miss_cost, {})
                 stages.append(Stage(labels[np.argsort(buyer.order)] == supply.truth, before.rounds))
-            if tasks := buyer.choose(count).votes:
+            if tasks := buyer.choose(count).votes if count else []:
                 bought = supply.answer(buyer.order[tasks], before)
                 size = len(bought.votes) - len(before.votes)
                 bought = bought._replace(rounds=(*before.rounds, size))
