@@ -13,8 +13,7 @@ from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.planning.anchor import Anchor
 from adaptive.workflows.planning.forecast import Forecast
-from adaptive.workflows.planning.jobs import JobInRounds
-from adaptive.workflows.planning.model import PILOT_MODEL_TASKS, ScaleModel
+from adaptive.workflows.planning.model import PILOT_MODEL_TASKS, JobInRounds, ScaleModel
 from benchmarks.assisted import ASSISTED, WITH_MODELS
 from benchmarks.common import REPLAY_SETS, in_parallel, print_table, recorded
 

@@ -11,18 +11,17 @@ from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
-from adaptive.data.answers import Answers, spread_evenly
 from adaptive.data.arrays import Floats
-from adaptive.data.errors import InputError, alert, suggestion
+from adaptive.data.errors import InputError, alert
 from adaptive.data.ledger import UNITS, kind_of, pool_of
 from adaptive.data.limits import MAX_MONEY
 from adaptive.data.state import ANYONE
-from adaptive.data.table import NO_POOL, Form
+from adaptive.data.table import NO_POOL
 from adaptive.data.terms import Kind, Terms
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
-from adaptive.engine.inputs import hand_over
+from adaptive.engine.inputs import hand_over, pool_number, task_number, told_answers
 from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
 from adaptive.engine.planner import make_parts
@@ -39,11 +38,15 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Assignment(NamedTuple):
+    """A task that `Campaign.ask` hands out, and the kind of answer that it wants."""
+
     task: str
     kind: Kind
 
 
 class OpenAssignment(NamedTuple):
+    """A task that was handed out, and whose price is reserved until it is answered or expires."""
+
     task: str
     worker: str | None  # None if anybody may answer
     pool: str
@@ -52,6 +55,8 @@ class OpenAssignment(NamedTuple):
 
 
 class Vote(NamedTuple):
+    """One worker's label for one task."""
+
     task: str
     worker: str
     label: str
@@ -223,7 +228,10 @@ class Campaign:
 
         Without a worker, anybody may answer them, and a task may be listed more than once.
         """
-        limit, number = arguments.whole_number(limit, "limit", 1), self._pool(pool) or 0
+        limit, number = (
+            arguments.whole_number(limit, "limit", 1),
+            pool_number(self.engine.table, pool) or 0,
+        )
         if worker is not None:
             self._loggable([arguments.text(worker, "A worker's id")])
         elif number in self.engine.state.modelled:
@@ -249,9 +257,14 @@ class Campaign:
         price of `pool`, or else of the worker's, even past the budget and the caps.
         A model pool may give a probability for each class in place of a label.
         """
-        told, number, state = arguments.votes(votes), self._pool(pool), self.engine.state
+        told, number, state = (
+            arguments.votes(votes),
+            pool_number(self.engine.table, pool),
+            self.engine.state,
+        )
         took, before = arguments.seconds(seconds, len(told)), state.time
-        with self._answers(told, number) as answers:
+        self._loggable(name for _, name, _ in told)
+        with told_answers(self.engine, told, number) as answers:
             answers.seconds = np.array(took, float)
             try:
                 self._at(time).receive(answers, "owed" if unasked else "reserved", number)
@@ -265,42 +278,15 @@ class Campaign:
 
         If the worker holds the task, the money that is reserved for them is released.
         """
-        number, table = self._pool(pool), self.engine.table
-        with self._answers(arguments.votes(votes), number) as answers:
+        number, table = pool_number(self.engine.table, pool), self.engine.table
+        told = arguments.votes(votes)
+        self._loggable(name for _, name, _ in told)
+        with told_answers(self.engine, told, number) as answers:
             self._at(None)
             for source in set(answers.source.tolist()):
                 if table.source_pool[source] == NO_POOL:
                     table.place(source, number or 0)
             self.engine.receive(answers, "free", number)
-
-    @contextmanager
-    def _answers(self, told: list[tuple[str, str, Any]], pool: int | None) -> Iterator[Answers]:
-        """The votes as numbers. Workers whom nothing was taken from do not join the job."""
-        table, models = self.engine.table, self.engine.state.modelled
-        self._loggable(name for _, name, _ in told)
-        tasks = [self._task(task, gold=True) for task, _, _ in told]
-        by_name = {table.pools[number].name: number for number in models}
-        rows = {}
-        for row, (_, name, answer) in enumerate(told):
-            if not isinstance(answer, str):
-                own = table.source_index.get(name)
-                hired = name in by_name if own is None else table.form(own) is Form.MODEL
-                if not (hired or pool in models):
-                    raise InputError(f"{name!r} is no model, and must give one label as text.")
-                rows[row] = arguments.probabilities(answer, table.classes)
-        labels = [0 if n in rows else self._label(vote[2]) for n, vote in enumerate(told)]
-        answers = Answers.of(tasks, 0, labels)
-        if rows:
-            answers.probabilities = spread_evenly(answers.label, len(table.classes))
-            answers.probabilities[[*rows]] = np.vstack([*rows.values()])
-        try:
-            for row, (_, name, _) in enumerate(told):
-                answers.source[row] = table.worker(name, NO_POOL)
-                if name in by_name and table.source_pool[answers.source[row]] == NO_POOL:
-                    table.place(answers.source.item(row), by_name[name])
-            yield answers
-        finally:
-            table.drop_newcomers()
 
     @_whole
     def amend(
@@ -308,7 +294,10 @@ class Campaign:
     ) -> None:
         """A vote was edited, or with None deleted. Its money stays spent. A repeat does nothing."""
         engine, new = self.engine, None if label is None else self._label(label)
-        index, who = self._task(task, gold=True), engine.table.source_index.get(worker)
+        index, who = (
+            task_number(self.engine.table, task, gold=True),
+            engine.table.source_index.get(worker),
+        )
         if who is None or (
             engine.table.question.label_of(index, who) is None
             and (
@@ -332,7 +321,10 @@ class Campaign:
 
         Without a worker, it is the task's oldest that anybody, or anybody in `pool`, may answer.
         """
-        among, index = self._pool(pool), self._task(task, gold=True)
+        among, index = (
+            pool_number(self.engine.table, pool),
+            task_number(self.engine.table, task, gold=True),
+        )
         engine = self._at(time)
         who = ANYONE if worker is None else engine.table.source_index.get(worker)
         if who is not None:
@@ -353,7 +345,7 @@ class Campaign:
     @_whole
     def exhaust(self, task: str, *, time: float | None = None) -> None:
         """Nobody else can answer this task, so it is assigned no more."""
-        index = self._task(task)
+        index = task_number(self.engine.table, task)
         self._at(time).exhaust(index)
 
     @_whole
@@ -462,20 +454,8 @@ class Campaign:
         self._changing = True
         return self.engine
 
-    def _task(self, name: str, *, gold: bool = False) -> int:
-        task = self.engine.table.task_index.get(name) if isinstance(name, str) else None
-        if task is None or (task < 0 and not gold):
-            raise InputError(f"Unknown task {name!r}. Add it with add_tasks() first.")
-        return task
-
     def _label(self, name: str) -> int:
         return arguments.label(name, self.engine.table.classes)
-
-    def _pool(self, name: str | None) -> int | None:
-        names = [pool.name for pool in self.engine.table.pools]
-        if name is not None and name not in names:
-            raise InputError(f"Unknown pool {name!r}. {suggestion(str(name), names)}")
-        return None if name is None else names.index(name)
 
     def _loggable(self, ids: Iterable[str]) -> None:
         if self._file:

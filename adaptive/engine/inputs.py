@@ -1,12 +1,16 @@
-"""Handing an engine what the buyer has already."""
+"""What callers bring to an engine by name, a whole table or a few votes, in its own numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from adaptive.data.answers import Answers
+from adaptive.data.answers import Answers, spread_evenly
 from adaptive.data.arrays import Floats, Growing, Ints
-from adaptive.data.table import Form, Table
+from adaptive.data.errors import InputError, suggestion
+from adaptive.data.table import NO_POOL, Form, Table
+from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
 
 
@@ -43,3 +47,50 @@ def _changed(old: Growing | None, tasks: Ints, rows: Floats) -> Ints:
     if old is None or old.values.shape[1] != rows.shape[1]:
         return np.arange(len(tasks))
     return np.flatnonzero(~np.isclose(old.values[tasks], rows, 1e-6, 0).all(axis=1))
+
+
+@contextmanager
+def told_answers(
+    engine: Engine, told: list[tuple[str, str, Any]], pool: int | None
+) -> Iterator[Answers]:
+    """The votes as numbers. Workers whom nothing was taken from do not join the job."""
+    table, models = engine.table, engine.state.modelled
+    tasks = [task_number(table, task, gold=True) for task, _, _ in told]
+    by_name = {table.pools[number].name: number for number in models}
+    rows = {}
+    for row, (_, name, answer) in enumerate(told):
+        if not isinstance(answer, str):
+            own = table.source_index.get(name)
+            hired = name in by_name if own is None else table.form(own) is Form.MODEL
+            if not (hired or pool in models):
+                raise InputError(f"{name!r} is no model, and must give one label as text.")
+            rows[row] = arguments.probabilities(answer, table.classes)
+    labels = [
+        0 if n in rows else arguments.label(vote[2], table.classes) for n, vote in enumerate(told)
+    ]
+    answers = Answers.of(tasks, 0, labels)
+    if rows:
+        answers.probabilities = spread_evenly(answers.label, len(table.classes))
+        answers.probabilities[[*rows]] = np.vstack([*rows.values()])
+    try:
+        for row, (_, name, _) in enumerate(told):
+            answers.source[row] = table.worker(name, NO_POOL)
+            if name in by_name and table.source_pool[answers.source[row]] == NO_POOL:
+                table.place(answers.source.item(row), by_name[name])
+        yield answers
+    finally:
+        table.drop_newcomers()
+
+
+def task_number(table: Table, name: str, *, gold: bool = False) -> int:
+    task = table.task_index.get(name) if isinstance(name, str) else None
+    if task is None or (task < 0 and not gold):
+        raise InputError(f"Unknown task {name!r}. Add it with add_tasks() first.")
+    return task
+
+
+def pool_number(table: Table, name: str | None) -> int | None:
+    names = [pool.name for pool in table.pools]
+    if name is not None and name not in names:
+        raise InputError(f"Unknown pool {name!r}. {suggestion(str(name), names)}")
+    return None if name is None else names.index(name)

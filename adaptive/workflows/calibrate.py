@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from adaptive.data.errors import InputError, alert
 from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
@@ -11,11 +13,53 @@ from adaptive.io.loader import load
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.reporting.jobs.calibration import CalibrationFigures, FitCheck, FittedModel
 from adaptive.scenario.scenario import Scenario
-from adaptive.workflows.pilot.check import check_fit, misfits
 from adaptive.workflows.pilot.fitting import RealJob, Value, fitted_values, scenario_of
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.pilot.scenario_text import scenario_text
-from adaptive.workflows.trials import cores
+from adaptive.workflows.trials import cores, run_trials
+
+CASES = (("fixed", 1), ("fixed", 3), ("fixed", 5), ("auto", 3))
+_WITH_MODELS = (("auto", 1),)  # where they count for most
+_MOST_TASKS = 1_000
+_SCORED_TASKS = 6_000  # over all seeds, which gives each figure to about half a point
+_MOST_SEEDS = 40
+_TOLERATED = 0.03
+
+
+def check_fit(pilot: Pilot, scenario: Scenario, jobs: int) -> list[FitCheck]:
+    """Both sides get as many tasks and workers, and as many votes for a task at most."""
+    recording, overlap = pilot.recording(_MOST_TASKS, only_fitted=True), pilot.typical_overlap
+    n_tasks = len(recording.table.tasks)
+    world = scenario.changed(
+        {
+            "tasks.count": n_tasks,
+            "pools.crowd.size": len(recording.table.source_index),
+            "budget.max_votes_per_task": overlap,
+        }
+    )
+    replay = Scenario({"replay": {"votes": pilot.name}}, pilot.name)
+    seeds = range(min(-(-_SCORED_TASKS // n_tasks), _MOST_SEEDS))
+
+    def accuracy(source: Scenario, changes: dict[str, Any]) -> float:
+        runs = [source.changed({**changes, "seed": seed}) for seed in seeds]
+        return float(np.mean([trial.accuracy for trial in run_trials(runs, jobs, recording)]))
+
+    rows = []
+    for policy, votes in (*CASES, *_WITH_MODELS * bool(pilot.answers)):
+        if votes <= overlap:
+            changes = {"policy": policy, "budget.votes_per_task": votes}
+            rows.append(FitCheck(policy, votes, *(accuracy(s, changes) for s in (world, replay))))
+    return rows
+
+
+def misfits(rows: list[FitCheck]) -> list[str]:
+    return [
+        f"With {row.policy} at {row.votes_per_task} for each task, the fitted crowd reaches "
+        f"{row.simulated:.1%} and the pilot's own votes {row.replayed:.1%}. Plans for that policy "
+        "may be off by as much."
+        for row in rows
+        if abs(row.simulated - row.replayed) > _TOLERATED
+    ]
 
 
 @dataclass(frozen=True, repr=False)

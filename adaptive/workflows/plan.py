@@ -25,8 +25,7 @@ from adaptive.workflows.planning.certification import (
     check_price,
 )
 from adaptive.workflows.planning.do_nothing import do_nothing
-from adaptive.workflows.planning.jobs import Runner
-from adaptive.workflows.planning.model import MODEL_TASKS, PILOT_MODEL_TASKS, ScaleModel
+from adaptive.workflows.planning.model import MODEL_TASKS, PILOT_MODEL_TASKS, Runner, ScaleModel
 from adaptive.workflows.planning.questions import Search, candidates
 from adaptive.workflows.planning.summary import plan_of
 from adaptive.workflows.trials import cores

@@ -202,7 +202,7 @@ def test_tasks_and_classes_come_and_go_in_mid_job(site, monkeypatch):
             site.people[0].annotate(new, "spam")
         site.work()
 
-    monkeypatch.setattr("adaptive.supplies.platforms.job._AFRESH_EVERY", 0)
+    monkeypatch.setattr("adaptive.supplies.platforms.running._AFRESH_EVERY", 0)
     between_passes(monkeypatch, act)
     summary = cli_json(*site.words())
     assert (summary["classes"], summary["spent"]) == ([*CLASSES, "spam"], 60)

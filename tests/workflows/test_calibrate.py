@@ -7,8 +7,14 @@ from scipy.stats import multivariate_normal, norm
 from adaptive.io.loader import load
 from adaptive.scenario.sources import load_scenario
 from adaptive.supplies.marketplace.crowds.fitted import Fitted
-from adaptive.workflows.pilot.fitting import RealJob, fitted_values, scenario_of
-from adaptive.workflows.pilot.pace import load_log_sd, measure_speed, measure_visits
+from adaptive.workflows.pilot.fitting import (
+    RealJob,
+    fitted_values,
+    load_log_sd,
+    measure_speed,
+    measure_visits,
+    scenario_of,
+)
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.pilot.skill import fit_skill
 from tests.support import cli, cli_json, write_votes

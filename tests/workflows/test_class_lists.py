@@ -68,6 +68,49 @@ def test_a_fitted_scenario_has_the_declared_classes(folder):
     assert tomllib.loads((folder / "fit.toml").read_text())["tasks"]["classes"] == CLASSES
 
 
+PETS = {f"t{n}": ["cat", "dog"][n % 2] for n in range(8)}
+ON_PETS = [*zip(*[(t, w, label) for t, label in PETS.items() for w in "ab"], strict=True)]
+
+
+@pytest.mark.parametrize("role", ["model", "prelabels", "known"])
+def test_a_class_that_nobody_voted_for_needs_no_flag(role):
+    result = adaptive.aggregate(
+        *ON_PETS, **{role: PETS | {"t0": "horse", "t1": "Horse", "t2": "horse"}}
+    )
+    assert [name.lower() for name in result.classes] == ["cat", "dog", "horse"]
+    assert any("nobody voted for" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("role", ["model", "prelabels", "known"])
+@pytest.mark.parametrize(
+    "word",
+    ["cats", "dgo", "ca", "unsure", "Not sure", "?", "n/a", "probably cat", "ask the vet first"],
+)
+def test_a_misspelling_or_a_remark_is_no_class(role, word):
+    with pytest.raises(InputError, match="is not one of the classes"):
+        adaptive.aggregate(*ON_PETS, **{role: PETS | {"t0": word, "t1": word}})
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"model": {task: label.replace("cat", "feline") for task, label in PETS.items()}},
+        {"model": PETS | {"t0": "horse"}, "classes": ["cat", "dog"]},
+        {"known": PETS | {"t0": "blurry"}},
+        {"truth": PETS | {"t0": "horse", "t1": "horse"}},
+    ],
+)
+def test_nor_is_another_name_for_a_class_or_one_odd_word_or_the_truth(given):
+    with pytest.raises(InputError, match="is not one of the classes"):
+        adaptive.aggregate(*ON_PETS, **given)
+
+
+def test_classes_that_differ_in_a_number_are_no_misspellings():
+    votes = (range(20), ["ann"] * 20, [f"kind_{n % 4}" for n in range(20)])
+    result = adaptive.aggregate(*votes, model={n: f"kind_{n % 12}" for n in range(24)})
+    assert result.classes == [f"kind_{n}" for n in range(12)]
+
+
 def test_the_list_is_never_replaced_or_mixed_with_flags(folder):
     (folder / "list.csv").write_text("cat\n?\n")
     words = ("aggregate", "votes.csv", "--classes", "list.csv", "--overwrite", "--out")

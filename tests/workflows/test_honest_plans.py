@@ -74,7 +74,7 @@ def test_truth_that_is_no_random_sample_gets_no_promise(tmp_path, kind):
 
 
 def test_unfair_truth_measures_nothing_in_any_command(tmp_path, monkeypatch):
-    monkeypatch.setattr("adaptive.workflows.pilot.check.CASES", ())
+    monkeypatch.setattr("adaptive.workflows.calibrate.CASES", ())
     pilot, page = Pilot(tmp_path), tmp_path / "plan.html"
     files = pilot.with_truth(pilot.unanimous)
     plan = cli_json("plan", *files, "--budget", 240, *QUICK, "--out", page)

@@ -15,8 +15,7 @@ from adaptive.reporting.jobs.plan import Recall
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.rounds import Bought
 from adaptive.workflows.pilot.pilot import Pilot
-from adaptive.workflows.planning.jobs import JobInRounds
-from adaptive.workflows.planning.model import MODEL_TASKS, ScaleModel, recall_of
+from adaptive.workflows.planning.model import MODEL_TASKS, JobInRounds, ScaleModel, recall_of
 
 _SCORED_TASKS = 2_000  # over all seeds
 _MOST_SEEDS = 12
