@@ -95,7 +95,9 @@ def test_a_scenario_is_written_with_an_origin_for_every_value(tmp_path):
     out = tmp_path / "job.toml"
     words = ("calibrate", votes, "--truth", truth, "--price", 0.1, "--jobs", 1, "--out", out)
     summary = cli_json(*words)
-    keys = [line for line in out.read_text().splitlines() if re.match(r"\w+ = ", line)]
+    # A value of several lines has its comment after the closing bracket.
+    text = re.sub(r"\[\n.*?\n\]", "[]", out.read_text(), flags=re.S)
+    keys = [line for line in text.splitlines() if re.match(r"\w+ = ", line)]
     assert all(re.search("# (measured|assumed|given)", line) for line in keys[1:])
     origins = summary["origins"]
     assert (origins["tasks.shares"], origins["pools.crowd.price"]) == ("measured", "given")
