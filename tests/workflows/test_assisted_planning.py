@@ -5,7 +5,7 @@ import pytest
 
 import adaptive
 from adaptive.scenario.sources import load_scenario
-from adaptive.workflows.pilot import check
+from adaptive.workflows import calibrate as calibration
 from tests.support import cli, cli_json, events_of, named, write_votes
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -44,8 +44,8 @@ def pilot(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _one_quick_check(monkeypatch):
-    monkeypatch.setattr(check, "CASES", ())
-    monkeypatch.setattr(check, "_SCORED_TASKS", 2000)
+    monkeypatch.setattr(calibration, "CASES", ())
+    monkeypatch.setattr(calibration, "_SCORED_TASKS", 2000)
 
 
 def test_calibrate_finds_the_models_settings_again(pilot, tmp_path):
@@ -75,7 +75,7 @@ def test_features_are_fitted_as_one_more_model(pilot):
 def test_known_labels_help_to_infer_the_others(pilot):
     known = dict.fromkeys(map(str, range(300)), "1")
     labels = adaptive.calibrate(pilot / "small.csv", known=known, jobs=1).pilot
-    vouched = np.isin(labels.votes.tasks, [*known])
+    vouched = np.isin(labels.table.tasks, [*known])
     assert {labels.classes[label] for label in labels.labels()[vouched]} == {"1"}
 
 

@@ -146,7 +146,7 @@ def test_a_scenario_has_a_cost_and_a_run_scores_each_class(votes, tmp_path):
     assert wary["by_class"]["dog"]["recall"] > plain["by_class"]["dog"]["recall"]
     right = sum(row["recall"] * row["tasks"] for row in plain["by_class"].values())
     assert right / 300 == pytest.approx(plain["accuracy"])
-    assert "miss_cost" not in events_of(votes, changes)[0]["scenario"]["budget"]
+    assert not events_of(votes, changes)[0]["scenario"]["budget"]["miss_cost"]
     assert "by_class" not in summary_of(votes, {"budget.votes_per_task": 1})
 
 
