@@ -52,9 +52,10 @@ class Answers:
 def spread_evenly(label: Ints, n_classes: int, confidence: Floats | float = BARE_LABEL) -> Floats:
     """Probabilities for labels, which stay the likeliest class however low the confidence."""
     top = np.broadcast_to(np.clip(confidence, min(1.02 / n_classes, 1), 1), len(label))
-    rows = np.repeat((1 - top[:, None]) / max(n_classes - 1, 1), n_classes, axis=1)
+    rest = (1 - top[:, None]) / max(n_classes - 1, 1)
+    rows = np.repeat(rest.astype(np.float32), n_classes, axis=1)
     rows[np.arange(len(label)), label] = top
-    return rows.astype(np.float32)
+    return rows
 
 
 def covered(rows: Floats) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from adaptive.data.answers import Answers, spread_evenly
-from adaptive.data.arrays import Floats, Growing, Ints, across
+from adaptive.data.arrays import Floats, Growing, Ints, across, chunks
 from adaptive.data.votes import NO_LABEL
 
 
@@ -56,8 +56,9 @@ class Question:
             self.models[name] = Growing(np.float32, (len(self.classes),), np.nan)
         table = self.models[name].grow_to(len(self.counts.values))
         table[tasks] = spread_evenly(answers.label, len(self.classes)) if rows is None else rows
-        total: Floats = np.nansum([model.values[tasks] for model in self.models.values()], axis=0)
-        self.guess.values[tasks] = np.where(across(np.add, total), total.argmax(axis=1), NO_LABEL)
+        for some in (tasks[part] for part in chunks(len(tasks))):  # as there may be many classes
+            total: Floats = np.nansum([model.values[some] for model in self.models.values()], 0)
+            self.guess.values[some] = np.where(across(np.add, total), total.argmax(1), NO_LABEL)
         self.revised.extend(tasks)
 
     def add_final(self, answers: Answers) -> None:
