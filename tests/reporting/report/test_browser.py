@@ -163,7 +163,7 @@ def test_a_tooltip_has_the_logs_figures_for_the_marker_under_the_pointer(visit, 
             assert figures == pytest.approx(logged[setting], abs=0.006, rel=0)
             assert figures[1] == pytest.approx(logged[setting][1], abs=0.0001)
             assert logged[setting] == pytest.approx((own["spent"], own["score"]))
-            seen[setting] = marker.bounding_box()
+            seen[own["policy"], own["budget"]] = marker.bounding_box()  # two may be at one spot
     assert len(seen) == len(logged) == 8
     # Some markers are close enough for one's reach to cover another.
     assert any(
