@@ -1,9 +1,6 @@
 import json
 import re
-import subprocess
-import sys
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +9,7 @@ from adaptive import Estimate, Estimator, Policy
 from adaptive.estimators import ESTIMATORS
 from adaptive.policies import POLICIES
 from adaptive.testing import check_estimator, check_policy
+from tests.faults.commands import finish
 from tests.support import ROOT
 
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/plug-ins.md").read_text(), re.S)
@@ -34,10 +32,8 @@ def test_plug_ins_in_the_current_folder_work_in_parallel(tmp_path):
         "compare mixed-difficulty --policy mine:TwoAhead(lead=3) --estimator mine:Agreement "
         "--jobs 2 --replications 2 --votes-per-task 6 --set tasks.count=60 --out out --json"
     )
-    # The script, since `python -m` would put the folder on the path by itself.
-    command = [Path(sys.executable).with_name("adaptive-crowd"), *words.split()]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = finish(words, tmp_path)
+    assert done.code == 0, done.stderr
     (row,) = json.loads(done.stdout)["settings"]
     assert row["replications"] == 2
     assert row["accuracy"] > 0.85

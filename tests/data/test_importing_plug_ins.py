@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from tests.faults.commands import finish
+
 TRAP = "open(__name__ + '.ran', 'w').close()\n"
 POLICY = """
 from adaptive.policies import POLICIES
@@ -23,17 +25,19 @@ def test_only_the_plug_in_that_is_used_is_run_and_it_is_named(tmp_path):
     (tmp_path / "mine.py").write_text(TRAP + POLICY)
     (tmp_path / "job.toml").write_text(SCENARIO)
 
-    def command(words):
-        for trace in tmp_path.glob("*.ran"):
-            trace.unlink()
-        program = [sys.executable, "-m", "adaptive", *words.split()]
-        done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        said = [line for line in done.stderr.splitlines() if not line.startswith("Running")]
-        return {trace.stem for trace in tmp_path.glob("*.ran")}, said
+    def traces():
+        return {trace.stem for trace in tmp_path.glob("*.ran")}
 
-    said = ["Importing the plug-in 'mine:Mine', which runs its code."]
-    compare = "compare job.toml --policy mine:Mine --replications 2 --jobs 2 --out out"
-    assert command(compare) == ({"mine", "beside"}, said)
-    assert command("report out") == (set(), [])
-    assert command("explain out/runs/00-mine-Mine/0 3") == (set(), [])
+    # A new interpreter, since it is the libraries' own imports that could meet the traps.
+    words = "compare job.toml --policy mine:Mine --replications 2 --jobs 2 --out out"
+    program = [sys.executable, "-m", "adaptive", *words.split()]
+    done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    said = [line for line in done.stderr.splitlines() if not line.startswith("Running")]
+    assert said == ["Importing the plug-in 'mine:Mine', which runs its code."]
+    assert traces() == {"mine", "beside"}
+    for trace in tmp_path.glob("*.ran"):
+        trace.unlink()
+    for words in ("report out", "explain out/runs/00-mine-Mine/0 3"):
+        code, _, said = finish(words, tmp_path)
+        assert (code, said, traces()) == (0, "", set())

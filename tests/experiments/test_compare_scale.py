@@ -1,14 +1,11 @@
 """One job, two jobs, a cluster and a resumed comparison all give the same bytes."""
 
-import os
-import subprocess
-import sys
-import time
 from contextlib import chdir
 
 import pytest
 
 from tests.comparing import TINY, blank_page, contents  # noqa: F401
+from tests.faults.commands import started
 from tests.support import ROOT, cli, cli_json, write_votes
 
 pytestmark = pytest.mark.usefixtures("blank_page")
@@ -63,16 +60,12 @@ def test_a_process_that_dies_costs_only_its_own_replication(tmp_path):
 def test_a_second_command_is_refused_and_a_killed_one_resumes(tmp_path):
     out, hanging = tmp_path / "out", tmp_path / "hanging"
     words = ("compare", *TINY, "--policy", "delta", "--policy", "tests.comparing:Troubled")
-    command = [sys.executable, "-m", "adaptive", *map(str, words), "--out", out]
     trouble = {"TROUBLE": str(hanging), "TROUBLED_RUN": "2"}
-    with subprocess.Popen(command, cwd=ROOT, env=os.environ | trouble) as process:
-        try:
-            while not hanging.exists():
-                assert process.poll() is None
-                time.sleep(0.02)
-            second = cli(*words, "--out", out, "--overwrite")
-        finally:
-            process.kill()
+    with started(" ".join(map(str, (*words, "--out", out))), ROOT, environment=trouble) as first:
+        first.wait_for(hanging)
+        second = cli(*words, "--out", out, "--overwrite")
+        first.process.kill()
+        first.ending()
     assert (second.exit_code, "another command is writing here" in second.stderr) == (2, True)
     assert cli_json(*words, "--out", out)["kept_runs"] == 5
     cli_json(*words, "--out", tmp_path / "whole")

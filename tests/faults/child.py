@@ -6,7 +6,7 @@ import re
 import resource
 import signal
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adaptive.cli import main
 
@@ -17,6 +17,7 @@ class Fault:
     act: str = "os.rename"  # an audit event
     name: str = ""
     how: str = ""  # what the plug-ins do
+    environment: dict = field(default_factory=dict)
     file_size: int | None = None  # the system refuses to write beyond this, as on a full disk
 
 
@@ -24,7 +25,7 @@ def run(words, folder, fault, streams):
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # pytest may be a background job
     os.chdir(folder)
-    os.environ["HOW"] = fault.how
+    os.environ.update(fault.environment, HOW=fault.how)
     for number, stream in enumerate(streams, 1):
         os.dup2(stream.fileno(), number)
     sys.stdout = os.fdopen(1, "w", closefd=False)
