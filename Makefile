@@ -18,8 +18,11 @@ example: demo
 	cp reports/demo/report.html reports/demo/*.csv reports/example/
 	cp reports/demo/charts/accuracy.svg docs/img/accuracy.svg
 
+# The tests of one file share their fixtures, so they stay in one process. Compiling first spares
+# each process that they start, even where Python is told to write no bytecode.
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/python -m compileall -q adaptive
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 test-label-studio: .venv/.installed-dev $(STUDIO)/.installed-$(STUDIO_VERSION)
 	LABEL_STUDIO_PROGRAM=$(STUDIO)/bin/label-studio $(BIN)/pytest -q -rPs -m label_studio tests/platforms

@@ -1,5 +1,6 @@
 """Settings for every test, including the examples in docstrings."""
 
+import gc
 import os
 
 import pytest
@@ -24,3 +25,9 @@ def _examples_write_elsewhere(request):
     if isinstance(request.node, pytest.DoctestItem):
         folder = request.getfixturevalue("tmp_path")
         request.getfixturevalue("monkeypatch").chdir(folder)
+
+
+def pytest_collection_finish():
+    """The collector of cycles need not search the libraries and the tests again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)

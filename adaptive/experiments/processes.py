@@ -4,19 +4,21 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from importlib import import_module
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 from weakref import WeakSet
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from adaptive.data.errors import AdaptiveCrowdError
 from adaptive.io.files import uninterrupted
@@ -39,7 +41,13 @@ class WorkerError(AdaptiveCrowdError):
 def one_thread() -> Any:
     """Limit BLAS. More threads would sum in another order, and compete with other workers."""
     import_module("scipy.linalg")  # it has a BLAS of its own, which must be loaded to be limited
-    return threadpool_limits(1)
+    return _libraries(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small run, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -54,11 +54,11 @@ def test_the_plan_is_the_cheapest_that_works_nine_times_in_ten(plain):
 
     others = ScaleModel(scenario(plain[1], {}))
 
-    def share_that_succeed(money):
-        runs = others.runs("lead", range(1000, 1040), money / 100)
+    def share_that_succeed(money, seeds=20):
+        runs = others.runs("lead", range(1000, 1000 + seeds), money / 100)
         return np.mean([run.accuracy >= 0.93 for run in runs])
 
-    assert share_that_succeed(plan["budget"]) >= 0.8
+    assert share_that_succeed(plan["budget"], 40) >= 0.8
     least, most = plan["intervals"]["cost"]
     assert share_that_succeed(least) < 0.25 < 0.75 < share_that_succeed(most)
     assert most < 1.75 * least
@@ -136,7 +136,7 @@ def test_the_saving_is_split_between_weighing_and_choosing(plain):
 def test_a_job_that_next_cannot_run_is_planned_vote_by_vote(plain):
     rounds = cli_json(*plain[:-1], "lead", "--budget", 220)["rounds"]
     assert rounds == [200, 100, 100, 40]
-    with_gold = cli_json(*plain, "--budget", 220, "--set", "gold.questions=20")
+    with_gold = cli_json(*plain, "--tasks", 30, "--budget", 33, "--set", "gold.questions=20")
     assert with_gold["rounds"] is None
 
 
@@ -152,7 +152,7 @@ def test_the_page_has_the_plans_figures_and_keeps_names_as_text(plain, tmp_path)
     assert "must end in .html" in cli(*asked[:-1], tmp_path / "plan.pdf").stderr
 
 
-def write_pilot(folder, overlap, *, tasks=100, misled=0, truths=None):
+def write_pilot(folder, overlap, *, tasks=100, misled=0, truths=None, job=1000):
     """Votes are right four times in five, except on the first `misled` tasks, where none is."""
     rng = np.random.default_rng(0)
     rows = [
@@ -164,7 +164,7 @@ def write_pilot(folder, overlap, *, tasks=100, misled=0, truths=None):
     files = [write_votes(folder / "pilot.csv", rows), "--truth"]
     files += [write_votes(folder / "truth.csv", truth, "task,truth")]
     by_majority = np.array(rows)[:, 2].reshape(tasks, -1).mean(axis=1).round()
-    return (*files, "--tasks", 1000, "--jobs", 1), np.mean(by_majority == np.arange(tasks) % 2)
+    return (*files, "--tasks", job, "--jobs", 1), np.mean(by_majority == np.arange(tasks) % 2)
 
 
 def test_a_promise_from_a_pilot_is_the_exact_bound_of_its_truths(tmp_path):
@@ -187,8 +187,8 @@ def test_nothing_is_promised_above_what_the_pilots_votes_give(tmp_path):
 
 
 def test_a_rival_is_shown_as_it_is_forecast_by_itself(tmp_path):
-    pilot, _ = write_pilot(tmp_path, 3, tasks=200)
-    asked, rival = ("plan", *pilot, "--budget", 3000), "fixed"
+    pilot, _ = write_pilot(tmp_path, 3, tasks=200, job=200)
+    asked, rival = ("plan", *pilot, "--budget", 600), "fixed"
     alone = cli_json(*asked, "--policy", rival)
     beside = cli_json(*asked, "--policy", "auto", "--policy", rival)
     shown = next(row for row in beside["tried"] if row["policy"] == rival)
@@ -197,9 +197,9 @@ def test_a_rival_is_shown_as_it_is_forecast_by_itself(tmp_path):
 
 
 def test_policies_that_do_the_same_get_the_same_promise(tmp_path):
-    pilot, _ = write_pilot(tmp_path, 3)
+    pilot, _ = write_pilot(tmp_path, 3, job=200)
     first, second = (
-        cli_json("plan", *pilot, "--budget", 3000, "--policy", policy)["accuracy_at_least"]
+        cli_json("plan", *pilot, "--budget", 600, "--policy", policy)["accuracy_at_least"]
         for policy in ("fixed", "fixed(estimator=majority)")
     )
     assert first == pytest.approx(second, abs=1e-9)

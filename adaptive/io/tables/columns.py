@@ -15,6 +15,11 @@ def header_key(name: str) -> str:
     return "".join(filter(str.isalnum, folded(name))) or name.strip()
 
 
+@lru_cache(maxsize=1024)
+def _keys(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(filter(None, map(header_key, names)))
+
+
 def with_ids(*names: str) -> tuple[str, ...]:
     return (*names, *(f"{name}_id" for name in names))
 
@@ -66,8 +71,8 @@ class Role:
             return [index for index, name in enumerate(header) if name == self.chosen]
         keys = [header_key(name) for name in header]
         for rank in self.names if self.chosen is None else ((self.chosen,),):
-            wanted = set(map(header_key, rank))
-            if found := [index for index, key in enumerate(keys) if key and key in wanted]:
+            wanted = _keys(rank)
+            if found := [index for index, key in enumerate(keys) if key in wanted]:
                 if found[0] == 0 and tuple(header[:3]) == ROUND_COLUMNS:
                     return [0]  # a round may also have the ids under their own header
                 # `_id` and `id` have one key, but a platform's own header is spelt as it is here.

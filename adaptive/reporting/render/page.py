@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from adaptive.reporting.document import Document
 from adaptive.reporting.render.chart_files import frame, vega_lite_version
@@ -10,6 +10,12 @@ from adaptive.reporting.render.chart_files import frame, vega_lite_version
 
 def render(document: Document) -> str:
     """A page without charts has no script at all."""
+    bundle = chart_scripts() if document.charts() else ""
+    return _template().render(document=document, bundle=bundle)
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -18,8 +24,7 @@ def render(document: Document) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(frame=frame, kind=lambda block: type(block).__name__)
-    bundle = chart_scripts() if document.charts() else ""
-    return environment.get_template("page.html").render(document=document, bundle=bundle)
+    return environment.get_template("page.html")
 
 
 @cache
