@@ -54,6 +54,7 @@ def events(log, name):
         (lambda c: c.tell([VOTE], seconds=3.0), "seconds must"),
         (lambda c: c.tell([VOTE], seconds=[]), "seconds must"),
         (lambda c: c.ask("bo", time=datetime(2026, 1, 1)), "time must"),
+        (lambda c: c.expire_older_than(float("nan")), "seconds must"),
         (lambda c: c.ask("bo", 1.5), "limit must"),
         (lambda c: c.add_tasks(["g"]), "gold question already"),
         (lambda c: c.add_tasks(["b"], prelabels=["dog"]), "prelabels must map"),
@@ -83,6 +84,7 @@ def test_numpy_values_are_numbers(campaign, log, tmp_path):
     campaign.tell(np.array([VOTE]), seconds=np.array([3]), time=np.float32(5))
     assert [(vote["seconds"], vote["time"]) for vote in events(log, "vote")] == [(3, 5)]
     assert campaign.ask("bo", np.int64(5))
+    assert campaign.expire_older_than(np.inf) == []
     assert Terms(budget=np.float32(2), expected_tasks=np.int64(3)).expected_tasks == 3
     scenario = adaptive.load_scenario("mixed-difficulty", {"tasks.count": np.int64(9)})
     grid = {"policies": ["fixed"], "votes_per_task": np.array([2.0, 3]), "replications": 1}

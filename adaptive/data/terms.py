@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_POOLS, MAX_TASKS, MAX_WORKERS
 from adaptive.data.settings import (
     Count,
@@ -13,6 +14,7 @@ from adaptive.data.settings import (
     Price,
     Probability,
     VoteCount,
+    checked,
     public,
     settings,
 )
@@ -24,6 +26,8 @@ KINDS: tuple[Kind, ...] = ("vote", "batch", "filter", "correct_label", "gold", "
 RESERVED = ("crowd", "features", "expert", "known", "models", "none", "prelabels")
 Fee = Annotated[float, Field(strict=True, ge=0, le=100)]
 PoolSize = Annotated[int, Field(strict=True, ge=1, le=MAX_WORKERS)]
+_Amount = Annotated[float, Field(strict=True, gt=0)]
+_MOST_VOTES = 1_000_000  # that an expert's label may cost
 
 
 @public
@@ -93,3 +97,20 @@ class Terms:
             raise ValueError("two pools have the same name.")
         if self.pools[0].role == "model":
             raise ValueError("the first pool sells the ordinary vote, so it cannot be a model.")
+
+
+def checked_price(given: object, flag: str) -> float:
+    return float(checked(_Amount, given, flag, "an amount of money above 0"))
+
+
+def expert_price_in_votes(expert_price: object, price: float) -> float:
+    """How many votes an expert's label costs. Fewer than one is a slip of units, and refused."""
+    money = checked_price(expert_price, "--expert-price")
+    votes = round(money / price, 6)
+    if not 1 <= votes <= _MOST_VOTES:
+        fault = "less than a vote" if votes < 1 else f"more than {_MOST_VOTES:,} votes"
+        raise InputError(
+            f"--expert-price {money:g} is {fault}, at --price {price:g}. Give both in the same "
+            "money: --price for one vote, and --expert-price for one label from an expert."
+        )
+    return votes

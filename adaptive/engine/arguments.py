@@ -1,5 +1,6 @@
 """Checks on what a caller hands a campaign, made before anything changes."""
 
+import math
 import reprlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -31,7 +32,8 @@ _Shares = list[Annotated[StrictFloat, Field(ge=0, le=1)]]
 
 @lru_cache(maxsize=64)
 def _between(kind: type, least: float, most: float) -> Any:
-    return Annotated[kind, Field(strict=True, ge=least, le=most)]
+    endless = True if most == math.inf else None
+    return Annotated[kind, Field(strict=True, ge=least, le=most, allow_inf_nan=endless)]
 
 
 def number(given: Any, name: str, least: float, most: float) -> float:

@@ -130,9 +130,9 @@ def run_grid(
     progress: Progress | None = None,
 ) -> Comparison:
     with runner(jobs, scheduler, prepare_report) as run, claimed(folder):
-        stored = None if overwrite else resume.as_stored(folder, grid)
-        place = resume.workplace(folder, stored or grid, overwrite=overwrite)
-        work = _Work(stored or grid, place, run, progress)
+        stored = None if overwrite else resume.finished_by_other_version(folder, grid)
+        place = resume.folder_to_write(folder, stored or grid, overwrite=overwrite)
+        work = _Replications(stored or grid, place, run, progress)
         if stored:
             work.keep_all()
         else:
@@ -149,7 +149,7 @@ def run_grid(
     return Comparison(results, report, work.kept, stored is not None, failures)
 
 
-class _Work:
+class _Replications:
     """Brings a folder up to the planned number of replications."""
 
     def __init__(self, grid: Grid, folder: Path, run: Runner, progress: Progress | None) -> None:
@@ -182,7 +182,11 @@ class _Work:
             if replication.log not in self.seen
         ]
         self.seen.update(replication.log for replication in new)
-        work = [replication for replication in new if not resume.keep(self.folder, replication)]
+        work = [
+            replication
+            for replication in new
+            if not resume.keep_if_finished(self.folder, replication)
+        ]
         self.kept += len(new) - len(work)
         if not work:
             return

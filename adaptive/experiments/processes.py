@@ -75,7 +75,7 @@ def in_parallel(
         return_as="generator" if ordered else "generator_unordered",
         batch_size=1,  # a batch would hold finished work back
         max_nbytes=None,
-        initializer=_end_with,
+        initializer=_exit_with_parent,
         initargs=(os.getpid(),),
     )
     # Pickled here, so that work which a worker cannot load is an error with a cause, not a death.
@@ -83,7 +83,7 @@ def in_parallel(
     workers = set(multiprocessing.active_children())
     try:
         with _tidy_ending(), ExitStack() as stack:
-            with _sparing_children():
+            with _hiding_ctrl_c_from_workers():
                 results = pool(map(joblib.delayed(_load_and_call), orders))
                 stack.callback(_cancel, results)
             workers.update(multiprocessing.active_children())
@@ -150,7 +150,7 @@ def _tidy_ending() -> Iterator[None]:
 
 
 @contextmanager
-def _sparing_children() -> Iterator[None]:
+def _hiding_ctrl_c_from_workers() -> Iterator[None]:
     """A terminal sends Ctrl-C to workers too. Those started here never hear it, even at start."""
     if os.name != "posix":
         yield
@@ -164,7 +164,7 @@ def _sparing_children() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _end_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """A killed command cannot stop its workers, so each watches for that."""
 
     def watch() -> None:

@@ -45,13 +45,13 @@ def usable_folders(name: str, grid: Grid) -> Iterator[Path]:
         if not path.exists()
         or (
             path.is_dir()
-            and not _conflict(path, as_stored(path, grid) or grid)
-            and not _stray_log(path)
+            and not _conflict(path, finished_by_other_version(path, grid) or grid)
+            and not _foreign_log(path)
         )
     )
 
 
-def as_stored(folder: Path, grid: Grid) -> Grid | None:
+def finished_by_other_version(folder: Path, grid: Grid) -> Grid | None:
     """The grid under another version's stamp, if that version left nothing of it to run."""
     logs = replication_logs(folder)
     stored = _first_event(logs[0]).get("comparison") if logs else None
@@ -68,12 +68,12 @@ def as_stored(folder: Path, grid: Grid) -> Grid | None:
         if not (_whole(log) and run.has_scenario(_first_event(log).get("scenario"))):
             return None
     # Where --precision stops is known only for the very comparison that wrote the report.
-    if grid.plan.precision and not ((folder / PAGE).exists() and _describes(stored, planned[0])):
+    if grid.plan.precision and not ((folder / PAGE).exists() and _same_design(stored, planned[0])):
         return None
     return old
 
 
-def workplace(folder: Path, grid: Grid, *, overwrite: bool) -> Path:
+def folder_to_write(folder: Path, grid: Grid, *, overwrite: bool) -> Path:
     """The folder itself, or its stage while earlier results must stay whole."""
     _check_safe(folder, grid)
     stage, conflict = folder / STAGE, _conflict(folder, grid)
@@ -111,7 +111,7 @@ def replications_begun(folder: Path) -> int:
     return max((int(log.parent.name) + 1 for log in replication_logs(folder)), default=0)
 
 
-def keep(folder: Path, replication: Replication) -> bool:
+def keep_if_finished(folder: Path, replication: Replication) -> bool:
     """Whether this replication is finished. If so, its first line is brought up to date.
 
     The level, the target and the planned runs may change without changing any run.
@@ -120,7 +120,7 @@ def keep(folder: Path, replication: Replication) -> bool:
     if not _whole(path):
         return False
     first = _first_event(path)
-    if not _describes(first.get("comparison"), replication):
+    if not _same_design(first.get("comparison"), replication):
         remove(report_files(folder), folder)
         first["comparison"] = replication.comparison
         with replacing(path) as draft, path.open("rb") as old, draft.open("wb") as new:
@@ -130,13 +130,13 @@ def keep(folder: Path, replication: Replication) -> bool:
     return True
 
 
-def _describes(stored: Any, replication: Replication) -> bool:
+def _same_design(stored: Any, replication: Replication) -> bool:
     return bool(stored == orjson.loads(orjson.dumps(replication.comparison)))
 
 
 def _check_safe(folder: Path, grid: Grid) -> None:
     """Refuse what --overwrite cannot put right."""
-    if stray := _stray_log(folder):
+    if stray := _foreign_log(folder):
         raise InputError(
             f"{stray}: the report would mix this log in, since it reads all that lie under "
             f"{folder}. Move it, or use another --out."
@@ -144,7 +144,7 @@ def _check_safe(folder: Path, grid: Grid) -> None:
     protect_inputs([grid.variants[0].scenario.source, *grid.files], folder)
 
 
-def _stray_log(folder: Path) -> Path | None:
+def _foreign_log(folder: Path) -> Path | None:
     ours = {folder / LOG, *replication_logs(folder)}
     for log in folder.rglob(LOG):
         if log not in ours and not any(p.startswith(".") for p in log.relative_to(folder).parts):

@@ -12,11 +12,10 @@ import numpy as np
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_VOTES
-from adaptive.data.prices import checked_price, expert_price_in_votes
 from adaptive.data.schedule import round_size
 from adaptive.data.settings import build, plain
 from adaptive.data.table import Table
-from adaptive.data.terms import Pool, Terms
+from adaptive.data.terms import Pool, Terms, checked_price, expert_price_in_votes
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine.arguments import whole_number
 from adaptive.engine.labels import Labels, frame

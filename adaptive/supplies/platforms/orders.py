@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adaptive.data.errors import InputError
-from adaptive.data.prices import expert_price_in_votes
 from adaptive.data.settings import build
-from adaptive.data.terms import Terms
+from adaptive.data.terms import Terms, expert_price_in_votes
 from adaptive.io import ReadOptions
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Settings
 
