@@ -6,6 +6,7 @@ import re
 import resource
 import signal
 import sys
+import threading
 from dataclasses import dataclass, field
 
 from adaptive.cli import main
@@ -36,7 +37,10 @@ def run(words, folder, fault, streams):
     if fault.signal:
         _signal_before(fault)
     sys.argv[1:], sys.dont_write_bytecode = words, True
-    main()
+    try:
+        main()
+    finally:
+        threading._shutdown()  # as an interpreter does first, which ends joblib's idle workers
 
 
 def _obey_permissions():
