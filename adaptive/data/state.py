@@ -3,12 +3,13 @@
 import struct
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from adaptive.data.arrays import Floats
+from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.ledger import Ledger, pool_of
 from adaptive.data.limits import MAX_VOTES
@@ -119,6 +120,23 @@ class JobState:
             pool = self.table.source_pool[source]
         if pool in self._asked_of:
             self._asked_of[pool][task] += change
+
+    def mark_newcomers(self, tasks: Ints, workers: Ints) -> bool:
+        """`mark` in bulk, for people's first tasks. False, and nothing done, for any others."""
+        pairs = np.sort(workers.astype(np.int64) * len(self.cap) + tasks)
+        loads = np.bincount(workers)
+        people = np.flatnonzero(loads).tolist()
+        met = self._had.keys() | self._packed.keys()
+        if tasks.min() < 0 or not np.diff(pairs).all() or not met.isdisjoint(people):
+            return False
+        packed = (pairs % len(self.cap)).astype(np.intc)
+        spans = pairwise([0, *loads[people].cumsum().tolist()])
+        self._packed.update(zip(people, (packed[a:b].tobytes() for a, b in spans), strict=True))
+        self.load.update(zip(people, loads[people].tolist(), strict=True))
+        pools = np.array(self.table.source_pool)[workers]
+        for pool in np.flatnonzero(np.bincount(pools)).tolist():
+            self._uncounted.setdefault(pool, []).extend(tasks[pools == pool].tolist())
+        return True
 
     def assign(self, task: int, source: int, item: int) -> None:
         """Hand out one task and reserve its price, with no check."""

@@ -140,11 +140,12 @@ def admit_free(state: JobState, answers: Answers, pool: int | None) -> Admitted:
     table, kept = state.table, np.ones(len(answers), bool)
     hired = {table.pools[number].name: had for number, had in state.modelled.items()}
     for form, rows in table.runs(answers):
-        tasks, sources = answers.task[rows].tolist(), answers.source[rows].tolist()
+        tasks, sources = answers.task[rows], answers.source[rows]
         if form is Form.MODEL:
-            hired.get(table.model_name(sources[0]), set()).update(tasks)
-        elif form is Form.PERSON:
-            for row, (task, source) in enumerate(zip(tasks, sources, strict=True), rows.start):
+            hired.get(table.model_name(sources.item(0)), set()).update(tasks.tolist())
+        elif form is Form.PERSON and not state.mark_newcomers(tasks, sources):
+            pairs = zip(tasks.tolist(), sources.tolist(), strict=True)
+            for row, (task, source) in enumerate(pairs, rows.start):
                 if task in state.had(source):
                     kept[row] = False
                 else:
