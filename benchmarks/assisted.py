@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from adaptive.io import read_column
+from adaptive.io.tasks.task_values import read_column
 from benchmarks.common import CROWDS, in_parallel, print_table, summary
 
 ASSISTED = CROWDS.parent / "assisted"

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from adaptive.io import ReadOptions, read_column
+from adaptive.io.options import ReadOptions
 from adaptive.io.tasks.model_answers import read_model
+from adaptive.io.tasks.task_values import read_column
 from adaptive.theory.audit import RIGHT, WRONG, allowance, checks_under, design, progress
 from benchmarks.common import CROWDS, margin, print_table
 

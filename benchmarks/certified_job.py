@@ -3,7 +3,7 @@
 import numpy as np
 
 from adaptive.experiments.run import simulate
-from adaptive.io import read_column
+from adaptive.io.tasks.task_values import read_column
 from adaptive.scenario.sources import load_scenario
 from adaptive.theory.audit import RIGHT, WRONG, design, progress
 from benchmarks.assisted import ASSISTED, files_of

@@ -5,7 +5,8 @@ import warnings
 import numpy as np
 
 import adaptive
-from adaptive.io import read_column, read_votes
+from adaptive.io.tasks.task_values import read_column
+from adaptive.io.votes.reading import read_votes
 from benchmarks.common import REPLAY_SETS, margin, print_table, recorded
 
 SEEDS = 10

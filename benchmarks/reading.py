@@ -18,7 +18,7 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 
-from adaptive.io import read_votes
+from adaptive.io.votes.reading import read_votes
 from benchmarks.common import print_table
 
 HEADER = ("task", "worker", "label")

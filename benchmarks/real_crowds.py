@@ -3,7 +3,8 @@
 import numpy as np
 
 from adaptive import aggregate
-from adaptive.io import read_column, read_votes
+from adaptive.io.tasks.task_values import read_column
+from adaptive.io.votes.reading import read_votes
 from adaptive.theory.stopping import best_frontier
 from benchmarks.common import (
     CROWDS,

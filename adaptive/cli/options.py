@@ -11,7 +11,7 @@ from adaptive.cli.flags import Group
 from adaptive.data.errors import InputError
 
 if TYPE_CHECKING:
-    from adaptive.io import ReadOptions
+    from adaptive.io.options import ReadOptions
     from adaptive.scenario.scenario import Scenario
 
 _FILES = "Vote files"

@@ -27,8 +27,8 @@ from adaptive.engine.log_file import LogFile
 from adaptive.engine.planner import make_parts
 from adaptive.engine.resume import resume
 from adaptive.estimators.estimator import Estimator
-from adaptive.io import ReadOptions
 from adaptive.io.loader import load_inputs
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.log.writing import EventLog
 from adaptive.policies import DEFAULT_POLICY

@@ -14,14 +14,13 @@ from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_FEATURE_CELLS
 from adaptive.data.settings import build
 from adaptive.data.votes import NO_LABEL
-from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions, checked_encoding
-from adaptive.io.tasks.features import read_examples
 from adaptive.scenario.tables import ReplaySettings
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from adaptive.supplies.marketplace.settings import TaskSettings
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a simulation starts sooner without the readers
+    from adaptive.io.loader import Dataset
     from adaptive.scenario.scenario import Scenario
 
 _BESIDE_VOTES = ("truth", "prelabels", "features", "known", "classes")
@@ -31,7 +30,7 @@ _BESIDE_VOTES = ("truth", "prelabels", "features", "known", "classes")
 class Inputs:
     """They can travel to a worker that has no copy of the files."""
 
-    recording: Dataset | None = None
+    recording: "Dataset | None" = None
     features: Floats | None = None
 
 
@@ -42,7 +41,7 @@ def read_inputs(scenario: "Scenario") -> Inputs:
     )
 
 
-def read_recording(replay: ReplaySettings) -> Dataset:
+def read_recording(replay: ReplaySettings) -> "Dataset":
     """Replications share one reading, until a file changes."""
     options = ReadOptions(**{key.name: getattr(replay, key.name) for key in fields(ReadOptions)})
     others = {"model": replay.models} | {key: getattr(replay, key) for key in _BESIDE_VOTES}
@@ -52,7 +51,9 @@ def read_recording(replay: ReplaySettings) -> Dataset:
 @lru_cache(maxsize=2)
 def _read_votes(
     path: str, options: ReadOptions, others: tuple[tuple[str, Any], ...], stamps: object
-) -> Dataset:
+) -> "Dataset":
+    from adaptive.io.loader import Dataset, load
+
     data = load(path, options, use_gold=False, **dict(others))
     table, truth, gold = data.table, data.truth, data.gold()
     if truth is None and (count := int(np.count_nonzero(gold != NO_LABEL))):
@@ -125,4 +126,6 @@ def feature_rows(learning: LearningSettings) -> Floats | None:
 def _read_features(
     path: Path, wanted: tuple[str, ...] | None, encoding: str | None, stamp: object
 ) -> Floats:
+    from adaptive.io.tasks.features import read_examples
+
     return read_only(read_examples(path, wanted, encoding))

@@ -1,7 +1,7 @@
 """Recorded votes as a crowd: a task's next vote is one of its own, drawn without replacement."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,13 @@ from adaptive.engine.engine import Engine
 from adaptive.engine.gold import gold_due
 from adaptive.engine.inputs import hand_over
 from adaptive.estimators.beliefs import best_labels
-from adaptive.io.loader import Dataset
 from adaptive.log.writing import Coded
 from adaptive.supplies.draws import stream
 from adaptive.supplies.rounds import Bought, ask_anyone
 from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
+
+if TYPE_CHECKING:
+    from adaptive.io.loader import Dataset
 
 _PAGES_PER_PASS = 100
 _LARGEST_PAGE = 200
@@ -31,7 +33,7 @@ class Replay:
     The draws depend on the seed, not on the file's order.
     """
 
-    def __init__(self, recording: Dataset, seed: int, *, choose_workers: bool = False) -> None:
+    def __init__(self, recording: "Dataset", seed: int, *, choose_workers: bool = False) -> None:
         self.table = table = recording.table
         self.classes, self.n_tasks = table.classes, len(table.tasks)
         self.most_votes: Ints = table.question.counts.values

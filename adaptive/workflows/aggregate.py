@@ -21,10 +21,9 @@ from adaptive.estimators import as_estimator
 from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.blocks.regroup import denoised_support
 from adaptive.estimators.estimator import Estimator
-from adaptive.io import ReadOptions
 from adaptive.io.files import Drafts
 from adaptive.io.loader import Dataset, load
-from adaptive.io.options import checked_options
+from adaptive.io.options import ReadOptions, checked_options
 from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.votes.in_memory import Columns, frame_columns

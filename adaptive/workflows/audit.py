@@ -13,11 +13,10 @@ import numpy as np
 from adaptive.data.errors import InputError, alert
 from adaptive.data.settings import plain
 from adaptive.engine.arguments import whole_number
-from adaptive.io import ReadOptions, natural_key
 from adaptive.io.files import Drafts, locked
-from adaptive.io.options import checked_options, declared_classes, with_classes
+from adaptive.io.options import ReadOptions, checked_options, declared_classes, with_classes
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
-from adaptive.io.tables.spelling import as_written, listed, whole
+from adaptive.io.tables.spelling import as_written, listed, natural_key, whole
 from adaptive.io.tasks.audited import (
     CHECKED_COLUMN,
     EXPERT_COLUMN,

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.errors import InputError, alert
-from adaptive.io import ReadOptions
 from adaptive.io.files import replacing
 from adaptive.io.loader import load
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.reporting.jobs.calibration import CalibrationFigures, FitCheck, FittedModel
 from adaptive.scenario.scenario import Scenario

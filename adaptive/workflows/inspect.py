@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.data.errors import alert
-from adaptive.io import ReadOptions, read_votes
-from adaptive.io.options import checked_options, with_classes
+from adaptive.io.options import ReadOptions, checked_options, with_classes
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.tasks.classes import named_classes
+from adaptive.io.votes.reading import read_votes
 from adaptive.io.votes.vote_file import VoteFile
 from adaptive.reporting.jobs.inspection import Inspection, Range
 from adaptive.theory.agreement import krippendorff_alpha

@@ -21,12 +21,11 @@ from adaptive.engine.arguments import whole_number
 from adaptive.engine.labels import Labels, frame
 from adaptive.engine.planner import make_parts
 from adaptive.estimators.estimator import Estimator
-from adaptive.io import ReadOptions, natural_key
 from adaptive.io.loader import Dataset, load
-from adaptive.io.options import checked_options
+from adaptive.io.options import ReadOptions, checked_options
 from adaptive.io.round_file import Line, write_round
 from adaptive.io.tables.frames import Data, as_text
-from adaptive.io.tables.spelling import as_written
+from adaptive.io.tables.spelling import as_written, natural_key
 from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed

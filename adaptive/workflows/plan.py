@@ -9,7 +9,7 @@ from typing import Any
 
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_MONEY
-from adaptive.io import ReadOptions
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.io.tasks.classes import named_classes
 from adaptive.reporting.jobs.plan import Plan

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from adaptive.data.errors import InputError, alert
 from adaptive.experiments.folders import LABELS, REPORTS, report_files
-from adaptive.io import ReadOptions
 from adaptive.io.files import locked
+from adaptive.io.options import ReadOptions
 from adaptive.io.tasks.audited import read_audited
 from adaptive.reporting import read_results
 from adaptive.reporting.jobs.report_files import ReportFiles

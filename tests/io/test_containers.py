@@ -21,8 +21,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_votes
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.table_file import read_table
+from adaptive.io.votes.reading import read_votes
 from benchmarks.reading import CONTAINERS, as_csv, as_parquet, as_xlsx, zipped
 from tests.support import ROOT, cli, cli_json, triples
 
@@ -177,7 +178,7 @@ BOMBS = {
 # VmHWM, unlike ru_maxrss, does not start from the parent's size.
 MEASURED = """
 import re, sys
-from adaptive.io import read_votes
+from adaptive.io.votes.reading import read_votes
 try:
     read_votes(sys.argv[1])
 except ValueError as error:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adaptive.io import read_votes
+from adaptive.io.votes.reading import read_votes
 
 MOMENT = datetime(2024, 3, 14, 15, 5, 50, tzinfo=UTC).timestamp()
 

@@ -10,7 +10,9 @@ import openpyxl
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_tasks, read_votes
+from adaptive.io.options import ReadOptions
+from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.votes.reading import read_votes
 from adaptive.workflows.inspect import inspection_of
 
 EXPORTS = Path(__file__).parent / "exports"

@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_votes
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.features import read_features
 from adaptive.io.tasks.model_answers import read_model
 from adaptive.io.tasks.task_list import read_tasks
 from adaptive.io.tasks.task_values import read_column
+from adaptive.io.votes.reading import read_votes
 from tests.support import triples
 
 SHAPES = {

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 import adaptive
-from adaptive.io import read_table, read_tasks
+from adaptive.io.tables.table_file import read_table
+from adaptive.io.tasks.task_list import read_tasks
 from adaptive.io.writing import write_table
 from tests.support import cli_json, write_votes
 

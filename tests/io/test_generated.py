@@ -13,9 +13,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
-from adaptive.io.options import with_classes
+from adaptive.io.options import ReadOptions, with_classes
 from adaptive.io.tables.spelling import escaped
+from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
+from adaptive.io.votes.reading import read_votes
 from adaptive.scenario.inputs import feature_rows
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from tests.support import triples_in_order

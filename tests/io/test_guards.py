@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_column, read_votes
-from adaptive.io.options import with_classes
+from adaptive.io.options import ReadOptions, with_classes
 from adaptive.io.tables.spelling import listed
 from adaptive.io.tasks.audited import read_audited
 from adaptive.io.tasks.checks import read_checks
 from adaptive.io.tasks.model_answers import read_model
+from adaptive.io.tasks.task_values import read_column
+from adaptive.io.votes.reading import read_votes
 
 SHARED = Path(__file__).parents[3] / "shared"
 REAL = sorted(SHARED.glob("crowds/*/label.csv")) + sorted(SHARED.glob("assisted/*/label.csv"))

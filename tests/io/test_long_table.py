@@ -11,7 +11,11 @@ import pytest
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, Role, natural_key, read_table, read_votes
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables.columns import Role
+from adaptive.io.tables.spelling import natural_key
+from adaptive.io.tables.table_file import read_table
+from adaptive.io.votes.reading import read_votes
 from tests.support import triples_in_order
 
 HEADER = ("task", "worker", "label")

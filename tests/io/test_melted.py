@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_votes
+from adaptive.io.options import ReadOptions
+from adaptive.io.votes.reading import read_votes
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=30)
 FLAGS = st.sampled_from([("true", "false"), ("TRUE", "FALSE"), ("True", ""), ("1", "0")])

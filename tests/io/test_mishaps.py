@@ -9,8 +9,11 @@ import pytest
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_column, read_tasks, read_votes
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.numbers import number
+from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
+from adaptive.io.votes.reading import read_votes
 
 TOP = "task,worker,label\n"
 

@@ -3,7 +3,9 @@
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_column, read_tasks
+from adaptive.io.options import ReadOptions
+from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.scenario.inputs import feature_rows
 from adaptive.supplies.marketplace.concepts import LearningSettings
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptive.io import read_votes
+from adaptive.io.votes.reading import read_votes
 from tests.support import cli
 
 SAMPLES = Path(__file__).parent / "exports" / "more"

@@ -3,8 +3,9 @@
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_column
 from adaptive.io.loader import load
+from adaptive.io.options import ReadOptions
+from adaptive.io.tasks.task_values import read_column
 
 
 @pytest.fixture

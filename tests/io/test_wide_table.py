@@ -3,7 +3,8 @@
 import pytest
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_votes
+from adaptive.io.options import ReadOptions
+from adaptive.io.votes.reading import read_votes
 
 
 @pytest.fixture

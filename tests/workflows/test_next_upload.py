@@ -11,7 +11,9 @@ from openpyxl import load_workbook
 
 import adaptive
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_tasks, read_votes
+from adaptive.io.options import ReadOptions
+from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.votes.reading import read_votes
 from adaptive.policies import POLICIES
 from tests.support import cli, cli_json, write_votes
 

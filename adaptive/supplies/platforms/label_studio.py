@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions
 from adaptive.io.layouts.common import as_text, choose
 from adaptive.io.layouts.label_studio import answers_in, task_id
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.json_rows import Entry
 from adaptive.io.tables.spelling import composed, shown
 from adaptive.supplies.platforms.platform import (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from adaptive.data.errors import InputError
 from adaptive.data.settings import build
 from adaptive.data.terms import Terms, expert_price_in_votes
-from adaptive.io import ReadOptions
+from adaptive.io.options import ReadOptions
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Settings
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.data.errors import InputError
-from adaptive.io import read_table
 from adaptive.io.files import Drafts, replacing
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.spelling import shown, whole
+from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import Audited
 from adaptive.io.tasks.checks import Checks, not_classes, outside
 from adaptive.io.writing import draft_table, write_table

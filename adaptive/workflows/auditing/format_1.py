@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from adaptive.data.errors import InputError
-from adaptive.io import ReadOptions, read_table
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import Audited
 from adaptive.io.tasks.model_answers import read_model
 from adaptive.workflows.auditing.draw import Draw, fingerprint, fingerprint_of
