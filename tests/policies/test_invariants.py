@@ -3,6 +3,7 @@
 import io
 import json
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
@@ -86,21 +87,24 @@ def test_a_cap_of_three_holds_with_five_workers_at_once(policy):
     assert 1 <= campaign.spent <= 3
 
 
+@cache
+def whole_log(policy):
+    return log_bytes("marketplace", {**SMALL, "policy": policy, "seed": 0})
+
+
 @every_policy
 def test_one_seed_gives_the_same_bytes_and_another_does_not(policy):
     changes = {**SMALL, "policy": policy}
-    assert log_bytes("marketplace", changes) == log_bytes("marketplace", changes)
-    first, second = (
-        named(events_of("marketplace", {**changes, "seed": n}), "vote") for n in (0, 1)
-    )
-    assert first != second
+    assert log_bytes("marketplace", {**changes, "seed": 0}) == whole_log(policy)
+    first = named(map(json.loads, whole_log(policy).splitlines()), "vote")
+    assert first != named(events_of("marketplace", {**changes, "seed": 1}), "vote")
 
 
 @every_policy
 def test_the_level_of_logging_changes_nothing(policy):
-    changes = {**SMALL, "policy": policy}
+    changes = {**SMALL, "policy": policy, "seed": 0}
     brief = events_of("marketplace", changes, detailed=False)
-    assert brief[-1] == events_of("marketplace", changes)[-1]
+    assert brief[-1] == json.loads(whole_log(policy).splitlines()[-1])
     assert summary_of("marketplace", changes).items() <= brief[-1].items()
     assert sum(event.get("cost", 0) for event in brief) == pytest.approx(brief[-1]["spent"])
 

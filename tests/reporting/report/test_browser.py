@@ -57,7 +57,7 @@ def pages(tmp_path_factory):
     live_job(root / "live")
     cli_json("report", root / "live", "--show-workers")
     cli_json(
-        *("plan", source, "--budget", 10, "--policy", "auto", "--jobs", 1),
+        *("plan", source, "--tasks", 20, "--budget", 2, "--policy", "auto", "--jobs", 1),
         *("--out", root / "plan.html"),
     )
     labels = {f"{n}{MARKUP}": CLASSES[n % 4] for n in range(200)}
