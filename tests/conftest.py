@@ -2,6 +2,8 @@ import math
 
 import pytest
 
+from tests.sharing import few_seeds, shared_results  # noqa: F401
+
 
 @pytest.fixture(autouse=True)
 def _no_news_of_progress(monkeypatch):

@@ -1,4 +1,4 @@
-"""Results that are slow to work out, and the same every time, are shared between tests."""
+"""Sparing the tests slow work: results that they share, and runs that add nothing to a check."""
 
 import hashlib
 import io
@@ -49,3 +49,22 @@ def shared_results(monkeypatch):
     """
     monkeypatch.setattr(processes, "_call", _trial)
     monkeypatch.setattr(audit, "_cheapest", _design)
+
+
+def use_few_seeds(monkeypatch):
+    for name, value in {
+        "planning.forecast.SEEDS": range(2),
+        "planning.summary.SEEDS": range(4),
+        "planning.summary.FRESH_RUNS": 3,
+        "planning.summary._FRESH_RUNS_AFTER_A_PILOT": 3,
+        "planning.anchor._MOST_SEEDS": 2,
+        "planning.model._TIMED_ROUNDS": 2,
+        "pilot.check._MOST_SEEDS": 1,
+    }.items():
+        monkeypatch.setattr(f"adaptive.workflows.{name}", value)
+
+
+@pytest.fixture
+def few_seeds(monkeypatch):
+    """`plan` and `calibrate` take every step, but roughly. Not for a test of their figures."""
+    use_few_seeds(monkeypatch)

@@ -10,7 +10,6 @@ import tomllib
 import pytest
 
 import adaptive
-from tests.sharing import shared_results  # noqa: F401
 from tests.support import ROOT, cli, summary_of
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -58,8 +57,7 @@ def execute(program, *words):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch, shared_results):  # noqa: F811
-    monkeypatch.setattr("adaptive.workflows.pilot.check._MOST_SEEDS", 1)
+def folder(tmp_path, monkeypatch, shared_results, few_seeds):
     shutil.copytree(TUTORIAL, tmp_path, dirs_exist_ok=True)
     shutil.copytree(TUTORIAL, tmp_path / "examples/tutorial")
     plug_ins = [code for kind, code in blocks(ROOT / "docs/how-to/plug-ins.md") if kind == "python"]

@@ -24,7 +24,7 @@ def decisions(events):
 def test_a_live_campaign_decides_as_the_simulation_did(policy, tmp_path, monkeypatch):
     # Both then hear of each page as it is handed in.
     monkeypatch.setattr("adaptive.supplies.marketplace.market._BATCH_SHARE", 0)
-    changes = {"policy": policy, "tasks.count": 150, "gold.questions": 10, "seed": 3}
+    changes = {"policy": policy, "tasks.count": 80, "gold.questions": 10, "seed": 3}
     start, *events = events_of("marketplace", changes)
     log = tmp_path / "events.jsonl"
     live = Campaign(

@@ -3,7 +3,10 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.usefixtures("few_seeds")
 def test_a_program_written_against_the_first_release_still_works(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     # The command line takes these over, as it may in a process of its own.

@@ -44,6 +44,7 @@ def test_compare_counts_the_runs_without_workers(tmp_path):
     assert [row["stop_reasons"] for row in rows] == [{"no_eligible_workers": 2}] * 2
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_plan_recommends_nothing():
     found = cli_json("plan", *EMPTY, "--tasks", 5, "--accuracy", 0.9, "--policy", "fixed")
     assert found["reachable"] is False

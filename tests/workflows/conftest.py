@@ -1,8 +1,6 @@
 import pytest
 
-from tests.sharing import shared_results  # noqa: F401
-
 
 @pytest.fixture(autouse=True)
-def _sharing(shared_results):  # noqa: F811
+def _sharing(shared_results):
     pass

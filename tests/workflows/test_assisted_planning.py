@@ -85,6 +85,7 @@ def test_a_model_must_cover_some_of_the_pilot(pilot, tmp_path):
         adaptive.calibrate(pilot / "small.csv", model=few, jobs=1)
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_plan_says_how_to_split_the_money():
     asked = ("plan", "assisted", "--tasks", 20, "--budget", 1.4, "--policy", "threshold")
     asked += ("--set", "budget.max_votes_per_task=1", "--jobs", 1)

@@ -37,8 +37,8 @@ def test_next_round_gives_ids_back_as_they_came():
     assert [(order.task, order.votes) for order in chosen] == [(3, 1), (4, 1)]
 
 
-def test_calibrate_and_plan_take_frames(tmp_path, monkeypatch):
-    monkeypatch.setattr("adaptive.workflows.pilot.check._MOST_SEEDS", 1)
+@pytest.mark.usefixtures("few_seeds")
+def test_calibrate_and_plan_take_frames(tmp_path):
     votes = pd.read_csv(PILOT).query("task < 'ticket-0061'")
     truth = pd.read_csv(TRUTH, index_col="task")["truth"]
     with pytest.warns(UserWarning, match="pilot is small"):

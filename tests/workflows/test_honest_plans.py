@@ -58,6 +58,7 @@ class Pilot:
 
 
 @pytest.mark.parametrize("kind", ["easy", "hard", "one class", "where the model is sure"])
+@pytest.mark.usefixtures("few_seeds")
 def test_truth_that_is_no_random_sample_gets_no_promise(tmp_path, kind):
     pilot = Pilot(tmp_path)
     sure = pilot.rng.uniform(0.5, 1, 240)
@@ -73,6 +74,7 @@ def test_truth_that_is_no_random_sample_gets_no_promise(tmp_path, kind):
     assert trait in plan["why_no_accuracy"]
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_unfair_truth_measures_nothing_in_any_command(tmp_path, monkeypatch):
     monkeypatch.setattr("adaptive.workflows.calibrate.CASES", ())
     pilot, page = Pilot(tmp_path), tmp_path / "plan.html"
@@ -179,6 +181,7 @@ def test_a_plan_gives_each_classs_recall_and_the_do_nothing_figure(tmp_path, cha
     assert ("<i>yes" in html, escape("<i>yes") in html) == (False, True)
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_a_pilots_recall_is_that_of_its_votes(tmp_path):
     pilot = Pilot(tmp_path, rare=0.3)
     words = words_of("plan", *pilot.with_truth(), "--budget", 720, *QUICK)
@@ -201,6 +204,7 @@ def test_an_expert_who_is_cheaper_than_a_vote_is_refused(tmp_path):
     assert cli_json("plan", tmp_path / "job.toml", *asked, 0.5)["certification"]
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_a_deadline_is_not_judged_at_a_guessed_pace(tmp_path):
     asked = ("plan", *Pilot(tmp_path).with_truth(), "--budget", 240, "--deadline", "1m", *QUICK)
     plan = cli_json(*asked)

@@ -133,6 +133,7 @@ def test_the_saving_is_split_between_weighing_and_choosing(plain):
     assert plan.summary["saving_over_weighed_fixed"] == pytest.approx(1 - plan.cost / weighed)
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_a_job_that_next_cannot_run_is_planned_vote_by_vote(plain):
     rounds = cli_json(*plain[:-1], "lead", "--budget", 220)["rounds"]
     assert rounds == [200, 100, 100, 40]
@@ -140,6 +141,7 @@ def test_a_job_that_next_cannot_run_is_planned_vote_by_vote(plain):
     assert with_gold["rounds"] is None
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_the_page_has_the_plans_figures_and_keeps_names_as_text(plain, tmp_path):
     page, source = tmp_path / "plan.html", tmp_path / "<i>job.toml"
     source.write_text(PLAIN.replace("pools.crowd", 'pools."<b>c"') + '[pools."<u>m"]\n' + MODEL)
@@ -196,6 +198,7 @@ def test_a_rival_is_shown_as_it_is_forecast_by_itself(tmp_path):
     assert "models" not in words_of(*asked, "--policy", "auto")
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_policies_that_do_the_same_get_the_same_promise(tmp_path):
     pilot, _ = write_pilot(tmp_path, 3, job=200)
     first, second = (
@@ -228,6 +231,7 @@ def test_a_small_pilot_is_told_how_many_truths_would_do(tmp_path):
     assert f"it has 40 truths. About {needed} would" in words_of(*asked)
 
 
+@pytest.mark.usefixtures("few_seeds")
 def test_a_bare_pilot_gets_agreement_and_no_money_or_time(tmp_path):
     (votes, _, _, *job), _ = write_pilot(tmp_path, 3)
     asked = ("plan", votes, *job, "--budget", 2000, "--policy", "fixed")

@@ -84,12 +84,12 @@ class Forecast:
         model: ScaleModel,
         policy: str,
         anchor: Anchor | None = None,
-        seeds: Sequence[int] = SEEDS,
+        seeds: Sequence[int] | None = None,
         *,
         capped: bool = True,
     ) -> None:
         self.model, self.policy, self.anchor = model, policy, anchor
-        self._seeds, self._capped = seeds, capped
+        self._seeds, self._capped = seeds or SEEDS, capped
         self._luck = stream(0, f"luck of {policy}").permutation(ndtri(_QUANTILES))
         self._options: dict[float, Option] = {}
 

@@ -11,6 +11,7 @@ import pytest
 
 import adaptive
 from tests.reporting.report.test_workers_and_sources import MARKUP, events_of, live_job
+from tests.sharing import use_few_seeds
 from tests.support import cli_json, named
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -56,10 +57,12 @@ def pages(tmp_path_factory):
     (root / "live").mkdir()
     live_job(root / "live")
     cli_json("report", root / "live", "--show-workers")
-    cli_json(
-        *("plan", source, "--tasks", 20, "--budget", 2, "--policy", "auto", "--jobs", 1),
-        *("--out", root / "plan.html"),
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        use_few_seeds(patch)
+        cli_json(
+            *("plan", source, "--tasks", 20, "--budget", 2, "--policy", "auto", "--jobs", 1),
+            *("--out", root / "plan.html"),
+        )
     labels = {f"{n}{MARKUP}": CLASSES[n % 4] for n in range(200)}
     adaptive.audit(labels, root / "audit", checks=100, truth=labels)
     return {
