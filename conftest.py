@@ -2,6 +2,7 @@
 
 import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -31,3 +32,9 @@ def pytest_collection_finish():
     """The collector of cycles need not search the libraries and the tests again and again."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+def pytest_ignore_collect(collection_path):
+    """Searching the tests' own helpers for examples would import them, and some patch the code."""
+    is_helper = collection_path.suffix == ".py" and not collection_path.name.startswith("test_")
+    return (is_helper and collection_path.is_relative_to(Path(__file__).parent / "tests")) or None
