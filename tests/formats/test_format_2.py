@@ -58,7 +58,7 @@ def test_a_log_of_format_1_changes_one_digit_and_only_when_it_is_written_to(log)
     assert log.read_bytes() == old
     with Campaign.resume(log) as campaign:
         campaign.amend("a.jpg", "ann", "dog")
-    assert log.read_bytes().startswith(old.replace(b'"format":1', b'"format":2'))
+    assert log.read_bytes().startswith(old.replace(b'"format":1', b'"format":3'))
     with Campaign.resume(log) as campaign:
         assert ("a.jpg", "ann", "dog") in campaign.votes()
 
