@@ -59,7 +59,7 @@ def use_few_seeds(monkeypatch):
         "planning.summary._FRESH_RUNS_AFTER_A_PILOT": 3,
         "planning.anchor._MOST_SEEDS": 2,
         "planning.model._TIMED_ROUNDS": 2,
-        "pilot.check._MOST_SEEDS": 1,
+        "calibrate._MOST_SEEDS": 1,
     }.items():
         monkeypatch.setattr(f"adaptive.workflows.{name}", value)
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from adaptive import aggregate
-from adaptive.data.votes import NO_LABEL, VoteStore
+from adaptive.data.answers import Answers
+from adaptive.data.table import Table
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.overlap import doubts, echoes, ties
 from benchmarks.costs_and_skills import real_set
@@ -27,12 +28,18 @@ def test_a_lazy_partner_costs_a_good_worker_nothing(workers):
     assert score(Crowd(EVEN, [LAZY, (0.85, workers)]), "auto", SEEDS)[0] > 0.84
 
 
+def binary_votes(rows, tasks, workers):
+    table = Table(["0", "1"])
+    table.add_tasks([*map(str, range(tasks))])
+    sources = np.array([table.worker(str(worker)) for worker in range(workers)])
+    task, worker, label = np.array(rows, int).T
+    table.add(Answers.of(task, sources[worker], label))
+    return table.votes()
+
+
 def test_a_class_that_nobody_votes_for_is_unlikely():
-    store = VoteStore(2)
-    store.add_tasks([NO_LABEL] * 100)
-    store.worker_pool += [0] * 3
-    store.add([(task, worker, 0) for task in range(100) for worker in range(task % 3 + 1)])
-    estimate = Auto().fit(store.snapshot(), None)
+    rows = [(task, worker, 0) for task in range(100) for worker in range(task % 3 + 1)]
+    estimate = Auto().fit(binary_votes(rows, 100, 3), None)
     assert estimate.probabilities(estimate.log_weights)[:, 0].min() > 0.95
 
 
@@ -75,9 +82,6 @@ def test_busy_guessers_do_not_prove_each_other_contrary():
         worker = np.concatenate([rng.choice(33, 3, replace=False, p=load) for _ in truth])
         task = np.arange(600) // 3
         label = np.where(worker < 3, rng.random(600) < 0.8, truth[task] ^ (rng.random(600) < 0.25))
-        store = VoteStore(2)
-        store.add_tasks([NO_LABEL] * 200)
-        store.worker_pool += [0] * 33
-        store.add(list(zip(task, worker, label, strict=True)))
-        lowest.append(Auto().fit(store.snapshot(), None).skill[:3].min())
+        votes = binary_votes(list(zip(task, worker, label, strict=True)), 200, 33)
+        lowest.append(Auto().fit(votes, None).skill[:3].min())
     assert min(lowest) > 0.4  # each is right half of the time

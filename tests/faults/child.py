@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from dataclasses import dataclass, field
+from importlib import import_module
 
 from adaptive.cli import main
 
@@ -23,6 +24,7 @@ class Fault:
 
 
 def run(words, folder, fault, streams):
+    import_module("tests.faults.warm")  # the parent keeps quiet if it could not
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # pytest may be a background job
     os.chdir(folder)

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import adaptive
 from adaptive.cli import terminal
 from adaptive.reporting import write_report
-from adaptive.reporting.render import page
-from adaptive.workflows.pilot import check
+from adaptive.reporting.render import chart_files, page
+from adaptive.workflows import calibrate
 
 for name in ("filelock", "openpyxl", "pytest", "tests.faults.child", "tests.faults.plug_ins"):
     import_module(name)
@@ -21,7 +21,8 @@ for package in ("cli", "experiments", "reporting", "scenario", "workflows"):
 
 # The chart engine is slow to start, cannot be forked, and writes no files.
 page.chart_scripts = lambda: ""
-check._MOST_SEEDS = 1  # nor do calibrate's hundreds of trials
+chart_files._svgs = lambda specs: [f"<svg>{spec['title']}</svg>" for spec in specs]
+calibrate._MOST_SEEDS = 1  # nor do calibrate's hundreds of trials
 terminal._FIRST_NEWS = math.inf  # as in conftest.py
 
 # Much is loaded only when it is first used.
