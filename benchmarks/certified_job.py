@@ -6,8 +6,7 @@ from adaptive.experiments.run import simulate
 from adaptive.io.tasks.task_values import read_column
 from adaptive.scenario.sources import load_scenario
 from adaptive.theory.audit import RIGHT, WRONG, design, progress
-from benchmarks.assisted import ASSISTED, files_of
-from benchmarks.common import in_parallel, print_table, recorded
+from benchmarks.common import ASSISTED, files_of, in_parallel, print_table, recorded
 
 TARGET, SEEDS = 0.95, 10
 PRICES = (5, 20)  # of a check, in votes

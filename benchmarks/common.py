@@ -12,6 +12,9 @@ from adaptive.scenario.sources import load_scenario
 
 CROWDS = Path(__file__).parents[2] / "shared" / "crowds"
 REPLAY_SETS = ("bluebird", "dog", "rte", "trec", "web", "weather", "movies", "zencrowd")
+ASSISTED = CROWDS.parent / "assisted"
+WITH_MODELS = ("quiz", "abstracts", "stylized", "cifar")
+WITH_FEATURES = ("weather", "medical-cause", "media-bias")
 MIXED = ((0.5, 0.9), (0.3, 0.75), (0.2, 0.6))  # share of tasks, and the accuracy of a vote
 
 
@@ -34,6 +37,17 @@ def recorded(name):
     if not CROWDS.is_dir():
         sys.exit("This benchmark needs the public vote sets in ../shared/crowds.")
     return CROWDS / name / "label.csv", {"replay.truth": str(CROWDS / name / "truth.csv")}
+
+
+def files_of(name):
+    """The changes that replay a set with all that it has."""
+    folder = ASSISTED / name
+    if not folder.is_dir():
+        sys.exit("This benchmark needs the public sets in ../shared/assisted.")
+    changes = {"replay.truth": str(folder / "truth.csv")}
+    if name in WITH_FEATURES:
+        return changes | {"replay.features": str(folder / "features.csv")}
+    return changes | {"replay.models": sorted(map(str, folder.glob("model-*.csv")))}
 
 
 def mean(runs, key):

@@ -14,8 +14,7 @@ from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.planning.anchor import Anchor
 from adaptive.workflows.planning.forecast import Forecast
 from adaptive.workflows.planning.model import PILOT_MODEL_TASKS, JobInRounds, ScaleModel
-from benchmarks.assisted import ASSISTED, WITH_MODELS
-from benchmarks.common import REPLAY_SETS, in_parallel, print_table, recorded
+from benchmarks.common import ASSISTED, REPLAY_SETS, WITH_MODELS, in_parallel, print_table, recorded
 
 PILOT_TASKS, FEW_TRUTHS, MOST_JOB_TASKS = 250, 60, 2_500
 BUDGETS, BUDGETS_WITH_MODELS = (2, 3, 5), (0.5, 1, 2)

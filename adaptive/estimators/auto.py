@@ -1,43 +1,37 @@
-"""Our best estimator: it learns workers' confusions and tasks' difficulty together.
+"""Our best estimator: one likelihood for people, models, features, experts and known labels.
 
-A task has a class and a level of clarity. With that probability a worker sees the class, and
-answers from their confusion matrix; otherwise they give one of their usual answers. Workers
-are judged on each task by their other tasks alone, so that no vote vouches for itself.
+A task has a class and a level of clarity. Its prior is the class shares, tilted by models and
+features (`models.py`). Its votes are independent given both (`crowd.py`). A known label, or an
+expert's, fixes the class. Expectation maximisation fits all of it together.
 """
 
-from dataclasses import replace
-from functools import cache
+from collections.abc import Mapping
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints, across, keep_scratch_memory, softmax
+from adaptive.data.answers import covered
+from adaptive.data.arrays import Floats, Ints, chunks, keep_scratch_memory
 from adaptive.data.settings import settings
-from adaptive.data.votes import NO_LABEL, Votes, count_pairs
-from adaptive.estimators.assisted.estimate import AssistedEstimate
-from adaptive.estimators.confusions import Answers, Confusions, Shrinkage, even_within
-from adaptive.estimators.estimator import RULED_OUT, Estimate, Estimator
-from adaptive.estimators.overlap import doubts, echoes, ties
-from adaptive.estimators.starting import opening, with_prelabels
+from adaptive.data.table import PRELABELS
+from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.estimators.crowd import Crowd, crowd_of
+from adaptive.estimators.estimator import FEATURES, RULED_OUT, Estimate, Estimator, Worth
+from adaptive.estimators.models import Models
+from adaptive.estimators.sources import CROWD
 
-CLARITY = np.array([1.0, 0.6, 0.2])
-_LEVEL_SHARES = np.array([0.6, 0.25, 0.15])
-_PRIOR_TASKS = 50.0
-_CLEAR_ADVANTAGE = 0.75  # presumed of a worker on a clear task: from chance at 0 to perfect at 1
-_EVENNESS_WHILE_LEARNING = 0.2
-_EVENNESS = 0.45
-# Workers share blind spots that no model of their votes can see, so log odds are discounted.
+# Priors, as numbers of tasks.
+_LEVEL_PRIOR = 200.0  # a few votes on a task say little of its clarity
+_SHARE_PRIOR = 60.0  # for each class, toward even shares
+_LEANING = 25.0  # a crowd that leans less than this `lean_prior` needs that much less of it
+_VOTED_SHARES = 0.1  # for each task, toward the labels' shares of the votes
+# People share blind spots that no model of their votes can see, so log odds are discounted.
 _TEMPER = 0.8
-_CHUNK_CELLS = 1 << 16
-_ITERATIONS = 17
-_SETTLED = 1e-3
-_CHECKED_ENOUGH = 0.7
-_HYPERPRIOR = 0.1
-_ALIKE = 30.0  # two votes say so little of skill that workers are presumed this much more alike
-# Priors are tuned before the first pass. Later, each vote has shaped the labels of its voter's
-# other tasks, so leaving it out no longer hides it, and noise passes for skill.
-_COLD_STRIDES, _WARM_STRIDES = (30.0, 5.0, 3.0), (3.0,)
-_WARM_CELLS = 400_000  # a warm fit makes as many passes as cover this, and at least two
-_LARGE_RESTART = 10  # the most passes when a larger job than that starts afresh in mid-run
+
+_PASSES = 12
+_WARM_PASSES = 2
+_SMALL_JOB = 200_000  # votes × classes. Up to here every fit starts afresh, and inherits no fault
+_ENOUGH_CHECKS = 30  # tasks, before a model's accuracy is stated
+_PART = 1 << 17  # cells at a time, which bounds the memory
 
 
 @settings
@@ -47,278 +41,183 @@ class Auto(Estimator):
     def fit(self, votes: Votes, previous: Estimate | None) -> Estimate:
         if votes.n_classes == 1:
             return Estimate(np.zeros((votes.n_tasks, 1)))
-        if votes.models or votes.features is not None:
-            return AssistedEstimate(votes, previous, self.fit)
-        earlier = previous if isinstance(previous, AutoEstimate) else None
-        # Until most tasks have two votes, a fit can settle anywhere, and is no place to start from.
-        if earlier and (earlier.checked < _CHECKED_ENOUGH or 2 * earlier.n_votes < len(votes.task)):
-            earlier = None
-        estimate = _fitted(votes, earlier, hurry=previous is not None)
-        advantage = estimate.skill - 1 / votes.n_classes
-        copied = echoes(votes.task, votes.worker, votes.label, advantage, votes.n_classes)
-        if len(copied):
-            task, worker, label = (
-                np.delete(column, copied) for column in (votes.task, votes.worker, votes.label)
-            )
-            support = count_pairs(task, label, (votes.n_tasks, votes.n_classes))
-            votes = replace(votes, task=task, worker=worker, label=label, support=support)
-            estimate = _fitted(votes, None, hurry=previous is not None)
-        return estimate
-
-
-def _fitted(votes: Votes, earlier: "AutoEstimate | None", *, hurry: bool) -> "AutoEstimate":
-    keep_scratch_memory()
-    fit = _Fit(votes, earlier)
-    cells = max(len(votes.task) * votes.n_classes, 1)
-    passes = _WARM_CELLS // cells if earlier else round(_ITERATIONS * 2 * fit.checked)
-    if hurry and cells > _WARM_CELLS:
-        passes = min(passes, _LARGE_RESTART)
-    strides = _WARM_STRIDES if earlier else _COLD_STRIDES if passes > 9 else ()
-    for number in range(min(max(passes, 2), _ITERATIONS)):
-        change = fit.step(strides=() if number else strides)
-        if change < _SETTLED and (earlier or number >= 9):
-            break
-    fit.conclude()
-    return AutoEstimate(fit, votes)
-
-
-class _Fit:
-    """Votes are sorted by task and taken in chunks, which bounds the memory."""
-
-    def __init__(self, votes: Votes, previous: "AutoEstimate | None") -> None:
-        n_classes = votes.n_classes
-        task, worker, label, pools = with_prelabels(votes)
-        order = np.argsort(task, kind="stable")
-        task, self._worker, self._label = task[order], worker[order], label[order]
-        del order, worker, label
-        gold_worker, self._gold_truth, gold_label = votes.gold.T
-        self.answers = Answers(
-            np.append(self._worker, gold_worker),
-            np.append(self._label, gold_label),
-            pools,
-            n_classes,
-        )
-        self._guess = self.answers.guess(self.answers.worker, self.answers.label, own=1)
-        self._guess = self._guess.astype(np.float32)
-        self._known = votes.known
-        self._counts = np.bincount(task, minlength=votes.n_tasks)
-        self._ends = np.append(0, self._counts.cumsum())
-        alone = self._worker[self._ends[:-1][self._counts == 1]]
-        self._lone = np.bincount(pools[alone], minlength=votes.n_pools + 1).astype(float)
-        open_counts = self._counts * (votes.known == NO_LABEL)
-        totals = self.answers.totals
-        doubt = doubts(self._worker, self._ends[:-1], open_counts, totals)
-        # A lazy worker's own answers give them away, with no partner's help.
-        self._doubt = (doubt * self.answers.variety**4).astype(np.float32)
-        split = across(np.maximum, votes.support) < across(np.add, votes.support)
-        self._tied, self._blind = ties(
-            self._worker, self._ends[:-1][split], self._counts[split], self._doubt, totals
-        )
-        self._presumed = votes.presumed_accuracy(_CLEAR_ADVANTAGE)
-        self.checked = 1 - len(alone) / max(
-            int(np.count_nonzero(self._counts)), 1
-        )  # tasks with overlap
-        self.shrinkage: Shrinkage = previous.shrinkage if previous else Shrinkage()
-        self.levels: Floats = previous.levels if previous else _LEVEL_SHARES
-        dearer = np.clip([*votes.pool_price, 1], 1, 20)[:, None]
-        self._presumed_clarity = 1 - (1 - CLARITY) / dearer
-        self.clarity: Floats = previous.clarity if previous else self._presumed_clarity
-        posterior, self._opened = opening(
-            votes, previous, self.answers.variety, self.answers.shares
-        )
-        self._presumed_tasks = _PRIOR_TASKS * n_classes * even_within(self._opened)
-        shares = (self._counts > 0) @ posterior + self._presumed_tasks
-        self.shares = shares / shares.sum()
-        # Classes × votes: the chance that the class is true and that the voter saw it.
-        self._seen = (posterior.T * (self.levels @ CLARITY)).astype(np.float32).take(task, axis=1)
-        self.log_weights = np.zeros((votes.n_tasks, len(CLARITY), n_classes), np.float32)
-        self._chunks = self._cut()
-
-    def _cut(self) -> list[tuple[Ints, slice]]:
-        voted = np.flatnonzero(self._counts)
-        size = max(_CHUNK_CELLS // self.answers.n_classes, 1024)
-        cuts = np.searchsorted(self._ends[voted], np.arange(size, self._ends[-1], size))
-        return [
-            (tasks, slice(self._ends[tasks[0]], self._ends[tasks[-1] + 1]))
-            for tasks in np.split(voted, cuts)
-            if len(tasks)
-        ]
-
-    @property
-    def log_prior(self) -> Floats:
-        return np.asarray(np.log(np.outer(self.levels, self.shares)), np.float32)
-
-    def _weigh(
-        self, tasks: Ints, part: slice, evenness: float, *, learn: bool = True
-    ) -> tuple[Floats, Floats]:
-        """Levels × classes × tasks of log weights, and × votes of the chance that the voter saw."""
-        answers, own = self.answers, self._seen[:, part]
-        worker, pair, label = (
-            column[part].astype(np.intp) for column in (self._worker, answers.of_vote, self._label)
-        )
-        pool = _shared(answers.pool[worker])
-        # Guessers whose votes were inverted while learning would prove each other contrary.
-        chances = self.confusions.chances(
-            pair, worker, pool, label, own, evenness, invert=not learn
-        )
-        clarity = self.clarity.T.astype(np.float32).take(pool, axis=1)[:, None, :]
-        clear = clarity * chances
-        likelihood = clear + (1 - clarity) * self._guess[pair]
-        weights = _sum_runs(np.log(likelihood), self._counts[tasks])
-        weights += self.log_prior[:, :, None]
-        if ((known := self._known[tasks]) != NO_LABEL).any():
-            classes = np.arange(answers.n_classes)[:, None]
-            weights += RULED_OUT * ((known != NO_LABEL) & (known != classes))
-        return weights, np.divide(clear, likelihood, out=clear)
-
-    def _tune_shrinkage(self, strides: tuple[float, ...]) -> None:
-        """Move each prior by each stride if that predicts a sample of tasks better."""
-        tasks, part = self._chunks[0]
-
-        @cache
-        def fit(shrinkage: Shrinkage) -> float:
-            self.confusions.shrinkage = shrinkage
-            # A blend's chances sum to under 1 where a worker leans, and would score leaning down.
-            weights = self._weigh(tasks, part, evenness=0)[0]
-            top = weights.max(axis=(0, 1))
-            likelihood = top + np.log(np.exp(weights - top).sum(axis=(0, 1)))
-            distance = np.log(np.divide(shrinkage, Shrinkage())) - self._tied * np.log(_ALIKE)
-            return float(likelihood.sum(dtype=float) - _HYPERPRIOR * (distance @ distance))
-
-        for stride in strides:
-            self.shrinkage = max(self.shrinkage.neighbours(stride), key=fit)
-
-    def step(self, *, learn: bool = True, strides: tuple[float, ...] = ()) -> float:
-        """One round of expectation maximisation. Returns the mean change for a vote."""
-        evenness = _EVENNESS_WHILE_LEARNING if learn else _EVENNESS
-        evenness += self._blind * (1 - evenness)  # a blind tie cannot show who leans
-        answers, n_votes = self.answers, len(self._worker)
-        pairs, n_pairs = answers.of_vote[:n_votes].astype(np.intp), len(answers.codes)
-        counts = np.array([np.bincount(pairs, row, n_pairs) for row in self._seen], float)
-        np.add.at(counts, (self._gold_truth, answers.of_vote[n_votes:]), 1)
-        self.confusions = Confusions(answers, counts, self._presumed, self._lone, self._doubt)
-        if strides and n_votes:
-            self._tune_shrinkage(strides)
-        self.confusions.shrinkage = self.shrinkage
-        if not learn:
-            self.log_weights[:] = self.log_prior
-        states, change = np.zeros(self.log_prior.shape), 0.0
-        saw, met = np.zeros((2, *self.clarity.shape))
-        several_pools = answers.pool[answers.worker].any()
-        for tasks, part in self._chunks:
-            weights, seen = self._weigh(tasks, part, evenness, learn=learn)
-            if not learn:
-                self.log_weights[tasks] = weights.transpose(2, 0, 1)
-                continue
-            posterior = np.exp(weights - weights.max(axis=(0, 1)))
-            posterior /= posterior.sum(axis=(0, 1))
-            states += posterior.sum(axis=2)
-            posterior = np.repeat(posterior, self._counts[tasks], axis=2)
-            seen *= posterior
-            if several_pools and (pool := answers.pool[self._worker[part]]).any():
-                saw += _by_pool(seen, pool, len(saw))
-                met += _by_pool(posterior, pool, len(saw))
-            update = seen.sum(axis=0)
-            change += float(np.abs(update - self._seen[:, part]).sum())
-            self._seen[:, part] = update
-        if learn:
-            self._learn_priors(states, saw, met)
-        return change / max(n_votes, 1)
-
-    def conclude(self) -> None:
-        """Fill in `log_weights`. Ties of two votes say little, so the commoner class wins."""
-        even = even_within(self.answers.shares)[self.answers.label]
-        self.shares += self._tied / 2 * (self._opened - self.shares)
-        self._guess += self._tied * (even - self._guess)
-        self.step(learn=False)
-
-    def _learn_priors(self, states: Floats, saw: Floats, met: Floats) -> None:
-        levels = states.sum(axis=1) + _PRIOR_TASKS * _LEVEL_SHARES
-        shares = states.sum(axis=0) + self._presumed_tasks
-        self.levels, self.shares = levels / levels.sum(), shares / shares.sum()
-        # The first pool defines the levels. An expert or a model may find its hard tasks easy.
-        self.clarity = (saw + 10 * self._presumed_clarity) / (met + 10)
-        self.clarity[0] = CLARITY
-
-
-def _shared(pool: Ints) -> Ints:
-    """Each vote's pool, or just one to be broadcast if they are all the first."""
-    return (pool if pool.any() else pool[:1]).astype(np.intp)
-
-
-def _sum_runs(values: Floats, lengths: Ints) -> Floats:
-    """Sums of runs along the last axis. On short runs, `np.add.reduceat` takes twice as long."""
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    sums = np.array([np.bincount(run, row) for row in values.reshape(-1, len(run))], values.dtype)
-    return sums.reshape(*values.shape[:-1], -1)
-
-
-def _by_pool(values: Floats, pool: Ints, n_pools: int) -> Floats:
-    return np.array([np.bincount(pool, level, n_pools) for level in values.sum(axis=1)], float).T
+        keep_scratch_memory()
+        same = isinstance(previous, AutoEstimate) and previous.n_classes == votes.n_classes
+        return AutoEstimate(votes, previous if same else None)  # type: ignore[arg-type]
 
 
 class AutoEstimate(Estimate):
-    """`log_weights` is tasks × levels of clarity × classes."""
+    """`log_weights` is tasks × levels × classes. Models and features add one row, their tilt."""
 
-    blind_share = 0.05
-    levels: Floats  # the share of tasks at each
-    clarity: Floats  # pools × levels
-    shrinkage: Shrinkage
+    def __init__(self, votes: Votes, previous: "AutoEstimate | None") -> None:
+        self._crowd: Crowd = crowd_of(votes)
+        crowd = self._crowd
+        self._models: Models | None = None
+        if votes.models or (votes.features is not None and len(covered(votes.features))):
+            self._models = Models(votes, crowd.counts, previous._models if previous else None)
+        self.levels: Floats = crowd.levels
+        self.shares: Floats = crowd.popularity
+        passes = _PASSES
+        if previous and previous._is_large and len(previous.levels) == len(self.levels):
+            crowd.resume(previous._crowd)
+            self.levels, self.shares, passes = previous.levels, previous.shares, _WARM_PASSES
+        self._is_large: bool = len(votes.task) * votes.n_classes > _SMALL_JOB
+        rows = self._fit(votes, passes if len(crowd.counts) else 0)
 
-    def __init__(self, fit: _Fit, votes: Votes) -> None:
-        self._answers, self._confusions, self._log_prior = (
-            fit.answers,
-            fit.confusions,
-            fit.log_prior,
-        )
-        self._answers.of_vote = np.empty(0, np.int32)  # as long as the votes, and done with
-        self.levels, self.clarity, self.n_votes = fit.levels, fit.clarity, len(votes.task)
-        self.checked, self.shrinkage = fit.checked, fit.shrinkage
-        self._shares = fit.shares
-        self._model = votes.n_workers  # the number of the pre-labels, as a worker
-        guess, mean_clarity = 1 / votes.n_classes, self.clarity @ self.levels
-        pools = np.arange(votes.n_pools + 1)
-        on_clear = self._confusions.balanced_accuracy(np.arange(self._model + 1), fit.answers.pool)
-        strangers = self._confusions.balanced_accuracy(np.full(len(pools), self._model + 1), pools)
-        skill = guess + (on_clear - guess) * mean_clarity[fit.answers.pool]
-        super().__init__(
-            fit.log_weights,
-            skill=skill[:-1],
-            pool_skill=(guess + (strangers - guess) * mean_clarity)[:-1],
-            prelabel_skill=float(skill[-1]),
-        )
+        chance = 1 / votes.n_classes
+        advantage = crowd.advantage() * (self.levels @ crowd.clarity)[crowd.pool]
+        skill = chance + (1 - chance) * advantage
+        super().__init__(rows, skill=skill[: crowd.n_workers], pool_skill=skill[crowd.n_workers :])
+        super().revise(votes, np.flatnonzero(votes.known != NO_LABEL))
+        if self._models:
+            self.checks = self._models.checks
+            self.worth = self._worth(votes, self._models)
+            self.prelabel_skill = self.worth.get(PRELABELS, Worth(None, 0)).accuracy
 
-    def levels_of_clarity(self, pool: int) -> Floats:
-        return np.asarray(self.clarity[pool] / (self.clarity[pool] @ self.levels))
+    def _fit(self, votes: Votes, passes: int) -> Floats:
+        crowd, models, n_classes = self._crowd, self._models, votes.n_classes
+        voted = (crowd.counts > 0).astype(np.float32)
+        known = np.flatnonzero(votes.known != NO_LABEL)
+        truth = votes.known[known] == np.arange(n_classes)[:, None]
+        scores = models.scores(votes, np.arange(votes.n_tasks)) if models else np.empty(0)
+        leaning = min(_LEANING / crowd.lean_prior, 1)
+        presumed = max(leaning * _SHARE_PRIOR, 2 * min(n_classes, 30)) * n_classes * crowd.even
+        presumed = presumed + leaning * _VOTED_SHARES * float(voted.sum()) * crowd.popularity
+        for _ in range(passes):
+            joint, shares = crowd.log_likelihood(), self.shares.astype(np.float32)[:, None]
+            joint += np.log(self.levels, dtype=np.float32)[:, None, None]
+            prior, astray = shares, 0.0
+            if models:
+                models.learn(_normalised(joint[:, :, models.sample]).sum(axis=0), self.shares)
+                prior = _normalised(
+                    np.log(shares) + models.limited(models.tilt(scores, discount=False))[None]
+                )[0]
+                prior = (1 - (astray := models.astray)) * prior + astray * shares
+            vouched = joint[:, :, known] + np.log((1 - astray) * truth + astray * shares + 1e-30)
+            joint += np.log(prior + 1e-30)
+            joint[:, :, known] = vouched
+            crowd.learn(_normalised(joint))
+            found = joint @ voted
+            levels = found.sum(axis=1) + _LEVEL_PRIOR * crowd.levels
+            # Under a tilt the shares are an intercept, which makes the prior expect what is found.
+            expected = prior @ voted if models else self.shares * voted.sum()
+            ratio = (found.sum(axis=0) + presumed) / (expected + presumed.sum() * self.shares)
+            self.levels, self.shares = levels / levels.sum(), self.shares * ratio
+            self.shares /= self.shares.sum()
+            del joint
+        self._unvoted = np.log(np.outer(self.levels, self.shares)).astype(np.float32)
+        joint = crowd.log_likelihood()
+        joint += self._unvoted[:, :, None]
+        if models:
+            joint = np.concatenate([joint, models.tilt(scores)[None]])
+        return joint.transpose(2, 0, 1)
+
+    def _worth(self, votes: Votes, models: Models) -> dict[str, Worth]:
+        """A model's accuracy is its expected agreement with the labels, once people check it."""
+        checked = (self._crowd.counts > 1) | (votes.known != NO_LABEL)
+        worth = {}
+        for place, name in enumerate(models.names):
+            tasks = covered(votes.models.get(name, votes.features))  # type: ignore[arg-type]
+            accuracy = None
+            if checked[tasks].sum() >= _ENOUGH_CHECKS:
+                tasks = tasks[:: len(tasks) * self.n_classes // _PART + 1]
+                said = models.scores(votes, tasks)[place]
+                if name == FEATURES:
+                    said = said * models.weights[place] + np.log(self.shares)[:, None]
+                beliefs = self.probabilities(self.log_weights[tasks])
+                accuracy = float(beliefs[np.arange(len(tasks)), said.argmax(axis=0)].mean())
+            worth[name] = Worth(accuracy, float(models.weights[place]))
+        return worth
 
     def prior(self, prelabel: Ints) -> Floats:
-        rows = np.tile(self._log_prior, (len(prelabel), 1, 1))
-        if len(given := np.flatnonzero(prelabel != NO_LABEL)):
-            worker, pool = np.full((2, len(given)), [[self._model], [len(self.clarity) - 1]])
-            rows[given] += self._evidence(worker, pool, prelabel[given])
+        rows = np.zeros((len(prelabel), *self.log_weights.shape[1:]), np.float32)
+        rows[:, : len(self.levels)] = self._unvoted
         return rows
 
     def evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
-        worker = np.where(worker < self._model, worker, self._model + 1)
-        return self._evidence(worker.astype(np.intp), _shared(pool), label.astype(np.intp))
+        rows = self._crowd.evidence(worker, pool, label)
+        return np.concatenate([rows, np.zeros_like(rows[:, :1])], axis=1) if self._models else rows
 
-    def _evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
-        answers = self._answers
-        pair = answers.find(worker, label)
-        nothing = np.zeros((1, 1), np.float32)
-        chances = self._confusions.chances(pair, worker, pool, label, nothing, _EVENNESS)
-        clarity = self.clarity.T.take(pool, axis=1)[:, None, :]
-        likelihood = clarity * chances + (1 - clarity) * answers.guess(worker, label, own=0)
-        return np.asarray(np.log(likelihood.astype(np.float32)).transpose(2, 0, 1))
+    def revise(self, votes: Votes, tasks: Ints) -> None:
+        if self._models:
+            self.log_weights[tasks, -1] = self._models.tilt(self._models.scores(votes, tasks)).T
+        super().revise(votes, tasks)
+
+    def _parts(self, log_weights: Floats) -> tuple[Floats, Floats, Ints]:
+        """The posterior from votes alone, the tilt, and who has votes. Tasks are the last axis."""
+        rows = np.array(log_weights.transpose(1, 2, 0), float, order="C")
+        if not self._models:
+            return _normalised(rows), np.empty(0), np.empty(0, int)
+        seen, tilt = rows[:-1], rows[-1]
+        voted = (seen[0] != self._unvoted[0][:, None]).any(axis=0)
+        known = tilt.min(axis=0) < RULED_OUT / 2
+        return _normalised(seen), self._models.limited(tilt, voted & ~known), voted & ~known
+
+    def _joint(self, log_weights: Floats) -> Floats:
+        """Levels × classes × tasks."""
+        joint, tilt, _ = self._parts(log_weights)
+        if self._models:
+            if astray := self._models.astray:
+                stray = astray * self.shares[:, None] * joint.sum(axis=1, keepdims=True)
+                joint = (1 - astray) * joint + stray
+            joint *= np.exp(tilt - tilt.max(axis=0))
+            joint /= joint.sum(axis=(0, 1))
+        return joint
 
     def joint(self, log_weights: Floats) -> Floats:
-        states = log_weights.shape[1] * log_weights.shape[2]
-        return softmax(log_weights.reshape(-1, states), float).reshape(log_weights.shape)
+        return self._joint(log_weights).transpose(2, 0, 1)
 
     def probabilities(self, log_weights: Floats) -> Floats:
-        tempered = across(np.add, self.joint(log_weights), 1) ** _TEMPER
-        # The discount is for votes, so it must not make a rarer class than the label likelier.
-        kept = self._shares ** (1 - _TEMPER)
-        tempered *= np.minimum(kept[:, None] / kept[tempered.argmax(axis=1)], 1).T
-        probabilities: Floats = tempered / across(np.add, tempered)[:, None]
+        probabilities = np.empty((len(log_weights), self.n_classes))
+        kept = self.shares ** (1 - _TEMPER)
+        for part in chunks(len(log_weights), _PART // self.n_classes):
+            tempered = self._joint(log_weights[part]).sum(axis=0) ** _TEMPER
+            # The discount is for the evidence, so it makes no class likelier for being rare.
+            of_label = ((tempered == tempered.max(axis=0)) * kept[:, None]).max(axis=0)
+            tempered *= np.minimum(kept[:, None] / of_label, 1)
+            probabilities[part] = (tempered / tempered.sum(axis=0)).T
         return probabilities
+
+    def clashes(self, log_weights: Floats) -> Ints:
+        if not self._models:
+            return super().clashes(log_weights)
+        seen, tilt, voted = self._parts(log_weights)
+        favoured = np.take_along_axis(tilt, seen.sum(axis=0).argmax(axis=0)[None], 0)[0]
+        return np.asarray(voted & (favoured < tilt.max(axis=0)))
+
+    def reach(self, log_weights: Floats, votes: Ints) -> Floats:
+        """Votes cannot mend an error that the whole crowd shares."""
+        if not (self._models and (astray := self._models.astray)):
+            return super().reach(log_weights, votes)
+        seen, tilt, _ = self._parts(log_weights)
+        seen, tilt = seen.sum(axis=0), np.exp(tilt - tilt.max(axis=0))
+        stray = astray * self.shares[:, None] * tilt
+        now = (1 - astray) * seen * tilt + stray
+        # Once it is clear what the crowd sees, the label is that class or the prior's own.
+        then = (seen * np.maximum((1 - astray) * tilt + stray, stray.max(axis=0))).sum(axis=0)
+        right = now.max(axis=0)
+        share: Floats = (then - right) / np.maximum(now.sum(axis=0) - right, 1e-300)
+        return share.clip(0.01, 1)
+
+    def levels_of_clarity(self, pool: int) -> Floats:
+        clarity = self._crowd.clarity[:, pool]
+        return np.asarray(clarity / (clarity @ self.levels))
+
+    def by_source(self, votes: Votes) -> Mapping[str, Floats]:
+        if not (models := self._models):
+            return {}
+        seen, tilt, voted = self._parts(self.log_weights)
+        scores = models.scores(votes, np.arange(votes.n_tasks))
+        scale = np.ptp(tilt, axis=0) / np.maximum(np.ptp(models.tilt(scores), axis=0), 1e-9)
+        parts = scores * models.weights[:, None, None] * np.minimum(scale, 1)
+        crowd = (1 - models.astray) * seen.sum(axis=0) / self.shares[:, None] + models.astray
+        sources = {name: part.T for name, part in zip(models.names, parts, strict=True)}
+        return {**sources, CROWD: (np.log(crowd + 1e-300) * voted).T}
+
+
+def _normalised(log_weights: Floats) -> Floats:
+    """A softmax over levels and classes, in place."""
+    log_weights -= log_weights.max(axis=(0, 1))
+    np.exp(log_weights, out=log_weights)
+    log_weights /= log_weights.sum(axis=(0, 1))
+    return log_weights

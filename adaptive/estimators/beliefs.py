@@ -10,7 +10,7 @@ from adaptive.data.table import Table
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.estimator import Estimate, Estimator, vote_weight
 
-_GROWTH = 1.2  # refit when the votes have grown by this factor
+_GROWTH = 1.3  # refit when the votes have grown by this factor
 _SMALL_JOB = 20_000  # beyond this many votes, worker estimates move slowly
 _LARGE_JOB_GROWTH = 1.5
 _FIRST_LOOKS = 100  # votes, within which a useless model shows, and should stop steering them

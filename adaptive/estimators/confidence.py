@@ -30,7 +30,8 @@ def stated_probabilities(
     estimator: Estimator, estimate: Estimate, votes: Votes, labels: Ints, gold: Collection[int] = ()
 ) -> Stated:
     """`gold` has the known tasks that were picked to test workers."""
-    probabilities, informed, checked_on = _unchecked(estimate, labels), _informed(votes), 0
+    probabilities = np.require(estimate.probabilities(estimate.log_weights), float, ["W", "O"])
+    informed, checked_on = _informed(votes), 0
     sample = informed & (votes.known != NO_LABEL)
     # Experts get the doubtful tasks and gold questions are easy, so neither is a fair sample.
     sample[votes.task[np.isin(votes.pool[votes.worker], votes.expert_pools)]] = False
@@ -77,16 +78,6 @@ def with_top(probabilities: Floats, top: Ints, chance: Floats) -> Floats:
     return rest
 
 
-def _unchecked(estimate: Estimate, labels: Ints) -> Floats:
-    probabilities = np.array(estimate.probabilities(estimate.log_weights), float)
-    if not (estimate.blind_share and len(labels)):
-        return probabilities
-    top = best_labels(probabilities, labels)
-    chance, shares = probabilities[np.arange(len(top)), top], probabilities.mean(axis=0)
-    owed_to_votes = np.maximum(chance - shares[top], 0)
-    return with_top(probabilities, top, chance - estimate.blind_share * owed_to_votes)
-
-
 def _informed(votes: Votes) -> Ints:
     """Whether anything speaks of each task."""
     informed = votes.prelabel != NO_LABEL
@@ -110,7 +101,7 @@ def _scored_blind(estimator: Estimator, votes: Votes, sample: Ints) -> tuple[Flo
         known = votes.known.copy()
         known[fold] = NO_LABEL
         estimate = checked_fit(estimator, replace(votes, known=read_only(known)), None)
-        rows = _unchecked(estimate, known)[fold]
+        rows = estimate.probabilities(estimate.log_weights[fold])
         tied = np.isclose(rows, rows.max(axis=1, keepdims=True))
         leads.append(_lead(rows, rows.argmax(axis=1)))
         rights.append(tied[np.arange(len(fold)), votes.known[fold]] / tied.sum(axis=1))

@@ -30,8 +30,8 @@ def vote_weight(accuracy: Floats | float, n_classes: int) -> Floats:
 class Worth(NamedTuple):
     """What an estimator makes of a model, or of the features."""
 
-    accuracy: float
-    weight: float
+    accuracy: float | None  # None until the job itself has shown it
+    weight: float  # the log odds that its usual answer adds
 
 
 class Estimate:
@@ -42,8 +42,7 @@ class Estimate:
     """
 
     worth: Mapping[str, Worth] = MappingProxyType({})  # by model, and under FEATURES
-    # Tasks on which the votes are presumed to say nothing. It lowers only the stated confidence.
-    blind_share = 0.0
+    checks = 0  # tasks on which a vote can be held against another, if there are models to weigh
 
     def __init__(
         self,
@@ -92,10 +91,9 @@ class Estimate:
 
     def revise(self, votes: Votes, tasks: Ints) -> None:
         """Bring these tasks' rows up to date with new answers from models, or known labels."""
-        for task in tasks[votes.known[tasks] != NO_LABEL].tolist():
-            self.log_weights[task] = np.where(
-                np.arange(self.n_classes) == votes.known[task], 0, RULED_OUT
-            )
+        tasks = tasks[votes.known[tasks] != NO_LABEL]
+        self.log_weights[tasks] = RULED_OUT
+        self.log_weights[tasks, ..., votes.known[tasks]] = 0
 
     def by_source(self, votes: Votes) -> Mapping[str, Floats]:
         """By name, the log weights (tasks × classes) that each source adds, where that is known."""
@@ -107,6 +105,10 @@ class Estimate:
     def joint(self, log_weights: Floats) -> Floats:
         """Tasks × levels of difficulty × classes. Most models have one level."""
         return self.probabilities(log_weights)[:, None, :]
+
+    def clashes(self, log_weights: Floats) -> Ints:
+        """For each task, whether its votes and its models favour different classes."""
+        return np.zeros(len(log_weights), bool)
 
     def reach(self, log_weights: Floats, votes: Ints) -> Floats:
         """For each task, the share of its chance of error that more `votes` could remove."""

@@ -43,8 +43,9 @@ def worth_of_models(votes: Votes, estimate: Estimate) -> list[dict[str, Any]]:
         {
             "name": name,
             "tasks": len(covered(rows)),
-            "accuracy": round(worth.accuracy, 4) if (worth := estimate.worth.get(name)) else None,
+            "accuracy": None if not worth or worth.accuracy is None else round(worth.accuracy, 4),
             "weight": round(worth.weight, 4) if worth else None,
         }
         for name, rows in sources.items()
+        for worth in [estimate.worth.get(name)]
     ]

@@ -4,16 +4,7 @@ import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, softmax
 from adaptive.data.votes import NO_LABEL, Votes
-from adaptive.estimators.estimator import (
-    RULED_OUT,
-    TYPICAL_ADVANTAGE,
-    Estimate,
-    typical_accuracy,
-    vote_weight,
-)
-
-_AGREEING_PAIRS = 10.0  # presumed, so that without overlap the votes are taken as they are
-_LEAST = 0.1  # of a label's votes are presumed right, and as many wrong
+from adaptive.estimators.estimator import RULED_OUT, Estimate, typical_accuracy, vote_weight
 
 
 def with_prelabels(votes: Votes) -> tuple[Ints, Ints, Ints, Ints]:
@@ -40,43 +31,6 @@ def starting_posterior(votes: Votes, previous: Estimate | None) -> Floats:
     log_weights = weight * votes.support
     given = np.flatnonzero(votes.prelabel != NO_LABEL)
     log_weights[given, votes.prelabel[given]] += weight
-    return _resumed(log_weights, votes, previous)
-
-
-def opening(
-    votes: Votes, previous: Estimate | None, variety: Floats, given: Floats
-) -> tuple[Floats, Floats]:
-    """A starting posterior that allows for rare classes and lazy workers, and the class shares.
-
-    `given` is each label's share of the votes. Mistakes make those more even than the classes,
-    by a factor that agreement reveals. A slight skew may be only a leaning, so the correction
-    grows with the skew. A voter then either knows the class or guesses.
-    """
-    task, worker, label, _ = with_prelabels(votes)
-    n_classes = votes.n_classes
-    cells = task.astype(np.int64) * n_classes + label
-
-    def tally(weight: Floats) -> Floats:
-        sums = np.bincount(cells, weight, votes.support.size)
-        return np.asarray(sums, float).reshape(votes.support.shape)
-
-    voice = (variety**2)[worker]
-    own = voice @ voice - _AGREEING_PAIRS
-    agreement = (np.square(tally(voice)).sum() - own) / (
-        np.square(np.bincount(task, voice)).sum() - own
-    )
-    advantage = np.sqrt(max((agreement * n_classes - 1) / (n_classes - 1), TYPICAL_ADVANTAGE**2))
-    excess = (given - 1 / n_classes) / advantage
-    skew = min(np.sqrt(excess @ excess / (1 - 1 / n_classes)), 1)
-    shares = np.maximum(given + skew * (1 - advantage) * excess, _LEAST * given)
-    shares /= shares.sum()
-    knows = TYPICAL_ADVANTAGE * variety
-    guesses = np.maximum(given - TYPICAL_ADVANTAGE * shares, _LEAST * given)
-    weight = np.log1p((knows / (1 - knows))[worker] * ((1 - TYPICAL_ADVANTAGE) / guesses)[label])
-    return _resumed(tally(weight) + np.log(shares), votes, previous), shares
-
-
-def _resumed(log_weights: Floats, votes: Votes, previous: Estimate | None) -> Floats:
     posterior = softmax(clamp_known(log_weights, votes.known))
     if previous is not None and len(previous.log_weights):
         earlier = previous.probabilities(previous.log_weights)

@@ -24,6 +24,9 @@ _PILOT_SHARE = 0.3  # of the budget
 _CHECKED_TASKS = 100  # known tasks that get votes, so that the confidence can be checked on them
 _FEWEST_CHECK_VOTES, _MOST_CHECK_VOTES = 3, 5  # each; a budget under the fewest cannot spare them
 _MODEL_SHARE = 0.6  # of a task's error, which the first model to answer it is taken to remove
+_OVERLAP = 30  # tasks with a second vote, which show whether people or models are the better
+_CLASHES = 30  # known labels, until which an expert is offered the clashes first
+_CLASH_BONUS, _OVERLAP_BONUS = 0.5, 1.0  # in labels: more than any task's own gain
 _TRUST = 1.0  # standard errors of benefit of the doubt
 
 
@@ -72,6 +75,8 @@ class Auto(RankedPolicy):
         votes, guess = view.votes(), 1 / view.n_classes
         alone = not (votes.models or votes.expert_pools) and votes.features is None
         self._to_check = np.flatnonzero(votes.known != NO_LABEL)[: _CHECKED_TASKS * alone]
+        self._lacks_overlap = bool(estimate.worth) and estimate.checks < _OVERLAP
+        self._lacks_known = bool(estimate.worth) and np.sum(votes.known != NO_LABEL) < _CLASHES
         pools = np.arange(view.n_pools)
         # One stranger from each pool stands for the workers still to come.
         pool = np.append(votes.pool, pools)
@@ -122,8 +127,13 @@ class Auto(RankedPolicy):
         for row, pool in enumerate(self.pools):
             if view.roles[pool] == "expert":
                 gain[row] = across(np.add, wrong)
+                if self._lacks_known:
+                    # A crowd that shares its errors looks just like a poor model.
+                    gain[row] += _CLASH_BONUS * estimate.clashes(weights)
             elif view.roles[pool] == "model":
                 gain[row] = self._gain_from_model(pool, tasks, across(np.add, wrong))
+            elif self._lacks_overlap:
+                gain[row, votes == 1] += _OVERLAP_BONUS
             gain[row] *= view.price(0) / view.price(pool)
         gain[:, view.known(tasks) != NO_LABEL] = 0
         worthwhile = gain > (_GIVE_UP * (1 - self.confidence) if self.confidence else _LEAST_GAIN)

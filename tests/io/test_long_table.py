@@ -206,7 +206,7 @@ def test_text_that_cp1252_would_garble_is_refused(read, label, encoding):
         (TOP + "1,a,x\0\n", "row 2: has a NUL"),
         (b"\x81\x8d\xff", "not text"),
         (b"PK\x03\x04 cut short", "damaged or cut short"),
-        (TOP + "".join(f"{i},a,say {i}\n" for i in range(300)), "row 202: .*free text"),
+        (TOP + "".join(f"{i},a,say {i}\n" for i in range(1100)), "row 1,?002: .*free text"),
     ],
     ids=lambda value: repr(value[-20:]),
 )

@@ -48,3 +48,23 @@ def test_a_live_model_pool_is_paid_once_for_a_task_and_resumes(tmp_path):
         assert (campaign.spent, list(campaign.labels())) == (0.02, before)
         assert campaign.ask(None, 9, pool="model") == [("c", "model")]
     assert b"policy_replaced" not in log.read_bytes()
+
+
+def test_overlap_is_bought_first_so_that_a_good_model_can_earn_its_say():
+    events = events_of("prelabelled", SMALL | {"budget.votes_per_task": 0.5})
+    votes = Counter(vote["task"] for vote in named(events, "vote"))
+    assert sum(count > 1 for count in votes.values()) >= 30
+    assert events[-1]["models"][0]["accuracy"] == pytest.approx(0.9, abs=0.12)
+
+
+def test_an_expert_is_offered_first_the_tasks_where_a_model_and_people_clash():
+    tasks, pools = [f"t{n}" for n in range(60)], (Pool(), Pool(name="experts", role="expert"))
+    said = {task: "xy"[n % 2] for n, task in enumerate(tasks)}
+    with Campaign(["x", "y"], Terms(budget=200, pools=pools)) as campaign:
+        clashing = {task: "xy"[said[task] == "x"] for task in tasks[:8]}
+        campaign.add_tasks(tasks, prelabels=said | clashing)
+        # The clashes have five votes in agreement, and so are surer than the rest with one.
+        campaign.record(
+            [(t, f"w{n}", said[t]) for t in tasks for n in range(5 if t in clashing else 1)]
+        )
+        assert {task for task, _ in campaign.ask(None, 8, pool="experts")} == set(clashing)

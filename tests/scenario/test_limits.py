@@ -53,8 +53,8 @@ def pools(count):
     ("key", "allowed", "refused", "beside"),
     [
         ("tasks.count", 20_000_000, 20_000_001, {}),
-        ("tasks.classes", 200, 201, {}),
-        ("tasks.classes", [*range(200)], [*range(201)], {}),
+        ("tasks.classes", 1000, 1001, {}),
+        ("tasks.classes", [*range(1000)], [*range(1001)], {}),
         ("tasks.count", 2_000_000, 2_000_001, {"tasks.classes": 200}),
         ("pools.crowd.size", 10_000_000, 10_000_001, {}),
         ("pools", pools(100), pools(101), {}),

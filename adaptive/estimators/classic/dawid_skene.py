@@ -7,7 +7,6 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.data.settings import NonNegative, Positive, VoteCount, settings
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.classic.agreement import Agreement, posterior_of, settled
-from adaptive.estimators.confusions import Answers
 from adaptive.estimators.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator
 from adaptive.estimators.starting import clamp_known, starting_posterior, with_prelabels
 
@@ -29,7 +28,7 @@ class DawidSkene(Estimator):
             return Estimate(np.log(certain), **Agreement(votes).skills(certain))
         task, worker, label, pools = with_prelabels(votes)
         gold_worker, gold_truth, gold_label = votes.gold.T
-        answers = Answers(
+        answers = _Pairs(
             np.append(worker, gold_worker), np.append(label, gold_label), pools, votes.n_classes
         )
         pair, gold_pair = np.split(answers.of_vote, [len(task)])
@@ -38,7 +37,7 @@ class DawidSkene(Estimator):
         )
         matrices = _Matrices(answers, votes.presumed_accuracy(TYPICAL_ADVANTAGE), self.smoothing)
         voted = (np.diff(given.indptr) > 0) | (votes.known != NO_LABEL)
-        posterior = starting_posterior(votes, previous)
+        posterior = starting_posterior(votes, None)  # a warm start can lose a class for good
         for _ in range(self.iterations):
             counts = given.T @ posterior
             np.add.at(counts, (gold_pair, gold_truth), 1)
@@ -52,10 +51,27 @@ class DawidSkene(Estimator):
         return DawidSkeneEstimate(log_weights, log_shares, matrices, votes, posterior)
 
 
+class _Pairs:
+    """The distinct worker-label pairs. Counting by pair avoids a workers × K × K table."""
+
+    def __init__(self, worker: Ints, label: Ints, pool: Ints, n_classes: int) -> None:
+        self.pool, self.n_classes = pool, n_classes
+        codes = worker.astype(np.int64) * n_classes + label
+        given = np.bincount(codes, minlength=(len(pool) + 1) * n_classes) > 0  # and a stranger
+        self.codes = np.flatnonzero(given)
+        self._numbers = np.where(given, np.cumsum(given, dtype=np.int32) - 1, -1)
+        self.of_vote = self._numbers[codes]
+        self.worker, self.label = np.divmod(self.codes, n_classes)
+
+    def find(self, worker: Ints, label: Ints) -> Ints:
+        """The number of each pair, or -1 for a new one."""
+        return np.asarray(self._numbers[worker.astype(np.int64) * self.n_classes + label])
+
+
 class _Matrices:
     """Tables are by worker-label pair, or by worker, and then by true class."""
 
-    def __init__(self, answers: Answers, presumed: Floats, smoothing: float) -> None:
+    def __init__(self, answers: _Pairs, presumed: Floats, smoothing: float) -> None:
         self._answers, self._presumed, self._smoothing = answers, presumed, smoothing
         self._prior = self._typical(answers.pool[answers.worker], answers.label)
 

@@ -84,9 +84,15 @@ def test_skills_are_found_and_beat_the_majority(name, n_classes):
     assert (posterior.argmax(axis=1) == truth).mean() > majority
 
 
-@pytest.mark.parametrize("name", ["dawid-skene", "one-coin"])
-def test_a_warm_start_resumes_where_the_last_fit_ended(name):
-    votes, _ = crowd(200, [0.9, 0.8, 0.6, 0.5], 2)
+def test_dawid_skene_inherits_nothing_from_a_fit_that_lost_a_class():
+    votes, _ = crowd(200, [0.9, 0.8, 0.6, 0.5], 3)
+    lost, posterior = fit("dawid-skene", votes)
+    lost.log_weights[:, 2] = -50
+    assert fit("dawid-skene", votes, lost)[1] == pytest.approx(posterior)
+
+
+def test_a_warm_start_resumes_where_the_last_fit_ended():
+    name, (votes, _) = "one-coin", crowd(200, [0.9, 0.8, 0.6, 0.5], 2)
     estimate, posterior = fit(name, votes)
     assert fit(f"{name}(iterations=1)", votes, estimate)[1] == pytest.approx(posterior, abs=1e-3)
     assert fit(f"{name}(iterations=1)", votes)[1] != pytest.approx(posterior, abs=1e-2)

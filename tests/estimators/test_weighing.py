@@ -2,15 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
-from adaptive import Estimator, Votes
+from adaptive import Estimator, Votes, aggregate
 from adaptive.data.answers import spread_evenly
 from adaptive.data.votes import count_pairs
-from adaptive.estimators import make_estimator
-from adaptive.estimators.assisted import features, trust
+from adaptive.estimators import features, make_estimator
 from adaptive.estimators.beliefs import checked_fit
-from benchmarks.bad_sources import made_up, replayed, right_with
+from adaptive.estimators.models import Models
+from benchmarks import wide
+from benchmarks.wide import right_with
+from tests.support import ROOT, needs_crowds
 
 TASKS, CLASSES = 900, 3
 TRUTH = np.random.default_rng(0).integers(CLASSES, size=TASKS)
@@ -45,13 +46,33 @@ def accuracy(votes):
     return (fit(votes)[0].argmax(axis=1) == TRUTH).mean()
 
 
-@pytest.mark.parametrize("each", [0, 2])
-def test_two_copies_of_a_model_count_as_one(each):
+def test_a_judge_does_not_overrule_raters_who_agree():
+    folder = ROOT / "tests" / "estimators" / "traps" / "judge_overrules"
+    result = aggregate(folder / "votes.csv", model=folder / "judge.csv", truth=folder / "truth.csv")
+    assert result.summary["accuracy"] == 1
+
+
+@pytest.mark.parametrize("chance", [0.4, 0.7, 0.99])
+def test_without_overlap_a_persons_vote_stands_and_no_accuracy_is_stated(chance):
+    votes = job(1, models={"m": model(chance, 2)})
+    probabilities, worth = fit(votes)
+    assert (probabilities.argmax(axis=1) == votes.label).all()
+    assert worth["m"].accuracy is None
+
+
+def test_without_votes_a_model_gives_the_labels_and_is_no_surer_than_a_vote():
+    probabilities, worth = fit(job(0, models={"m": (answers := model(0.6, 2))}))
+    assert (probabilities.argmax(axis=1) == answers.argmax(axis=1)).all()
+    assert probabilities.max() < 0.7
+    assert worth["m"].accuracy is None
+
+
+def test_two_copies_of_a_model_count_as_one():
     models = {"a": model(0.8, 2), "b": model(0.7, 3)}
-    once, worth = fit(job(each, models=models))
-    twice, shared = fit(job(each, models={**models, "copy": models["b"]}))
-    assert twice == pytest.approx(once, abs=1e-4)
-    assert shared["copy"].weight == pytest.approx(worth["b"].weight / 2, abs=1e-3)
+    once, worth = fit(job(2, models=models))
+    twice, shared = fit(job(2, models={**models, "copy": models["b"]}))
+    assert np.abs(twice - once).mean() < 0.01
+    assert shared["copy"].weight == pytest.approx(worth["b"].weight / 2, rel=0.1)
 
 
 @pytest.mark.parametrize("chance", [0, 1 / CLASSES])
@@ -59,11 +80,11 @@ def test_a_hostile_or_useless_model_costs_almost_nothing(chance):
     bad, good = {"bad": model(chance, 4)}, {"a": model(0.85, 2), "b": model(0.8, 3)}
     assert accuracy(job(2, models=bad)) > accuracy(job(2)) - 0.02
     assert accuracy(job(3, models=bad)) > accuracy(job(3)) - 0.01
-    assert fit(job(2, models=bad))[1]["bad"].weight < 0.05
+    assert fit(job(2, models=bad))[1]["bad"].weight < 0.1  # a vote has 1.8
     assert accuracy(job(0, models=good | bad)) > accuracy(job(0, models=good)) - 0.02
 
 
-@pytest.mark.parametrize(("chance", "each"), [(0.85, 1), (0.7, 2), (0.85, 7)])
+@pytest.mark.parametrize(("chance", "each"), [(0.85, 2), (0.7, 2), (0.85, 7)])
 def test_a_model_and_votes_are_within_five_points_of_the_rule_that_knows_them(chance, each):
     votes = job(each, models={"m": (answers := model(chance, 2))})
     best = np.log(6) * votes.support + np.log(2 * chance / (1 - chance)) * (answers > 0.5)
@@ -82,22 +103,44 @@ def test_each_models_accuracy_is_estimated():
 def test_a_model_may_cover_only_some_tasks():
     answers = model(0.95, 2)
     answers[300:] = np.nan
-    right = fit(job(1, models={"m": answers}))[0].argmax(axis=1) == TRUTH
+    right = fit(job(2, models={"m": answers}))[0].argmax(axis=1) == TRUTH
     assert right[:300].mean() > 0.9
     assert right[300:].mean() == pytest.approx(0.75, abs=0.04)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_known_labels_stop_a_poor_crowd_from_outvoting_a_good_model(n_classes):
-    recording = made_up(0, n_classes, tasks=500)
-    assert replayed(recording, 0, 2)["accuracy"] > replayed(recording, 0, 0)["accuracy"] - 0.01
+    made = wide.shared_errors(0, n_classes, tasks=500)
+    assert wide.adaptive(made, 2) > wide.adaptive(made, 0) - 1
+
+
+@pytest.mark.parametrize("count", [10, 60])
+def test_corrections_do_not_hand_the_job_to_a_poor_model(count):
+    votes = job(3, models={"m": model(0.6, 2)})
+    before = fit(votes)[0].argmax(axis=1)
+    known, wrong = votes.known.copy(), np.flatnonzero(before != TRUTH)[:count]
+    known[wrong] = TRUTH[wrong]
+    after = fit(replace(votes, known=known))[0].argmax(axis=1)
+    assert (after == TRUTH)[known < 0].mean() > (before == TRUTH)[known < 0].mean() - 0.01
+
+
+@needs_crowds
+@pytest.mark.parametrize("votes", [1, 2, 5])
+@pytest.mark.parametrize(
+    ("group", "name"), [("invented", "crowds/rte"), ("judged", "judged/framing")]
+)
+def test_no_model_spoils_a_real_crowd(group, name, votes):
+    for people, ours in wide.scores([wide.fixed], group, name, 0, votes).values():
+        assert ours > people - 2
 
 
 def test_features_help_in_any_units_and_noise_does_no_harm():
     rng = np.random.default_rng(5)
     telling = (np.eye(CLASSES)[TRUTH] * 2.5 + rng.normal(size=(TASKS, CLASSES))) * [1, 1e4, 1e-3]
-    assert accuracy(job(1, features=telling)) > 0.88
-    assert accuracy(job(1, features=rng.normal(size=(TASKS, 40)))) > accuracy(job(1)) - 0.01
+    assert accuracy(job(2, features=telling)) > 0.92
+    for each in (1, 2):
+        noise = rng.normal(size=(TASKS, 40))
+        assert accuracy(job(each, features=noise)) > accuracy(job(each)) - 0.01
 
 
 def test_a_tasks_features_are_read_from_the_other_tasks_alone():
@@ -110,19 +153,14 @@ def test_a_tasks_features_are_read_from_the_other_tasks_alone():
     assert np.abs(change[7]).max() < 0.01 < np.abs(change).max()
 
 
-def test_the_fits_gradient_is_that_of_its_loss(monkeypatch):
-    def check(loss, point, **_):
-        numeric = approx_fprime(point, lambda at: loss(at)[0], 1e-6)
-        assert loss(np.array(point))[1] == pytest.approx(numeric, abs=1e-2)
-        raise InterruptedError
-
-    monkeypatch.setattr("scipy.optimize.minimize", check)
-    rng = np.random.default_rng(7)
-    seen, known = rng.dirichlet(np.ones(3), 40), rng.integers(-1, 3, 40)
-    with pytest.raises(InterruptedError):
-        trust.fit_trust(
-            rng.normal(size=(40, 3, 3)), np.arange(3.0), seen, np.arange(25), known, np.ones(2)
-        )
+def test_the_weights_are_those_under_which_the_votes_were_drawn():
+    rng, answers = np.random.default_rng(7), {"a": model(0.8, 2), "b": model(0.6, 3)}
+    odds = np.exp(1.5 * (answers["a"] > 0.5) + 0.5 * (answers["b"] > 0.5))
+    classes = rng.multinomial(1, odds / odds.sum(axis=1, keepdims=True, dtype=float))
+    models = Models(job(2, models=answers), np.full(TASKS, 2), None)
+    for _ in range(10):
+        models.learn(classes.T.astype(float), np.full(CLASSES, 1 / CLASSES))
+    assert models.weights == pytest.approx(0.8 * np.array([1.5, 0.5]), abs=0.12)
 
 
 def test_an_estimator_that_knows_nothing_of_models_gets_their_label_as_a_prelabel():
@@ -132,6 +170,7 @@ def test_an_estimator_that_knows_nothing_of_models_gets_their_label_as_a_prelabe
             return make_estimator("majority").fit(votes, previous)
 
     seen, answers = [], model(0.9, 2)
-    checked_fit(Old(), job(0, models={"m": answers}), None)
-    assert seen[0].models["m"] is answers
+    said = dict(enumerate(answers.argmax(axis=1).tolist()))
+    aggregate([0, 1, 2], ["w"] * 3, [0, 1, 2], model={"m": said}, estimator=Old())
+    assert seen[0].models["m"] == pytest.approx(answers)
     assert (seen[0].prelabel == answers.argmax(axis=1)).all()

@@ -1,1 +1,0 @@
-"""How `auto` weighs models and features against the votes."""
