@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
-from pydantic.dataclasses import dataclass, rebuild_dataclass
+from pydantic.dataclasses import dataclass
 
 from adaptive.data.errors import InputError, PluginError, suggestion
 from adaptive.data.limits import MAX_HOURS, MAX_MONEY, MAX_VOTES, MAX_VOTES_PER_TASK
@@ -50,22 +50,21 @@ _EXPECTED = {
     "too_long": "should list at most {max_length}",
     "string_too_short": "should not be empty",
 }
-# A run uses few of the parts, so each one's validator is built when it is first needed.
-_CONFIG = ConfigDict(
-    extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True, defer_build=True
-)
+_CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
 @dataclass_transform(kw_only_default=True)
 def settings(cls: type[T]) -> type[T]:
     """Make the annotated attributes of a class its checked keyword arguments."""
-    dataclass(cls, config=_CONFIG, kw_only=True)
+    # A run uses few of the parts, so each one's validator is built when it is first needed.
+    dataclass(cls, config=_CONFIG | ConfigDict(defer_build=True), kw_only=True)
     return cls
 
 
-def public(cls: type[T]) -> type[T]:
-    """For settings that users make themselves: take NumPy's values, and raise our own error."""
-    rebuild_dataclass(cls)  # type: ignore[arg-type]  # now, or it would replace the wrapper
+@dataclass_transform(kw_only_default=True)
+def public_settings(cls: type[T]) -> type[T]:
+    """`settings` that users make themselves: they take NumPy's values, and raise our own error."""
+    dataclass(cls, config=_CONFIG, kw_only=True)
     check = cls.__init__
 
     @functools.wraps(check)

@@ -15,8 +15,7 @@ from adaptive.data.settings import (
     Probability,
     VoteCount,
     checked,
-    public,
-    settings,
+    public_settings,
 )
 
 Kind = Literal["vote", "batch", "filter", "correct_label", "gold", "model"]
@@ -30,8 +29,7 @@ _Amount = Annotated[float, Field(strict=True, gt=0)]
 _MOST_VOTES = 1_000_000  # that an expert's label may cost
 
 
-@public
-@settings
+@public_settings
 class Pool:
     """Workers who are hired on the same terms. `prices` overrides `price` for a kind of query.
 
@@ -52,8 +50,7 @@ class Pool:
     role: PoolRole = "crowd"
 
 
-@public
-@settings
+@public_settings
 class Gold:
     """How workers are tested with gold questions, whose answers are known.
 
@@ -69,8 +66,7 @@ class Gold:
     ban_below: Probability = 0.6
 
 
-@public
-@settings
+@public_settings
 class Terms:
     """The budget and the rules for spending it. The first pool sells the ordinary vote.
 
