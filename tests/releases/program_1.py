@@ -189,7 +189,7 @@ def aggregating():
         pd.DataFrame(VOTES, columns=["a", "b", "c"]),
         estimator=Agreement(),
         known={"t0": "dog"},
-        prelabels=pd.Series({"t1": "dog"}),
+        prelabels=pd.Series(TRUTH),
         missing=["skip"],
         task_column="a",
         worker_column="b",

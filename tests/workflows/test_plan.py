@@ -141,7 +141,6 @@ def test_a_job_that_next_cannot_run_is_planned_vote_by_vote(plain):
     assert with_gold["rounds"] is None
 
 
-@pytest.mark.usefixtures("few_seeds")
 def test_the_page_has_the_plans_figures_and_keeps_names_as_text(plain, tmp_path):
     page, source = tmp_path / "plan.html", tmp_path / "<i>job.toml"
     source.write_text(PLAIN.replace("pools.crowd", 'pools."<b>c"') + '[pools."<u>m"]\n' + MODEL)
