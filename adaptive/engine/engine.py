@@ -284,12 +284,12 @@ class Engine:
         """The labels as they stand. Looking changes no later decision."""
         return final_labels(self._onlooker, self.state.miss_cost, self._verdicts())
 
-    def quick_labels(self) -> Ints:
-        """The class of each task, without waiting for a full fit."""
+    def quick_labels(self, every: int = 1) -> Ints:
+        """`choose_labels`, without waiting for a full fit."""
         beliefs = self.planner.beliefs if self.planner.beliefs.fits else self._onlooker
         if not beliefs.estimator.labels_by_support:
             beliefs.current(may_refit=beliefs is self._onlooker)
-        return choose_labels(beliefs, self.state.miss_cost, self._verdicts())
+        return choose_labels(beliefs, self.state.miss_cost, self._verdicts(), every)
 
     def end(self) -> tuple[Labels, bool]:
         """Release what is still out. The final labels, and whether the policy wanted no more."""

@@ -81,17 +81,20 @@ def stakes(probabilities: Floats, miss_cost: Floats) -> Floats:
     return shares
 
 
-def choose_labels(beliefs: Beliefs, miss_cost: Floats | None, verdicts: Mapping[int, int]) -> Ints:
-    question = beliefs.table.question
+def choose_labels(
+    beliefs: Beliefs, miss_cost: Floats | None, verdicts: Mapping[int, int], every: int = 1
+) -> Ints:
+    """The class of each task, or of one in `every` so many."""
+    question, rows = beliefs.table.question, slice(None, None, every)
     if miss_cost is None:
-        scores = beliefs.scores(_ALL, may_refit=False)
+        scores = beliefs.scores(rows, may_refit=False)
     else:
-        scores = stakes(beliefs.probabilities(_ALL, may_refit=False), miss_cost)
-    labels = best_labels(scores, question.guess.values, question.popularity)
-    labels[list(verdicts)] = list(verdicts.values())
-    known = np.flatnonzero(question.known.values != NO_LABEL)
-    labels[known] = question.known.values[known]
-    return labels
+        scores = stakes(beliefs.probabilities(rows, may_refit=False), miss_cost)
+    labels = best_labels(scores, question.guess.values[rows], question.popularity)
+    ruled = {task // every: label for task, label in verdicts.items() if not task % every}
+    labels[list(ruled)] = list(ruled.values())
+    known = question.known.values[rows]
+    return np.where(known == NO_LABEL, labels, known)
 
 
 def final_labels(

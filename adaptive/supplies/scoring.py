@@ -13,6 +13,7 @@ from adaptive.engine.labels import Labels
 from adaptive.theory.by_class import scored_by_class
 
 _CHECKPOINTS = 20
+_MOST_SCORED = 25_000  # tasks, at a checkpoint
 _PROGRESS_STEP = 0.002
 
 Progress = Callable[[float], None]  # told the share of the budget that is spent
@@ -42,16 +43,20 @@ class Scorer:
         self._measure = measure
         self._guesses = guesses
 
-    def share_right(self, labels: Ints) -> dict[str, Any]:
-        if not len(self._scored):
+    @property
+    def stride(self) -> int:
+        """On the way, a very large job is scored on one task in so many."""
+        return max(-(-len(self._scored) // _MOST_SCORED), 1)
+
+    def share_right(self, labels: Ints, every: int = 1) -> dict[str, Any]:
+        answers = self._answers[::every]
+        if not (scored := answers != NO_LABEL).any():
             return {self._measure: None}
-        if len(labels) < len(self._answers):  # tasks to come would get what a voteless task gets
-            commonest = np.bincount(labels, minlength=1).argmax()
-            rest = (
-                np.full(len(self._answers), commonest) if self._guesses is None else self._guesses
-            )
+        if len(labels) < len(answers):  # tasks to come would get what a voteless task gets
+            commonest = np.full(len(answers), np.bincount(labels, minlength=1).argmax())
+            rest = commonest if self._guesses is None else self._guesses[::every]
             labels = np.concatenate([labels, rest[len(labels) :]])
-        return {self._measure: float((labels == self._answers)[self._scored].mean())}
+        return {self._measure: float((labels == answers)[scored].mean())}
 
     def final(self, labels: Labels) -> dict[str, Any]:
         scores = {**self.share_right(labels.label_index), "scored_tasks": len(self._scored)}
@@ -84,7 +89,10 @@ class Observer:
             self._next_checkpoint = int(share * _CHECKPOINTS) + 1
             self._marks.append((engine.spent, engine.last_answer_time))
             if engine.journal.log.enabled:
-                engine.journal.checkpoint(self._scorer.share_right(engine.quick_labels()))
+                every = self._scorer.stride
+                engine.journal.checkpoint(
+                    self._scorer.share_right(engine.quick_labels(every), every)
+                )
 
     def finish(self, reason: str, measures: Callable[[Labels], dict[str, Any]]) -> Outcome:
         engine = self._engine

@@ -252,3 +252,14 @@ def test_a_wrong_count_of_lines_is_not_taken_for_a_crash(tmp_path):
     with pytest.raises(InputError, match="line 2 is damaged"):
         Campaign.resume(log)
     assert log.read_text() == text
+
+
+@pytest.mark.parametrize("door", ["tell", "record"])
+def test_an_experts_answer_is_final_whichever_way_it_comes(door):
+    pools = (Pool(), Pool(name="expert", price=5, role="expert"))
+    campaign = Campaign(["no", "yes"], Terms(budget=99, pools=pools), estimator="majority")
+    campaign.add_tasks(["a"])
+    options = {"unasked": True} if door == "tell" else {}
+    getattr(campaign, door)([("a", "dr", "yes")], pool="expert", **options)
+    campaign.record([("a", f"w{n}", "no") for n in range(9)])
+    assert [row[:3] for row in campaign.labels()] == [("a", "yes", 1.0)]

@@ -40,7 +40,7 @@ _MOST_ABANDONED_FOR_SURE = 200  # where the settings show that no page can be ha
 _MODEL_REST = 60_000  # milliseconds before a model that got no work is offered again
 _REFERENCE_TASKS = 2048  # a fixed number, so that more tasks leave the first ones as they were
 # Answers reach the engine together, once there is one for this share of the tasks, or this many.
-_BATCH_SHARE, _LARGEST_BATCH = 1 / 20, 8192
+_BATCH_SHARE, _LARGEST_BATCH = 1 / 20, 2048
 
 
 class Marketplace:

@@ -1,0 +1,47 @@
+"""The marketplace works in bulk, and its log still reads as if it did not."""
+
+import pytest
+
+from tests.support import events_of, named
+
+LARGE = {"tasks.count": 1500, "budget.votes_per_task": 3}
+
+
+@pytest.fixture(scope="module", params=["mixed-difficulty", "marketplace"])
+def events(request):
+    return events_of(request.param, {**LARGE, "policy": "fixed"})
+
+
+def test_lines_are_in_order_of_time(events):
+    times = [event["time"] for event in events]
+    assert times == sorted(times)
+
+
+def test_a_page_is_handed_in_when_its_work_is_done(events):
+    began = {
+        (page["worker"], task): page["time"]
+        for page in named(events, "page_assigned")
+        for task in page["tasks"]
+    }
+    pages = {}
+    for vote in named(events, "vote"):
+        key = vote["worker"], began[vote["worker"], vote["task"]], vote["time"]
+        pages[key] = pages.get(key, 0) + vote["seconds"]
+    assert len(pages) > 400
+    for (_, start, end), seconds in pages.items():
+        assert end - start == pytest.approx(seconds, abs=0.011)  # each is rounded up
+
+
+def test_a_policy_that_ignores_answers_buys_the_same_votes_without_batches(events, monkeypatch):
+    monkeypatch.setattr("adaptive.supplies.marketplace.market._BATCH_SHARE", 0)
+    one_by_one = events_of(events[0]["source"]["name"], {**LARGE, "policy": "fixed"})
+    assert named(one_by_one, "vote") == named(events, "vote")
+
+
+def test_checkpoints_on_a_sample_follow_those_on_every_task(events, monkeypatch):
+    monkeypatch.setattr("adaptive.supplies.scoring._MOST_SCORED", 500)
+    sampled = events_of(events[0]["source"]["name"], {**LARGE, "policy": "fixed"})
+    whole, part = ([e["accuracy"] for e in named(log, "checkpoint")] for log in (events, sampled))
+    assert part != whole
+    assert part == pytest.approx(whole, abs=0.06)  # three standard errors
+    assert part[-1] == whole[-1]
