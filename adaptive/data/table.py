@@ -108,10 +108,11 @@ class Table:
         if pool != NO_POOL and self.pools[pool].role == "model":
             self._forms[source], self._mixed = Form.MODEL, True
 
-    def drop_newcomers(self) -> None:
-        """Forget those whose first answers were refused."""
-        while self.sources and self.source_pool[-1] == NO_POOL:
-            del self.source_index[self.sources.pop()], self.source_pool[-1], self._forms[-1]
+    def forget_workers(self, keep: int) -> None:
+        """Drop the sources after the first `keep`, which must have had no task."""
+        for name in self.sources[keep:]:
+            del self.source_index[name]
+        del self.sources[keep:], self.source_pool[keep:], self._forms[keep:]
 
     def model(self, name: str) -> int:
         """The number of a model whose answers the buyer has already."""

@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from itertools import chain
-from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError, alert
-from adaptive.data.ledger import UNITS, kind_of, pool_of
+from adaptive.data.ledger import UNITS
 from adaptive.data.limits import MAX_MONEY
 from adaptive.data.state import ANYONE
 from adaptive.data.table import NO_POOL
-from adaptive.data.terms import Kind, Terms
+from adaptive.data.terms import Terms
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
@@ -25,6 +24,7 @@ from adaptive.engine.inputs import hand_over, pool_number, task_number, told_ans
 from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
 from adaptive.engine.planner import make_parts
+from adaptive.engine.records import Assignment, OpenAssignment, Vote, assignments_in, votes_in
 from adaptive.engine.resume import resume
 from adaptive.estimators.estimator import Estimator
 from adaptive.io.loader import load_inputs
@@ -35,31 +35,6 @@ from adaptive.policies import DEFAULT_POLICY
 from adaptive.policies.policy import Policy
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-class Assignment(NamedTuple):
-    """A task that `Campaign.ask` hands out, and the kind of answer that it wants."""
-
-    task: str
-    kind: Kind
-
-
-class OpenAssignment(NamedTuple):
-    """A task that was handed out, and whose price is reserved until it is answered or expires."""
-
-    task: str
-    worker: str | None  # None if anybody may answer
-    pool: str
-    kind: Kind
-    time: float  # when it was assigned
-
-
-class Vote(NamedTuple):
-    """One worker's label for one task."""
-
-    task: str
-    worker: str
-    label: str
 
 
 def _whole(method: Method) -> Method:
@@ -257,11 +232,8 @@ class Campaign:
         price of `pool`, or else of the worker's, even past the budget and the caps.
         A model pool may give a probability for each class in place of a label.
         """
-        told, number, state = (
-            arguments.votes(votes),
-            pool_number(self.engine.table, pool),
-            self.engine.state,
-        )
+        told, state = arguments.votes(votes), self.engine.state
+        number = pool_number(state.table, pool)
         took, before = arguments.seconds(seconds, len(told)), state.time
         self._loggable(name for _, name, _ in told)
         with told_answers(self.engine, told, number) as answers:
@@ -374,21 +346,12 @@ class Campaign:
     @_whole
     def votes(self) -> list[Vote]:
         """The votes that now count, told or recorded, and then the replies to gold questions."""
-        table = self.engine.table
-        rows, replies = table.question.votes.values.tolist(), table.question.replies
-        rows += [(task, who, n) for who, said in replies.items() for task, n in said.items()]
-        pairs = zip(table.ids([row[0] for row in rows]), rows, strict=True)
-        return [Vote(task, table.sources[who], table.classes[n]) for task, (_, who, n) in pairs]
+        return votes_in(self.engine.table)
 
     @_whole
     def open_assignments(self) -> list[OpenAssignment]:
         """One for each vote in flight, oldest first."""
-        table, found = self.engine.table, []
-        for task, worker, (item, time) in self.engine.state.assignments():
-            name, pool = None if worker == ANYONE else table.sources[worker], pool_of(item)
-            task_id = table.ids([task])[0]
-            found.append(OpenAssignment(task_id, name, table.pools[pool].name, kind_of(item), time))
-        return sorted(found, key=attrgetter("time"))
+        return assignments_in(self.engine.state)
 
     def labels(self) -> Labels:
         """The labels as they stand. Looking changes no later decision."""

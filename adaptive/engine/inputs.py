@@ -53,7 +53,7 @@ def _changed(old: Growing | None, tasks: Ints, rows: Floats) -> Ints:
 def told_answers(
     engine: Engine, told: list[tuple[str, str, Any]], pool: int | None
 ) -> Iterator[Answers]:
-    """The votes as numbers. Workers whom nothing was taken from do not join the job."""
+    """The votes as numbers. If they are refused, their workers do not join the job."""
     table, models = engine.table, engine.state.modelled
     tasks = [task_number(table, task, gold=True) for task, _, _ in told]
     by_name = {table.pools[number].name: number for number in models}
@@ -72,14 +72,19 @@ def told_answers(
     if rows:
         answers.probabilities = spread_evenly(answers.label, len(table.classes))
         answers.probabilities[[*rows]] = np.vstack([*rows.values()])
+    before = len(table.sources)
     try:
         for row, (_, name, _) in enumerate(told):
             answers.source[row] = table.worker(name, NO_POOL)
             if name in by_name and table.source_pool[answers.source[row]] == NO_POOL:
                 table.place(answers.source.item(row), by_name[name])
         yield answers
-    finally:
-        table.drop_newcomers()
+    except InputError:
+        table.forget_workers(before)
+        raise
+    for source in range(before, len(table.sources)):
+        if table.source_pool[source] == NO_POOL:  # they only repeated a model's answer
+            table.place(source, pool or 0)
 
 
 def task_number(table: Table, name: str, *, gold: bool = False) -> int:

@@ -263,3 +263,13 @@ def test_an_experts_answer_is_final_whichever_way_it_comes(door):
     getattr(campaign, door)([("a", "dr", "yes")], pool="expert", **options)
     campaign.record([("a", f"w{n}", "no") for n in range(9)])
     assert [row[:3] for row in campaign.labels()] == [("a", "yes", 1.0)]
+
+
+def test_a_worker_whose_first_vote_was_refused_is_a_newcomer_still():
+    pools = (Pool(), Pool(name="gpt", price=0.1, role="model"), Pool(name="dear", price=9))
+    campaign = Campaign(["no", "yes"], Terms(budget=99, pools=pools), policy="fixed")
+    campaign.add_tasks(["a"])
+    with pytest.raises(InputError, match="not assigned"):
+        campaign.tell([("a", "ann", "yes"), ("a", "gpt", "yes")])
+    assert campaign.ask("ann") == [("a", "vote")]
+    assert [held.pool for held in campaign.open_assignments()] == ["crowd"]

@@ -12,8 +12,9 @@ import numpy as np
 from adaptive.data.answers import BARE_LABEL, Answers, spread_evenly
 from adaptive.data.table import Table
 from adaptive.data.terms import RESERVED
-from adaptive.engine.campaign import Campaign, OpenAssignment
+from adaptive.engine.campaign import Campaign
 from adaptive.engine.inputs import hand_over
+from adaptive.engine.records import OpenAssignment
 from adaptive.supplies.platforms.orders import Orders
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Answer, Task
 
