@@ -6,6 +6,7 @@ expert's, fixes the class. Expectation maximisation fits all of it together.
 """
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
@@ -25,12 +26,14 @@ _SHARE_PRIOR = 60.0  # for each class, toward even shares
 _LEANING = 25.0  # a crowd that leans less than this `lean_prior` needs that much less of it
 _VOTED_SHARES = 0.1  # for each task, toward the labels' shares of the votes
 # People share blind spots that no model of their votes can see, so log odds are discounted.
-_TEMPER = 0.8
+# The factor is the votes on a task to this power, and no less than the least.
+_TEMPER, _LEAST_TEMPER = -0.3, 0.7
 
 _PASSES = 12
 _WARM_PASSES = 2
 _SMALL_JOB = 200_000  # votes × classes. Up to here every fit starts afresh, and inherits no fault
 _ENOUGH_CHECKS = 30  # tasks, before a model's accuracy is stated
+_TINY = 1e-30
 _PART = 1 << 17  # cells at a time, which bounds the memory
 
 
@@ -62,8 +65,10 @@ class AutoEstimate(Estimate):
             crowd.resume(previous._crowd)
             self.levels, self.shares, passes = previous.levels, previous.shares, _WARM_PASSES
         self._is_large: bool = len(votes.task) * votes.n_classes > _SMALL_JOB
-        rows = self._fit(votes, passes if len(crowd.counts) else 0)
+        rows = self._fit(votes, passes if votes.n_tasks else 0)
 
+        each = max(crowd.counts.sum() / max(int(np.count_nonzero(crowd.counts)), 1), 1)
+        self._temper = float(max(each**_TEMPER, _LEAST_TEMPER))
         chance = 1 / votes.n_classes
         advantage = crowd.advantage() * (self.levels @ crowd.clarity)[crowd.pool]
         skill = chance + (1 - chance) * advantage
@@ -75,42 +80,47 @@ class AutoEstimate(Estimate):
             self.prelabel_skill = self.worth.get(PRELABELS, Worth(None, 0)).accuracy
 
     def _fit(self, votes: Votes, passes: int) -> Floats:
-        crowd, models, n_classes = self._crowd, self._models, votes.n_classes
+        crowd, models = self._crowd, self._models
         voted = (crowd.counts > 0).astype(np.float32)
         known = np.flatnonzero(votes.known != NO_LABEL)
-        truth = votes.known[known] == np.arange(n_classes)[:, None]
-        scores = models.scores(votes, np.arange(votes.n_tasks)) if models else np.empty(0)
-        leaning = min(_LEANING / crowd.lean_prior, 1)
-        presumed = max(leaning * _SHARE_PRIOR, 2 * min(n_classes, 30)) * n_classes * crowd.even
-        presumed = presumed + leaning * _VOTED_SHARES * float(voted.sum()) * crowd.popularity
+        truth = votes.known[known] == np.arange(votes.n_classes)[:, None]
+        tasks, parts = np.arange(votes.n_tasks), chunks(votes.n_tasks, _PART // votes.n_classes)
+        scores = [(part, models.scores(votes, tasks[part])) for part in parts if models]
+        presumed = _presumed_tasks(crowd)
         for _ in range(passes):
-            joint, shares = crowd.log_likelihood(), self.shares.astype(np.float32)[:, None]
+            joint = crowd.log_likelihood()
             joint += np.log(self.levels, dtype=np.float32)[:, None, None]
-            prior, astray = shares, 0.0
+            vouched, shares = joint[:, :, known], self.shares.astype(np.float32)[:, None]
             if models:
                 models.learn(_normalised(joint[:, :, models.sample]).sum(axis=0), self.shares)
-                prior = _normalised(
-                    np.log(shares) + models.limited(models.tilt(scores, discount=False))[None]
-                )[0]
-                prior = (1 - (astray := models.astray)) * prior + astray * shares
-            vouched = joint[:, :, known] + np.log((1 - astray) * truth + astray * shares + 1e-30)
-            joint += np.log(prior + 1e-30)
+                vouched += np.log(models.as_seen(truth, shares) + _TINY)
+                expected = np.zeros(votes.n_classes)
+                for part, said in scores:
+                    prior = models.as_seen(models.prior(said, shares), shares)
+                    joint[:, :, part] += np.log(prior + _TINY)
+                    expected += prior @ voted[part]
+            else:
+                vouched += RULED_OUT * ~truth
+                joint += np.log(shares)
+                expected = self.shares * voted.sum()
             joint[:, :, known] = vouched
             crowd.learn(_normalised(joint))
             found = joint @ voted
             levels = found.sum(axis=1) + _LEVEL_PRIOR * crowd.levels
             # Under a tilt the shares are an intercept, which makes the prior expect what is found.
-            expected = prior @ voted if models else self.shares * voted.sum()
             ratio = (found.sum(axis=0) + presumed) / (expected + presumed.sum() * self.shares)
             self.levels, self.shares = levels / levels.sum(), self.shares * ratio
             self.shares /= self.shares.sum()
             del joint
+
         self._unvoted = np.log(np.outer(self.levels, self.shares)).astype(np.float32)
-        joint = crowd.log_likelihood()
-        joint += self._unvoted[:, :, None]
+        rows = crowd.log_likelihood()
+        rows += self._unvoted[:, :, None]
         if models:
-            joint = np.concatenate([joint, models.tilt(scores)[None]])
-        return joint.transpose(2, 0, 1)
+            rows = np.pad(rows, ((0, 1), (0, 0), (0, 0)))
+            for part, said in scores:
+                rows[-1, :, part] = models.tilt(said)
+        return rows.transpose(2, 0, 1)
 
     def _worth(self, votes: Votes, models: Models) -> dict[str, Worth]:
         """A model's accuracy is its expected agreement with the labels, once people check it."""
@@ -124,8 +134,8 @@ class AutoEstimate(Estimate):
                 said = models.scores(votes, tasks)[place]
                 if name == FEATURES:
                     said = said * models.weights[place] + np.log(self.shares)[:, None]
-                beliefs = self.probabilities(self.log_weights[tasks])
-                accuracy = float(beliefs[np.arange(len(tasks)), said.argmax(axis=0)].mean())
+                beliefs = self._joint(self.log_weights[tasks]).sum(axis=0)
+                accuracy = float(beliefs[said.argmax(axis=0), np.arange(len(tasks))].mean())
             worth[name] = Worth(accuracy, float(models.weights[place]))
         return worth
 
@@ -145,7 +155,7 @@ class AutoEstimate(Estimate):
 
     def _parts(self, log_weights: Floats) -> tuple[Floats, Floats, Ints]:
         """The posterior from votes alone, the tilt, and who has votes. Tasks are the last axis."""
-        rows = np.array(log_weights.transpose(1, 2, 0), float, order="C")
+        rows = np.array(log_weights.transpose(1, 2, 0), order="C")
         if not self._models:
             return _normalised(rows), np.empty(0), np.empty(0, int)
         seen, tilt = rows[:-1], rows[-1]
@@ -160,22 +170,23 @@ class AutoEstimate(Estimate):
             if astray := self._models.astray:
                 stray = astray * self.shares[:, None] * joint.sum(axis=1, keepdims=True)
                 joint = (1 - astray) * joint + stray
-            joint *= np.exp(tilt - tilt.max(axis=0))
+            joint = (joint + _TINY) * np.exp(tilt - tilt.max(axis=0))
             joint /= joint.sum(axis=(0, 1))
         return joint
 
     def joint(self, log_weights: Floats) -> Floats:
-        return self._joint(log_weights).transpose(2, 0, 1)
+        return self._joint(log_weights).astype(float).transpose(2, 0, 1)
 
     def probabilities(self, log_weights: Floats) -> Floats:
-        probabilities = np.empty((len(log_weights), self.n_classes))
-        kept = self.shares ** (1 - _TEMPER)
+        order: Literal["F", "C"] = "F" if self.n_classes < 8 else "C"  # as NumPy is quickest
+        probabilities = np.empty((len(log_weights), self.n_classes), order=order)
+        kept = self.shares.astype(np.float32) ** (1 - self._temper)
         for part in chunks(len(log_weights), _PART // self.n_classes):
-            tempered = self._joint(log_weights[part]).sum(axis=0) ** _TEMPER
+            tempered = self._joint(log_weights[part]).sum(axis=0) ** self._temper
             # The discount is for the evidence, so it makes no class likelier for being rare.
             of_label = ((tempered == tempered.max(axis=0)) * kept[:, None]).max(axis=0)
             tempered *= np.minimum(kept[:, None] / of_label, 1)
-            probabilities[part] = (tempered / tempered.sum(axis=0)).T
+            probabilities[part] = (tempered / tempered.sum(axis=0, dtype=float)).T
         return probabilities
 
     def clashes(self, log_weights: Floats) -> Ints:
@@ -196,7 +207,7 @@ class AutoEstimate(Estimate):
         # Once it is clear what the crowd sees, the label is that class or the prior's own.
         then = (seen * np.maximum((1 - astray) * tilt + stray, stray.max(axis=0))).sum(axis=0)
         right = now.max(axis=0)
-        share: Floats = (then - right) / np.maximum(now.sum(axis=0) - right, 1e-300)
+        share: Floats = (then - right) / np.maximum(now.sum(axis=0) - right, _TINY)
         return share.clip(0.01, 1)
 
     def levels_of_clarity(self, pool: int) -> Floats:
@@ -206,13 +217,24 @@ class AutoEstimate(Estimate):
     def by_source(self, votes: Votes) -> Mapping[str, Floats]:
         if not (models := self._models):
             return {}
-        seen, tilt, voted = self._parts(self.log_weights)
-        scores = models.scores(votes, np.arange(votes.n_tasks))
-        scale = np.ptp(tilt, axis=0) / np.maximum(np.ptp(models.tilt(scores), axis=0), 1e-9)
-        parts = scores * models.weights[:, None, None] * np.minimum(scale, 1)
-        crowd = (1 - models.astray) * seen.sum(axis=0) / self.shares[:, None] + models.astray
-        sources = {name: part.T for name, part in zip(models.names, parts, strict=True)}
-        return {**sources, CROWD: (np.log(crowd + 1e-300) * voted).T}
+        parts = np.empty((len(models.names) + 1, *votes.support.shape), np.float32)
+        for part in chunks(votes.n_tasks, _PART // self.n_classes):
+            seen, tilt, voted = self._parts(self.log_weights[part])
+            scores = models.scores(votes, np.arange(*part.indices(votes.n_tasks)))
+            scale = np.ptp(tilt, axis=0) / np.maximum(np.ptp(models.tilt(scores), axis=0), 1e-9)
+            said = scores * models.weights[:, None, None] * np.minimum(scale, 1)
+            crowd = (1 - models.astray) * seen.sum(axis=0) / self.shares[:, None] + models.astray
+            parts[:-1, part] = said.transpose(0, 2, 1)
+            parts[-1, part] = (np.log(crowd + _TINY) * voted).T
+        return dict(zip([*models.names, CROWD], parts, strict=True))
+
+
+def _presumed_tasks(crowd: Crowd) -> Floats:
+    """The prior on the class shares. The more that workers lean, the less their votes show them."""
+    leaning = min(_LEANING / crowd.lean_prior, 1)
+    each = np.clip(2 * crowd.n_classes, leaning * _SHARE_PRIOR, _SHARE_PRIOR)
+    voted = leaning * _VOTED_SHARES * np.count_nonzero(crowd.counts)
+    return np.asarray(each * crowd.n_classes * crowd.even + voted * crowd.popularity)
 
 
 def _normalised(log_weights: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Growing, Ints, across, add_rows, read_only, top_gap
+from adaptive.data.arrays import Floats, Growing, Ints, across, add_rows, chunks, read_only, top_gap
 from adaptive.data.errors import PluginError, blame
 from adaptive.data.table import Table
 from adaptive.data.votes import NO_LABEL, Votes
@@ -14,6 +14,7 @@ _GROWTH = 1.3  # refit when the votes have grown by this factor
 _SMALL_JOB = 20_000  # beyond this many votes, worker estimates move slowly
 _LARGE_JOB_GROWTH = 1.5
 _FIRST_LOOKS = 100  # votes, within which a useless model shows, and should stop steering them
+_PART = 1 << 22  # cells at a time, which bounds the memory of a job with many classes
 _TIE_BREAK = 1e-7
 
 Rows = Ints | slice
@@ -44,7 +45,12 @@ def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -
 def best_labels(scores: Floats, prelabel: Ints, popularity: Floats | None = None) -> Ints:
     """Ties go to the pre-label, then to the class with most votes overall, then to the first."""
     tied = scores >= across(np.maximum, scores)[:, None] - _TIE_BREAK
-    labels: Ints = (tied if popularity is None else np.where(tied, popularity, -1)).argmax(axis=1)
+    labels: Ints = tied.argmax(axis=1)
+    if popularity is not None and len(
+        ties := np.flatnonzero(across(np.add, tied.view(np.uint8)) > 1)
+    ):
+        for part in chunks(len(ties), _PART // scores.shape[1]):
+            labels[ties[part]] = np.where(tied[ties[part]], popularity, -1).argmax(axis=1)
     if len(given := (prelabel != NO_LABEL).nonzero()[0]):
         given = given[tied[given, prelabel[given]]]
         labels[given] = prelabel[given]
@@ -134,17 +140,28 @@ class Beliefs:
         """The evidence for each class, counted in ordinary votes."""
         if self.estimator.labels_by_support:
             return self._question.support.values[tasks]
-        probabilities = self.probabilities(tasks, may_refit=may_refit)
-        return in_votes(probabilities, self.current(may_refit=False))
+        estimate = self.current(may_refit=may_refit)
+        rows = estimate.log_weights[tasks]
+        if rows.size <= _PART:
+            return in_votes(estimate.probabilities(rows), estimate)
+        scores = np.empty((len(rows), estimate.n_classes))
+        for part in chunks(len(rows), _PART // rows[0].size):
+            scores[part] = in_votes(estimate.probabilities(rows[part]), estimate)
+        return scores
 
 
 def in_votes(probabilities: Floats, estimate: Estimate) -> Floats:
     weight = max(float(vote_weight(estimate.accuracy_of_pool(0), estimate.n_classes)), 0.1)
-    scores: Floats = np.log(np.maximum(probabilities, 1e-300)) / weight
+    scores: Floats = np.maximum(probabilities, 1e-300)
+    np.log(scores, out=scores)
+    scores /= weight
     return scores
 
 
 def gap_per_vote(scores: Floats, votes: Ints) -> Floats:
     """δ̂: the top label's lead, as a share of the task's votes."""
-    gap: Floats = np.minimum(top_gap(scores) / np.maximum(votes, 1), np.minimum(votes, 1))
+    lead = np.empty(len(scores))
+    for part in chunks(len(scores), _PART // scores.shape[1]):
+        lead[part] = top_gap(scores[part])
+    gap: Floats = np.minimum(lead / np.maximum(votes, 1), np.minimum(votes, 1))
     return gap

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from adaptive.data.arrays import Floats, Ints
-from adaptive.data.votes import Votes
+from adaptive.data.votes import Votes, count_pairs
 
 CLARITY = np.array([1.0, 0.55, 0.15])  # of a clear, a murky and a hopeless task
 LEVEL_SHARES = np.array([0.5, 0.3, 0.2])  # presumed
@@ -171,7 +171,15 @@ class Matrices(Crowd):
         self._say[self._one_sided[1]] = 0
         self.popularity = _shares(times @ (self._say > 0))
         self._teaches = self._say[:, None] * (self.pool[:, None] == np.arange(votes.n_pools))
-        self.lean_prior = _lean_prior(times[:, self._say > 0], self.popularity)
+        expected = self.popularity[:, None] * totals
+        if votes.models:  # tasks are handed out by what models say, which would pass for leaning
+            said = np.nansum([*votes.models.values()], axis=0).argmax(axis=1)[self._task]
+            usual = count_pairs(said, self._label, (self.n_classes,) * 2) + self.popularity
+            met = count_pairs(self._worker, said, shape[::-1])
+            expected = (met @ (usual / usual.sum(axis=1, keepdims=True))).T
+            expected += self.popularity[:, None] * self._gold.sum(axis=(0, 1))
+        teaching = (self._say > 0) & (totals > 1)
+        self.lean_prior = _lean_prior(times[:, teaching], expected[:, teaching])
         habit = times + self.lean_prior * self.popularity[:, None]
         # A guess follows the worker's leaning, and not which classes are common. Without
         # overlap nothing shows that, and a lone vote for a rare class must stand.
@@ -329,13 +337,11 @@ class Coins(Crowd):
         return self._skill(np.arange(len(self.pool)))
 
 
-def _lean_prior(times: Floats, shares: Floats) -> float:
-    """The Dirichlet prior that explains how workers' shares of the labels vary, by moments."""
-    totals = times.sum(axis=0)
-    times, totals = times[:, totals > 1], totals[totals > 1]
-    expected = shares[:, None] * totals
-    excess = (np.square(times - expected) / expected).sum() / (len(shares) - 1) - len(totals)
-    return float(np.clip((totals - 1).sum() / max(excess, 1e-9), *_LEAN_PRIOR))
+def _lean_prior(times: Floats, expected: Floats) -> float:
+    """The Dirichlet prior that explains how workers' counts of the labels vary, by moments."""
+    n_classes, n_workers = times.shape
+    excess = (np.square(times - expected) / expected).sum() / (n_classes - 1) - n_workers
+    return float(np.clip((times.sum() - n_workers) / max(excess, _SMALLEST), *_LEAN_PRIOR))
 
 
 def _shares(counts: Floats | Ints) -> Floats:

@@ -16,7 +16,9 @@ from adaptive.estimators.features import Neighbours
 # Priors, in log odds. The models together are presumed to be worth one typical vote.
 _TOTAL_SPREAD = 2.5  # of the sum of the models' weights, and of the features' weight about 1
 _SHARE_SPREAD = 0.6  # of one model's weight about the mean
-_DISCOUNT = 0.8  # models make some of people's mistakes, which the likelihood takes for skill
+# Models make some of people's mistakes, which the likelihood takes for skill. So about this much
+# is taken off their weights together.
+_DISCOUNT = 0.6
 # How far the sources may move the log odds of a task that has a vote. Unproven, they break ties.
 _TIE_BREAK = 0.2
 _CHECKS_PER_UNIT = 5.0  # tasks with two votes, or a known label
@@ -71,7 +73,8 @@ class Models:
 
     @property
     def weights(self) -> Floats:
-        return _DISCOUNT * self._fitted
+        total = self._fitted.sum()
+        return np.asarray(self._fitted * total / (total + _DISCOUNT))
 
     def scores(self, votes: Votes, tasks: Ints) -> Floats:
         """Sources × classes × tasks, with 0 where a source is silent."""
@@ -88,8 +91,17 @@ class Models:
             scores[-1][:, seen] = self._features[:, tasks[seen]]
         return scores
 
-    def tilt(self, scores: Floats, *, discount: bool = True) -> Floats:
-        return _weighed((self.weights if discount else self._fitted).astype(np.float32), scores)
+    def tilt(self, scores: Floats) -> Floats:
+        return _weighed(self.weights.astype(np.float32), scores)
+
+    def prior(self, scores: Floats, shares: Floats) -> Floats:
+        """Of tasks that have votes, for the fit. It has no discount, as that is no part of it."""
+        tilt = self.limited(_weighed(self._fitted.astype(np.float32), scores))
+        return _softmax(np.log(shares) + tilt)
+
+    def as_seen(self, chances: Floats | Ints, shares: Floats) -> Floats:
+        """From the chances of the true class to those of the class that the crowd sees."""
+        return np.asarray((1 - self.astray) * chances + self.astray * shares, np.float32)
 
     def limited(self, tilt: Floats, voted: Ints | bool = True) -> Floats:
         """Without evidence that the sources are the better, a person's vote stands."""

@@ -160,7 +160,9 @@ def test_the_weights_are_those_under_which_the_votes_were_drawn():
     models = Models(job(2, models=answers), np.full(TASKS, 2), None)
     for _ in range(10):
         models.learn(classes.T.astype(float), np.full(CLASSES, 1 / CLASSES))
-    assert models.weights == pytest.approx(0.8 * np.array([1.5, 0.5]), abs=0.12)
+    assert models.weights == pytest.approx(
+        np.array([1.5, 0.5]) * 2 / (2 + 0.6), abs=0.12
+    )  # discounted
 
 
 def test_an_estimator_that_knows_nothing_of_models_gets_their_label_as_a_prelabel():
