@@ -1,68 +1,123 @@
-"""Stated confidence against accuracy at five votes, with and without 100 known labels.
+"""Stated confidence against accuracy, with known labels that are random and that are hand-picked.
 
-python -m benchmarks.confidence [SEEDS]
+Usage: python -m benchmarks.confidence [SEEDS]. The gap is mean confidence less accuracy, in points,
+on the tasks that are not known. `Widened` is how much further that is from 0 than on the same tasks
+with no label known. The worst case is the worst set's mean over the seeds.
 """
 
 import sys
-from dataclasses import replace
+import warnings
 
 import numpy as np
+import pandas as pd
 
+import adaptive
 from adaptive.data.answers import Answers
+from adaptive.engine.labels import final_labels
+from adaptive.estimators.auto import Auto
+from adaptive.estimators.beliefs import Beliefs
 from adaptive.experiments.run import simulate
+from adaptive.io.loader import Dataset
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
-from adaptive.supplies.scoring import calibration_error
-from adaptive.workflows.aggregate import aggregate
-from benchmarks.common import REPLAY_SETS, in_parallel, print_table
-from benchmarks.forecasts import load
+from benchmarks import wide
+from benchmarks.common import in_parallel, print_table
 
-VOTES, KNOWN = 5, 100
-WAYS = ("aggregate", "fixed(estimator=auto)", "auto")
-
-
-def thinned(table, rng):
-    """Rows of task, worker and label."""
-    votes = table.question.votes.values
-    order = np.lexsort((rng.random(len(votes)), votes[:, 0]))
-    task = votes[order, 0]
-    return votes[order[np.arange(len(task)) - np.searchsorted(task, task) < VOTES]]
+KNOWN = 100
+WITH_MODELS = [*wide.GROUPS["assisted"], "judged/bias-crowd"]
+# The sets, and the votes for each task.
+GROUPS = {
+    "Votes alone": (wide.GROUPS["invented"], 5),
+    "With models, at two votes": (WITH_MODELS, 2),
+    "With models, at five votes": (WITH_MODELS, 5),
+}
 
 
-def scored(data, way, n_known, seed):
-    """Mean confidence less accuracy, the calibration error, and the accuracy."""
-    rng, truth = np.random.default_rng(seed), data.truth
-    # Half of a small set stays unknown, to score on.
-    known = rng.permutation(len(truth))[: min(n_known, len(truth) // 2)]
-    if way == "aggregate":
-        votes = thinned(data.table, rng).T
-        labels = aggregate(*votes, known=dict(zip(known, truth[known], strict=True)))
-        right = labels.labels == truth
-    else:
-        table = data.table.part()
-        table.add(Answers.of(known, table.buyer(), truth[known]))
-        changes = {"policy": way, "budget.votes_per_task": VOTES, "seed": seed}
-        scenario = Scenario({"replay": {"votes": "in memory"}}, "in memory").changed(changes)
-        labels = simulate(scenario, inputs=Inputs(replace(data, table=table))).labels
-        right = labels.label_index == truth
-    confidence, right = np.delete(labels.confidence, known), np.delete(1.0 * right, known)
-    return (confidence - right).mean(), calibration_error(confidence, right), right.mean()
+def table_of(job, known):
+    table = job.table()
+    if len(known):
+        table.add(Answers.of(known, table.buyer(), job.truth[known]))
+    return table
 
 
-def with_truth(name):
-    data = load(name)
-    return data.part(np.flatnonzero(data.truth >= 0))
+def aggregated(job, known=()):
+    return final_labels(Beliefs(Auto(), table_of(job, known)))
 
 
-def rows(seeds):
-    sets = [*map(with_truth, REPLAY_SETS)]
-    for way, known in (("auto", 0), *((way, KNOWN) for way in WAYS)):
-        jobs = [(job, way, known, seed) for job in sets for seed in range(seeds)]
-        gap, error, _ = np.reshape(in_parallel(scored, jobs), (len(sets), seeds, 3)).T
-        by_set = (f"{100 * points:+.1f}" for points in gap.mean(axis=0))
-        yield f"`{way}`", known, *by_set, f"{100 * np.abs(gap).mean():.1f}", f"{error.mean():.3f}"
+def replayed(job, known, votes, seed):
+    settings = {"replay": {"votes": "made"}, "budget": {"votes_per_task": votes}, "seed": seed}
+    inputs = Inputs(Dataset(table_of(job, known), job.truth))
+    labels = simulate(Scenario(settings, "made"), inputs=inputs).labels
+    return labels.reordered(np.argsort([int(task) for task in labels.tasks]))
+
+
+def asked_by_next(job, count, seed):
+    """The tasks that `next` sends to an expert who costs two votes."""
+    columns = [f"p_{n}" for n in range(job.n_classes)]
+    models = {
+        name: pd.DataFrame(rows, columns=columns).rename_axis("task").dropna().reset_index()
+        for name, rows in job.models.items()
+    }
+    votes = job.votes[["task", "worker", "label"]]
+    with warnings.catch_warnings(action="ignore"):
+        orders = adaptive.next_round(
+            votes, 2 * count, model=models or None, expert_price=2, seed=seed
+        )
+    return np.array([int(order.task) for order in orders if order.pool == "expert"], int)
+
+
+def gap(labels, job, known):
+    return 100 * np.delete(labels.confidence - (labels.label_index == job.truth), known).mean()
+
+
+def cases(name, votes, seed):
+    """For each way to choose known labels: the gap, how far it widened, and if it was checked."""
+    rng = np.random.default_rng(seed)
+    job = (whole := wide.drawn(name, rng)).first(votes)
+    plain, most = aggregated(job), min(KNOWN, len(job.truth) // 2)
+    wrong, doubtful = np.flatnonzero(plain.label_index != job.truth), np.argsort(plain.confidence)
+    random = np.arange(most)  # the tasks are shuffled
+    choices = {
+        "None": random[:0],
+        "10 corrections": wrong[:10],
+        "100 corrections": wrong[:most],
+        "50 corrections and 50 random": np.union1d(wrong[::-1][: most // 2], random[: most // 2]),
+        "10 doubtful": doubtful[:10],
+        "100 doubtful": doubtful[:most],
+        "100 that `next` asks for": asked_by_next(job, most, seed),
+        "100 random": random,
+    }
+    found = {way: (aggregated(job, known), known) for way, known in choices.items()}
+    found["100 random, in a run of `auto`"] = replayed(whole, random, votes, seed), random
+    for way, (labels, known) in found.items():
+        after, before = gap(labels, job, known), gap(plain, job, known)
+        yield name, way, after, abs(after) - abs(before), labels.confidence_checked_on > 0
+
+
+def measured(name, votes, seed):
+    return [*cases(name, votes, seed)]
+
+
+def rows(sets, votes, seeds):
+    jobs = [(name, votes, seed) for name in sets for seed in range(seeds)]
+    columns = ["name", "way", "gap", "widened", "checked"]
+    found = pd.DataFrame([r for some in in_parallel(measured, jobs) for r in some], columns=columns)
+    for way, some in found.groupby("way", sort=False):
+        by_set = some.groupby("name")[["gap", "widened"]].mean()
+        gaps, widened = by_set.gap.abs(), by_set.widened
+        worst = (f"{c.max():.1f} ({c.idxmax().partition('/')[2]})" for c in (gaps, widened))
+        means = f"{some.gap.abs().mean():.1f}", f"{gaps.mean():.1f}"
+        yield (
+            way,
+            f"{some.checked.mean():.0%}",
+            *means,
+            next(worst),
+            f"{widened.mean():+.1f}",
+            *worst,
+        )
 
 
 if __name__ == "__main__":
-    header = ("", "Known", *REPLAY_SETS, "Gap in one job", "Calibration error")
-    print_table(header, rows(int(sys.argv[1]) if sys.argv[1:] else 10))
+    header = ("Checked", "Gap in one job", "Gap of a set", "Worst", "Widened", "Worst")
+    for title, group in GROUPS.items():
+        print_table((title, *header), rows(*group, int(sys.argv[1]) if sys.argv[1:] else 10))

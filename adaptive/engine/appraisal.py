@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.votes import count_pairs
+from adaptive.data.arrays import chunks
+from adaptive.data.votes import NO_LABEL, count_pairs
 from adaptive.engine.labels import Labels
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.beliefs import Beliefs, checked_fit
-from adaptive.theory.spammers import likely_spammers
+from adaptive.theory.spammers import likely_spammers, may_be_spammers
 
 _MOST_CELLS = 1_000_000  # votes × classes, for a fit that the job itself does not need
+_PART = 1 << 17  # cells at a time, which bounds the memory
 
 
 def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> dict[str, Any]:
@@ -24,14 +26,21 @@ def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> 
     if votes.n_classes < 2 or not crowd.any():
         return {}
     if isinstance(beliefs.estimator, Auto):
-        skill = labels.estimate.skill
+        estimate = labels.estimate
     elif at_any_size or len(votes.task) * votes.n_classes <= _MOST_CELLS:
         raw = count_pairs(votes.task, votes.label, (votes.n_tasks, votes.n_classes))
-        skill = checked_fit(Auto(), replace(votes, support=raw), None).skill
+        estimate = checked_fit(Auto(), replace(votes, support=raw), None)
     else:
         return {}
-    worker, truth = votes.worker[crowd], labels.label_index[votes.task[crowd]]
-    spammer = likely_spammers(worker, truth, skill, votes.n_classes)
+    task, worker, label = votes.task[crowd], votes.worker[crowd], votes.label[crowd]
+    skill, others = estimate.skill, labels.label_index[task]
+    # A suspect's vote is taken out of its task's label, so that it cannot vouch for itself.
+    suspect = may_be_spammers(skill, votes.n_classes)[worker] & (votes.known[task] == NO_LABEL)
+    suspected = np.flatnonzero(suspect)
+    for some in (suspected[part] for part in chunks(len(suspected), _PART // votes.n_classes)):
+        own = estimate.evidence(worker[some], votes.pool[worker[some]], label[some])
+        others[some] = estimate.probabilities(estimate.log_weights[task[some]] - own).argmax(axis=1)
+    spammer = likely_spammers(worker, label, others, skill, votes.n_classes)
     voters = np.flatnonzero(np.bincount(worker))
     return {
         "worker": [names[who] for who in voters.tolist()],

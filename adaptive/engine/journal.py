@@ -274,6 +274,7 @@ class Journal:
             "tasks_without_votes": int((labels.votes == 0).sum()),
             "tasks_exhausted": state.cap.count(0),
             "confidence_checked_on": labels.confidence_checked_on,
+            "why_unchecked": labels.why_unchecked,
         }
         if labels.models:
             summary["models"] = labels.models

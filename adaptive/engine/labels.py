@@ -9,8 +9,9 @@ import numpy as np
 from adaptive.data.arrays import Floats, Ints, across, chunks
 from adaptive.data.votes import NO_LABEL
 from adaptive.estimators.beliefs import Beliefs, best_labels, gap_per_vote
-from adaptive.estimators.confidence import stated_probabilities
+from adaptive.estimators.confidence import Unchecked, stated_probabilities, why_unchecked
 from adaptive.estimators.estimator import Estimate
+from adaptive.estimators.known_sample import known_sample
 from adaptive.estimators.sources import deciders, worth_of_models
 
 LABEL_COLUMNS = ("task", "label", "confidence", "votes")
@@ -33,8 +34,9 @@ class Labels:
     estimate: Estimate = field(repr=False)  # that gave them, with its rows in order of arrival
     # What decided each label, if there was more than votes: a model's name, `crowd`, `expert`...
     sources: list[str] | None = None
-    models: Sequence[dict[str, Any]] = ()  # each one's estimated accuracy and weight
+    models: Sequence[dict[str, Any]] = ()  # each one's measured accuracy and weight
     confidence_checked_on: int = 0  # known labels
+    why_unchecked: Unchecked | None = "no_known_labels"
 
     def __len__(self) -> int:
         return len(self.tasks)
@@ -101,21 +103,24 @@ def final_labels(
     beliefs: Beliefs, miss_cost: Floats | None = None, verdicts: Mapping[int, int] | None = None
 ) -> Labels:
     """The one way from a table to labels, whether its answers were bought here or elsewhere."""
-    table = beliefs.table
-    estimate, votes = beliefs.refit(), beliefs.votes()
+    table, votes = beliefs.table, beliefs.votes()
+    sample = known_sample(beliefs.estimator, votes, table.picked())
+    estimate = beliefs.refit(sample.corrections)
     labels = choose_labels(beliefs, miss_cost, verdicts or {})
-    stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, table.picked())
+    stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, sample.tasks)
+    unchecked = why_unchecked(votes, sample)
     counts = table.question.counts.values.astype(int)
     return Labels(
         list(table.tasks),
         list(table.classes),
         labels,
-        stated.probabilities[np.arange(len(labels)), labels],
+        stated[np.arange(len(labels)), labels],
         counts,
         gap_per_vote(beliefs.scores(_ALL), counts),
-        stated.probabilities,
+        stated,
         estimate,
         deciders(votes, estimate, labels),
-        worth_of_models(votes, estimate),
-        stated.checked_on,
+        worth_of_models(votes, estimate, sample.tasks),
+        0 if unchecked else len(sample.tasks),
+        unchecked,
     )

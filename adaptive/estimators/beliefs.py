@@ -42,6 +42,12 @@ def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -
     return estimate
 
 
+def without_known(votes: Votes, tasks: Ints) -> Votes:
+    known = votes.known.copy()
+    known[tasks] = NO_LABEL
+    return replace(votes, known=read_only(known))
+
+
 def best_labels(scores: Floats, prelabel: Ints, popularity: Floats | None = None) -> Ints:
     """Ties go to the pre-label, then to the class with most votes overall, then to the first."""
     tied = scores >= across(np.maximum, scores)[:, None] - _TIE_BREAK
@@ -78,11 +84,18 @@ class Beliefs:
         """A vote that was absorbed has changed, so the next fit starts afresh."""
         self._estimate, self._next_fit = None, 0.0
 
-    def refit(self) -> Estimate:
+    def refit(self, corrections: Ints | None = None) -> Estimate:
+        """The known labels of `corrections` fix their own tasks, and teach the fit nothing."""
         if self._estimate is not None:
             self.current(may_refit=False)  # so that the warm start has every vote in it
         votes = self.votes()
-        self._estimate = estimate = checked_fit(self.estimator, votes, self._estimate)
+        if corrections is None or not len(corrections):
+            estimate = checked_fit(self.estimator, votes, self._estimate)
+        else:
+            estimate = checked_fit(self.estimator, without_known(votes, corrections), None)
+            estimate.log_weights = np.require(estimate.log_weights, requirements="W")
+            estimate.revise(votes, corrections)
+        self._estimate = estimate
         self._weights = Growing(estimate.log_weights.dtype, estimate.log_weights.shape[1:])
         self._weights.extend(estimate.log_weights)
         estimate.log_weights = self._weights.values  # one copy is enough

@@ -1,19 +1,21 @@
-"""The confidence that we state: an estimator's own, corrected by the known labels.
+"""The confidence that we state: an estimator's own, corrected by a random sample of known labels.
 
-It is worked out after the labels are chosen, and no policy sees it.
+This is the one step of calibration. It comes after the labels are chosen, and no policy sees it.
 """
 
-from collections.abc import Collection
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from adaptive.data.answers import covered
-from adaptive.data.arrays import Floats, Ints, across, read_only
+from adaptive.data.arrays import Floats, Ints, across
 from adaptive.data.votes import NO_LABEL, Votes
-from adaptive.estimators.beliefs import best_labels, checked_fit
+from adaptive.estimators.beliefs import best_labels, checked_fit, without_known
 from adaptive.estimators.estimator import Estimate, Estimator
+from adaptive.estimators.known_sample import Refusal, Sample, credit, informed
+from adaptive.theory.random_sample import FEWEST_SAMPLED
+
+Unchecked = Refusal | Literal["presumed", "unlike_in_votes"]
 
 _FOLDS = 3
 # How far the shift and the log of the slope are expected to be from no change.
@@ -21,31 +23,43 @@ _SPREAD = np.array([0.8, 0.6])
 _TINY = 1e-13
 
 
-class Stated(NamedTuple):
-    probabilities: Floats  # tasks × classes
-    checked_on: int  # known labels
-
-
 def stated_probabilities(
-    estimator: Estimator, estimate: Estimate, votes: Votes, labels: Ints, gold: Collection[int] = ()
-) -> Stated:
-    """`gold` has the known tasks that were picked to test workers."""
+    estimator: Estimator, estimate: Estimate, votes: Votes, labels: Ints, sample: Ints
+) -> Floats:
+    """Tasks × classes. `sample` has the known tasks that pass as random, if any do."""
     probabilities = np.require(estimate.probabilities(estimate.log_weights), float, ["W", "O"])
-    informed, checked_on = _informed(votes), 0
-    sample = informed & (votes.known != NO_LABEL)
-    # Experts get the doubtful tasks and gold questions are easy, so neither is a fair sample.
-    sample[votes.task[np.isin(votes.pool[votes.worker], votes.expert_pools)]] = False
-    sample[list(gold)] = False
-    if votes.n_classes > 1 and (checked_on := int(sample.sum())):
-        shift, slope = fit_map(*_scored_blind(estimator, votes, np.flatnonzero(sample)))
-        rows = probabilities[informed]
-        top = best_labels(rows, labels[informed])
+    if len(sample):
+        shift, slope = fit_map(*_scored_blind(estimator, votes, sample))
+        rows = probabilities[seen := _represented(votes, sample)]
+        top = best_labels(rows, labels[seen])
         odds = np.exp(np.minimum(shift + slope * _lead(rows, top), 50))
-        probabilities[informed] = with_top(rows, top, odds / (odds + votes.n_classes - 1))
+        probabilities[seen] = with_top(rows, top, odds / (odds + votes.n_classes - 1))
     known = np.flatnonzero(votes.known != NO_LABEL)
     probabilities[known] = 0
     probabilities[known, votes.known[known]] = 1
-    return Stated(probabilities, checked_on)
+    return probabilities
+
+
+def why_unchecked(votes: Votes, sample: Sample) -> Unchecked | None:
+    """None if the sample speaks for most tasks. With untested models, confidence is `presumed`."""
+    unknown = votes.known == NO_LABEL
+    if not sample.refusal:
+        spoken_for = _represented(votes, sample.tasks)[unknown & informed(votes)]
+        return None if 2 * spoken_for.sum() >= len(spoken_for) else "unlike_in_votes"
+    voted = np.count_nonzero(np.bincount(votes.task))
+    untested = votes.models and voted < min(FEWEST_SAMPLED, unknown.sum() / 2)
+    return "presumed" if untested else sample.refusal
+
+
+def _represented(votes: Votes, sample: Ints) -> NDArray[np.bool_]:
+    """Confidence errs in one way on tasks with votes, and in another on those without.
+
+    The sample speaks for each kind of which it has at least half the job's share.
+    """
+    seen, voted = informed(votes), np.bincount(votes.task, minlength=votes.n_tasks) > 0
+    kinds = (seen & voted, seen & ~voted)
+    with_votes, without = (kind & (2 * kind[sample].mean() >= kind[seen].mean()) for kind in kinds)
+    return np.asarray(with_votes | without)
 
 
 def fit_map(lead: Floats, right: Floats, n_classes: int) -> tuple[float, float]:
@@ -78,16 +92,6 @@ def with_top(probabilities: Floats, top: Ints, chance: Floats) -> Floats:
     return rest
 
 
-def _informed(votes: Votes) -> Ints:
-    """Whether anything speaks of each task."""
-    informed = votes.prelabel != NO_LABEL
-    informed[votes.task] = True
-    for rows in (*votes.models.values(), votes.features):
-        if rows is not None:
-            informed[covered(rows)] = True
-    return np.asarray(informed)
-
-
 def _lead(probabilities: Floats, top: Ints) -> Floats:
     """The top class's log odds, less those of a blind guess."""
     chance = probabilities[np.arange(len(top)), top].clip(_TINY, 1 - _TINY)
@@ -97,12 +101,9 @@ def _lead(probabilities: Floats, top: Ints) -> Floats:
 def _scored_blind(estimator: Estimator, votes: Votes, sample: Ints) -> tuple[Floats, Floats, int]:
     """Each task's lead, and whether its top class is right, from a fit that lacks its label."""
     leads, rights = [], []
-    for fold in (sample[start::_FOLDS] for start in range(min(_FOLDS, len(sample)))):
-        known = votes.known.copy()
-        known[fold] = NO_LABEL
-        estimate = checked_fit(estimator, replace(votes, known=read_only(known)), None)
+    for fold in (sample[start::_FOLDS] for start in range(_FOLDS)):
+        estimate = checked_fit(estimator, without_known(votes, fold), None)
         rows = estimate.probabilities(estimate.log_weights[fold])
-        tied = np.isclose(rows, rows.max(axis=1, keepdims=True))
         leads.append(_lead(rows, rows.argmax(axis=1)))
-        rights.append(tied[np.arange(len(fold)), votes.known[fold]] / tied.sum(axis=1))
+        rights.append(credit(rows, votes.known[fold]))
     return np.concatenate(leads), np.concatenate(rights), votes.n_classes

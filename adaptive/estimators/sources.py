@@ -1,13 +1,16 @@
 """Which source decided each label, and what each model is worth."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from adaptive.data.answers import covered
-from adaptive.data.arrays import Ints
+from adaptive.data.arrays import Floats, Ints
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.estimator import FEATURES, Estimate
+from adaptive.theory.intervals import share_interval
+from adaptive.theory.random_sample import FEWEST_SAMPLED
 
 CROWD = "crowd"
 
@@ -36,16 +39,86 @@ def deciders(votes: Votes, estimate: Estimate, labels: Ints) -> list[str] | None
     return list(names)
 
 
-def worth_of_models(votes: Votes, estimate: Estimate) -> list[dict[str, Any]]:
-    """A row for each model, and for the features. Figures not estimated are None."""
+def worth_of_models(votes: Votes, estimate: Estimate, sample: Ints) -> list[dict[str, Any]]:
+    """A row for each model, and for the features. What the job has not shown is None.
+
+    Accuracy is counted, and not fitted, so no prior is in it. `sample` has the known tasks that
+    pass as random.
+    """
+    if not votes.models and votes.features is None:
+        return []
+    found, (task, label) = [], _crowds_votes(votes)
+    tested = votes.known != NO_LABEL
+    tested[task] = True
+    majority = np.where(votes.known == NO_LABEL, _majority(task, label, votes), NO_LABEL)
     sources = {**votes.models, **({} if votes.features is None else {FEATURES: votes.features})}
-    return [
-        {
-            "name": name,
-            "tasks": len(covered(rows)),
-            "accuracy": None if not worth or worth.accuracy is None else round(worth.accuracy, 4),
-            "weight": round(worth.weight, 4) if worth else None,
-        }
-        for name, rows in sources.items()
-        for worth in [estimate.worth.get(name)]
-    ]
+    for name, rows in sources.items():
+        tasks, worth = covered(rows), estimate.worth.get(name)
+        shown = tested[tasks].sum() >= min(FEWEST_SAMPLED, len(tasks))
+        # Features give no answer of their own.
+        said = answers_of(rows) if name in votes.models else np.full(votes.n_tasks, NO_LABEL)
+        compared = (said != NO_LABEL) & (majority != NO_LABEL)
+        found.append(
+            {
+                "name": name,
+                "tasks": len(tasks),
+                **measured_accuracy(votes, said, sample, votes.known[sample]),
+                "weight": round(worth.weight, 4) if worth and shown else None,
+                "clashes": int((said != majority)[compared].sum()),
+                "tasks_with_majority": int(compared.sum()),
+            }
+        )
+    return found
+
+
+def measured_accuracy(votes: Votes, said: Ints, sample: Ints, truth: Ints) -> dict[str, Any]:
+    """How often a model `said` the `truth` of a random `sample`, or else what a person said."""
+    against, right = "known", 1.0 * (said[sample] == truth)[said[sample] != NO_LABEL]
+    if len(right) < FEWEST_SAMPLED:
+        task, label = _crowds_votes(votes)
+        counts, alike = (
+            np.bincount(t, minlength=len(said)) for t in (task, task[said[task] == label])
+        )
+        # Each task counts once, as its votes are not independent.
+        against, right = "votes", (alike / np.maximum(counts, 1))[(counts > 0) & (said != NO_LABEL)]
+    if len(right) < FEWEST_SAMPLED:
+        return {"accuracy": None, "interval": None, "measured_against": None, "measured_on": 0}
+    return {
+        "accuracy": round(share := float(right.mean()), 4),
+        "interval": [round(end, 4) for end in share_interval(share, len(right))],
+        "measured_against": against,
+        "measured_on": len(right),
+    }
+
+
+def with_true_accuracy(
+    models: Sequence[dict[str, Any]], votes: Votes, truth: Ints
+) -> list[dict[str, Any]]:
+    """The rows of `worth_of_models`, each with its score on the tasks that have `truth`."""
+
+    def score(name: str) -> float | None:
+        said = answers_of(votes.models[name])
+        right = (said == truth)[(said != NO_LABEL) & (truth != NO_LABEL)]
+        return round(float(right.mean()), 4) if len(right) else None
+
+    scores = {name: score(name) for name in votes.models}
+    return [model | {"true_accuracy": scores.get(model["name"])} for model in models]
+
+
+def answers_of(probabilities: Floats) -> Ints:
+    """A model's label for each task, or NO_LABEL."""
+    return np.where(np.isnan(probabilities[:, 0]), NO_LABEL, probabilities.argmax(axis=1))
+
+
+def _crowds_votes(votes: Votes) -> tuple[Ints, Ints]:
+    crowd = ~np.isin(votes.pool, votes.expert_pools)[votes.worker]
+    return votes.task[crowd], votes.label[crowd]
+
+
+def _majority(task: Ints, label: Ints, votes: Votes) -> Ints:
+    """For each task, the label that has over half of its votes, or NO_LABEL."""
+    pairs, times = np.unique(task.astype(np.int64) * votes.n_classes + label, return_counts=True)
+    tasks, labels = np.divmod(pairs, votes.n_classes)
+    wins, majority = 2 * times > np.bincount(task)[tasks], np.full(votes.n_tasks, NO_LABEL)
+    majority[tasks[wins]] = labels[wins]
+    return majority

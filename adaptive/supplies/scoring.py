@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints
-from adaptive.data.votes import NO_LABEL
+from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
+from adaptive.estimators.sources import with_true_accuracy
 from adaptive.theory.by_class import scored_by_class
 
 _CHECKPOINTS = 20
@@ -58,13 +59,15 @@ class Scorer:
             labels = np.concatenate([labels, rest[len(labels) :]])
         return {self._measure: float((labels == answers)[scored].mean())}
 
-    def final(self, labels: Labels) -> dict[str, Any]:
+    def final(self, labels: Labels, votes: Votes) -> dict[str, Any]:
         scores = {**self.share_right(labels.label_index), "scored_tasks": len(self._scored)}
         if self._measure == "accuracy" and len(self._scored):
             right = (labels.label_index == self._answers)[self._scored].astype(float)
             scores["calibration_error"] = calibration_error(labels.confidence[self._scored], right)
             given, truth = labels.label_index[self._scored], self._answers[self._scored]
             scores["by_class"] = scored_by_class(labels.classes, given, truth)
+            if labels.models:
+                scores["models"] = with_true_accuracy(labels.models, votes, self._answers)
         return scores
 
 
@@ -101,7 +104,7 @@ class Observer:
         marks = [*self._marks, (engine.spent, engine.last_answer_time)]
         scores = {
             "halfway": round(float(np.interp(engine.spent / 2, *np.transpose(marks))), 3),
-            **self._scorer.final(labels),
+            **self._scorer.final(labels, engine.table.votes()),
             **measures(labels),
         }
         summary = engine.summarise(labels, "finished" if satisfied else reason, scores)

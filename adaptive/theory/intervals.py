@@ -1,9 +1,9 @@
-"""Means over replications, with Student t intervals."""
+"""Intervals: Student's for a mean over replications, and Wilson's for a share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf, sqrt
-from statistics import mean, stdev
+from statistics import NormalDist, mean, stdev
 
 
 @dataclass(frozen=True)
@@ -32,3 +32,10 @@ def mean_interval(
     centre = mean(known)
     margin = critical(len(known) - 1) * stdev(known) / sqrt(len(known))
     return Interval(centre, max(centre - margin, floor), min(centre + margin, ceiling))
+
+
+def share_interval(share: float, count: int, level: float = 0.95) -> tuple[float, float]:
+    """Wilson's interval for a share of `count` tasks. It is wider than needed for part credit."""
+    pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / count
+    centre, margin = share + pull / 2, sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return max((centre - margin) / (1 + pull), 0.0), min((centre + margin) / (1 + pull), 1.0)

@@ -8,7 +8,11 @@ from numpy.typing import NDArray
 
 from adaptive.data.arrays import Floats, Ints
 
+FEWEST_SAMPLED = 30  # tasks. Fewer say too little, and could be anything without failing a test
+
 _SHUFFLES = 1_999
+_TRACE = 0.05  # the level of each test for corrections
+_OF_CLAIM, _OF_CLAIM_IF_DOUBTFUL = 0.5, 0.85
 _MOST_TASKS = 2_000  # on each side, which bounds the time
 _NEGLIGIBLE = 0.05  # standard deviations between the sample's mean and that of all tasks
 
@@ -22,15 +26,23 @@ class Imbalance(NamedTuple):
 
 
 def imbalance(
-    traits: Mapping[str, Floats], chosen: NDArray[np.bool_], level: float = 0.01
+    traits: Mapping[str, Floats],
+    chosen: NDArray[np.bool_],
+    level: float = 0.01,
+    negligible: float = _NEGLIGIBLE,
 ) -> Imbalance | None:
     """The trait in which the chosen tasks differ most from the rest, if chance cannot explain it.
 
     Each trait has a value for each task, or NaN. This is a two-sided permutation test of the
     largest standardised gap, so a random sample fails with a chance of at most `level`, however
-    many traits there are. A gap too small to move a mean over all the tasks is let pass.
+    many traits there are. A gap of up to `negligible` standard deviations is let pass.
     """
     if chosen.all() or not chosen.any():
+        return None
+    large = {
+        n for n, values in traits.items() if abs(_standardised(values)[chosen].mean()) > negligible
+    }
+    if not large:
         return None
     rng = np.random.default_rng(0)
     inside, outside = (rng.permutation(np.flatnonzero(s))[:_MOST_TASKS] for s in (chosen, ~chosen))
@@ -43,9 +55,33 @@ def imbalance(
         if (1 + np.sum(by_chance >= gaps[column] - 1e-9)) / (1 + _SHUFFLES) > level:
             break
         name = [*traits][column]
-        if abs(_standardised(traits[name])[chosen].mean()) > _NEGLIGIBLE:
+        if name in large:
             return Imbalance(name, *(float(np.nanmean(traits[name][s])) for s in (chosen, ~chosen)))
     return None
+
+
+def look_like_corrections(
+    right: Floats, claimed: float, sureness: Floats, chosen: NDArray[np.bool_]
+) -> bool:
+    """Whether the chosen tasks were picked for being wrong. `right` has an entry for each of them.
+
+    Their labels are then right credibly less than half as often as `claimed`. A crowd that shares
+    its errors falls short too, but not so far. Corrections mixed with other tasks fall less short,
+    but are also low in `sureness` among all the tasks, since errors tend to be.
+    """
+    from scipy.special import bdtr, ndtr
+
+    doubtful = ndtr(_standardised(sureness)[chosen].sum() / np.sqrt(len(right))) < _TRACE
+    least = claimed * (_OF_CLAIM_IF_DOUBTFUL if doubtful else _OF_CLAIM)
+    return bool(bdtr(round(right.sum()), len(right), least) < _TRACE)
+
+
+def ranks(values: Floats) -> Floats:
+    """Equal values share their rank, and NaN stays NaN."""
+    values = values.round(6)
+    ordered = np.sort(values)
+    middle = (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
+    return np.where(np.isnan(values), np.nan, middle)
 
 
 def vote_traits(task: Ints, label: Ints, n_tasks: int, classes: list[str]) -> dict[str, Floats]:

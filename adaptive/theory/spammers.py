@@ -9,17 +9,44 @@ from adaptive.data.votes import count_pairs
 FEWEST_VOTES = 20
 _NEAR_CHANCE = 0.3  # of the way from chance to perfect
 _STANDARD_ERRORS = 1.28  # 90% on one side
+_TRACKING = 2.33  # standard errors, which one spammer in a hundred passes by luck
 
 
-def likely_spammers(worker: Ints, truth: Ints, skill: Floats, n_classes: int) -> NDArray[np.bool_]:
-    """Workers whose balanced accuracy, `skill`, is credibly near chance.
+def likely_spammers(
+    worker: Ints, label: Ints, others: Ints, skill: Floats, n_classes: int
+) -> NDArray[np.bool_]:
+    """Workers whose answers say nothing about the label, in enough votes for that to have shown.
 
-    `worker` and `truth` have an entry for each vote: who gave it, and the label taken to be right.
+    Each vote has a `worker`, a `label`, and the label that its task gets from the `others`.
+    `skill` is balanced accuracy. It is low for a strict worker too, whose rare "yes" says much.
     """
-    chance = 1 / n_classes
-    met = count_pairs(worker, truth, (len(skill), n_classes))
+    said, met = (count_pairs(worker, of, (len(skill), n_classes)) for of in (label, others))
+    hits = np.bincount(worker[label == others], minlength=len(skill))
+    return _credibly_near_chance(skill, met) & ~_track_the_others(hits, said, met)
+
+
+def may_be_spammers(skill: Floats, n_classes: int) -> NDArray[np.bool_]:
+    """Any other worker is cleared by their skill alone."""
+    return np.asarray(np.abs(_advantage(skill, n_classes)) < _NEAR_CHANCE)
+
+
+def _advantage(skill: Floats, n_classes: int) -> Floats:
+    return (skill * n_classes - 1) / (n_classes - 1)
+
+
+def _track_the_others(hits: Ints, said: Floats, met: Floats) -> NDArray[np.bool_]:
+    """Whether Cohen's kappa is above 0, by its variance under independence (Fleiss et al. 1969)."""
     counts = met.sum(axis=1)
-    advantage = (skill - chance) / (1 - chance)
+    own, theirs = (table / np.maximum(counts, 1)[:, None] for table in (said, met))
+    by_luck = (own * theirs).sum(axis=1)
+    variance = by_luck + by_luck**2 - (own * theirs * (own + theirs)).sum(axis=1)
+    return np.asarray(hits - counts * by_luck > _TRACKING * np.sqrt(counts * variance.clip(1e-9)))
+
+
+def _credibly_near_chance(skill: Floats, met: Floats) -> NDArray[np.bool_]:
+    chance = 1 / met.shape[1]
+    counts = met.sum(axis=1)
+    advantage = _advantage(skill, met.shape[1])
     # Every class weighs the same, so one that a worker has rarely met leaves much doubt.
     error = np.sqrt(chance * (1 - chance) * (1 / (met + 1)).sum(axis=1)) * chance / (1 - chance)
     # On tasks that are hard for everybody, an honest worker is near chance too.

@@ -55,6 +55,8 @@ def advise(
     reason: Reason = "does_not_pay"
     if not cost(1):
         reason = "unwanted"
+    elif labels.why_unchecked == "presumed":  # and so would any gain be
+        reason = "untested"
     elif ((labels.votes == 0) & (sources == "none"))[tasks].any():
         reason = "guesses"
     elif saved * price > cost(1):
@@ -67,7 +69,7 @@ def advise(
         labels_corrected=round(max(0.0, float(corrected)), 1),
         checks_saved=round(saved, 1),
         expert_price=round(price, 6),
-        expected_checks=None if now is None else round(now),
+        expected_checks=None if now is None or reason == "untested" else round(now),
         price_assumed=not expert_votes,
         in_votes=vote_price == 1,
         single_votes=bool(not labels.models and np.median(labels.votes) == 1),

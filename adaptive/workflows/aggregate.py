@@ -21,6 +21,7 @@ from adaptive.estimators import as_estimator
 from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.blocks.regroup import denoised_support
 from adaptive.estimators.estimator import Estimator
+from adaptive.estimators.sources import with_true_accuracy
 from adaptive.io.files import Drafts
 from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions, checked_options
@@ -54,7 +55,7 @@ class Aggregation:
     probabilities: Floats  # tasks × classes
     dropped: dict[str, int]
     warnings: list[str]
-    models: list[dict[str, Any]] = field(default_factory=list)  # estimated accuracy and weight
+    models: list[dict[str, Any]] = field(default_factory=list)  # measured accuracy and weight
     sources: list[str] | None = None  # what decided each label, if there was more than votes
     confidence_checked_on: int = 0  # known labels
     _data: Dataset = field(kw_only=True)
@@ -109,6 +110,7 @@ class Aggregation:
             workers=len(self._data.file.workers),
             mean_confidence=float(self.confidence.mean()),
             confidence_checked_on=self.confidence_checked_on,
+            why_unchecked=self._labels.why_unchecked,
             accuracy=accuracy,
             known_tasks=int((~unknown).sum()),
             scored_tasks=len(scored),
@@ -210,6 +212,9 @@ def aggregate(
     tasks, names = data.task_ids, data.class_ids
     if isinstance(votes, str):
         tasks, names = labels.tasks, labels.classes
+    models = list(labels.models)
+    if data.truth is not None:
+        models = with_true_accuracy(models, table.votes(), data.truth)
     alert(warnings)
     return Aggregation(
         tasks,
@@ -220,7 +225,7 @@ def aggregate(
         labels.probabilities,
         data.file.dropped,
         warnings,
-        list(labels.models),
+        models,
         labels.sources,
         labels.confidence_checked_on,
         _data=data,

@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.data.answers import covered
+from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError, alert
+from adaptive.estimators.sources import answers_of, measured_accuracy
 from adaptive.io.files import replacing
 from adaptive.io.loader import load
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.reporting.jobs.calibration import CalibrationFigures, FitCheck, FittedModel
+from adaptive.reporting.jobs.labels import ModelScore
 from adaptive.scenario.scenario import Scenario
+from adaptive.supplies.marketplace.settings import ModelSettings
 from adaptive.workflows.pilot.fitting import RealJob, Value, fitted_values, scenario_of
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.pilot.scenario_text import scenario_text
@@ -82,16 +87,23 @@ class Calibration:
     def figures(self) -> CalibrationFigures:
         """The check, the fitted models, and where each value came from."""
         origins: dict[str, str] = {value.key: value.origin for value in self.values}
-        models = [
-            FittedModel(pool.name, pool.accuracy, None if pool.labels_only else pool.overconfidence)
-            for pool in self.scenario.model_pools
-        ]
+        fitted = zip(self.scenario.model_pools, self.pilot.answers.values(), strict=True)
+        models = [_fitted_model(self.pilot, pool, answers) for pool, answers in fitted]
         return CalibrationFigures(self.pilot.has_truth, self.check, origins, self.warnings, models)
 
     def write(self, path: str | Path) -> None:
         """Save the scenario as commented TOML."""
         with replacing(scenario_path(path)) as draft:
             draft.write_text(scenario_text(self.pilot, self.values, self.doubts), encoding="utf-8")
+
+
+def _fitted_model(pilot: Pilot, pool: ModelSettings, answers: Floats) -> FittedModel:
+    """Scored on the truth or the votes, as the inferred labels rest partly on the model itself."""
+    sample = pilot.fitted_tasks if pilot.has_truth else pilot.fitted_tasks[:0]
+    said, truth = answers_of(answers), pilot.labels()[sample]
+    measured = measured_accuracy(pilot.table.votes(), said, sample, truth)
+    score = ModelScore(pool.name, len(covered(answers)), weight=None, **measured)
+    return FittedModel(score, None if pool.labels_only else pool.overconfidence)
 
 
 def scenario_path(path: str | Path) -> Path:

@@ -86,7 +86,7 @@ class Round:
 
     @property
     def models(self) -> list[dict[str, Any]]:
-        """Each model's estimated accuracy and weight."""
+        """Each model's measured accuracy and weight."""
         return list(self.summary["models"])
 
     @property
@@ -239,6 +239,7 @@ def next_round(
         total=total.after(cost) if total else None,
         models=[ModelScore(**model) for model in labels.models] if labels else [],
         confidence_checked_on=labels.confidence_checked_on if labels else 0,
+        why_unchecked=labels.why_unchecked if labels else None,
         advice=advice,
         warnings=warnings,
     )
@@ -279,7 +280,9 @@ def _orders(bought: Purchase, labels: Labels, number: Ints) -> list[Order]:
 
 def _standing(labels: Labels, task: int) -> str:
     votes, source = labels.votes.item(task), labels.sources[task] if labels.sources else None
-    label = f"{labels.classes[labels.label_index[task]]!r} at {labels.confidence[task]:.0%}"
+    label = repr(labels.classes[labels.label_index[task]])
+    if labels.why_unchecked != "presumed":
+        label += f" at {labels.confidence[task]:.0%}"
     if votes:
         return f"now {label} after {votes:,} vote{'s' * (votes > 1)}"
     if source in (None, "none", "crowd"):

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import adaptive
 from adaptive.estimators.confidence import fit_map, with_top
+from benchmarks import confidence, wide
 from tests.support import ROOT, cli, cli_json, summary_of, write_votes
 
 TASKS, KNOWN = 900, 300
@@ -52,6 +53,67 @@ def test_a_model_is_checked_on_known_tasks_that_have_no_votes(tmp_path):
     labels = adaptive.aggregate(*zip(*ROWS[-500:], strict=True), model=model, known=GIVEN)
     assert labels.confidence_checked_on == KNOWN
     assert abs(gap(labels)) < 0.06
+
+
+def test_known_tasks_without_votes_do_not_check_those_with_votes():
+    rows, model = ROWS[5 * KNOWN :], {f"t{task}": "ab"[seen] for task, seen in enumerate(SEEN)}
+    summary = adaptive.aggregate(*zip(*rows, strict=True), model={"m": model}, known=GIVEN).summary
+    assert (summary["confidence_checked_on"], summary["why_unchecked"]) == (0, "unlike_in_votes")
+    assert summary["models"][0]["measured_against"] == "known"
+
+
+@pytest.mark.parametrize(
+    ("way", "count", "why"),
+    [
+        ("random", 29, "too_few"),
+        ("wrong", 10, "corrections"),
+        ("wrong", 100, "corrections"),
+        ("doubtful", 10, "too_few"),
+        ("doubtful", 100, "unlike_the_rest"),
+        ("sure", 100, "unlike_the_rest"),
+        ("one class", 100, "unlike_the_rest"),
+    ],
+)
+def test_hand_picked_labels_leave_the_other_confidences_alone(way, count, why):
+    plain = adaptive.aggregate(*(columns := [*zip(*ROWS, strict=True)]))
+    tasks, labels = np.array(plain.tasks), np.array(plain.labels)
+    order = {
+        "random": np.arange(TASKS),
+        "wrong": np.flatnonzero(labels != [ANSWERS[task] for task in tasks]),
+        "doubtful": np.argsort(plain.confidence),
+        "sure": np.argsort(-plain.confidence),
+        "one class": np.flatnonzero(labels == "a"),
+    }[way][:count]
+    result = adaptive.aggregate(
+        *columns, known={task: ANSWERS[task] for task in tasks[order].tolist()}
+    )
+    assert (result.confidence_checked_on, result.summary["why_unchecked"]) == (0, why)
+    assert result.confidence[order].tolist() == [1] * count
+    assert abs(np.delete(result.confidence - plain.confidence, order).mean()) < 0.02
+    if why == "corrections":
+        assert np.delete(result.confidence - plain.confidence, order) == pytest.approx(0)
+
+
+@pytest.mark.skipif(not wide.CROWDS.is_dir(), reason="needs the public sets")
+@pytest.mark.parametrize(("name", "votes"), [("crowds/dog", 5), ("assisted/stylized", 2)])
+def test_on_real_votes_only_random_labels_check_the_confidence(name, votes):
+    for _, way, gap, widened, checked in confidence.cases(name, votes, 0):
+        if way == "100 random":
+            # One sample of 100 measures an accuracy only to about 4 points.
+            assert (checked, abs(gap) < 6, widened < -3) == (True, True, True)
+        elif "100 random" not in way:
+            assert (way, checked, widened < 2) == (way, False, True)
+
+
+def test_the_output_says_why_known_labels_were_not_used(tmp_path):
+    wrong = [(f"t{task}", ANSWERS[f"t{task}"]) for task in np.flatnonzero(SEEN != TRUTH)[:10]]
+    known = write_votes(tmp_path / "known.csv", wrong, "task,label")
+    votes = write_votes(tmp_path / "votes.csv", ROWS)
+    text = " ".join(
+        cli("aggregate", votes, "--known", known, "--out", tmp_path / "o.csv").stdout.split()
+    )
+    assert "look like corrections" in text
+    assert "was checked" not in text
 
 
 def test_gold_questions_and_experts_labels_are_no_sample(tmp_path):

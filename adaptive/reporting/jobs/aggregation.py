@@ -20,6 +20,7 @@ class AggregationFigures(Result):
     workers: int
     mean_confidence: float
     confidence_checked_on: int
+    why_unchecked: str | None
     accuracy: float | None  # None without truth
     known_tasks: int
     scored_tasks: int
@@ -35,12 +36,13 @@ def aggregation_document(
     figures: AggregationFigures, estimator: str, spammers: int | None, files: list[Path]
 ) -> Document:
     """`spammers` is None unless the workers were appraised, and `files` are those written."""
+    presumed = figures.why_unchecked == "presumed"
     return Document(
         [
             Facts([("Estimator", estimator), *_facts(figures, spammers)]),
-            *labels.class_blocks(figures.by_class),
+            *labels.class_blocks({} if presumed and figures.accuracy is None else figures.by_class),
             *labels.source_blocks(figures.models, figures.labels_by_source),
-            labels.confidence_note(figures.confidence_checked_on),
+            labels.confidence_note(figures.confidence_checked_on, figures.why_unchecked),
             f"Wrote {' and '.join(map(str, files))}",
         ]
     )
@@ -52,6 +54,7 @@ def _facts(figures: AggregationFigures, spammers: int | None) -> Iterator[tuple[
     if spammers is not None:
         yield "Likely spammers", f"{spammers:,}"
     yield labels.agreement_fact(figures.krippendorff_alpha)
-    yield "Mean confidence", f"{figures.mean_confidence:.2%}"
+    if figures.why_unchecked != "presumed":
+        yield "Mean confidence", f"{figures.mean_confidence:.2%}"
     if figures.accuracy is not None:
         yield labels.accuracy_fact(figures.accuracy, figures.scored_tasks)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adaptive.reporting.document import Document, ResultTable
+from adaptive.reporting.jobs.labels import ModelScore, model_accuracy
 from adaptive.reporting.jobs.result import HIDDEN, Result
 from adaptive.reporting.words import optional
 
@@ -21,8 +22,7 @@ class FitCheck(NamedTuple):
 class FittedModel(NamedTuple):
     """A model of the fitted scenario. One that gives bare labels has no overconfidence."""
 
-    name: str
-    accuracy: float
+    score: ModelScore
     overconfidence: float | None
 
 
@@ -41,13 +41,13 @@ def calibration_document(fit: CalibrationFigures, out: Path) -> Document:
     """The check of the fit, the models, and what the scenario in `out` only assumes."""
     measure = "Accuracy" if fit.with_truth else "Agreement with inferred labels"
     check = [(policy, str(n), f"{a:.1%}", f"{b:.1%}") for policy, n, a, b in fit.check]
-    models = [(m.name, f"{m.accuracy:.1%}", optional(m.overconfidence, "{:g}")) for m in fit.models]
+    models = [(score.name, model_accuracy(score), optional(n, "{:g}")) for score, n in fit.models]
     assumed = [key.rpartition(".")[2] for key, origin in fit.origins.items() if origin == "assumed"]
     return Document(
         [
             f"{measure}, on the fitted crowd and on the pilot's own votes:",
             ResultTable(("Policy", "Votes per task", "Simulated", "Replayed"), check),
-            ResultTable(("Model", measure.split()[0], "Overconfidence"), models),
+            ResultTable(("Model", "Accuracy", "Overconfidence"), models),
             f"Wrote {out}. Check what it assumes: {', '.join(dict.fromkeys(assumed))}.",
         ]
     )

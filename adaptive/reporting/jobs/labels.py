@@ -1,27 +1,41 @@
 """What every job says of its labels: by class, by source, and how far to trust their confidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from adaptive.reporting import words
 from adaptive.reporting.document import Blocks, ResultTable
+from adaptive.reporting.jobs.result import IF_GIVEN
+from adaptive.theory.random_sample import FEWEST_SAMPLED
 
-MODEL_ACCURACY = "Estimated accuracy"
-MODELS_NOTE = (
-    "A model's accuracy is estimated without the truth. Its weight is how far its answers were "
-    "trusted, from 0 for not at all to about 1 for as stated."
-)
+WEIGHT_NOTE = "A model's weight is the log odds that its usual answer adds. At 0 it is ignored."
+_AGREEMENT_NOTE = "Agreement is not accuracy: people err too, and may share a model's errors."
+_OFTEN, _FEWEST_CLASHES = 0.15, 5  # a share of the tasks with a majority, and a count
+_SAMPLE = "about 100 known labels, drawn at random"
+_NOT_USED = {
+    "picked": "Gold and an expert pool's labels are no random sample.",
+    "too_few": f"That takes {FEWEST_SAMPLED} random known labels, on tasks with other answers.",
+    "corrections": "The known labels contradict ours so often that they look like corrections.",
+    "unlike_the_rest": "The known tasks are no random sample: they differ in doubt or in class.",
+    "unlike_in_votes": "Known tasks without votes cannot check those with votes, nor the reverse.",
+}
 
 
 @dataclass(frozen=True)
 class ModelScore:
-    """What a model seems to be worth. The figures are None with no votes to judge it by."""
+    """What the job has shown of a model. `accuracy` is None, or counted on `measured_on` tasks."""
 
     name: str
     tasks: int
     accuracy: float | None
     weight: float | None
+    interval: list[float] | None = None  # at 95%
+    measured_against: str | None = None  # `known` labels that pass as random, or people's `votes`
+    measured_on: int = 0
+    clashes: int = 0  # with a task's majority, where its label is not known
+    tasks_with_majority: int = 0
+    true_accuracy: float | None = field(default=None, metadata=IF_GIVEN)
 
 
 @dataclass(frozen=True)
@@ -35,20 +49,61 @@ class ClassScore:
     estimated: bool
 
 
-def confidence_note(known: int) -> str:
-    """Whether the stated confidence was checked, and against how many known labels."""
+def confidence_note(known: int, why_unchecked: str | None) -> str:
+    """Against how many known labels the stated confidence was checked, or why it was not."""
     if known:
         return f"The confidence was checked against {words.count(known, 'known label')}."
-    return "The confidence is unchecked. To measure the accuracy, use: adaptive-crowd audit"
+    if why_unchecked == "presumed":
+        return (
+            "The confidence is only presumed, as next to nothing has tested the models. "
+            f"Buy some votes, or give {_SAMPLE}."
+        )
+    why = _NOT_USED.get(why_unchecked or "")
+    advice = "To measure the accuracy, use: adaptive-crowd audit"
+    return " ".join(filter(None, ["The confidence is unchecked.", why, advice]))
+
+
+def model_accuracy(model: ModelScore) -> str:
+    """The figure, with its interval and what it was measured against, or "unknown"."""
+    # Older logs have a figure that was partly presumed, and no interval.
+    if model.accuracy is None or model.interval is None:
+        return "unknown"
+    figure = "{:.1%} ({:.0%} to {:.0%})".format(model.accuracy, *model.interval)
+    if model.measured_against == "known":
+        return f"{figure} on {model.measured_on:,} random known labels"
+    return f"{figure} agreement with votes on {model.measured_on:,} tasks"
+
+
+def model_notes(models: Sequence[ModelScore]) -> list[str]:
+    """That agreement is no accuracy, and which models often clash with people."""
+    notes = [_AGREEMENT_NOTE] * any(m.measured_against == "votes" for m in models)
+    often = [m for m in models if m.clashes >= max(_OFTEN * m.tasks_with_majority, _FEWEST_CLASHES)]
+    if often:
+        counts = [f"{m.name} on {m.clashes:,} of {m.tasks_with_majority:,} tasks" for m in often]
+        checked = all(m.measured_against == "known" for m in often)
+        remedy = "Have" if checked else f"Votes cannot show who is right: give {_SAMPLE}, or have"
+        notes.append(
+            f"People's majority clashes with {words.listing(counts)}. "
+            f"{remedy} an expert settle those tasks."
+        )
+    return notes
 
 
 def source_blocks(models: Sequence[ModelScore], decided: Mapping[str, int]) -> Blocks:
     """What the models are worth, and how many labels each source decided."""
+    scored = any(m.true_accuracy is not None for m in models)
     rows = [
-        (m.name, words.whole(m.tasks), _share(m.accuracy), words.optional(m.weight, "{:.2f}"))
+        (
+            m.name,
+            words.whole(m.tasks),
+            model_accuracy(m),
+            *[_share(m.true_accuracy)] * scored,
+            words.optional(m.weight, "{:.2f}"),
+        )
         for m in models
     ]
-    yield ResultTable(("Model", "Tasks", MODEL_ACCURACY, "Weight"), rows)
+    yield ResultTable(("Model", "Tasks", "Accuracy", *["Against truth"] * scored, "Weight"), rows)
+    yield from model_notes(models)
     if decided:
         yield "Labels decided by: " + ", ".join(f"{name} {n:,}" for name, n in decided.items())
 

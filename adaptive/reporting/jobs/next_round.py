@@ -9,10 +9,13 @@ from adaptive.reporting.jobs import labels
 from adaptive.reporting.jobs.labels import ModelScore
 from adaptive.reporting.jobs.result import HIDDEN, IF_GIVEN, Result
 
-Reason = Literal["guesses", "pays", "pays_later", "does_not_pay", "unwanted", "spent", "known"]
+Reason = Literal[
+    "untested", "guesses", "pays", "pays_later", "does_not_pay", "unwanted", "spent", "known"
+]
 
 _AUDIT = "Stop buying votes: run aggregate, then audit."
 _BUY: dict[Reason, str] = {
+    "untested": "Buy it: the models are untested, so what votes will gain is unknown.",
     "guesses": "Buy it, as some labels are still guesses.",
     "pays": "Buy it.",
     "pays_later": "Buy it, though it pays only with the rounds after it.",
@@ -50,6 +53,8 @@ class Advice(Result):
         if self.reason == "unwanted":
             return _AUDIT
         money = "{:,.0f} votes".format if self.in_votes else "{:,.2f}".format
+        if self.reason == "untested":
+            return f"{_BUY[self.reason]} This round costs {money(self.cost)}."
         return (
             f"{_BUY.get(self.reason, _AUDIT)} This round costs {money(self.cost)}. It should "
             f"correct about {self.labels_corrected:,.0f} labels and save {self.checks_saved:,.0f} "
@@ -103,6 +108,7 @@ class RoundFigures(Result):
     total: TotalLeft | None = field(metadata=IF_GIVEN)
     models: list[ModelScore]
     confidence_checked_on: int
+    why_unchecked: str | None
     advice: Advice
     warnings: list[str]
 
@@ -119,7 +125,7 @@ def round_document(figures: RoundFigures, out: Path) -> Document:
         [
             f"{text}.\n{figures.total.text}" if figures.total else f"{text}.",
             *labels.source_blocks(figures.models, {}),
-            labels.confidence_note(figures.confidence_checked_on),
+            labels.confidence_note(figures.confidence_checked_on, figures.why_unchecked),
             figures.advice.text,
         ]
     )

@@ -61,6 +61,7 @@ class RunFigures:
     models: list[ModelScore] = field(default_factory=list)
     labels_by_source: dict[str, int] = field(default_factory=dict)
     confidence_checked_on: int
+    why_unchecked: str | None = None
     learning: Learning | None = None
 
     @classmethod
@@ -76,7 +77,7 @@ def run_document(run: RunFigures, folder: Path) -> Document:
         *labels.source_blocks(run.models, run.labels_by_source),
     ]
     if not run.learning:  # which is scored on fresh examples, and not on its labels
-        confidence = labels.confidence_note(run.confidence_checked_on)
+        confidence = labels.confidence_note(run.confidence_checked_on, run.why_unchecked)
         blocks = [*blocks, *labels.class_blocks(run.by_class), confidence]
     return Document([*blocks, f"Wrote the log and the labels in {folder}"])
 

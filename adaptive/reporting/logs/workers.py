@@ -138,4 +138,4 @@ def _by_agreement(votes: Column, workers: int, shape: tuple[int, int]) -> tuple[
     )
     with np.errstate(invalid="ignore"):
         skills = (agreed / np.maximum(met, 1)).sum(axis=1) / (met > 0).sum(axis=1)
-    return skills, likely_spammers(worker, theirs, np.nan_to_num(skills), classes)
+    return skills, likely_spammers(worker, label, theirs, np.nan_to_num(skills), classes)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
+from pydantic import TypeAdapter
 
 from adaptive.data.terms import RESERVED
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Section, Style
-from adaptive.reporting.jobs.labels import MODEL_ACCURACY, MODELS_NOTE
+from adaptive.reporting.jobs.labels import WEIGHT_NOTE, ModelScore, model_accuracy, model_notes
 from adaptive.reporting.logs.detail import MILESTONES
 from adaptive.reporting.logs.results import Results
 from adaptive.reporting.logs.runs import LoggedRun
@@ -57,7 +58,8 @@ class _Source:
     answers: int | None = None
     spent: float | None = None
     decided: int | None = None  # labels
-    accuracy: float | None = None
+    accuracy: str | None = None
+    true_accuracy: float | None = None
     weight: float | None = None
 
 
@@ -73,7 +75,9 @@ def spend_section(results: Results) -> Section | None:
         return None
     text = ["Running totals, by " + ("source." if by_source else "kind of query.")] * bool(legend)
     if table and "Weight" in table[0]:
-        text.append(MODELS_NOTE)
+        text.append(WEIGHT_NOTE)
+    if table and len(runs) == 1:
+        text += model_notes(_models(runs[0]))
     if table and "Labels decided" in table[0]:
         text.append("A label is decided by the source that puts it furthest ahead.")
     text.append(phrases.shown_run(results))
@@ -88,11 +92,12 @@ def _table(results: Results, runs: list[LoggedRun]) -> list[list[str]]:
     rows = [row for _, some in found for row in some]
     if len({(row.role, row.name) for row in rows}) < 2 and all(r.role != "model" for r in rows):
         return []
-    columns: dict[str, tuple[str, Callable[[float], str]]] = {
+    columns: dict[str, tuple[str, Callable[[Any], str]]] = {
         "answers": ("Answers", words.whole),
         "spent": ("Spend", phrases.spend_style(results)),
         "decided": ("Labels decided", words.whole),
-        "accuracy": (MODEL_ACCURACY, words.percent),
+        "accuracy": ("Accuracy", str),
+        "true_accuracy": ("Against truth", words.percent),
         "weight": ("Weight", "{:.2f}".format),
     }
     shown = {key: c for key, c in columns.items() if any(vars(r)[key] is not None for r in rows)}
@@ -210,6 +215,10 @@ def _stack(
     return finish(areas + cursor, 250, layers=layers, totals=totals)
 
 
+def _models(run: LoggedRun) -> list[ModelScore]:
+    return TypeAdapter(list[ModelScore]).validate_python(run.summary.get("models") or [])
+
+
 def _sources(run: LoggedRun) -> list[_Source]:
     """The dearest first. A log that is cut off gives only answers and money."""
     found: dict[tuple[str, str], _Source] = {}
@@ -224,9 +233,10 @@ def _sources(run: LoggedRun) -> list[_Source]:
     for pool, curve in spend.by_pool.items():
         bought = source(spend.roles.get(pool, "crowd"), pool)
         bought.answers, bought.spent = spend.answers[pool], curve[-1]
-    for model in summary.get("models") or ():
-        row = named(str(model["name"]))
-        row.answers, row.accuracy, row.weight = model["tasks"], model["accuracy"], model["weight"]
+    for model in _models(run):
+        row = named(model.name)
+        row.answers, row.accuracy, row.weight = model.tasks, model_accuracy(model), model.weight
+        row.true_accuracy = model.true_accuracy
     for name, labels in (summary.get("labels_by_source") or {}).items():
         # The log says that the crowd decided a label, but not which of its pools.
         pools = [row for row in found.values() if row.role == name]

@@ -77,8 +77,8 @@ def _meaning(skills: list[Skill]) -> str:
     meaning = " or, where a chart says agreement, ".join(sorted(set(kinds)))
     return (
         f"Skill {meaning}. Every class weighs the same, and experts are not judged. A likely "
-        f"spammer gave at least {FEWEST_VOTES} votes and is credibly near chance. Look at their "
-        "answers before you refuse anyone's pay."
+        f"spammer gave at least {FEWEST_VOTES} votes, which say nothing of the label. Look at "
+        "their answers before you refuse anyone's pay."
     )
 
 

@@ -128,11 +128,14 @@ def test_each_source_has_the_money_and_the_labels_of_the_log(policy, tmp_path):
         assert rows[name]["Labels decided"] == str(decided[name] or "–")
     assert events[-1]["models"]
     for model in events[-1]["models"]:
-        shown = [rows[model["name"]].get(column) for column in ("Estimated accuracy", "Weight")]
+        shown = [rows[model["name"]].get(column) for column in ("Accuracy", "Weight")]
         if policy == "auto":
-            assert shown == [f"{model['accuracy']:.1%}", f"{model['weight']:.2f}"]
+            assert shown[0].startswith(f"{model['accuracy']:.1%} (")
+            assert shown[0].endswith(f"agreement with votes on {model['measured_on']} tasks")
+            assert shown[1] == f"{model['weight']:.2f}"
         else:  # no votes to judge it by
-            assert shown == [None, None]
+            assert shown == ["unknown", None]
+        assert rows[model["name"]]["Against truth"] == f"{model['true_accuracy']:.1%}"
     assert found.figures
 
 
