@@ -20,9 +20,10 @@ _SHARE_SPREAD = 0.6  # of one model's weight about the mean
 # is taken off their weights together.
 _DISCOUNT = 0.6
 # How far the sources may move the log odds of a task that has a vote. Unproven, they break ties.
-_TIE_BREAK = 0.2
+_TIE_BREAK = 0.1
 _CHECKS_PER_UNIT = 5.0  # tasks with two votes, or a known label
-_GAIN_PER_UNIT = 5.0  # of log likelihood, over the class shares alone
+_GAIN_PER_UNIT = 3.0  # of log likelihood, over the class shares alone
+_CHANCE_GAIN = 2.0  # which a useless source seldom passes
 _ASTRAY_SPREAD = 0.3  # of `astray`, about 0
 _FEW_KNOWN = 20  # labels. With fewer, `astray` stays 0
 _FAULT = 0.2  # and less than this is taken for chance
@@ -150,8 +151,9 @@ class Models:
         # Known labels that find no fault with the crowd leave open how good it is.
         self.checks = self._checks[self.astray > 0]
         if len(chance):
-            gain = np.log((prior * evidence).sum(axis=0) / (prior.mean(axis=1) @ evidence)).sum()
-            earned = min(self.checks / _CHECKS_PER_UNIT, max(float(gain), 0) / _GAIN_PER_UNIT)
+            ratios = (prior * evidence).sum(axis=0) / (prior.mean(axis=1) @ evidence)
+            gain = float(np.log(ratios).sum())
+            earned = min(self.checks / _CHECKS_PER_UNIT, max(gain - _CHANCE_GAIN, 0) / _GAIN_PER_UNIT)
             self.limit = _TIE_BREAK + earned
 
 
