@@ -6,6 +6,8 @@ STUDIO := .venv-label-studio
 .PHONY: demo example test test-label-studio lint
 
 demo: .venv/.installed
+	$(BIN)/adaptive-crowd run stages --out reports/demo-run --overwrite
+	$(BIN)/adaptive-crowd report reports/demo-run
 	$(BIN)/adaptive-crowd compare marketplace --accuracy 0.92 --replications 12 \
 		--policy fixed --policy delta --policy interleave --policy auto \
 		--votes-per-task 2.5 --votes-per-task 3.5 --votes-per-task 5 --votes-per-task 7 \
@@ -14,8 +16,11 @@ demo: .venv/.installed
 # The demo without its logs, which are too large to commit.
 example: demo
 	$(BIN)/adaptive-crowd report reports/demo --charts svg
+	$(BIN)/adaptive-crowd report reports/demo-run --charts svg
 	mkdir -p reports/example
 	cp reports/demo/report.html reports/demo/*.csv reports/example/
+	cp reports/demo-run/report.html reports/example/run.html
+	cp reports/demo-run/charts/stages.svg docs/img/method.svg
 	cp reports/demo/charts/accuracy.svg docs/img/accuracy.svg
 
 # The tests of one file share their fixtures, so they stay in one process. Compiling first spares

@@ -1,10 +1,10 @@
 """The lines that the engine writes to its log."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,16 +17,19 @@ from adaptive.data.settings import values_of
 from adaptive.data.state import ANYONE, JobState
 from adaptive.data.table import Form
 from adaptive.data.terms import KINDS, Kind
+from adaptive.data.votes import NO_LABEL
 from adaptive.engine.appraisal import appraise
 from adaptive.engine.door import Admitted
-from adaptive.engine.labels import Labels
+from adaptive.engine.labels import Labels, stakes
 from adaptive.estimators import ESTIMATORS
-from adaptive.estimators.beliefs import Beliefs
+from adaptive.estimators.beliefs import Beliefs, best_labels
 from adaptive.estimators.estimator import Estimator
 from adaptive.log.writing import FORMAT, Coded, Event, EventLog
 from adaptive.policies import POLICIES
 from adaptive.policies.outbox import ClosedBlock, Decision, Note, Outbox
 from adaptive.policies.policy import Policy
+
+_STAGES = {"batch", "filter", "correct_label"}
 
 
 @cache
@@ -55,6 +58,7 @@ class Journal:
         self._costs = [price / UNITS for price in state.ledger.item_prices]
         self._names: dict[str, Any] = {}  # by which the summary knows this run
         self._checkpointed = 0
+        self._staged = False  # the policy has sent a task to a stage
         self._unnamed: list[Event] = []  # lines whose `tasks` are still numbers
         self._ids = Growing(object)
         log.before_writing = self._name_tasks
@@ -204,10 +208,11 @@ class Journal:
         fields = {"task": table.ids([task])[0], "worker": table.sources[worker]}
         self.note("vote_amended", **fields, label=new, was=was)
 
-    def noted(self, outbox: Outbox) -> None:
+    def noted(self, outbox: Outbox, beliefs: Beliefs) -> None:
         """Empty a policy's outbox."""
         notes = outbox.copy()
         outbox.clear()
+        labels = self._labels_now(notes, beliefs) if self.log.detailed and notes else None
         for note in notes:
             if self.watcher:
                 self.watcher(note)
@@ -217,11 +222,33 @@ class Journal:
                 for part in chunks(len(note.tasks), 1000):
                     event = {"event": "decided", "time": self._state.time, "action": note.action}
                     self._unnamed.append(event | {"reason": note.reason, "tasks": note.tasks[part]})
+                    if labels and note.action != "buy":
+                        self._unnamed[-1]["labels"] = [*islice(labels, len(note.tasks[part]))]
                     self.log.write(self._unnamed[-1])
             elif isinstance(note, ClosedBlock):
                 self._block_closed(note)
             else:
                 self.note("policy_adjusted", reason=note.reason, values=note.values)
+
+    def _labels_now(self, notes: list[Note], beliefs: Beliefs) -> Iterator[str] | None:
+        """Of the tasks that change stage, so that a report can say what each stage mended.
+
+        It never starts a fit, or a job with a log would differ from one without.
+        """
+        moves = [note for note in notes if isinstance(note, Decision) and note.action != "buy"]
+        self._staged = self._staged or any(move.action in _STAGES for move in moves)
+        if not (moves and self._staged and (beliefs.fitted or beliefs.estimator.labels_by_support)):
+            return None
+        tasks = np.fromiter(chain.from_iterable(move.tasks for move in moves), np.intp)
+        question, miss_cost = self._table.question, self._state.miss_cost
+        if miss_cost is None or not beliefs.fitted:
+            scores = beliefs.scores(tasks, may_refit=False)
+        else:
+            scores = stakes(beliefs.probabilities(tasks, may_refit=False), miss_cost)
+        labels = best_labels(scores, question.guess.values[tasks], question.popularity)
+        known = question.known.values[tasks]
+        labels = np.where(known == NO_LABEL, labels, known)
+        return map(self._table.classes.__getitem__, labels.tolist())
 
     def _block_closed(self, block: ClosedBlock) -> None:
         result = block.estimate

@@ -61,7 +61,7 @@ class Planner:
             with blame(self.policy):
                 return method()
         finally:
-            self._journal.noted(self._outbox)
+            self._journal.noted(self._outbox, self.beliefs)
 
     def fill(self, worker: int, pool: int, room: int) -> Page:
         """News reaches a policy only here, so its decisions follow from the logged calls."""
@@ -79,7 +79,7 @@ class Planner:
                 raise
         finally:
             if self._outbox:
-                self._journal.noted(self._outbox)
+                self._journal.noted(self._outbox, self.beliefs)
         return page
 
     def _observe(self) -> None:

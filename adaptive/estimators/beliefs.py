@@ -80,6 +80,10 @@ class Beliefs:
     def votes(self) -> Votes:
         return self.table.votes()
 
+    @property
+    def fitted(self) -> bool:
+        return self._estimate is not None
+
     def forget(self) -> None:
         """A vote that was absorbed has changed, so the next fit starts afresh."""
         self._estimate, self._next_fit = None, 0.0

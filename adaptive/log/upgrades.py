@@ -17,7 +17,8 @@ _MOVED = {
 def _decided(event: Event) -> Event:
     """Formats 1 and 2 have a line for each task, with the estimate at that moment."""
     estimate = {key: event.pop(key, None) for key in ("label", "delta", "confidence")}
-    return event | {"event": "decided", "tasks": [event.pop("task")], "estimate": estimate}
+    lists = {"tasks": [event.pop("task")], "labels": [estimate["label"]]}
+    return event | {"event": "decided", **lists, "estimate": estimate}
 
 
 # By an event's old name: its name today, and how it is converted. A live log may mix formats.

@@ -8,6 +8,7 @@ import numpy as np
 
 from adaptive.log.reading import scan
 from adaptive.reporting.logs.records import Column, Recorder, Records
+from adaptive.reporting.logs.stages import Flow, HardTask, flow, hardest
 from adaptive.reporting.logs.workers import Skill, Work, skill, work
 
 STEPS = 100
@@ -25,15 +26,6 @@ class Spend:
     by_pool: dict[str, list[float]]
     answers: dict[str, int]  # by pool
     roles: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Stage:
-    """What one kind of query was asked about, and cost."""
-
-    tasks: int
-    votes: int
-    spent: float
 
 
 def spend(records: Records) -> Spend:
@@ -62,16 +54,6 @@ def spend(records: Records) -> Spend:
 
 def _sums(names: list[str], totals: Column) -> dict[str, list[float]]:
     return {name: totals[[n == name for n in names]].sum(axis=0).tolist() for name in names}
-
-
-def stages(records: Records) -> dict[str, Stage]:
-    """For each kind of query, the tasks that got at least one."""
-    found = {}
-    for kind in {kind for kind, _ in records.lines} - {"model"}:
-        mask = records.of_kind(kind)
-        tasks = int(np.count_nonzero(np.bincount(records.votes["task"][mask])))
-        found[kind] = Stage(tasks, int(mask.sum()), float(records.votes["cost"][mask].sum()))
-    return found
 
 
 @dataclass(frozen=True)
@@ -192,7 +174,8 @@ class Detail:
     """All that a report shows of one run's votes."""
 
     spend: Spend
-    stages: dict[str, Stage]
+    flow: Flow | None
+    hardest: list[HardTask]
     effort: VotesByDelta
     quality: Quality
     pace: Pace | None
@@ -205,7 +188,8 @@ def detail_of(recorder: Recorder) -> Detail:
     records = recorder.records()
     return Detail(
         spend(records),
-        stages(records),
+        flow(records),
+        hardest(records),
         votes_by_delta(records),
         quality(records),
         pace(records),

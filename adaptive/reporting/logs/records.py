@@ -1,9 +1,9 @@
-"""A log's votes and tasks as packed arrays: 36 bytes a vote, and 52 a task besides its id."""
+"""A log's votes and tasks as packed arrays: 36 bytes a vote, 12 a decision and 52 a task."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, repeat
 from math import nan
 from struct import Struct
 from typing import Any
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from adaptive.log.writing import Event
 
 Column = NDArray[Any]
+_ACTIONS = {"batch", "filter", "correct_label", "stop"}
+_MOST_REASONS = 200  # a plug-in may give each task its own
 
 
 def _layout(**fields: str) -> tuple[Callable[..., bytes], np.dtype[Any]]:
@@ -26,6 +28,7 @@ _pack_vote, _VOTE = _layout(
 )
 _pack_answer, _ANSWER = _layout(time="d", cost="d", votes_before="i", line="i")
 _pack_arrival, _ARRIVAL = _layout(time="d", delta="d", task="i", truth="i")
+_pack_mark, _MARK = _layout(task="i", label="i", votes_before="i")
 _pack_label, _LABEL = _layout(confidence="d", delta="d", task="i", label="i", votes="i")
 
 
@@ -37,7 +40,10 @@ class Records:
     model_answers: Column  # those that were bought
     arrivals: Column
     labels: Column
-    tasks: int
+    marks: Column  # a task's label at each change of stage
+    reasons: Counter[tuple[str, str]]  # for those changes, by action
+    blocks: Counter[str | None]  # by fallback
+    task_ids: list[str]
     workers: list[str]
     classes: list[str]
     lines: list[tuple[str, str]]  # the kind and the pool behind each vote's `line`
@@ -45,6 +51,10 @@ class Records:
     appraisals: dict[str, tuple[float, bool]]  # by worker: skill, and whether a likely spammer
     fee: float
     start: float | None  # None when the log has no real clock
+
+    @property
+    def tasks(self) -> int:
+        return len(self.task_ids)
 
     def of_kind(self, kind: str) -> Column:
         """A mask over the votes."""
@@ -68,7 +78,8 @@ class Recorder:
 
     def __init__(self) -> None:
         self._votes, self._arrivals, self._labels = bytearray(), bytearray(), bytearray()
-        self._answers = bytearray()
+        self._answers, self._marks = bytearray(), bytearray()
+        self._reasons, self._blocks = Counter[tuple[str, str]](), Counter[str | None]()
         self._tasks: dict[str, int] = defaultdict(count().__next__)
         self._workers: dict[str, int] = defaultdict(count().__next__)
         self._lines: dict[tuple[str, str], int] = defaultdict(count().__next__)
@@ -85,6 +96,8 @@ class Recorder:
             "model_answer": self.model_answer,
             "vote_amended": self.amended,
             "worker_appraised": self._appraised,
+            "decided": self._decided,
+            "block_closed": self._block_closed,
             "task_arrived": self._arrived,
             "task_labelled": self._labelled,
         }
@@ -124,6 +137,25 @@ class Recorder:
             line, votes = self._lines["model", event["model"]], len(self._votes) // _VOTE.itemsize
             self._answers += _pack_answer(event["time"], event["cost"], votes, line)
 
+    def _decided(self, event: Event) -> None:
+        if event["action"] not in _ACTIONS:
+            return
+        tasks, why = event["tasks"], (event["action"], str(event["reason"]))
+        labels = event.get("labels") or repeat(None)
+        self._marks += b"".join(
+            map(
+                _pack_mark,
+                map(self._tasks.__getitem__, tasks),
+                map(self._classes.__getitem__, labels),
+                repeat(len(self._votes) // _VOTE.itemsize),
+            )
+        )
+        if why in self._reasons or len(self._reasons) < _MOST_REASONS:
+            self._reasons[why] += len(tasks)
+
+    def _block_closed(self, event: Event) -> None:
+        self._blocks[None if event.get("delta") is not None else str(event.get("fallback"))] += 1
+
     def _arrived(self, event: Event) -> None:
         delta = event.get("true_delta")
         self._arrivals += _pack_arrival(
@@ -158,7 +190,10 @@ class Recorder:
             model_answers=answers,
             arrivals=arrivals,
             labels=np.frombuffer(self._labels, _LABEL),
-            tasks=len(self._tasks),
+            marks=np.frombuffer(self._marks, _MARK),
+            reasons=self._reasons,
+            blocks=self._blocks,
+            task_ids=list(self._tasks),
             workers=[str(worker) for worker in self._workers],
             classes=[str(name) for name in self._classes if name is not None],
             lines=[(str(kind), str(pool)) for kind, pool in self._lines],

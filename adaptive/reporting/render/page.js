@@ -45,6 +45,52 @@ function showTooltip(view, { clientX, clientY }) {
   tooltip.style.translate = `${Math.max(left, 0)}px ${Math.max(top, 0)}px`;
 }
 
+// All that the tooltips say, with one list of rows for each set of headings.
+function figuresOf(mark, tables = new Map()) {
+  for (const item of mark.items) {
+    if (mark.marktype === "group") {
+      for (const inner of item.items) figuresOf(inner, tables);
+    } else if (item.tooltip && !item.isVoronoi) {
+      const headings = JSON.stringify(Object.keys(item.tooltip));
+      if (!tables.has(headings)) tables.set(headings, new Set());
+      tables.get(headings).add(JSON.stringify(Object.values(item.tooltip)));
+    }
+  }
+  return tables;
+}
+
+function tableOf([headings, rows]) {
+  const table = element("table");
+  const cells = (tag, texts, more) => JSON.parse(texts).map((textContent) => element(tag, { textContent, ...more }));
+  table.createTHead().insertRow().append(...cells("th", headings, { scope: "col" }));
+  const body = table.createTBody();
+  for (const row of rows) body.insertRow().append(...cells("td", row));
+  return table;
+}
+
+function tableButton(chart, view) {
+  const title = "Show this chart's figures as a table";
+  const button = element("button", { textContent: "Table", title, ariaLabel: title, ariaExpanded: "false" });
+  const figures = element("div", { className: "figures", hidden: true, tabIndex: 0, role: "region", ariaLabel: chart.ariaLabel });
+  chart.parentElement.append(figures);
+  button.onclick = () => {
+    figures.replaceChildren(...[...figuresOf(view.scenegraph().root)].map(tableOf));
+    figures.hidden = !figures.hidden;
+    button.ariaExpanded = String(!figures.hidden);
+  };
+  return button;
+}
+
+// What a fold hides stands after its <details>, so a browser would not open it for a link.
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  for (let part = target; part; part = part.parentElement) {
+    if (part.matches("details")) part.open = true;
+    if (part.matches(".folded")) part.previousElementSibling.open = true;
+  }
+  target?.scrollIntoView();
+}
+
 async function save(source, form) {
   const view = await viewOf(element("div"), { ...JSON.parse(source.textContent), ...JSON.parse(source.dataset.frame) });
   // XML has no way to write a control character.
@@ -69,9 +115,12 @@ async function draw(chart) {
     const title = `Save this chart as ${textContent}`;
     buttons.append(element("button", { textContent, title, ariaLabel: title, onclick: () => save(source, form) }));
   }
-  chart.previousElementSibling.prepend(buttons);
+  buttons.append(tableButton(chart, view));
+  chart.closest("figure").querySelector("figcaption").prepend(buttons);
 }
 
+addEventListener("hashchange", () => reveal(location.hash));
+for (const link of document.querySelectorAll("nav a")) link.onclick = () => reveal(link.hash);
 addEventListener("scroll", hideTooltip);
 addEventListener("pointerdown", hideTooltip);
 for (const chart of document.querySelectorAll(".chart")) {
@@ -82,4 +131,5 @@ for (const chart of document.querySelectorAll(".chart")) {
     console.error(error);
   }
 }
+reveal(location.hash); // only now, as the charts have moved what is below them
 document.body.dataset.drawn = "all";

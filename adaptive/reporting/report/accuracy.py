@@ -185,6 +185,10 @@ def _curves(
         dashes.encode(
             x=alt.X("spent:Q", title=spend_title, scale=x_scale),
             y=alt.Y("score:Q", title=title, scale=scale, axis=y_axis),
+            tooltip=[
+                alt.Tooltip("spent:Q", title="Spend", format=",.2f"),
+                alt.Tooltip("score:Q", title="The best that any policy can average", format=".2%"),
+            ],
         )
     )
     return finish(alt.LayerChart(layer=layers), 370, **data, limit=limit)

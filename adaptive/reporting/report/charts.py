@@ -11,7 +11,16 @@ from typing import Any
 
 import altair as alt
 
-from adaptive.reporting.document import Chart, Charts, Fold, ResultTable, Section, Style, Text
+from adaptive.reporting.document import (
+    Blocks,
+    Chart,
+    Charts,
+    Fold,
+    ResultTable,
+    Section,
+    Style,
+    Text,
+)
 from adaptive.reporting.logs.detail import Bin, Quality
 from adaptive.reporting.logs.results import Results
 from adaptive.reporting.logs.runs import LoggedRun
@@ -104,14 +113,17 @@ def chart_section(
     charts: Sequence[Chart],
     legend: Sequence[Style] = (),
     table: Sequence[Sequence[str]] = (),
+    *,
+    finding: str = "",
 ) -> Section:
-    """A section of a sentence, a table whose first row is its header, and charts."""
+    """What was found, how to read it, a table whose first row is its header, and charts."""
     charts = [
         replace(chart, name=anchor + f"-{n}" * (len(charts) > 1), heading=title, legend=legend)
         for n, chart in enumerate(charts, 1)
     ]
     more = [chart for chart in charts if chart.folded]
-    blocks = [
+    blocks: Blocks = [
+        finding,
         Text(text, "soft"),
         ResultTable(table[0], table[1:]) if table else None,
         Charts([chart for chart in charts if not chart.folded], legend, paired=len(charts) > 1),

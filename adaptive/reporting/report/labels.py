@@ -37,7 +37,9 @@ from adaptive.reporting.report.charts import (
 FEWEST_TASKS = 10
 # A shortfall is worth a warning if it is this large, and luck alone gives it this rarely.
 _LEAST_SHORTFALL, _LUCK = 0.01, 0.01
+_WAYS = {"too high": 1, "too low": -1}
 MOST_ROWS = 10
+_CONFUSIONS_NAMED = 3
 _LONGEST_HEADING = 12  # characters; longer names would not fit under a column on a phone
 _TRUTH, _LABEL = Measure("True class", text=True), Measure("Label given", text=True)
 _NO_PROMISE = {
@@ -74,23 +76,18 @@ def confidence_section(results: Results) -> Section | None:
         "are overconfident. Each marker is the tasks in one tenth of the scale, with or without "
         f"votes, if there are at least {FEWEST_TASKS}. {phrases.shown_run(results)}"
     )
-    warnings = [
-        f"{run.setup.label} is overconfident{shortfall}."
-        for run in runs
-        if (shortfall := _overconfidence(run.detail.quality.accuracy_by_confidence))
-    ]
-    if warnings:
-        remedy = "Do not take confidence for accuracy: measure that with adaptive-crowd audit."
-        text = " ".join([*warnings, remedy, text])
+    scored = [(run, bins) for run in runs if (bins := run.detail.quality.accuracy_by_confidence)]
+    verdicts = [f"{run.setup.label}'s confidence {_verdict(bins)}." for run, bins in scored]
+    if any(_misjudged(bins, 1) for _, bins in scored):
+        verdicts.append("Do not take it for accuracy: measure that with adaptive-crowd audit.")
     figure = Chart("", "Line chart of accuracy against stated confidence", spec)
     table = [["Policy", "Mean stated confidence", "Labels that were right"]]
-    for run in runs:
-        if bins := run.detail.quality.accuracy_by_confidence:
-            whole = _pooled(bins)
-            table.append([run.setup.label, words.percent(whole.x), words.percent(whole.y)])
-    title = "Confidence against accuracy"
+    for run, bins in scored:
+        whole = _pooled(bins)
+        table.append([run.setup.label, words.percent(whole.x), words.percent(whole.y)])
+    title, legend = "Confidence against accuracy", policy_legend(styles, results)
     return chart_section(
-        "confidence", title, text.strip(), [figure], policy_legend(styles, results), table
+        "confidence", title, text.strip(), [figure], legend, table, finding=" ".join(verdicts)
     )
 
 
@@ -99,21 +96,31 @@ def _pooled(bins: list[Bin]) -> Bin:
     return Bin(fmean([p.x for p in bins], tasks), fmean([p.y for p in bins], tasks), sum(tasks))
 
 
-def _overconfidence(bins: list[Bin]) -> str:
-    """By how much, over all labels or else at the marker that holds most of the excess errors."""
-    shown = [part for part in bins if part.tasks >= FEWEST_TASKS]
-    if not shown:
-        return ""
+def _verdict(bins: list[Bin]) -> str:
     whole = _pooled(bins)
-    for part in (whole, *sorted(shown, key=lambda part: (part.y - part.x) * part.tasks)):
-        luck = bdtr(round(part.y * part.tasks), part.tasks, min(part.x, 1))
-        if part.x - part.y >= _LEAST_SHORTFALL and luck < _LUCK:
-            where = "" if part is whole else f" on {words.count(part.tasks, 'task')}"
-            return (
-                f" by {(part.x - part.y) * 100:.1f} points{where}: it stated "
-                f"{words.percent(part.x)} on average, and {words.percent(part.y)} were right"
-            )
-    return ""
+    # All labels together speak before any part of them, and too high before too low.
+    found = [(part, way) for way, side in _WAYS.items() if (part := _misjudged(bins, side))]
+    part, way = min(found, key=lambda pair: pair[0] != whole, default=(whole, ""))
+    figures = (
+        f"it stated {words.percent(part.x)} on average, and {words.percent(part.y)} were right"
+    )
+    if not way:
+        close = abs(part.x - part.y) < _LEAST_SHORTFALL
+        return f"is {'about right' if close else 'off by no more than luck explains'}: {figures}"
+    where = "" if part == whole else f" on {words.count(part.tasks, 'task')}"
+    return f"is {way} by {abs(part.x - part.y) * 100:.1f} points{where}: {figures}"
+
+
+def _misjudged(bins: list[Bin], side: int) -> Bin | None:
+    """All labels, or else the marker that is furthest off. `side` is 1 for too high, or −1."""
+    shown = [part for part in bins if part.tasks >= FEWEST_TASKS]
+    shown.sort(key=lambda part: side * (part.y - part.x) * part.tasks)
+    for part in [_pooled(bins), *shown] if shown else ():
+        stated, seen = (min(part.x, 1), part.y) if side > 0 else (1 - min(part.x, 1), 1 - part.y)
+        luck = bdtr(round(seen * part.tasks), part.tasks, stated)
+        if stated - seen >= _LEAST_SHORTFALL and luck < _LUCK:
+            return part
+    return None
 
 
 def classes_section(results: Results) -> Section | None:
@@ -149,7 +156,30 @@ def classes_section(results: Results) -> Section | None:
     )
     figures = [overview, *first_row_only(mistakes)]
     title, legend = "Recall and confusion by class", policy_legend(styles, results)
-    return chart_section("classes", title, text.strip(), figures, legend)
+    finding = _confusions(runs[0].detail.quality)
+    if len(runs) > 1:
+        finding = f"Under {runs[0].setup.label}: {finding}"
+    return chart_section("classes", title, text.strip(), figures, legend, finding=finding)
+
+
+def _confusions(quality: Quality) -> str:
+    wrong = Counter({pair: n for pair, n in quality.confusion.items() if pair[0] != pair[1]})
+    if not wrong:
+        return "No class was mistaken for another."
+    commonest = [
+        f"“{truth}” labelled as “{label}” ({tasks:,})"
+        for (truth, label), tasks in wrong.most_common(_CONFUSIONS_NAMED)
+    ]
+    sizes = _sizes(quality)
+    recall = {name: quality.confusion.get((name, name), 0) / n for name, n in sizes.items()}
+    worst = min(recall, key=recall.__getitem__)
+    several = len(wrong) > 1
+    return (
+        f"{words.count(wrong.total(), 'label')} ended wrong. The "
+        f"{'commonest confusions were' if several else 'only confusion was'} "
+        f"{words.listing(commonest)}. The class found least often was “{worst}”: "
+        f"{words.percent(recall[worst])} of its {words.count(sizes[worst], 'task')}."
+    )
 
 
 def _sizes(quality: Quality) -> Counter[str]:

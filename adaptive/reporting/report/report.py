@@ -32,7 +32,8 @@ from adaptive.reporting.report.charts import policy_styles
 from adaptive.reporting.report.conclusion import advise, conclude
 from adaptive.reporting.report.difficulty import effort_section, gap_section, measures_section
 from adaptive.reporting.report.labels import audit_section, classes_section, confidence_section
-from adaptive.reporting.report.spending import funnel_section, spend_section, time_section
+from adaptive.reporting.report.spending import spend_section, time_section
+from adaptive.reporting.report.stages import hardest_section, stages_section
 from adaptive.reporting.report.tables import (
     differences_section,
     results_section,
@@ -43,7 +44,7 @@ from adaptive.reporting.report.workers import workers_section
 from adaptive.reporting.statistics.choice import recommend
 
 _SOURCE_KINDS = {"simulation": "Simulation", "replay": "Replayed votes", "live": "Live job"}
-_FOR_RESEARCHERS = {"differences", "funnel", "effort", "gap", "measures"}
+_FOR_RESEARCHERS = {"differences", "stages", "effort", "gap", "measures"}
 
 
 def report_document(results: Results, show_workers: bool = False) -> Document:
@@ -51,7 +52,9 @@ def report_document(results: Results, show_workers: bool = False) -> Document:
     sections = _sections(replace(results, advised=recommend(results).setting), show_workers)
     # These come before the table, which can run to several screens.
     opening = [s for s in sections if s.anchor in (results.measure, "target")]
-    research = [s for s in sections if s.anchor in _FOR_RESEARCHERS]
+    if len(results.settings) == 1:  # there is nothing to choose, so its story comes first
+        opening = [s for s in sections if s.anchor in ("stages", "spend")] + opening
+    research = [s for s in sections if s.anchor in _FOR_RESEARCHERS and s not in opening]
     rest = [results_section(results), *(s for s in sections if s not in opening + research)]
     footer = _footer(results)
     links = [(section.anchor, section.title) for section in rest]
@@ -76,8 +79,9 @@ def _sections(results: Results, show_workers: bool = False) -> list[Section]:
         audit_section(results),
         differences_section(results),
         target_section(results),
+        stages_section(results),
         spend_section(results),
-        funnel_section(results),
+        hardest_section(results),
         effort_section(results),
         gap_section(results),
         confidence_section(results),

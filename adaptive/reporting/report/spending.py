@@ -18,7 +18,6 @@ from adaptive.reporting.render.chart_files import INK
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.charts import (
     SHARE,
-    TASKS,
     Measure,
     Rows,
     bars,
@@ -66,9 +65,9 @@ class _Source:
 def spend_section(results: Results) -> Section | None:
     """Running totals of money, and what each source cost and decided."""
     runs = detailed_runs(results)
-    by_source = any(len(run.detail.spend.by_pool) > 1 for run in runs) or any(
-        "model" in run.detail.spend.by_kind for run in runs
-    )
+    kinds = {kind for run in runs for kind in run.detail.spend.by_kind}
+    sources = "model" in kinds or any(len(run.detail.spend.by_pool) > 1 for run in runs)
+    by_source = sources and not kinds & _LATE  # stages say more, and the table has the sources
     figures, legend = _figures(results, runs, by_source)
     table = _table(results, runs)
     if not figures and not table:
@@ -242,36 +241,6 @@ def _sources(run: LoggedRun) -> list[_Source]:
         pools = [row for row in found.values() if row.role == name]
         (pools[0] if len(pools) == 1 else named(name)).decided = labels
     return sorted(found.values(), key=lambda row: -(row.spent or 0))
-
-
-def funnel_section(results: Results) -> Section | None:
-    """How many tasks went on from batches through FILTER to CORRECT-LABEL."""
-    runs = [run for run in finished_runs(results) if _LATE & set(run.detail.stages)]
-    if not runs:
-        return None
-    figures = []
-    for run, style in zip(runs, styles_of(results, runs), strict=True):
-        stages, whole = run.detail.stages, run.outcome
-        rows = [{"y": "All tasks", "x": whole.tasks, "votes": whole.votes, "spent": whole.spent}]
-        for kind, look in kind_styles(set(stages) - {"gold"}).items():
-            at = stages[kind]
-            rows.append({"y": look.name, "x": at.tasks, "votes": at.votes, "spent": at.spent})
-        spec = bars(
-            rows,
-            style.colour,
-            TASKS,
-            Measure("Stage", text=True),
-            votes=Measure("Votes", ",d"),
-            spent=Measure(phrases.spend_title(results)),
-        )
-        description = f"Bar chart of the tasks that {style.name} took to each stage"
-        figures.append(Chart(style.name, description, spec, style=style))
-    text = (
-        "The tasks that got at least one vote at each stage. FILTER checks a proposed label with "
-        "a few votes, and CORRECT-LABEL asks a panel about those still in doubt. A task can skip "
-        f"a stage. {phrases.shown_run(results)}"
-    )
-    return chart_section("funnel", "The funnel", text.strip(), first_row_only(figures))
 
 
 def time_section(results: Results) -> Section | None:

@@ -28,6 +28,10 @@ from adaptive.theory.spammers import FEWEST_VOTES
 
 _SPAMMER = Style("Likely spammer", "#cc3311", "cross")
 _OTHER = Style("Not flagged", "#8793a3", "circle")
+_HIDDEN = (
+    "Workers' ids are hidden. To show them, run adaptive-crowd report on this report's folder "
+    "with --show-workers."
+)
 
 
 def workers_section(results: Results, show_ids: bool = False) -> Section | None:
@@ -58,7 +62,8 @@ def workers_section(results: Results, show_ids: bool = False) -> Section | None:
 
     pay = _pay(results, runs)
     figures = first_row_only([*panels[:1], *pay, *panels[1:]])
-    text = " ".join(filter(None, [_meaning(skills), phrases.shown_run(results), *named]))
+    said = [_meaning(skills), phrases.shown_run(results), *(named if show_ids else [_HIDDEN])]
+    text = " ".join(filter(None, said))
     legend = styles_of(results, runs) if pay and len(runs) > 1 else []
     return chart_section("workers", "Workers", text, figures, legend, table)
 

@@ -12,6 +12,7 @@ def test_money_spent_on_models_is_in_the_spend_curves(policy, tmp_path):
     for curves, key in ((detail.spend.by_pool, "pool"), (detail.spend.by_kind, "kind")):
         totals = {name: curve[-1] for name, curve in curves.items()}
         assert totals == pytest.approx(summary[f"spent_by_{key}"])
-    assert sum(stage.votes for stage in detail.stages.values()) == summary["votes"]
+    people = [pool for pool, role in detail.spend.roles.items() if role != "model"]
+    assert sum(detail.spend.answers.get(pool, 0) for pool in people) == summary["votes"]
     assert cli("report", tmp_path).exit_code == 0
     assert "Where the money went" in (tmp_path / "report.html").read_text()

@@ -226,3 +226,32 @@ def test_folded_charts_show_when_opened_or_printed(visit):
         page.emulate_media(media="screen")
         page.locator("#spend summary").click()
         assert folded.is_visible()
+
+
+def test_a_link_opens_the_fold_that_it_leads_to(visit):
+    with visit("comparison") as page:
+        hidden = page.locator("#differences")
+        for _ in range(2):  # the second time, the address does not change
+            assert not hidden.is_visible()
+            page.get_by_role("link", name="For researchers").click()
+            assert hidden.is_visible()
+            page.locator("details:has(#research) summary").click()
+        page.evaluate("location.hash = 'effort'")
+        page.locator("#effort").wait_for(state="visible")
+        assert 0 <= page.locator("#effort").bounding_box()["y"] < 100
+
+
+def test_every_charts_figures_can_be_had_from_the_keyboard(visit):
+    with visit("comparison", 360) as page:
+        unfold(page)
+        for figure in page.locator("figure").all():
+            figure.get_by_label("Show this chart's figures as a table").press("Enter")
+            assert figure.locator(".figures:visible td").count() >= 2
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator("img").count() == 0
+        rows = [row.split("\t") for row in page.locator("#accuracy .figures tr").all_inner_texts()]
+        marker = page.locator("#accuracy .role-mark.mark-symbol").first.locator("path").last
+        pointed = point_at(page, marker)
+        assert len(rows) == 1 + 8
+        assert rows[0] == [*pointed]
+        assert [*pointed.values()] in rows

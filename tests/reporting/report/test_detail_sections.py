@@ -39,18 +39,6 @@ def test_spend_is_split_by_pool_when_there_are_several(logs):
     assert spent["crowd", 10] == 1.1
 
 
-def test_the_funnel_counts_a_task_once_at_each_stage(logs):
-    stages = {"batch": "aabbc", "filter": "aab", "correct_label": "aaaa", "gold": "g"}
-    votes = [logs.vote(1, kind, 0.5, task=task) for kind, ids in stages.items() for task in ids]
-    logs.write(events=votes, tasks=4, votes=13, spent=6.5)
-    assert values(sections(logs)["funnel"].figures[0], "y", "x", "votes", "spent") == [
-        ("All tasks", 4, 13, 6.5),
-        ("Batches", 3, 5, 2.5),
-        ("FILTER", 2, 3, 1.5),
-        ("CORRECT-LABEL", 1, 4, 2.0),
-    ]
-
-
 def test_votes_and_estimates_are_averaged_by_true_delta(logs):
     events = [logs.vote(1)]
     cases = [(0.18, 9, 0.1), (0.22, 5, 0.5), (0.8, 2, 1.0), (-0.2, 7, 0.4), (0.8, 0, 0.0)]
@@ -75,20 +63,27 @@ def test_confidence_is_set_against_accuracy(logs):
 @pytest.mark.parametrize(
     ("right", "wrong", "warning"),
     [
-        (80, 20, "delta is overconfident by 15.0 points: it stated 95.0% on average, and 80.0%"),
-        (92, 8, "On the dashed line"),  # luck gives 8 or more errors 13 times in 100
-        (100, 0, "On the dashed line"),
+        (80, 20, "too high by 15.0 points: it stated 95.0% on average, and 80.0% were right."),
+        (92, 8, "off by no more than luck"),  # which gives 8 or more errors 13 times in 100
+        (95, 5, "about right"),
+        (100, 0, "too low by 5.0 points"),  # luck gives no error 6 times in 1,000
     ],
 )
-def test_overconfidence_is_warned_of_unless_it_could_be_luck(logs, right, wrong, warning):
+def test_confidence_is_called_too_high_or_too_low_unless_it_could_be_luck(
+    logs, right, wrong, warning
+):
     logs.write(events=tasks(logs, [("a", "a", 0.95)] * right + [("a", "b", 0.95)] * wrong))
-    assert sections(logs)["confidence"].text.startswith(warning)
+    assert sections(logs)["confidence"].text.startswith(f"delta's confidence is {warning}")
 
 
 def test_recall_and_confusion_put_the_worst_class_first(logs):
     rows = [("cat", "cat", 1)] * 3 + [("cat", "dog", 1), ("dog", "dog", 1), ("dog", "cat", 1)]
     logs.write(events=tasks(logs, [*rows, ("dog", "cat", 1), ("dog", "cat", 1)]))
     recall, grid = sections(logs)["classes"].figures
+    assert sections(logs)["classes"].text.startswith(
+        "4 labels ended wrong. The commonest confusions were “dog” labelled as “cat” (3) and “cat” "
+        "labelled as “dog” (1). The class found least often was “dog”: 25.0% of its 4 tasks."
+    )
     assert values(recall, "y", "x") == [("dog", 0.25), ("cat", 0.75)]
     assert values(grid, "truth", "label", "tasks", name="cells") == [
         ("cat", "cat", 3),
@@ -172,7 +167,7 @@ def test_leads_and_costs_are_grouped_by_setting(logs):
 def test_a_replay_has_no_clock_pay_or_true_delta(logs):
     logs.write(events=tasks(logs, [("a", "a", 0.9)] * 10), start=REPLAY)
     found = sections(logs)
-    assert list(found) == ["confidence", "classes", "workers", "effort"]
+    assert list(found) == ["hardest", "confidence", "classes", "workers", "effort"]
     assert not found["workers"].figures
 
 
@@ -190,14 +185,14 @@ def test_a_whole_run_agrees_with_a_plain_count_of_its_files(logs):
     votes, found = named(events, "vote"), sections(logs)
 
     assert " ".join(found) == (
-        "accuracy spend confidence classes time workers funnel effort gap measures"
+        "stages spend accuracy hardest confidence classes time workers effort gap measures"
     )
     cells = values(found["classes"].figures[1], "truth", "label", "tasks", name="cells")
     assert Counter({cell[:2]: cell[2] for cell in cells}) == Counter(
         (truth[row["task"]], row["label"]) for row in labels
     )
-    funnel = dict(values(found["funnel"].figures[0], "y", "x"))
-    assert funnel["FILTER"] == len({vote["task"] for vote in votes if vote["kind"] == "filter"})
+    (row,) = (row for row in found["stages"].table if getattr(row[0], "text", "") == "FILTER")
+    assert int(row[1]) == len({vote["task"] for vote in votes if vote["kind"] == "filter"})
     total = values(found["spend"].figures[0], "total", name="totals")[-1][0]
     assert total == pytest.approx(sum(vote["cost"] for vote in votes))
     assert found["workers"].table[1][1] == str(len({vote["worker"] for vote in votes}))
