@@ -22,6 +22,7 @@ Refusal = Literal["no_known_labels", "picked", "too_few", "corrections", "unlike
 
 # In standard deviations. The correction depends on confidence, so a small gap does it no harm.
 _TOLERATED = 0.4
+_NEARLY_ALL = 0.9
 _CLASSES_COMPARED = 10  # the commonest
 
 
@@ -54,7 +55,7 @@ def known_sample(estimator: Estimator, votes: Votes, picked: Collection[int] = (
     right, claimed = credit(blind[tasks], votes.known[tasks]), blind[tasks].max(axis=1).mean()
     if (early := _first_votes(hidden, chosen)) is not hidden:
         blind = _probabilities(estimator, early)
-    traits = {name: values[seen] for name, values in _traits(votes, blind).items()}
+    traits = {name: values[seen] for name, values in _traits(votes, blind, chosen).items()}
     if look_like_corrections(right, claimed, traits["confidence"], chosen[seen]):
         # If most of the job is wrong, no way of picking explains it, and the fit should learn why.
         return Sample(none, "corrections", tasks if 2 * (1 - right).sum() <= seen.sum() else none)
@@ -101,19 +102,23 @@ def _first_votes(votes: Votes, chosen: NDArray[np.bool_]) -> Votes:
     return replace(votes, task=task, worker=votes.worker[kept], label=label, support=support)
 
 
-def _traits(votes: Votes, blind: Floats) -> dict[str, Floats]:
+def _traits(votes: Votes, blind: Floats, chosen: NDArray[np.bool_]) -> dict[str, Floats]:
     """What somebody might pick tasks by: how sure we were, how sure the models were, and class."""
     confidence, label = across(np.maximum, blind), blind.argmax(axis=1)
     # A policy may buy no votes on a known task, so only like is compared with like.
     voted = np.bincount(votes.task, minlength=votes.n_tasks) > 0
+    labelled = voted | (votes.prelabel != NO_LABEL)
     traits = {"confidence": ranks(np.where(voted, confidence, np.nan))}
+    # Where votes went only to doubtful tasks, a random sample is surer than those.
+    surer = (traits["confidence"][voted & chosen] - voted.sum() / 2).sum() > 0
+    if surer and voted.sum() < _NEARLY_ALL * labelled.sum():
+        traits["confidence"][:] = np.nan
     if votes.models:
         total, count = np.zeros(votes.support.shape, np.float32), np.zeros(votes.n_tasks)
         for rows in votes.models.values():
             total += np.nan_to_num(rows)
             count += ~np.isnan(rows[:, 0])
         traits["models"] = ranks(across(np.maximum, total) / np.where(count, count, np.nan))
-    labelled = voted | (votes.prelabel != NO_LABEL)
     for common in np.argsort(-np.bincount(label[labelled]))[:_CLASSES_COMPARED]:
         traits[f"class {common}"] = np.where(labelled, label == common, np.nan)
     return traits

@@ -73,8 +73,8 @@ class Auto(RankedPolicy):
         estimate = view.estimate(may_refit=False)
         self._judged_at = view.fits
         votes, guess = view.votes(), 1 / view.n_classes
-        alone = not (votes.models or votes.expert_pools) and votes.features is None
-        self._to_check = np.flatnonzero(votes.known != NO_LABEL)[: _CHECKED_TASKS * alone]
+        to_check = 0 if votes.expert_pools else _CHECKED_TASKS
+        self._to_check = np.flatnonzero(votes.known != NO_LABEL)[:to_check]
         self._lacks_overlap = bool(estimate.worth) and estimate.checks < _OVERLAP
         self._lacks_known = bool(estimate.worth) and np.sum(votes.known != NO_LABEL) < _CLASHES
         pools = np.arange(view.n_pools)

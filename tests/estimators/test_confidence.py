@@ -1,6 +1,7 @@
 """The stated confidence, on a crowd whose shared mistakes only known labels can show."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -53,6 +54,21 @@ def test_a_model_is_checked_on_known_tasks_that_have_no_votes(tmp_path):
     labels = adaptive.aggregate(*zip(*ROWS[-500:], strict=True), model=model, known=GIVEN)
     assert labels.confidence_checked_on == KNOWN
     assert abs(gap(labels)) < 0.06
+
+
+def test_a_random_pilot_still_counts_once_votes_have_gone_to_doubtful_tasks():
+    rng = np.random.default_rng(2)
+    chance = rng.uniform(0.5, 1, TASKS)
+    said = TRUTH ^ (rng.random(TASKS) > chance)
+    model = {"task": [*ANSWERS], "label": ["ab"[label] for label in said], "confidence": chance}
+    rows = [
+        (f"t{task}", f"w{worker}", "ab"[TRUTH[task] ^ (rng.random() < 0.2)])
+        for task in range(TASKS)
+        for worker in range(3 if task < 100 else int(chance[task] < 0.8))
+    ]
+    known = dict(list(ANSWERS.items())[:100])
+    result = adaptive.aggregate(*zip(*rows, strict=True), model=pd.DataFrame(model), known=known)
+    assert (result.confidence_checked_on, result.models[0]["measured_against"]) == (100, "known")
 
 
 def test_known_tasks_without_votes_do_not_check_those_with_votes():

@@ -10,7 +10,9 @@ from adaptive.reporting.jobs.result import IF_GIVEN
 from adaptive.theory.random_sample import FEWEST_SAMPLED
 
 WEIGHT_NOTE = "A model's weight is the log odds that its usual answer adds. At 0 it is ignored."
-_AGREEMENT_NOTE = "Agreement is not accuracy: people err too, and may share a model's errors."
+_AGREEMENT_NOTE = (
+    "Agreement is not accuracy: people err too, and a policy buys votes where models are weak."
+)
 _OFTEN, _FEWEST_CLASHES = 0.15, 5  # a share of the tasks with a majority, and a count
 _SAMPLE = "about 100 known labels, drawn at random"
 _NOT_USED = {
@@ -18,7 +20,7 @@ _NOT_USED = {
     "too_few": f"That takes {FEWEST_SAMPLED} random known labels, on tasks with other answers.",
     "corrections": "The known labels contradict ours so often that they look like corrections.",
     "unlike_the_rest": "The known tasks are no random sample: they differ in doubt or in class.",
-    "unlike_in_votes": "Known tasks without votes cannot check those with votes, nor the reverse.",
+    "unlike_in_votes": "Known tasks with votes cannot check those without, nor the reverse.",
 }
 
 
