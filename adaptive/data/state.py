@@ -126,8 +126,8 @@ class JobState:
         pairs = np.sort(workers.astype(np.int64) * len(self.cap) + tasks)
         loads = np.bincount(workers)
         people = np.flatnonzero(loads).tolist()
-        met = self._had.keys() | self._packed.keys()
-        if tasks.min() < 0 or not np.diff(pairs).all() or not met.isdisjoint(people):
+        met = any(worker in self._had or worker in self._packed for worker in people)
+        if met or tasks.min() < 0 or not np.diff(pairs).all():
             return False
         packed = (pairs % len(self.cap)).astype(np.intc)
         spans = pairwise([0, *loads[people].cumsum().tolist()])
@@ -188,5 +188,7 @@ class JobState:
         """The task, the source and the terms of each one that is out."""
         for task, offers in self.offered.items():
             yield from ((task, ANYONE, hold) for hold in offers)
+        # Sorted, as a refused batch reorders what is held, and leaves no trace in the log.
         for source, held in self.held.items():
-            yield from ((task, source, hold) for task, hold in held.items())
+            in_order = sorted(held, key=lambda task: (task < 0, abs(task)))
+            yield from ((task, source, held[task]) for task in in_order)

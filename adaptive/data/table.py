@@ -94,6 +94,15 @@ class Table:
             self.place(source, pool)
         return source
 
+    def voter(self, source: int) -> int:
+        """Whom a source's recorded votes count for. A model's go to a person of the same name."""
+        is_model = self._forms[source] == Form.MODEL
+        return self._given(Form.PERSON, self.sources[source]) if is_model else source
+
+    def voter_named(self, name: str) -> int | None:
+        """`voter`, if there is one already."""
+        return self._unhired.get((Form.PERSON, name), self.source_index.get(name))
+
     def _people(self, pools: dict[str, int]) -> list[int]:
         """`worker` for many people at once, given the pool of each."""
         new = [name for name in pools if name not in self.source_index]

@@ -15,12 +15,11 @@ from adaptive.data.errors import InputError, alert
 from adaptive.data.ledger import UNITS
 from adaptive.data.limits import MAX_MONEY
 from adaptive.data.state import ANYONE
-from adaptive.data.table import NO_POOL
 from adaptive.data.terms import Terms
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
-from adaptive.engine.inputs import hand_over, pool_number, task_number, told_answers
+from adaptive.engine.inputs import hand_over, pool_number, record, task_number, told_answers
 from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
 from adaptive.engine.planner import make_parts
@@ -160,6 +159,7 @@ class Campaign:
             raise InputError(f"{clash!r} is a gold question already. Give tasks ids of their own.")
         fresh = [place for place, task in enumerate(tasks) if task not in table.task_index]
         ids = [tasks[place] for place in fresh]
+        self.engine.check_room(len(ids))
         given = {} if prelabels is None else arguments.labels_by_task(prelabels, "prelabels")
         guesses = [self._label(given[task]) if task in given else NO_LABEL for task in ids]
         if features is not None:
@@ -236,8 +236,7 @@ class Campaign:
         number = pool_number(state.table, pool)
         took, before = arguments.seconds(seconds, len(told)), state.time
         self._loggable(name for _, name, _ in told)
-        with told_answers(self.engine, told, number) as answers:
-            answers.seconds = np.array(took, float)
+        with told_answers(self.engine, told, took, number) as answers:
             try:
                 self._at(time).receive(answers, "owed" if unasked else "reserved", number)
             except InputError:  # the door changes nothing unless it takes the whole batch
@@ -253,12 +252,9 @@ class Campaign:
         number, table = pool_number(self.engine.table, pool), self.engine.table
         told = arguments.votes(votes)
         self._loggable(name for _, name, _ in told)
-        with told_answers(self.engine, told, number) as answers:
-            self._at(None)
-            for source in set(answers.source.tolist()):
-                if table.source_pool[source] == NO_POOL:
-                    table.place(source, number or 0)
-            self.engine.receive(answers, "free", number)
+        tasks = [task_number(table, task, gold=True) for task, _, _ in told]
+        labels = [self._label(label) for _, _, label in told]
+        record(self._at(None), tasks, [name for _, name, _ in told], labels, number)
 
     @_whole
     def amend(
@@ -268,7 +264,7 @@ class Campaign:
         engine, new = self.engine, None if label is None else self._label(label)
         index, who = (
             task_number(self.engine.table, task, gold=True),
-            engine.table.source_index.get(worker),
+            engine.table.voter_named(worker),
         )
         if who is None or (
             engine.table.question.label_of(index, who) is None

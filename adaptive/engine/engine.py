@@ -93,8 +93,7 @@ class Engine:
     ) -> range:
         """New tasks, which came at `times` or else now. `logged` columns go to the log alone."""
         table, columns = self.table, dict[str, Any]()
-        if len(table.tasks) + len(ids) > MAX_TASKS:
-            raise InputError(f"A campaign takes at most {MAX_TASKS:,} tasks.")
+        self.check_room(len(ids))
         new = self.state.add_tasks(ids)
         self.planner.news.arrived += new
         if prelabels is not None and len(given := np.flatnonzero(prelabels != NO_LABEL)):
@@ -106,6 +105,10 @@ class Engine:
         self.journal.arrived(ids, times, columns | dict(logged or {}))
         return new
 
+    def check_room(self, more_tasks: int) -> None:
+        if len(self.table.tasks) + more_tasks > MAX_TASKS:
+            raise InputError(f"A campaign takes at most {MAX_TASKS:,} tasks.")
+
     def add_features(self, tasks: Numbers, rows: Floats) -> None:
         self.table.add_features(tasks, rows)
         self.planner.news.changed += np.asarray(tasks).tolist()
@@ -114,8 +117,9 @@ class Engine:
     def add_gold(self, labels: Mapping[str, int]) -> None:
         """Known tasks, which `terms.gold` mixes into named workers' pages."""
         table = self.table
-        tasks = [*map(table.gold_task, labels)]
-        self.receive(Answers.of(tasks, table.buyer(GOLD), [*labels.values()]), "free")
+        # A source that no line of the log names would renumber the workers of a resumed job.
+        if tasks := [*map(table.gold_task, labels)]:
+            self.receive(Answers.of(tasks, table.buyer(GOLD), [*labels.values()]), "free")
 
     def deal(
         self, worker: int, limit: int, pool: int = 0, refresh: Callable[[], bool] | None = None
@@ -193,7 +197,7 @@ class Engine:
             self.journal.received(form, run)
             if table.gold_tasks and form is Form.PERSON:
                 self._test(run.answers.source[run.answers.task < 0].tolist())
-        if admitted.item is not None or not self.ledger.in_flight:
+        if admitted.item is not None:
             self.journal.log.catch_up()
 
     def _report(self, form: Form, run: door.Admitted) -> None:
@@ -211,8 +215,8 @@ class Engine:
 
     def _test(self, workers: Iterable[int]) -> None:
         """A ban stays, and so do the worker's earlier votes."""
-        for worker in dict.fromkeys(workers):
-            if worker not in self.banned and (reason := failure(self.state, worker)):
+        for worker, new in Counter(workers).items():
+            if worker not in self.banned and (reason := failure(self.state, worker, new)):
                 self.banned.add(worker)
                 self.journal.note("worker_banned", worker=self.table.sources[worker], reason=reason)
 

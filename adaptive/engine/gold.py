@@ -1,6 +1,7 @@
 """Gold questions: known tasks that the first pool's workers are shown, to test them."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from adaptive.data.state import JobState
 
@@ -16,10 +17,14 @@ def gold_due(state: JobState, worker: int, among: Sequence[int] | None = None) -
     return [task for task in questions[turn:] + questions[:turn] if task not in had][:count]
 
 
-def failure(state: JobState, worker: int) -> str | None:
-    """Why a worker's replies ban them, if they do."""
+def failure(state: JobState, worker: int, new: int) -> str | None:
+    """Why a worker's `new` latest replies ban them, if they do.
+
+    Each is judged in turn, so that a ban does not depend on which of them were told together.
+    """
     rules, question = state.terms.gold, state.table.question
     marks = [question.final_label(task) == said for task, said in question.replies[worker].items()]
-    if len(marks) >= rules.first and sum(marks) < rules.ban_below * len(marks):
-        return f"{sum(marks)} of {len(marks)} gold answers right"
+    for count, right in enumerate(accumulate(marks, initial=0)):
+        if count >= rules.first and count > len(marks) - new and right < rules.ban_below * count:
+            return f"{right} of {count} gold answers right"
     return None

@@ -51,9 +51,9 @@ def _changed(old: Growing | None, tasks: Ints, rows: Floats) -> Ints:
 
 @contextmanager
 def told_answers(
-    engine: Engine, told: list[tuple[str, str, Any]], pool: int | None
+    engine: Engine, told: list[tuple[str, str, Any]], took: list[float | None], pool: int | None
 ) -> Iterator[Answers]:
-    """The votes as numbers. If they are refused, their workers do not join the job."""
+    """The votes as numbers. Only a worker whose vote is taken, and so logged, joins the job."""
     table, models = engine.table, engine.state.modelled
     tasks = [task_number(table, task, gold=True) for task, _, _ in told]
     by_name = {table.pools[number].name: number for number in models}
@@ -68,23 +68,38 @@ def told_answers(
     labels = [
         0 if n in rows else arguments.label(vote[2], table.classes) for n, vote in enumerate(told)
     ]
-    answers = Answers.of(tasks, 0, labels)
+    answers = Answers.of(tasks, 0, labels, seconds=np.array(took, float))
     if rows:
         answers.probabilities = spread_evenly(answers.label, len(table.classes))
         answers.probabilities[[*rows]] = np.vstack([*rows.values()])
-    before = len(table.sources)
+    before, kept, seen = len(table.sources), [], set()
     try:
-        for row, (_, name, _) in enumerate(told):
-            answers.source[row] = table.worker(name, NO_POOL)
-            if name in by_name and table.source_pool[answers.source[row]] == NO_POOL:
-                table.place(answers.source.item(row), by_name[name])
-        yield answers
+        for row, (task, (_, name, _)) in enumerate(zip(tasks, told, strict=True)):
+            known = table.source_index.get(name)
+            own = by_name.get(name, pool) if known is None else table.source_pool[known]
+            if own is not None and own in models:
+                if known is None and (task in models[own] or (task, own) in seen):
+                    continue  # a model's answer, repeated under a new name
+                seen.add((task, own))
+            answers.source[row] = table.worker(name, own if own in models else NO_POOL)
+            kept.append(row)
+        yield answers[kept]
     except InputError:
         table.forget_workers(before)
         raise
-    for source in range(before, len(table.sources)):
-        if table.source_pool[source] == NO_POOL:  # they only repeated a model's answer
-            table.place(source, pool or 0)
+
+
+def record(
+    engine: Engine, tasks: list[int], names: list[str], labels: list[int], pool: int | None
+) -> None:
+    """Take in votes that were bought elsewhere. They count as votes, whoever gave them."""
+    table, voters = engine.table, []
+    for task, name in zip(tasks, names, strict=True):
+        source = table.worker(name, pool or 0)
+        if engine.state.holds(task, source):
+            engine.expire([task], source)
+        voters.append(table.voter(source))
+    engine.receive(Answers.of(tasks, voters, labels), "free", pool)
 
 
 def task_number(table: Table, name: str, *, gold: bool = False) -> int:

@@ -118,8 +118,6 @@ class Journal:
         if self.log.detailed:
             time = self._state.time if times is None else Coded(times, np.arange(len(times)))
             self.log.write_rows("task_arrived", time, len(ids), task=list(ids), **columns)
-            if not self._state.ledger.in_flight:
-                self.log.catch_up()
 
     def described(self, tasks: Numbers, rows: Floats) -> None:
         if self.log.detailed:

@@ -92,9 +92,10 @@ class Planner:
         """A policy hears of an earlier policy's assignments only as changes to their tasks."""
 
         def is_own(task: int) -> bool:
-            if task not in self._inherited:
+            if not (count := self._inherited.pop(task, 0)):
                 return True
-            self._inherited -= Counter([task])
+            if count > 1:
+                self._inherited[task] = count - 1
             news.changed.append(task)
             return False
 

@@ -24,6 +24,7 @@ from adaptive.log.writing import Event
 from adaptive.policies import make_policy
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
+from adaptive.policies.view import News
 
 
 class _DivergedError(Exception):
@@ -102,7 +103,7 @@ class _Rerun:
             "page_assigned": self._asked,
             "worker_turned_away": self._asked,
             "vote_amended": lambda e: engine.amend(
-                task(e), self._worker(e), None if e["label"] is None else self._label(e["label"])
+                task(e), self._voter(e), None if e["label"] is None else self._label(e["label"])
             ),
             "budget_topped_up": lambda e: engine.top_up(round(e["amount"] * UNITS)),
             "class_added": lambda e: engine.add_class(e["label"]),
@@ -133,12 +134,15 @@ class _Rerun:
         return self._table.classes.index(name)
 
     def _pool(self, event: Event) -> int | None:
-        name = event.get("pool") or event.get("model")
+        name = event.get("pool", event.get("model"))
         return None if name is None else self._pools[name]
 
     def _worker(self, event: Event) -> int:
         name = event["worker"]
         return ANYONE if name is None else self._table.worker(name, self._pool(event) or 0)
+
+    def _voter(self, event: Event) -> int:
+        return self._table.voter(self._worker(event))
 
     def _start(self, event: Event) -> None:
         self._to_start -= 1
@@ -158,6 +162,7 @@ class _Rerun:
             if engine.deal(worker, event["limit"], pool)[:2] != (tasks, kinds):
                 raise _DivergedError
             return
+        engine.planner.news = News()  # nobody will hear it, and each amendment would search it
         for task, kind in zip(tasks, kinds, strict=True):
             if worker != ANYONE and task in state.had(worker, pool):
                 raise _DivergedError
@@ -178,7 +183,7 @@ class _Rerun:
         if terms != self._terms:
             self._receive_votes()
         self._terms, self._state.time = terms, max(self._state.time, event["time"])
-        self._votes.append((self._task(event), self._worker(event), self._label(event["label"])))
+        self._votes.append((self._task(event), self._voter(event), self._label(event["label"])))
 
     def _receive_votes(self) -> None:
         if not self._votes:

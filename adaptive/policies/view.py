@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import cached_property
 from operator import index
 
 import numpy as np
@@ -23,8 +24,6 @@ Tasks = Sequence[int] | Ints
 class News:
     """What has happened since the policy last filled a page."""
 
-    __slots__ = ("amended", "arrived", "batches", "changed", "left", "modelled", "released")
-
     def __init__(self) -> None:
         self.arrived: list[int] = []
         self.batches: list[Answers] = []  # `answered`, in columns
@@ -34,7 +33,7 @@ class News:
         self.modelled: list[int] = []  # back from a model pool, or expired
         self.amended: list[int] = []  # those of `changed` with a vote edited or gone
 
-    @property
+    @cached_property
     def answered(self) -> list[Answer]:
         """The task, the worker and the label of each vote that the policy bought."""
         columns = ((b.task.tolist(), b.source.tolist(), b.label.tolist()) for b in self.batches)

@@ -45,3 +45,18 @@ def test_checkpoints_on_a_sample_follow_those_on_every_task(events, monkeypatch)
     assert part != whole
     assert part == pytest.approx(whole, abs=0.06)  # three standard errors
     assert part[-1] == whole[-1]
+
+
+def test_free_answers_are_logged_beside_their_tasks_when_many_arrive_between_visits(tmp_path):
+    (tmp_path / "job.toml").write_text(
+        'policy = "fixed"\n'
+        'tasks = { count = 2500, arrival = "poisson", per_hour = 100000 }\n'
+        "budget.money = 10\n"
+        "pools.crowd.visits_per_hour = 2\n"
+        'pools.small = { role = "model", price = 0 }\n'
+        'pools.large = { role = "model", price = 0 }\n'
+    )
+    events = events_of(str(tmp_path / "job.toml"))
+    times = [event["time"] for event in events]
+    assert len(named(events, "model_answer")) == 5000
+    assert times == sorted(times)

@@ -175,6 +175,8 @@ class Marketplace:
             answers = Answers.of_model(numbers, source, model.answer(numbers))
             answers.time = earlier
             engine.receive(answers, "free")
+        if not engine.ledger.in_flight:  # or earlier votes may be still to come
+            engine.journal.log.catch_up()
 
     def _hand_in(self) -> bool:
         """Bring the engine up to date. Whether any answers were due."""
