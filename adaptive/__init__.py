@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from adaptive.experiments.compare import compare
     from adaptive.experiments.run import run
     from adaptive.io.options import ReadOptions
+    from adaptive.log.frames import read_log
     from adaptive.policies.page import Page
     from adaptive.policies.policy import Policy
     from adaptive.policies.view import News, View
@@ -53,6 +54,7 @@ __all__ = [
     "load_scenario",
     "next_round",
     "plan",
+    "read_log",
     "run",
 ]
 
@@ -71,6 +73,7 @@ _HOMES = {
     "experiments.run": ("run",),
     "scenario.sources": ("load_scenario",),
     "io.options": ("ReadOptions",),
+    "log.frames": ("read_log",),
     "workflows.audit": ("audit",),
     "workflows.calibrate": ("calibrate",),
     "workflows.inspect": ("inspect",),

@@ -14,8 +14,19 @@ from adaptive.log.writing import CALL, FORMAT, Event
 
 Handlers = Mapping[str, Callable[[Event], None]]
 
+LOG_NAME = "events.jsonl"
+
 _CALL_START = f'{{"event":"{CALL}"'.encode()
 _REPAIR = "Restore the log from a copy, or repeat the run."
+
+
+def find_logs(folder: Path) -> list[Path]:
+    """Hidden folders are passed over. They hold results that are being made, or removed."""
+    return [
+        path
+        for path in sorted(folder.rglob(LOG_NAME))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
 
 
 def scan(path: Path, handlers: Handlers) -> bool:
