@@ -285,6 +285,7 @@ def _draft_results(
     rows = (row(*pair) for pair in audited.labels.items())
     digest = folder.draft_table(drafts, files.LABELS, ["task", "label", CHECKED_COLUMN], rows)
     name = Path(source).name if isinstance(source, str) else None
-    certificate = Certificate(found, files.LABELS, digest, name, folder.design)
+    issued = folder.date_for(digest), folder.path.resolve().name
+    certificate = Certificate(found, files.LABELS, digest, name, folder.design, *issued)
     folder.draft_text(drafts, files.PAGE, render_page(certificate_document(certificate)))
     folder.draft_text(drafts, files.FACTS, json.dumps(certificate.facts, indent=2) + "\n")

@@ -175,7 +175,7 @@ def test_a_users_file_in_the_folder_is_never_lost():
 def test_a_stop_at_any_rename_loses_nothing(renames, monkeypatch):
     for out in "ab":
         audit(out)
-    audit("b", checked=TRUTH)
+    audit("b/a", checked=TRUTH)
     replace, calls = Path.replace, iter(range(99))
 
     def dying(path, target):
@@ -188,7 +188,7 @@ def test_a_stop_at_any_rename_loses_nothing(renames, monkeypatch):
         with pytest.raises(SystemExit):
             audit(checked=TRUTH)
     assert not audit(checked=TRUTH).warnings
-    assert files() == files("b")
+    assert files() == files("b/a")
 
 
 def test_a_rehearsal_never_mixes_with_real_checks():
@@ -225,3 +225,19 @@ def test_a_formula_stays_text_in_the_list_and_comes_back_as_it_was():
     adaptive.audit(labels, "a", accuracy=1, checked=filled)
     again = adaptive.audit(labels, "a", accuracy=1)  # from the record alone
     assert (again.status, again.summary["corrected"], again.warnings) == ("certified", 1, [])
+
+
+def test_a_certificate_keeps_the_day_on_which_it_was_issued(monkeypatch):
+    labels = {str(n): "cat" for n in range(100)}
+    for day, truth, issued in (
+        ("2030-01-31", labels, "2030-01-31"),
+        ("2030-02-01", labels, "2030-01-31"),
+        ("2030-02-02", dict.fromkeys(labels, "dog"), "2030-02-02"),  # the file has changed
+    ):
+        monkeypatch.setattr("adaptive.workflows.auditing.folder.today", lambda day=day: day)
+        adaptive.audit(labels, "private/birds", checks=20, truth=truth, classes=["cat", "dog"])
+        page = files("private/birds")["certificate.html"].decode()
+        assert f"Issued on {issued}" in page
+        assert json.loads(files("private/birds")["certificate.json"])["date"] == issued
+    assert "folder, birds," in page
+    assert "private" not in page

@@ -95,6 +95,8 @@ class Certificate:
     sha256: str
     source: str | None
     design: Design | None  # None for a measurement
+    date: str  # in UTC
+    folder: str  # only its name, since a path may be private
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -105,6 +107,7 @@ class Certificate:
             **{k: v for k, v in self.audit.summary.items() if k not in _NOT_CERTIFIED},
             "labels": {"file": self.file, "sha256": self.sha256},
             "source": self.source,
+            "date": self.date,
             "not_promised": _not_promised(self),
             "method": _method(self),
             "design": as_data(self.design),
@@ -126,14 +129,18 @@ def certificate_document(certificate: Certificate) -> Document:
     names = ("Labels", "Checked", "Corrected", "Unanswerable")
     counts = map(whole, (audit.tasks, audit.checks, audit.corrected, audit.unanswerable))
     made = f", made from {source}," if source and source != file else ""
+    where = f"is in the audit's folder, {certificate.folder}"
     played = "A file of right answers played the expert." * audit.rehearsal
     blocks: Blocks = [
         Text(played, "warning", "A rehearsal."),
-        Title(_promise(audit), kind, facts=[level]),
+        Title(_promise(audit), kind, facts=[f"{level} Issued on {certificate.date} (UTC)."]),
         Facts([*zip(names, counts, strict=True)]),
         Section(
             "The file",
-            [f"The corrected {file}{made} has the SHA-256 hash", Code(certificate.sha256)],
+            [
+                f"The corrected {file}{made} {where}, and has the SHA-256 hash",
+                Code(certificate.sha256),
+            ],
         ),
         Section("By class", _by_class(audit)),
         Section("What is not promised", [Bullets(_not_promised(certificate))]),

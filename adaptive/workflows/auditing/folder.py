@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def today() -> str:
+    """The date in UTC, such as 2030-01-31."""
+    return datetime.now(UTC).date().isoformat()
+
+
 def refuse_inputs_among_outputs(path: Path, inputs: Iterable[Source | None]) -> None:
     """Raise if the audit in `path` would write over one of its own inputs."""
     if path.exists() and not path.is_dir():
@@ -70,6 +76,7 @@ class Folder:
         self.classes: set[str] = set()  # that the user declared
         self.columns: set[str] = set()  # that the expert was shown
         self._terms = terms
+        self._issued: dict[str, str] = {}  # the last certificate's date, by its labels' hash
         self._written: list[str] = []  # hashes, which tell our files from those a user changed
         self._drafted: dict[str, str] = {}
         if not self.is_new:
@@ -89,6 +96,7 @@ class Folder:
                 fixed = {key: state["terms"][key] for key in self._terms}
                 self.design = state["design"] and Design(**state["design"])
                 self._written = list(state["written"])
+                self._issued = {k: str(v) for k, v in dict(state.get("issued", {})).items()}
                 self.key = str(state["draw"])
                 self.classes, self.columns = set(state["classes"]), set(state["columns"])
         except InputError:
@@ -125,9 +133,14 @@ class Folder:
             "classes": sorted(self.classes),
             "columns": sorted(self.columns),
             "written": self._written,
-        }
+        } | ({"issued": self._issued} if self._issued else {})
         with replacing(self.path / STATE) as draft:
             draft.write_text(json.dumps(state, indent=2) + "\n", encoding="utf-8")
+
+    def date_for(self, digest: str) -> str:
+        """The day on which these labels were first certified, so a repeat gives the same bytes."""
+        self._issued = {digest: self._issued.get(digest) or today()}
+        return self._issued[digest]
 
     def draft_table(
         self, drafts: Drafts, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
