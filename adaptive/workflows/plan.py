@@ -9,6 +9,7 @@ from typing import Any
 
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_MONEY
+from adaptive.data.table import PRELABELS
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.io.tasks.classes import named_classes
@@ -137,6 +138,9 @@ def plan(
     return replace(
         found,
         hours=None if "time" in unknown else found.hours,
+        hours_at_most=None if "time" in unknown else found.hours_at_most,
+        price=None if "price" in unknown else round(scaled.cost_of_one_vote_each / scaled.tasks, 6),
+        relies_on=_models_used(scenario, found),
         certification=certification(scenario, search, found, expert_price)
         if expert_price
         else None,
@@ -144,6 +148,12 @@ def plan(
         unknown=[*unknown],
         warnings=warnings,
     )
+
+
+def _models_used(scenario: Scenario, found: Plan) -> list[str]:
+    """Those that answer under the plan, and any pre-labels."""
+    models = [pool.name for pool in found.split or () if pool.role == "model" and pool.answers]
+    return models + [PRELABELS] * bool(found.policy and scenario.tasks.prelabel_accuracy)
 
 
 def _check_question(accuracy: float | None, budget: float | None) -> None:

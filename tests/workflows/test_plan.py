@@ -258,3 +258,25 @@ def test_a_bare_pilot_gets_agreement_and_no_money_or_time(tmp_path):
 def test_a_bad_question_is_refused(plain, words, message):
     result = cli(*plain, *words)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_plans_page_has_one_figure_for_each_thing(plain):
+    question = (*plain, "--policy", "lead", "--policy", "entropy", "--accuracy", 0.93)
+    plan, text = cli_json(*question), " ".join(words_of(*question).split())
+    (own,) = (way for way in plan["tried"] if way["policy"] == plan["policy"])
+    assert (own["hours"], own["cost"]) == (plan["hours"], plan["cost"])
+    assert own["at_least"] == plan["accuracy_at_least"]
+    assert f"Accuracy {plan['accuracy']:.1%} at least {plan['accuracy_at_least']:.1%} " in text
+    assert plan["hours"] <= plan["hours_at_most"]
+    assert plan["intervals"]["saving"][0] <= plan["saving_at_least"] <= plan["saving"]
+    assert "A vote is taken to cost 0.5," in text
+    assert "relies on" not in text
+    for way in plan["tried"]:
+        if way["at_least"] < 0.93:
+            assert re.search(rf"{way['at_least']:.1%} \S+ \w+ cannot promise 93.0%", text)
+
+
+def test_a_plan_names_the_model_that_it_relies_on(plain):
+    model = "pools.net={role='model', price=0, accuracy=0.7}"
+    text = " ".join(words_of(*plain, "--set", model, "--policy", "auto", "--budget", 100).split())
+    assert "The plan relies on the answers of the model 'net'" in text

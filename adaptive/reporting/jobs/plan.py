@@ -12,6 +12,8 @@ Recall = dict[str, float | None]  # by class; None for one that no task belongs 
 Span = tuple[float, float | None]  # None where there is no upper end
 Verdict = Literal["meets", "costs_more", "too_slow", "out_of_reach"]
 
+_UNLUCKY = 0.8  # a sound plan seldom has a smaller share of successes
+
 
 @dataclass(frozen=True)
 class Way:
@@ -29,6 +31,7 @@ class Way:
 class TriedWay(Way):
     """A way that the search tried, and why it was or was not good enough."""
 
+    at_least: float  # nine times in ten
     verdict: Verdict
 
 
@@ -153,6 +156,9 @@ class Plan(Result):
     agreement: float | None = None
     agreement_at_least: float | None = None
     intervals: Intervals | None = None
+    hours_at_most: float | None = None  # nine times in ten
+    price: float | None = None  # of an ordinary vote, with the fee
+    relies_on: list[str] = field(default_factory=list)  # models, by name
     recall: Recall | None = None
     rounds: list[int] | None = None  # their votes; None if the job cannot be run by `next`
     split: list[PoolShare] | None = None
@@ -163,6 +169,7 @@ class Plan(Result):
     fixed: Way | None = None
     weighed_fixed: Way | None = None
     saving: float | None = None
+    saving_at_least: float | None = None  # nine times in ten
     saving_over_weighed_fixed: float | None = None
     tried: list[TriedWay]
 
@@ -179,6 +186,34 @@ class Plan(Result):
     def __repr__(self) -> str:
         shown = ("reachable", "policy", "votes_per_task", "budget", "cost", "accuracy", "hours")
         return f"Plan({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    @property
+    def forecast(self) -> float:
+        """The accuracy, or else the agreement."""
+        return self.accuracy or self.agreement or 0
+
+    @property
+    def timed(self) -> bool:
+        return "time" not in self.unknown
+
+    @property
+    def has_rival(self) -> bool:
+        """Whether it is anything but the plain majority that savings are measured against."""
+        return not (self.fixed and self.policy == self.fixed.policy)
+
+    @property
+    def successes(self) -> tuple[int, int]:
+        """How many of how many fresh runs reached the target."""
+        if not (check := self.confirmation):
+            return 0, 0
+        anyway = check.successes_with_pilot_error
+        return check.successes if anyway is None else anyway, check.runs
+
+    @property
+    def failed(self) -> bool:
+        """Whether those are too few to rely on it."""
+        met, runs = self.successes
+        return met < _UNLUCKY * runs
 
     def write(self, path: str | Path) -> None:
         """Save the plan as one page, to pass to whoever signs the budget."""

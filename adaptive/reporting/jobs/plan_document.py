@@ -1,20 +1,12 @@
 """A plan in words and tables. It gives no money where there is no price, and no unknown time."""
 
 import shlex
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from adaptive.reporting import document as doc
-from adaptive.reporting.jobs.plan import Plan, Span
+from adaptive.reporting.jobs.plan import Plan, TriedWay
 from adaptive.reporting.words import count, duration, listing, money, percent, share, whole
 
-_VERDICTS = {
-    "meets": "",
-    "costs_more": "short at this cost",
-    "too_slow": "too slow",
-    "out_of_reach": "short of the target",
-}
 _FREE_WAYS = {
     "class": "giving every task the label {name!r}",
     "model": "taking the labels of the model {name!r} as they are",
@@ -23,7 +15,6 @@ _FREE_WAYS = {
 }
 _MOST_CLASSES = 12  # in the table of recall
 _MISFIT = 0.03
-_UNLUCKY = 0.8  # a sound plan seldom has a smaller share of successes
 
 
 def plan_document(plan: Plan, page: Path | None = None) -> doc.Document:
@@ -36,6 +27,7 @@ def plan_document(plan: Plan, page: Path | None = None) -> doc.Document:
     elif plan.reachable:
         body = [
             *map(_lead, (_answer(plan), _certifying(plan))),
+            _premises(plan),
             _figures(plan),
             _needs(plan),
             beside,
@@ -61,14 +53,14 @@ def _headline(plan: Plan) -> str:
         return f"No budget can be signed for {_target(plan)} accuracy"
     if plan.policy is None:
         return f"Spend nothing for {_promise(plan)} accuracy"
-    outcome = "failed its check" if _failed(plan) else f"for {_promise(plan)} {plan.measure}"
+    outcome = "failed its check" if plan.failed else f"for {_promise(plan)} {plan.measure}"
     return f"A budget of {_cost(plan, plan.budget)} {outcome}"
 
 
 def _answer(plan: Plan) -> str:
     price = "the price of " if any(pool.cost for pool in (plan.split or [])[1:]) else ""
     promise = _promise(plan)
-    if plan.deadline_hours and _timed(plan):
+    if plan.deadline_hours and plan.timed:
         promise += f", within {_time(plan.deadline_hours)}"
     way = (
         f"{plan.policy} with a budget of {_cost(plan, plan.budget)}, which is "
@@ -76,7 +68,7 @@ def _answer(plan: Plan) -> str:
     )
     odds = "Nine" if plan.pilot else "If the crowd is as the scenario says, then nine"
     text = f"{odds} times in ten, {plan.measure} will be {promise}. Use {way}"
-    if _failed(plan):
+    if plan.failed:
         text = (
             "This plan failed its check, so do not rely on it: ask for a little more. It was to "
             f"give {promise} nine times in ten, by {way}"
@@ -86,7 +78,7 @@ def _answer(plan: Plan) -> str:
             " That is agreement with what the votes suggest, and no promise of accuracy. "
             f"{plan.why_no_accuracy}"
         )
-    if plan.pilot and _forecast(plan) >= plan.pilot.ceiling - 1e-9:
+    if plan.pilot and plan.forecast >= plan.pilot.ceiling - 1e-9:
         text += " More votes may do better, but the pilot has too few to show it."
     return text
 
@@ -166,31 +158,44 @@ def _certifying(plan: Plan) -> str:
 
 
 def _figures(plan: Plan) -> doc.ResultTable:
-    spans = plan.intervals
-    assert spans
+    """Each bound is one-sided at the odds of the promise, so none can seem to contradict it."""
     rows = [
-        (plan.measure.capitalize(), percent(_forecast(plan)), _span(spans.accuracy, percent)),
-        ("Cost", _cost(plan, plan.cost), ""),
+        (plan.measure.capitalize(), percent(plan.forecast), _promise(plan)),
+        ("Cost", _cost(plan, plan.cost), f"at most {_cost(plan, plan.budget)}"),
     ]
-    if _timed(plan):
-        spread = _span(spans.hours, _time) if plan.question == "budget" else ""
-        rows.append(("Time", _time(plan.hours), spread))
-    if plan.saving is not None and _has_rival(plan):
-        rows.append(
-            ("Saving over a plain majority", share(plan.saving), _span(spans.saving, share))
+    if plan.timed:
+        rows.append(("Time", _time(plan.hours), f"at most {_time(plan.hours_at_most)}"))
+    if plan.saving is not None and plan.has_rival:
+        least = "" if plan.saving_at_least is None else f"at least {share(plan.saving_at_least)}"
+        rows.append(("Saving over a plain majority", share(plan.saving), least))
+    return doc.ResultTable(("", "Forecast", "Nine times in ten"), rows)
+
+
+def _premises(plan: Plan) -> str:
+    """What a signer must check before the figures mean anything."""
+    said = []
+    if plan.price is not None:
+        said.append(f"A vote is taken to cost {plan.price:,.6g}, with any fee.")
+    if plan.relies_on:
+        names = [repr(name) for name in plan.relies_on]
+        like = "in the pilot" if plan.pilot else "the scenario says"
+        said.append(
+            f"The plan relies on the answers of the model{'s' * (len(names) > 1)} "
+            f"{listing(names)}, as good as {like}. Without them, plan again."
         )
-    return doc.ResultTable(("", "Plan", "90% interval"), rows)
+    return " ".join(said)
 
 
 def _needs(plan: Plan) -> str:
-    """These intervals are not about the plan's own cost and time, so they stand apart."""
+    """This interval is not about the plan's own cost, so it stands apart."""
     spans = plan.intervals
     if plan.question == "budget" or not (spans and spans.cost):
         return ""
-    time = f", and take {_span(spans.hours, _time)}" * _timed(plan)
+    low, high = spans.cost
+    more = " or more" if high is None else f" to {_cost(plan, high)}"
     return (
-        "If you could stop just as the target is reached, nine jobs in ten would cost "
-        f"{_span(spans.cost, partial(_cost, plan))}{time}."
+        "The budget allows for bad luck. If you could stop just as the target is reached, the "
+        f"middle nine jobs in ten would cost {_cost(plan, low)}{more}."
     )
 
 
@@ -225,7 +230,7 @@ def _ways(plan: Plan) -> doc.Bars | None:
         "The same votes on every task, weighed": plan.weighed_fixed,
     }
     costs = {name: way.cost for name, way in baselines.items() if way and way.policy != plan.policy}
-    if not (costs and _has_rival(plan)):
+    if not (costs and plan.has_rival):
         return None
     costs["This plan"] = plan.cost or 0
     most = max(costs.values()) or 1
@@ -233,7 +238,7 @@ def _ways(plan: Plan) -> doc.Bars | None:
 
 
 def _saving(plan: Plan) -> str:
-    if not _has_rival(plan):
+    if not plan.has_rival:
         return ""
     text = "With the same number of votes on every task, a plain majority " + (
         f"would cost {_cost(plan, plan.fixed.cost)}."
@@ -265,7 +270,8 @@ def _pilot(plan: Plan) -> str:
     text = (
         f"The pilot has {_votes(pilot.votes_per_task)} and "
         f"{count(pilot.truths, 'truth') if pilot.truths else 'no truth'}. All its votes give an "
-        f"{plan.measure} of {percent(pilot.ceiling)}, and no forecast goes above that."
+        f"{plan.measure} of {percent(pilot.ceiling)}, and the forecast is held to that, "
+        "though a job may do better."
     )
     if abs(pilot.simulated - pilot.replayed) > _MISFIT:
         text += (
@@ -276,7 +282,7 @@ def _pilot(plan: Plan) -> str:
 
 
 def _check(plan: Plan) -> str:
-    met, runs = _successes(plan)
+    met, runs = plan.successes
     text = f"The plan was tried once, on {runs} fresh runs, and reached {_target(plan)} in {met}"
     text += ", with the pilot's error." if plan.pilot else ". The scenario is taken as exact."
     if plan.simulated_tasks < plan.tasks:
@@ -297,15 +303,32 @@ def _truths(plan: Plan) -> str:
 
 
 def _tried(plan: Plan) -> doc.ResultTable:
-    header = ("Searched", "Votes per task", "Cost", f"Mean {plan.measure}")
+    header = ("Searched", "Votes per task", "Cost", f"Mean {plan.measure}", "Nine times in ten")
     rows = [
         (
             *(way.policy, f"{way.votes_per_task:.3g}", _cost(plan, way.cost)),
-            *(percent(way.accuracy), *[_time(way.hours)] * _timed(plan), _VERDICTS[way.verdict]),
+            *(percent(way.accuracy), percent(way.at_least), *[_time(way.hours)] * plan.timed),
+            _why_not(plan, way),
         )
         for way in plan.tried
     ]
-    return doc.ResultTable((*header, *["Time"] * _timed(plan), ""), rows, remarks=True)
+    return doc.ResultTable((*header, *["Time"] * plan.timed, ""), rows, remarks=True)
+
+
+def _why_not(plan: Plan, way: TriedWay) -> str:
+    if way.policy == plan.policy:
+        return "this plan"
+    if way.verdict == "too_slow":
+        return "may miss the deadline"
+    if plan.question == "budget":
+        return "no clear gain"
+    if way.verdict == "meets":
+        return "no clear saving"
+    if plan.measure == "agreement":
+        return "accuracy unknown"
+    if way.at_least < (plan.target_accuracy or 0):
+        return f"cannot promise {_target(plan)}"
+    return "behind on the same seeds"
 
 
 def _next_step(plan: Plan) -> str:
@@ -326,7 +349,7 @@ def _limits(plan: Plan) -> doc.Section:
         f"This is a forecast, for tasks, instructions and pay like those {like}. Only an expert's "
         "audit of the finished labels can prove their accuracy.",
     ]
-    if _timed(plan):
+    if plan.timed:
         limits.append(
             "Times have not been checked against real jobs, and leave out the pauses between "
             "rounds."
@@ -335,32 +358,6 @@ def _limits(plan: Plan) -> doc.Section:
     made = units * ("price" not in plan.unknown) + "Made with adaptive-crowd."
     blocks: doc.Blocks = [doc.Bullets(limits, cautions=True), made]
     return doc.Section("What is not promised", blocks, footer=True)
-
-
-def _has_rival(plan: Plan) -> bool:
-    """Whether the plan is anything but the plain majority that savings are measured against."""
-    return not (plan.fixed and plan.policy == plan.fixed.policy)
-
-
-def _timed(plan: Plan) -> bool:
-    return "time" not in plan.unknown
-
-
-def _successes(plan: Plan) -> tuple[int, int]:
-    """How many of how many fresh runs reached the target."""
-    check = plan.confirmation
-    assert check
-    anyway = check.successes_with_pilot_error
-    return check.successes if anyway is None else anyway, check.runs
-
-
-def _failed(plan: Plan) -> bool:
-    met, runs = _successes(plan)
-    return met < _UNLUCKY * runs
-
-
-def _forecast(plan: Plan) -> float:
-    return plan.accuracy or plan.agreement or 0
 
 
 def _target(plan: Plan) -> str:
@@ -388,10 +385,3 @@ def _votes(per_task: float | None) -> str:
 
 def _time(hours: float | None) -> str:
     return duration((hours or 0) * 3600)
-
-
-def _span(span: Span | None, style: Callable[[float], str]) -> str:
-    if span is None:
-        return "none"
-    low, high = span
-    return f"{style(low)} or more" if high is None else f"{style(low)} to {style(high)}"

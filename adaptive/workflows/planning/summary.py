@@ -16,6 +16,7 @@ from adaptive.reporting.jobs.plan import (
     Plan,
     Span,
     TriedWay,
+    Verdict,
     Way,
 )
 from adaptive.workflows.planning.do_nothing import FreeLabels
@@ -48,7 +49,7 @@ def plan_of(search: Search, target: float | None, source: str) -> Plan:
         target_accuracy=goal if best else target,
         deadline_hours=search.deadline_hours,
         do_nothing=_do_nothing(search, target),
-        tried=[TriedWay(**vars(_way(search, o)), verdict=verdict) for o, verdict in search.tried],
+        tried=[_tried(search, option, verdict) for option, verdict in search.tried],
         simulated_tasks=model.model_tasks,
         most_votes_per_task=model.most_votes,
         includes_pilot_error=search.anchor is not None,
@@ -63,6 +64,8 @@ def plan_of(search: Search, target: float | None, source: str) -> Plan:
     else:
         plan = replace(plan, agreement=best.accuracy, agreement_at_least=best.at_least)
     way = _way(search, best)
+    # The confirmation has measured its cost and time afresh, and one plan has one set of figures.
+    tried = [_tried(search, best, "meets") if t.policy == way.policy else t for t in plan.tried]
     return replace(
         _with_savings(plan, search, best, goal),
         policy=way.policy,
@@ -70,6 +73,8 @@ def plan_of(search: Search, target: float | None, source: str) -> Plan:
         budget=way.budget,
         cost=way.cost,
         hours=way.hours,
+        hours_at_most=best.safe_hours,
+        tried=tried,
         rounds=_rounds(search, best),
         pilot=_pilot(search, best, best.accuracy - _USEFUL_MARGIN),
     )
@@ -115,6 +120,10 @@ def _way(search: Search, option: Option) -> Way:
     return Way(option.policy, votes, budget, option.cost, option.hours, option.accuracy)
 
 
+def _tried(search: Search, option: Option, verdict: Verdict) -> TriedWay:
+    return TriedWay(**vars(_way(search, option)), at_least=option.at_least, verdict=verdict)
+
+
 def _rounds(search: Search, best: Option) -> list[int] | None:
     model = search.model
     if not model.in_rounds:
@@ -152,12 +161,15 @@ def _with_savings(plan: Plan, search: Search, best: Option, goal: float) -> Plan
     costs, hours = search.forecast(best.policy, capped=False).needs(goal, best)
     forecast, fixed = search.baseline(BASELINE, best, goal)
     weighed = None if best.policy == BASELINE else search.baseline(WEIGHED_BASELINE, best, goal)[1]
-    saving, saved = _saving(best, fixed), None
+    saving, saved, least = _saving(best, fixed), None, None
     if fixed and saving is not None:
         its = costs if fixed is best else forecast.needs(goal, fixed)[0]
         # A job that the baseline cannot do counts as a saving of everything.
         usable = np.isfinite(costs) & (its > 0)
-        low, high = _interval(1 - costs[usable] / its[usable]) or (saving, saving)
+        shares = 1 - costs[usable] / its[usable]
+        low, high = _interval(shares) or (saving, saving)
+        if len(shares):
+            least = min(float(np.quantile(shares, 1 - SHARE_OF_RUNS)), saving)
         saved = (min(low, saving), max(high or 0, saving))
     spans = Intervals(
         SHARE_OF_RUNS, _interval(best.all_jobs()), _interval(costs), _interval(hours), saved
@@ -170,6 +182,7 @@ def _with_savings(plan: Plan, search: Search, best: Option, goal: float) -> Plan
         fixed=_way(search, fixed) if fixed else None,
         weighed_fixed=_way(search, weighed) if weighed else None,
         saving=saving,
+        saving_at_least=least,
         saving_over_weighed_fixed=_saving(best, weighed),
         intervals=spans,
     )
