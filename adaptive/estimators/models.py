@@ -153,7 +153,9 @@ class Models:
         if len(chance):
             ratios = (prior * evidence).sum(axis=0) / (prior.mean(axis=1) @ evidence)
             gain = float(np.log(ratios).sum())
-            earned = min(self.checks / _CHECKS_PER_UNIT, max(gain - _CHANCE_GAIN, 0) / _GAIN_PER_UNIT)
+            earned = min(
+                self.checks / _CHECKS_PER_UNIT, max(gain - _CHANCE_GAIN, 0) / _GAIN_PER_UNIT
+            )
             self.limit = _TIE_BREAK + earned
 
 

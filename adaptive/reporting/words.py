@@ -82,6 +82,15 @@ def value(setting: Any) -> str:
     return setting if isinstance(setting, str) else orjson.dumps(setting).decode()
 
 
+def toml(setting: Any) -> str:
+    """A scenario key's value, as `--set` takes it."""
+    if isinstance(setting, dict):
+        return "{" + ", ".join(f"{toml(key)} = {toml(v)}" for key, v in setting.items()) + "}"
+    if isinstance(setting, list):
+        return f"[{', '.join(map(toml, setting))}]"
+    return orjson.dumps(setting).decode()
+
+
 def sweep(values: dict[str, Any]) -> str:
     """Scenario keys with their values."""
     return ", ".join(f"{key} = {value(values[key])}" for key in sorted(values))

@@ -12,11 +12,11 @@ from typing import Any, Literal
 import orjson
 
 from adaptive.data.errors import InputError
+from adaptive.log.reading import LOG_NAME, find_logs
 from adaptive.reporting.logs.runs import ComparisonDesign, LoggedRun, Setup, read_run
 from adaptive.theory.intervals import Interval, mean_interval
 
 AuditStanding = Literal["holds", "rehearsal", "unfinished", "other_labels", "no_labels", "altered"]
-LOG_NAME = "events.jsonl"
 
 
 @dataclass(frozen=True)
@@ -174,19 +174,22 @@ class Results:
 
     def featured(self) -> list[Setting]:
         """The policies to show side by side: beside the advised one, else at the middle budget."""
-        if self.advised:
-            return self.cell_of(self.advised)
-        by_budget: dict[float | None, list[Setting]] = {}
-        for setting in self.by_sweep()[0]:
-            by_budget.setdefault(setting.votes_per_task, []).append(setting)
-        # An interrupted comparison may have finished more policies at some budgets.
-        done = {key: sum(not s.partial for s in group) for key, group in by_budget.items()}
-        fullest = [key for key in by_budget if done[key] == max(done.values())]
-        return by_budget[fullest[len(fullest) // 2]]
+        return self.cell_of(self.advised) if self.advised else middle_budget(self.by_sweep()[0])
 
     def table(self) -> list[dict[str, Any]]:
         """One JSON-ready row for each setting."""
         return [setting.row() for setting in self.settings]
+
+
+def middle_budget(settings: list[Setting]) -> list[Setting]:
+    """Of the settings at one point of the sweep, those at its middle budget."""
+    by_budget: dict[float | None, list[Setting]] = {}
+    for setting in settings:
+        by_budget.setdefault(setting.votes_per_task, []).append(setting)
+    # An interrupted comparison may have finished more policies at some budgets.
+    done = {key: sum(not s.partial for s in group) for key, group in by_budget.items()}
+    fullest = [key for key in by_budget if done[key] == max(done.values())]
+    return by_budget[fullest[len(fullest) // 2]]
 
 
 def read_folder(folder: Path) -> Results:
@@ -194,12 +197,7 @@ def read_folder(folder: Path) -> Results:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}. Give the folder that `run` or `compare` wrote.")
-    # Hidden folders hold results that are still being made, or are being removed.
-    logs = {
-        path: read_run(path)
-        for path in sorted(folder.rglob(LOG_NAME))
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    }
+    logs = {path: read_run(path) for path in find_logs(folder)}
     if not logs:
         raise InputError(
             f"{folder} holds no {LOG_NAME}. Give the folder that `run` or `compare` wrote."

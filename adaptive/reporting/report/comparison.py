@@ -46,7 +46,7 @@ class Comparison(Result):
 
 def comparison_document(comparison: Comparison) -> Document:
     """The report's tables and its answer, which comes last so that it stays on the screen."""
-    from adaptive.reporting.report import report, tables  # they load the chart library
+    from adaptive.reporting.report import report, sweep, tables  # they load the chart library
 
     if not (results := comparison.results):
         return Document([])
@@ -58,6 +58,7 @@ def comparison_document(comparison: Comparison) -> Document:
     return Document(
         [
             *(section(results) for section in sections),
+            sweep.sweep_section(results),
             *report.answer_blocks(results),
             kept if comparison.kept_runs else None,
             f"Wrote {comparison.report}, with CSV and JSON beside it.",

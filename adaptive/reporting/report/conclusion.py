@@ -10,7 +10,8 @@ from adaptive.reporting.document import Card
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.report import phrases
-from adaptive.reporting.statistics.choice import Recommendation, best_of, recommend
+from adaptive.reporting.report.sweep import among_values
+from adaptive.reporting.statistics.choice import Recommendation, Saving, best_of, recommend
 from adaptive.reporting.statistics.costs import TargetCost, costs_to_target
 from adaptive.reporting.statistics.paired import Contest, find_contests
 
@@ -38,6 +39,8 @@ def conclude(results: Results) -> Conclusion:
     if choice.cost:
         # One item holds all about the featured budget, lest a tie there read as a tie on cost.
         prices = phrases.price([choice.cost, *choice.rivals], results)
+        if choice.saving and prices:
+            prices[0] += f" {phrases.advised_saving(choice, results)}"
         sentences = [*prices, *_runner_up(choice.rivals, results), " ".join(sentences)]
     elif len(results.budgets) > 1:
         sentences += phrases.price(here, results)
@@ -53,6 +56,8 @@ def _headline(choice: Recommendation, results: Results) -> str:
     plan = best.policy
     if best.votes_per_task is not None:
         plan += f" at {words.budget(best.votes_per_task)}"
+    value = f" with {words.sweep(best.sweep)}" * bool(choice.others)
+    plan += value
     if cost:
         goal = f"{words.percent(cost.target)} {results.measure}"
         if cost.bound == "more than":
@@ -70,7 +75,9 @@ def _headline(choice: Recommendation, results: Results) -> str:
         return f"Use {plan} for {score}"
     if choice.contest:
         return f"No clear winner: {plan} is the best guess, with {score}"
-    return f"{best.policy} reached {score} for {spend}{' before its log ends' * best.partial}"
+    return (
+        f"{best.policy}{value} reached {score} for {spend}{' before its log ends' * best.partial}"
+    )
 
 
 def _runner_up(rivals: list[TargetCost], results: Results) -> list[str]:
@@ -173,9 +180,23 @@ def _cautions(results: Results) -> list[str]:
 
 
 def advise(choice: Recommendation, results: Results) -> list[Card]:
-    """Three cards: what to set, what that buys, and how sure it is."""
+    """What to set, what that buys and saves, and how sure it is."""
     sureness = _on_cost(choice, results) if choice.cost else _on_score(choice, results)
-    return [_setting(choice.setting, results), _bought(choice, results), sureness]
+    saved = [_saved(choice.saving, results)] if choice.saving else []
+    return [_setting(choice.setting, results), _bought(choice, results), *saved, sureness]
+
+
+def _saved(saving: Saving, results: Results) -> Card:
+    goal = f"{words.percent(saving.score)} {results.measure}"
+    text = (
+        f"To reach {goal}, {saving.baseline} needs {'more than' if saving.at_least else 'about'} "
+        f"{phrases.amount(results)(saving.instead)}."
+    )
+    if saving.share < 0:
+        figure = f"Nothing: it costs {words.share(-saving.share)} more"
+    else:
+        figure = f"{'At least' if saving.at_least else 'About'} {words.share(saving.share)}"
+    return Card("What that saves", figure, text)
 
 
 def _setting(setting: Setting, results: Results) -> Card:
@@ -194,6 +215,8 @@ def _setting(setting: Setting, results: Results) -> Card:
         )
     if setting.sweep:
         text += f", with {words.sweep(setting.sweep)}"
+    for key, value in sorted(setting.sweep.items()):
+        flags += ["--set", f"{key}={words.toml(value)}"]
     title = "What to set" if len(results.settings) > 1 else "What was set"
     return Card(title, shlex.join(flags), f"The budget is {text}.", typed=True)
 
@@ -279,6 +302,8 @@ def _one_run(choice: Recommendation) -> Card:
 
 
 def _sure(figure: str, text: str, choice: Recommendation) -> Card:
-    if other := choice.other_leader:
-        text = f"{text.strip()} With {words.sweep(other.sweep)}, {other.policy} came first."
+    text = f"{text.strip()} {among_values(choice)}".strip()
+    leaders = (point.setting for point in choice.others)
+    if other := next((s for s in leaders if s.policy != choice.setting.policy), None):
+        text += f" With {words.sweep(other.sweep)}, {other.policy} came first."
     return Card("How sure", figure, text.strip())

@@ -7,6 +7,7 @@ from math import inf, isclose
 from adaptive.reporting import words
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import ComparisonDesign, Setup
+from adaptive.reporting.statistics.choice import Recommendation
 from adaptive.reporting.statistics.costs import TargetCost
 from adaptive.reporting.statistics.paired import EQUAL_SPEND, Contest, Difference, widest_margin
 from adaptive.theory.intervals import Interval
@@ -189,8 +190,22 @@ def price(costs: list[TargetCost], results: Results) -> list[str]:
     text = f"To reach {goal}, {best.policy} {verb} cheapest, at a spend of "
     text += target_spend(best, results, lead)
     if saved := saving(best, lead):
-        text += f", a saving over {best.baseline} of {saved}"
+        text += f". Spending just that would be a saving over {best.baseline} of {saved}"
     return [f"{text}. {_narrowing(best)}".rstrip()]
+
+
+def advised_saving(choice: Recommendation, results: Results) -> str:
+    """Why the first screen's saving is not that of a spend which just meets the target."""
+    if not (choice.cost and (saved := choice.saving)):
+        return ""
+    outcome = f"saves {'at least' if saved.at_least else 'about'} {words.share(saved.share)}"
+    if saved.share < 0:
+        outcome = f"costs {words.share(-saved.share)} more than {saved.baseline} needs"
+    spent = spend_style(results)(choice.setting.spent.mean or 0)
+    return (
+        f"The advice is a budget that was run: there {choice.setting.policy} spends {spent}, "
+        f"which {outcome}."
+    )
 
 
 def _narrowing(cost: TargetCost) -> str:

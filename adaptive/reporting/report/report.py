@@ -34,6 +34,7 @@ from adaptive.reporting.report.difficulty import effort_section, gap_section, me
 from adaptive.reporting.report.labels import audit_section, classes_section, confidence_section
 from adaptive.reporting.report.spending import spend_section, time_section
 from adaptive.reporting.report.stages import hardest_section, stages_section
+from adaptive.reporting.report.sweep import sweep_section
 from adaptive.reporting.report.tables import (
     differences_section,
     results_section,
@@ -51,7 +52,7 @@ def report_document(results: Results, show_workers: bool = False) -> Document:
     """The answer, the charts that bear on it, every setting's figures, and then the detail."""
     sections = _sections(replace(results, advised=recommend(results).setting), show_workers)
     # These come before the table, which can run to several screens.
-    opening = [s for s in sections if s.anchor in (results.measure, "target")]
+    opening = [s for s in sections if s.anchor in ("sweep", results.measure, "target")]
     if len(results.settings) == 1:  # there is nothing to choose, so its story comes first
         opening = [s for s in sections if s.anchor in ("stages", "spend")] + opening
     research = [s for s in sections if s.anchor in _FOR_RESEARCHERS and s not in opening]
@@ -75,6 +76,7 @@ def report_document(results: Results, show_workers: bool = False) -> Document:
 def _sections(results: Results, show_workers: bool = False) -> list[Section]:
     """The sections for which the logs have something to show."""
     sections = (
+        sweep_section(results),
         accuracy_section(results),
         audit_section(results),
         differences_section(results),

@@ -17,6 +17,7 @@ from adaptive.reporting.report.charts import (
     policy_legend,
     policy_styles,
 )
+from adaptive.reporting.statistics.choice import recommend
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.reporting.statistics.paired import Difference, find_contests
 from adaptive.theory.intervals import Interval
@@ -123,10 +124,11 @@ def target_section(results: Results) -> Section | None:
     )
     if not results.design.target:
         text = f"The target is what {costs[0].baseline} reached at its largest budget. {text}"
+    text = f"{text} {phrases.advised_saving(recommend(results), results)}".strip()
     title = f"Cost to reach the target {results.measure}"
     baseline = next((cost.baseline for cost in costs if cost.baseline), None)
     table = [["Policy", "Target", "Cost in your currency" if results.priced else "Cost"]]
-    table[0] += [f"Saving over {baseline}"] * bool(baseline)
+    table[0] += [f"Saving over {baseline} at that cost"] * bool(baseline)
     for point, here in groupby(costs, lambda cost: words.sweep(cost.sweep)):
         table += [[point]] * bool(point)
         for cost in here:

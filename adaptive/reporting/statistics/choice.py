@@ -1,22 +1,55 @@
 """The one policy and budget to recommend. It is always a setting that was run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import comb
 
-from adaptive.reporting.logs.results import Results, Setting
-from adaptive.reporting.statistics.costs import TargetCost, baseline_of, costs_to_target
-from adaptive.reporting.statistics.paired import EQUAL_SPEND, Contest, find_contests
+from adaptive.reporting.logs.results import Results, Setting, middle_budget
+from adaptive.reporting.statistics.costs import (
+    TargetCost,
+    baseline_of,
+    cost_of_matching,
+    costs_to_target,
+)
+from adaptive.reporting.statistics.paired import (
+    EQUAL_SPEND,
+    Contest,
+    Difference,
+    difference,
+    find_contests,
+)
+
+
+@dataclass(frozen=True)
+class SweepPoint:
+    """The best choice at one point of the sweep."""
+
+    setting: Setting
+    cost: TargetCost | None
+    behind: Difference | None = None  # the advised setting's lead over it
+
+
+@dataclass(frozen=True)
+class Saving:
+    """What the advised setting's own spend saves, beside the baseline's for the same `score`."""
+
+    share: float
+    at_least: bool  # no budget of the baseline's was enough
+    baseline: str
+    instead: float
+    score: float  # the target, or without one what the setting gets
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """With a stated target, it is made on `cost`. Else it is the best at the featured budget."""
+    """With a stated target, it is made on `cost`. Else it is the best at the middle budget."""
 
     setting: Setting
     contest: Contest | None  # the one that it leads
     cost: TargetCost | None
     rivals: list[TargetCost]
     baseline: Setting | None  # `fixed` on the same budget
-    other_leader: Setting | None  # another policy, which came first elsewhere in the sweep
+    saving: Saving | None
+    others: list[SweepPoint]  # the rest of the sweep, best first
 
     @property
     def clear(self) -> bool:
@@ -25,35 +58,80 @@ class Recommendation:
             return bool(self.rivals) and all(map(self.cost.clearly_below, self.rivals))
         return bool(self.contest and self.contest.clear)
 
+    @property
+    def tied_values(self) -> list[Setting]:
+        """The other points of the sweep that it has not clearly beaten."""
+
+        def beaten(point: SweepPoint) -> bool:
+            if self.cost and point.cost:
+                return self.cost.clearly_below(point.cost)
+            return bool(point.behind and point.behind.clear)
+
+        return [point.setting for point in self.others if not beaten(point)]
+
 
 def recommend(results: Results) -> Recommendation:
     """The cheapest setting that reaches the target or, without one, the most accurate."""
-    setting, contests = best_of(results.featured()), find_contests(results)
     costs = costs_to_target(results) if results.design.target else []
+    points = []
+    for group in results.by_sweep():
+        here = [cost for cost in costs if cost.sweep == group[0].sweep]
+        cost = _cheapest(here) if here else None
+        points.append(
+            SweepPoint(_budget_for(cost) if cost else best_of(middle_budget(group)), cost)
+        )
+    best, *others = sorted(points, key=_rank)
+    setting, family = best.setting, comb(len(points), 2)
+    baseline = baseline_of(results.policies)
+    rivals = {s.policy: s for s in results.cell_of(setting) if s is not setting and not s.partial}
     here = [cost for cost in costs if cost.sweep == setting.sweep]
-    cost = _cheapest(here) if here else None
-    if cost:
-        setting = _budget_for(cost)
-        points = ([c for c in costs if c.sweep == group[0].sweep] for group in results.by_sweep())
-        firsts = [_budget_for(_cheapest(point)) for point in points if point]
-    else:
-        firsts = [c.leader for c in contests if c.leader.votes_per_task == setting.votes_per_task]
-    cell = results.cell_of(setting)
-    others = {s.policy: s for s in cell if s is not setting and not s.partial}
     return Recommendation(
         setting,
-        next((contest for contest in contests if contest.leader is setting), None),
-        cost,
-        [rival for rival in here if rival is not cost],
-        others.get(baseline_of(results.policies) or ""),
-        next((s for s in firsts if s.policy != setting.policy and s.sweep != setting.sweep), None),
+        next((contest for contest in find_contests(results) if contest.leader is setting), None),
+        best.cost,
+        [rival for rival in here if rival is not best.cost],
+        rivals.get(baseline or ""),
+        _saving(results, best, here, baseline) if baseline else None,
+        [replace(p, behind=difference(setting, p.setting, results.design, family)) for p in others],
     )
 
 
 def best_of(settings: list[Setting]) -> Setting:
     """The highest score, and of equal ones the cheapest."""
+    return min(settings, key=_by_score)
+
+
+def _by_score(setting: Setting) -> tuple[bool, float, float]:
     # A run that was cut off has not lost to one that finished.
-    return min(settings, key=lambda s: (s.partial, -(s.score.mean or 0), s.spent.mean))
+    return setting.partial, -(setting.score.mean or 0), setting.spent.mean or 0
+
+
+def _rank(point: SweepPoint) -> tuple[float, ...]:
+    if point.cost and point.cost.bound != "more than":
+        return 0, point.cost.cost.mean or 0, *_by_score(point.setting)
+    return 1, 0, *_by_score(point.setting)
+
+
+def _saving(
+    results: Results, best: SweepPoint, costs: list[TargetCost], baseline: str
+) -> Saving | None:
+    setting, score = best.setting, best.cost.target if best.cost else best.setting.score.mean
+    if setting.policy == baseline or setting.partial or score is None:
+        return None
+    if not best.cost:
+        curve = [s for s in results.settings if (s.policy, s.sweep) == (baseline, setting.sweep)]
+        found = cost_of_matching(curve, score) if curve[1:] else None
+    elif best.cost.bound != "more than":
+        found = next(((c.bound, c.cost.mean or 0) for c in costs if c.policy == baseline), None)
+    else:
+        found = None
+    if not found or found[0] == "at most" or not found[1]:
+        return None
+    share = 1 - (setting.spent.mean or 0) / found[1]
+    at_least = found[0] == "more than"
+    return (
+        None if at_least and share < 0.005 else Saving(share, at_least, baseline, found[1], score)
+    )
 
 
 def _cheapest(costs: list[TargetCost]) -> TargetCost:

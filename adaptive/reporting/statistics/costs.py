@@ -143,6 +143,15 @@ def costs_to_target(results: Results) -> list[TargetCost]:
     return [cost for group in groups for cost in _costs(group, results.design, family)]
 
 
+def cost_of_matching(curve: list[Setting], score: float) -> tuple[Bound, float] | None:
+    """What a policy spends for this score, read from its settings at rising budgets."""
+    if not (curve := [setting for setting in curve if setting.by_seed]):
+        return None
+    spent, scores = np.transpose([(s.spent.mean or 0, s.score.mean or 0) for s in curve])
+    runs = curve[0].counted
+    return _estimate(spent, scores, score, score_step(runs[0]) / len(runs))
+
+
 def baseline_of(policies: list[str]) -> str | None:
     """The policy that savings are measured against: `fixed`, with any settings."""
     return next((p for p in policies if p == "fixed" or p.startswith("fixed(")), None)

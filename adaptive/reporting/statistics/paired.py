@@ -123,7 +123,7 @@ def find_contests(results: Results) -> list[Contest]:
     family = sum(len(cell) * (len(cell) - 1) // 2 for cell in cells)
     contests = []
     for cell in cells:
-        found = (_difference(a, b, results.design, family) for a, b in combinations(cell, 2))
+        found = (difference(a, b, results.design, family) for a, b in combinations(cell, 2))
         if len(cell) > 1:
             contests.append(Contest(cell, [d for d in found if d]))
     return contests
@@ -153,9 +153,10 @@ def _fewest(suffices: Callable[[int], bool]) -> int | None:
     return pairs if pairs <= MAX_RUNS else None
 
 
-def _difference(
+def difference(
     first: Setting, other: Setting, design: ComparisonDesign, family: int
 ) -> Difference | None:
+    """None if the two share no seed. `family` is how many intervals must hold together."""
     pairs = [(run, other.by_seed[s]) for s, run in first.by_seed.items() if s in other.by_seed]
     if not pairs:
         return None

@@ -135,16 +135,16 @@ def test_work_is_ranked_and_pay_leaves_out_the_fee(logs):
     assert sections(logs, show_workers=True)["workers"].table[1][-1] == "ann (6), bo (3), cy (1)"
 
 
-def test_sensitivity_moves_one_key_and_holds_the_others(logs):
+def test_sensitivity_moves_one_key_and_holds_the_others_at_their_best(logs):
     for size in (10, 20):
         for mode, bonus in (("fast", 0), ("slow", 0.05)):
             sweep = {"size": size, "mode": mode}
             logs.write(sweep=sweep, accuracy=0.6 + size / 100 + bonus, spent=size)
     figures = sections(logs)["sensitivity"].figures
     assert {(f.title, f.note): values(f, "x", "y") for f in figures} == {
-        ("Accuracy against mode", "With size = 10"): [("fast", 0.7), ("slow", 0.75)],
-        ("Accuracy against size", "With mode = fast"): [(10, 0.7), (20, 0.8)],
-        ("Spend against size", "With mode = fast"): [(10, 10), (20, 20)],
+        ("Accuracy against mode", "With size = 20"): [("fast", 0.8), ("slow", 0.85)],
+        ("Accuracy against size", "With mode = slow"): [(10, 0.75), (20, 0.85)],
+        ("Spend against size", "With mode = slow"): [(10, 10), (20, 20)],
     }
 
 

@@ -1,0 +1,52 @@
+"""The values of a sweep side by side, each at its own best."""
+
+from adaptive.reporting import words
+from adaptive.reporting.document import ResultTable, Section
+from adaptive.reporting.logs.results import Results
+from adaptive.reporting.report import phrases
+from adaptive.reporting.statistics.choice import Recommendation, SweepPoint, recommend
+
+
+def sweep_section(results: Results) -> Section | None:
+    """What would be advised at each value, with the best first."""
+    choice = recommend(results)
+    if not choice.others or choice.setting.score.mean is None:
+        return None
+    level = phrases.level(results.design)
+    last = "Cost to reach the target" if choice.cost else f"Points behind ({level} interval)"
+    header = ["Value", "Policy", "Budget", results.measure.capitalize(), "Spend", last]
+    rows = [
+        [
+            words.sweep(point.setting.sweep),
+            point.setting.policy,
+            words.budget(point.setting.votes_per_task),
+            "–" if (score := point.setting.score.mean) is None else words.percent(score),
+            phrases.spend_style(results)(point.setting.spent.mean or 0),
+            phrases.target_spend(point.cost, results) if point.cost else _behind(point),
+        ]
+        for point in (SweepPoint(choice.setting, choice.cost), *choice.others)
+    ]
+    text = f"Each row is the best choice at its value. {among_values(choice)}"
+    return Section("The values compared", [text, ResultTable(header, rows, left=3)], "sweep")
+
+
+def _behind(point: SweepPoint) -> str:
+    if not (lead := point.behind):
+        return "–"
+    interval = " to ".join(map(phrases.points, lead.interval or ()))
+    return phrases.points(lead.mean) + (f" ({interval})" if interval else "")
+
+
+def among_values(choice: Recommendation) -> str:
+    """Whether the advised value clearly beats the others; empty without a sweep."""
+    if not choice.others:
+        return ""
+    best = "cheapest" if choice.cost and choice.cost.bound != "more than" else "best"
+    value, values = words.sweep(choice.setting.sweep), len(choice.others) + 1
+    if not (tied := choice.tied_values):
+        return f"Of the {values:,} values swept, {value} was clearly the {best}."
+    more = f" and {len(tied) - 1:,} more" * (len(tied) > 1)
+    return (
+        f"Of the {values:,} values swept, {value} looked {best}, but these runs cannot separate "
+        f"it from {words.sweep(tied[0].sweep)}{more}."
+    )
