@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.data.answers import covered
-from adaptive.data.arrays import Floats, Ints, across
+from adaptive.data.arrays import Floats, Ints, across, chunks
 from adaptive.data.votes import NO_LABEL, Votes, count_pairs
 from adaptive.estimators.beliefs import checked_fit, without_known
-from adaptive.estimators.estimator import Estimator
+from adaptive.estimators.estimator import Estimate, Estimator
 from adaptive.theory.random_sample import FEWEST_SAMPLED, imbalance, look_like_corrections, ranks
 
 Refusal = Literal["no_known_labels", "picked", "too_few", "corrections", "unlike_the_rest"]
@@ -23,6 +23,7 @@ Refusal = Literal["no_known_labels", "picked", "too_few", "corrections", "unlike
 # In standard deviations. The correction depends on confidence, so a small gap does it no harm.
 _TOLERATED = 0.4
 _NEARLY_ALL = 0.9
+_PART = 1 << 20  # cells at a time, which bounds the memory
 _CLASSES_COMPARED = 10  # the commonest
 
 
@@ -51,10 +52,15 @@ def known_sample(estimator: Estimator, votes: Votes, picked: Collection[int] = (
     tasks = np.flatnonzero(chosen := offered & seen)
     if not len(tasks) or votes.n_classes < 2:
         return Sample(none, "too_few", none)
-    blind = _probabilities(estimator, hidden := without_known(votes, known))
-    right, claimed = credit(blind[tasks], votes.known[tasks]), blind[tasks].max(axis=1).mean()
+    blind = checked_fit(estimator, hidden := without_known(votes, known), None)
+    rows = blind.probabilities(blind.log_weights[tasks])
+    right, claimed = credit(rows, votes.known[tasks]), rows.max(axis=1).mean()
+    # An expert who settles clashes may overrule us on most of them, but unlike one who gives only
+    # corrections, confirms some too.
+    if blind.clashes(blind.log_weights[tasks]).mean() >= _NEARLY_ALL and right.any():
+        return Sample(none, "too_few" if len(tasks) < FEWEST_SAMPLED else "unlike_the_rest", none)
     if (early := _first_votes(hidden, chosen)) is not hidden:
-        blind = _probabilities(estimator, early)
+        blind = checked_fit(estimator, early, None)
     traits = {name: values[seen] for name, values in _traits(votes, blind, chosen).items()}
     if look_like_corrections(right, claimed, traits["confidence"], chosen[seen]):
         # If most of the job is wrong, no way of picking explains it, and the fit should learn why.
@@ -82,11 +88,6 @@ def credit(probabilities: Floats, truth: Ints) -> Floats:
     return np.asarray(tied[np.arange(len(truth)), truth] / tied.sum(axis=1))
 
 
-def _probabilities(estimator: Estimator, votes: Votes) -> Floats:
-    estimate = checked_fit(estimator, votes, None)
-    return estimate.probabilities(estimate.log_weights)
-
-
 def _first_votes(votes: Votes, chosen: NDArray[np.bool_]) -> Votes:
     """As many as most tasks have, chosen or not, since a policy treats known tasks differently."""
     counts = np.bincount(votes.task, minlength=votes.n_tasks)
@@ -102,23 +103,25 @@ def _first_votes(votes: Votes, chosen: NDArray[np.bool_]) -> Votes:
     return replace(votes, task=task, worker=votes.worker[kept], label=label, support=support)
 
 
-def _traits(votes: Votes, blind: Floats, chosen: NDArray[np.bool_]) -> dict[str, Floats]:
+def _traits(votes: Votes, blind: Estimate, chosen: NDArray[np.bool_]) -> dict[str, Floats]:
     """What somebody might pick tasks by: how sure we were, how sure the models were, and class."""
-    confidence, label = across(np.maximum, blind), blind.argmax(axis=1)
+    confidence, label = np.empty(votes.n_tasks), np.empty(votes.n_tasks, int)
+    of_models = np.full(votes.n_tasks, np.nan)
+    for part in chunks(votes.n_tasks, _PART // votes.n_classes):
+        rows = blind.probabilities(blind.log_weights[part])
+        confidence[part], label[part] = across(np.maximum, rows), rows.argmax(axis=1)
+        if votes.models:
+            total = np.nansum([model[part] for model in votes.models.values()], axis=0)
+            answers = across(np.add, total)
+            of_models[part] = across(np.maximum, total) / np.where(answers, answers, np.nan)
     # A policy may buy no votes on a known task, so only like is compared with like.
     voted = np.bincount(votes.task, minlength=votes.n_tasks) > 0
     labelled = voted | (votes.prelabel != NO_LABEL)
-    traits = {"confidence": ranks(np.where(voted, confidence, np.nan))}
+    traits = {"confidence": ranks(np.where(voted, confidence, np.nan)), "models": ranks(of_models)}
     # Where votes went only to doubtful tasks, a random sample is surer than those.
     surer = (traits["confidence"][voted & chosen] - voted.sum() / 2).sum() > 0
     if surer and voted.sum() < _NEARLY_ALL * labelled.sum():
         traits["confidence"][:] = np.nan
-    if votes.models:
-        total, count = np.zeros(votes.support.shape, np.float32), np.zeros(votes.n_tasks)
-        for rows in votes.models.values():
-            total += np.nan_to_num(rows)
-            count += ~np.isnan(rows[:, 0])
-        traits["models"] = ranks(across(np.maximum, total) / np.where(count, count, np.nan))
     for common in np.argsort(-np.bincount(label[labelled]))[:_CLASSES_COMPARED]:
         traits[f"class {common}"] = np.where(labelled, label == common, np.nan)
     return traits

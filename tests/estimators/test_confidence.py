@@ -6,7 +6,9 @@ import pytest
 from scipy.special import expit
 
 import adaptive
+from adaptive.estimators.auto import Auto
 from adaptive.estimators.confidence import fit_map, with_top
+from adaptive.estimators.known_sample import known_sample
 from benchmarks import confidence, wide
 from tests.support import ROOT, cli, cli_json, summary_of, write_votes
 
@@ -119,6 +121,19 @@ def test_on_real_votes_only_random_labels_check_the_confidence(name, votes):
             assert (checked, abs(gap) < 6, widened < -3) == (True, True, True)
         elif "100 random" not in way:
             assert (way, checked, widened < 2) == (way, False, True)
+
+
+def test_settled_clashes_teach_the_fit_but_the_corrections_among_them_do_not():
+    job = wide.shared_errors(1, 2, known=0).first(3)
+    plain = confidence.aggregated(job)
+    clashes = np.flatnonzero(plain.estimate.clashes(plain.estimate.log_weights))[:50]
+    changed = clashes[(plain.label_index != job.truth)[clashes]]
+    settled, corrected = (
+        known_sample(Auto(), confidence.table_of(job, known).votes())
+        for known in (clashes, changed)
+    )
+    assert (settled.refusal, len(settled.corrections)) == ("unlike_the_rest", 0)
+    assert (corrected.refusal, len(corrected.corrections)) == ("corrections", len(changed))
 
 
 def test_the_output_says_why_known_labels_were_not_used(tmp_path):
