@@ -11,9 +11,13 @@ from adaptive.estimators.estimator import Estimator
 from adaptive.policies.outbox import ClosedBlock, Outbox
 
 
+def _distinct(numbers: Ints) -> Ints:
+    return np.array(sorted(set(numbers.tolist())))
+
+
 def _renumber(numbers: Ints) -> tuple[Ints, Ints]:
     """The distinct numbers in order, and the place of each number among them."""
-    distinct = np.array(sorted(set(numbers.tolist())))
+    distinct = _distinct(numbers)
     return distinct, distinct.searchsorted(numbers)
 
 
@@ -26,6 +30,10 @@ class BlockCloser:
         """Have the estimator denoise one block's rows of task, worker and label."""
         state = self._state
         task, worker, label = answers.T
+        if type(self._estimator).estimate_block is Estimator.estimate_block:  # nothing to denoise
+            tasks, workers = _distinct(task), _distinct(worker)
+            self._outbox.append(ClosedBlock(reason, tasks, workers, len(answers), p_obs, None))
+            return
         (tasks, row), (workers, column) = _renumber(task), _renumber(worker)
         block = Block(
             row, column, label, (len(tasks), len(workers)), len(state.table.classes), p_obs

@@ -1,222 +1,292 @@
 """Both papers joined: worker batches, then FILTER, then CORRECT-LABEL, all running at once."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from adaptive.data.arrays import smallest
-from adaptive.data.settings import VoteCount, settings
+from adaptive.data.arrays import Growing, Ints
+from adaptive.data.limits import MAX_VOTES
+from adaptive.data.settings import Flag, VoteCount, settings
+from adaptive.policies.blocks.moving_threshold import MovingThreshold
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
-from adaptive.policies.interleave_plan import Market, plan_for_budget
+from adaptive.policies.evidence import PRESUMED_EXPERT_ACCURACY, MixedEvidence
+from adaptive.policies.held_news import HeldNews
+from adaptive.policies.interleave_plan import Market, against_rival, plan_for_budget
 from adaptive.policies.model_labels import ModelLabels
 from adaptive.policies.pac.queries import CorrectLabel, Filter
+from adaptive.policies.pac.weighted import TIE, WeightedCorrectLabel, WeightedFilter
 from adaptive.policies.page import Page
 from adaptive.policies.pools import dearest_model, expert_pool
 from adaptive.policies.view import News
 
 Accuracy = Annotated[float, Field(strict=True, gt=0.5, lt=1)]
+StageVotes = Annotated[int, Field(strict=True, ge=0, le=MAX_VOTES)]
 
 _BLOCK_SHARE = 1 / 4
 _PLANNED_SHARE = 0.75  # tasks differ in difficulty, so a plan for one accuracy runs over
-_RECHECK_SHARE = 1 / 20
-_DOUBTED_FILTER_VOTES = 2  # what a label that a model doubts is expected to take
-_ACCURACY_RANGE = (0.65, 0.98)  # FILTER needs about 2/3 to keep half of the wrong labels
+_CLEAR = 0.5  # of the threshold; a label with a smaller lead is not yet worth testing
+_PRESUMED_TESTS = 10  # that the first guess at a FILTER's cost is worth
+_SAFETY = 3  # times the mean cost is kept back, as the tasks that stay open are the dear ones
 
 
 @settings
 class Interleave(RepackingPolicy):
-    """`lead`, `filter_queries` (N) and `panel` (k) come from the budget unless they are set.
+    """Batches or models give each task a label. The weakest labels then go through FILTER, as
+    many as the money could also correct, and those that it keeps get CORRECT-LABEL.
 
-    Money that is left buys another FILTER for the least certain labels. Where models give
-    a label, it is FILTER's hypothesis, and stands until CORRECT-LABEL has answered. Those tasks
-    are tested least confident first, as far as the money goes.
+    Both end when a task's weighted lead reaches one threshold, which follows the money. With
+    `weighted=false` they count votes as published, and N and k come from the budget unless set.
     """
 
+    weighted: Flag = True
     accuracy: Accuracy | None = None  # of one vote against its strongest rival; else estimated
-    expert_pool: str | None = None  # else the experts, or the dearest pool of people
-    expert_accuracy: Accuracy = 0.95
+    expert_pool: str | None = None  # else the experts, or the dearest people, where they pay
+    expert_accuracy: Accuracy | None = None
     lead: VoteCount | None = None
     max_batch_votes: VoteCount | None = None
-    filter_queries: VoteCount | None = None
-    panel: VoteCount | None = None
+    filter_queries: StageVotes | None = None  # N; 0 switches the stage off
+    panel: StageVotes | None = None  # k; likewise
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.weighted:
+            self.default_estimator = "usvt"
 
     def start(self) -> None:
         view = self.view
-        self._blocks = WeakestFirst(self, self._review, _BLOCK_SHARE, self.max_batch_votes)
+        self._batched: list[int] = []  # back from their blocks, and not yet looked at
+        self._blocks = WeakestFirst(self, self._batched.extend, _BLOCK_SHARE, self.max_batch_votes)
         self._crowd = crowd = self._blocks.assigner.pool
-        self._experts = expert_pool(view, self.expert_pool or None, crowd)
-        self._final = view.roles[self._experts] == "expert"
+        self._experts = experts = expert_pool(view, self.expert_pool or None, crowd)
         # A model stands in for the batch stage, which takes a vote at least.
         self._models = ModelLabels(view, dearest_model(view, view.price(crowd, "batch")))
-        self._filter = Filter(view, crowd)
-        self._panels = CorrectLabel(view, self._experts)
+        self._evidence = evidence = MixedEvidence(view, crowd, experts, self.expert_accuracy)
+        self._threshold = threshold = MovingThreshold(view, self._blocks, evidence)
+        self._filter, self._panels = Filter(view, crowd), CorrectLabel(view, experts)
+        if self.weighted:
+            others = experts if self.expert_pool else crowd
+            self._filter = WeightedFilter(view, crowd, evidence, threshold)
+            self._panels = WeightedCorrectLabel(
+                view, others, experts, evidence, threshold, self.accuracy
+            )
+        self._offers = [*self._panels.all_offers, self._filter.offers]
+        self._held = HeldNews(view)
+        self._modelled: list[int] = []  # labelled by a model, and not yet looked at
+        self._changed: list[int] = []  # by answers that no stage bought
+        self._untested = Growing(bool, fill=True)
         self._verdicts: dict[int, int] = {}
         self._planned_at = -1
-        self._sizes = (0, 0, 0)
+        self._lead = self.lead or 0
+        self._queries = MAX_VOTES if self.filter_queries is None else self.filter_queries
+        self._panel = MAX_VOTES if self.panel is None else self.panel
+        self._n_tests = self._spent_on_tests = 0
 
     def _replan(self) -> None:
-        view = self.view
-        if view.fits == self._planned_at and not view.due_for_refit:
-            return
-        estimate = view.estimate()
+        view, estimate, crowd = self.view, self._evidence.estimate, self._crowd
         self._planned_at = view.fits
-        accuracy = self.accuracy or self._against_rival(estimate.accuracy_of_pool(self._crowd))
-        prelabelled = bool(self._models.price or (view.prelabels() >= 0).mean() > 0.5)
+        accuracy = self.accuracy or against_rival(estimate.accuracy_of_pool(crowd), view.n_classes)
+        of_experts = self.expert_accuracy or PRESUMED_EXPERT_ACCURACY
+        of_models = round(estimate.prelabel_skill or accuracy, 2)
+        prelabelled = self._models.price or (view.prelabels() >= 0).mean() > 0.5
         market = Market(
             accuracy=accuracy,
-            panel_accuracy=accuracy if self._experts == self._crowd else self.expert_accuracy,
-            batch_price=view.price(self._crowd, "batch"),
-            filter_price=view.price(self._crowd, "filter"),
+            panel_accuracy=accuracy if self._experts == crowd else of_experts,
+            batch_price=view.price(crowd, "batch"),
+            filter_price=view.price(crowd, "filter"),
             panel_price=view.price(self._experts, "correct_label"),
-            prelabel_accuracy=round(estimate.prelabel_skill or accuracy, 2)
-            if prelabelled
-            else None,
-            panel_is_final=self._final,
+            prelabel_accuracy=of_models if prelabelled else None,
+            panel_is_final=view.roles[self._experts] == "expert",
         )
         money = _PLANNED_SHARE * view.votes_per_task() * view.price() - self._models.price
         plan = plan_for_budget(market, money)
-        lead, queries = self.lead or plan.lead, self.filter_queries or plan.queries
-        sizes = (lead, queries, self.panel or plan.panel)
-        if sizes != self._sizes:
-            self._sizes = sizes
-            view.adjusted("planned", accuracy=accuracy, lead=lead, N=queries, k=sizes[2])
-
-    def _against_rival(self, accuracy: float) -> float:
-        """The walks are binary, so only votes for the right label or one rival count."""
-        rival = (1 - accuracy) / np.sqrt(max(self.view.n_classes - 1, 1))
-        return round(float(np.clip(accuracy / (accuracy + rival), *_ACCURACY_RANGE)), 2)
+        lead = self.lead or plan.lead
+        queries = plan.queries if self.filter_queries is None else self.filter_queries
+        panel = plan.panel if self.panel is None else self.panel
+        if (lead, queries, panel) != (self._lead, self._queries, self._panel):
+            self._lead, self._queries, self._panel = lead, queries, panel
+            view.adjusted("planned", accuracy=accuracy, lead=lead, N=queries, k=panel)
 
     def observe(self, news: News) -> None:
-        if not (news.batches or news.arrived or news.released or news.changed or news.modelled):
-            self._blocks.observe(news)  # somebody has left
-            return
-        if self.view.n_tasks:
+        self._blocks.hear_of_people_and_tasks(news)
+        self._held.hold(news)
+        if news.arrived or news.changed or news.modelled:
+            self._changed += news.changed + news.modelled
+            known, labelled = self.view.known(), self._models.label
+            tasks = [task for task in self._models.observe(news) if known[task] < 0]
+            self._modelled += [task for task in tasks if task in labelled]
+            self._batched += self._blocks.admit([task for task in tasks if task not in labelled])
+
+    @property
+    def _behind(self) -> bool:
+        return bool(self._held.count or self._batched or self._modelled or self._changed)
+
+    def _review(self) -> None:
+        """Weigh the news, and move on the tasks that it is about."""
+        view, news = self.view, self._held.take()
+        self._blocks.assigner.observe(news)
+        if self._experts != self._crowd and self._panels.n_open:
+            for batch in news.batches:
+                own = view.votes().pool[batch.source] == self._experts
+                self._evidence.count_expert_votes(batch.task[own], batch.label[own])
+        batched = np.array(self._batched, int)
+        others = np.array(self._modelled + self._changed, int)
+        self._blocks.settled.fromlist(self._modelled)
+        for looked_at in (self._batched, self._modelled, self._changed):
+            looked_at.clear()
+        self._evidence.update(np.concatenate([news.answered_tasks(), batched, others]))
+        if not self.weighted and self._planned_at != view.fits:
             self._replan()
-        # Each part must see the news before another can hand it a task that the news is about.
+        # Each stage must see the news before another can hand it a task that the news is about.
         self._filter.observe(news)
         self._panels.observe(news)
-        self._blocks.observe(news)
-        if ready := self._unknown(self._models.observe(news)):
-            self._admit(ready)
+        if len(batched):
+            clear = self._clear_ones(self._unknown(batched))
+            self._rest(clear, "its batches gave a clear label")
         self._route_ended()
 
-    def _unknown(self, tasks: list[int]) -> list[int]:
-        if not tasks or (known := self.view.known(tasks)).max() < 0:
+    def _unknown(self, tasks: Ints) -> Ints:
+        return tasks[self.view.known(tasks) < 0]
+
+    def _rest(self, tasks: Ints, reason: str) -> None:
+        self.view.decided(tasks, "stop", reason)
+        self._blocks.settled.fromlist(tasks.tolist())
+
+    def _clear_ones(self, tasks: Ints) -> Ints:
+        """Those with a clear label. The others get another batch or, at the cap, CORRECT-LABEL."""
+        view, leads = self.view, self._evidence.lead[tasks]
+        lead = self._lead or max(_CLEAR * self._threshold.level, TIE)
+        votes = view.vote_counts(tasks)
+        if (clear := (leads >= lead - 1e-9) & (votes > 0)).all():
             return tasks
-        return [task for task, label in zip(tasks, known.tolist(), strict=True) if label < 0]
-
-    def _admit(self, tasks: list[int]) -> None:
-        view, models = self.view, self._models
-        modelled = {task: models.label[task] for task in tasks if task in models.label}
-        models.push(modelled)
-        if view.labels_by_support:  # counting votes would let a single one overrule the models
-            self._verdicts |= modelled
-        self._review(self._blocks.admit([task for task in tasks if task not in modelled]))
-
-    def _review(self, listed: list[int]) -> None:
-        if not (listed := self._unknown(listed)):
-            return
-        view, tasks, lead = self.view, np.array(listed), self._sizes[0]
-        cap = self.max_batch_votes or max(6 * lead, 2 * self._blocks.width)
-        leads, votes = view.leads(tasks), view.vote_counts(tasks)
-        clear = (leads >= lead - 1e-9) & (votes > 0)
+        cap = self.max_batch_votes or max(6 * math.ceil(lead), 4 * self._blocks.width)
         weak = ~clear & (votes < cap) & (view.rooms(tasks, self._crowd) > 0)
         self._blocks.push(tasks[weak], leads[weak])
-        view.decided(tasks[weak & (votes > 0)], "batch", f"lead below {lead}")
-        self._start_filter(tasks[clear].tolist(), f"lead reached {lead}")
-        self._start_panels(tasks[~(clear | weak)].tolist(), "undecided at the batch cap")
+        view.decided(tasks[weak & (votes > 0)], "batch", "no clear label yet")
+        self._correct(tasks[~(clear | weak)], "undecided at the batch cap")
+        return tasks[clear]
 
-    def _start_filter(self, tasks: list[int], reason: str) -> None:
-        if tasks := self._unknown(tasks):
+    def _test(self, tasks: Ints, reason: str) -> None:
+        self._n_tests += len(tasks)
+        if not self._queries:
+            self._correct(tasks, reason)
+        elif len(tasks):
             self.view.decided(tasks, "filter", reason)
-            labels = self.view.labels(tasks).tolist()
-            if verdicts := self._verdicts:
-                labels = [verdicts.get(*pair) for pair in zip(tasks, labels, strict=True)]
-            self._filter.begin(tasks, self._sizes[1], labels)
+            self._filter.begin(tasks, self._queries, self._evidence.label[tasks])
 
-    def _start_panels(self, tasks: list[int], reason: str) -> None:
-        if tasks := self._unknown(tasks):
+    def _correct(self, tasks: Ints, reason: str) -> None:
+        if not self._panel:
+            self.view.decided(tasks, "stop", f"{reason}, and CORRECT-LABEL is off")
+        elif len(tasks):
             self.view.decided(tasks, "correct_label", reason)
-            self._panels.begin(tasks, self._sizes[2], self.view.labels(tasks).tolist())
+            self._untested.grow_to(self.view.n_tasks)[tasks] = False
+            self._panels.begin(tasks, self._panel, self._evidence.label[tasks])
 
     def _route_ended(self) -> None:
-        view, settled = self.view, self._blocks.settled
+        view = self.view
         if self._filter.any_ended:
             tested = self._filter.take_ended()
-            passed = tested.passed
-            view.decided(tested.task[passed], "stop", "passed FILTER")
-            settled.fromlist(tested.task[passed].tolist())
-            self._start_panels(tested.task[~passed].tolist(), "kept by FILTER")
-        if not self._panels.any_ended:
-            return
-        panels = self._panels.take_ended()
-        heard = panels.votes > 0
-        view.decided(tasks := panels.task[heard].tolist(), "stop", "CORRECT-LABEL finished")
-        view.decided(panels.task[~heard], "stop", "no room for more votes")
-        if self._experts == self._crowd:
-            settled.fromlist(tasks)
-            for task in tasks:
-                self._verdicts.pop(task, None)
-        elif view.labels_by_support:  # counting votes would let the crowd outnumber the experts
-            self._verdicts.update(zip(tasks, panels.leader[heard].tolist(), strict=True))
+            passed = self._filter.passed(tested) & (tested.votes > 0)
+            self._rest(tested.task[passed], "passed FILTER")
+            self._correct(self._unknown(tested.task[~passed]), "kept by FILTER")
+        if self._panels.any_ended:
+            panels = self._panels.take_ended()
+            heard = panels.votes > 0
+            view.decided(panels.task[~heard], "stop", "no room for more votes")
+            view.decided(tasks := panels.task[heard], "stop", "CORRECT-LABEL finished")
+            if self.weighted or self._experts == self._crowd:
+                self._blocks.settled.fromlist(self._unknown(tasks).tolist())
+            else:  # as published, the experts' majority is final
+                leaders = panels.leader[heard].tolist()
+                self._verdicts.update(zip(tasks.tolist(), leaders, strict=True))
 
     def fill(self, page: Page) -> None:
-        view, panels, filters = self.view, self._panels.offers, self._filter.offers
-        self._models.serve(page)
-        if self._models.queue or self._models.pending:
-            self._test_least_confident()
-        else:
-            self._recheck()
-        blocks = self._blocks
-        # Until every task has a label, the later stages may not use up the first stage's money.
-        unlabelled = len(blocks.queue) if blocks.queue.unvoted_first else 0
-        reserve = blocks.assigner.promised + unlabelled * blocks.width * blocks.assigner.price
-        reserve += self._models.promised
-        panels.serve(page, view.allowance - reserve)
-        filters.serve(page, view.allowance - reserve)
-        blocks.serve(page, 0 if unlabelled else panels.promised * panels.affordable)
+        if page.pool not in (self._crowd, self._experts):
+            self._models.serve(page)
+            return page.close()
+        if self._held.due:
+            self._review()
+        self._panels.hear_of_visit(page.pool)
+        self._serve(page)
+        if page.pool != self._crowd and (len(page) or not self._panels.n_open):
+            return None
+        if page.room("filter") and self._behind:
+            self._review()
+            self._serve(page)
+        while page.pool == self._crowd and page.room("filter") and self._reopen():
+            before = len(page)
+            self._serve(page)
+            if len(page) == before and self._active:  # this worker has had them
+                break
+        return None
+
+    def _serve(self, page: Page) -> None:
+        """The later stages go first, since a task that is cut off in them is likely wrong."""
+        view, blocks = self.view, self._blocks
         self._route_ended()
+        # Until every task has a label, they may not use up the first stage's money.
+        unlabelled = blocks.queue.n_unvoted * blocks.width * blocks.assigner.price
+        reserve = blocks.assigner.promised + unlabelled + self._models.promised
+        owed = 0
+        for offers in self._offers:
+            if offers.waiting:
+                served = offers.serve(page, view.allowance - reserve - owed)
+                self._spent_on_tests += len(served) * offers.price
+                if offers.pool != page.pool and offers.affordable:
+                    owed += offers.promised
+        if blocks.active:
+            blocks.serve(page, 0 if unlabelled else owed)
 
-    def _test_least_confident(self) -> None:
-        """Only as many at a time as could all go on to CORRECT-LABEL."""
-        view, models, panels = self.view, self._models, self._panels.offers
-        if models.pending and view.all_arrived:
-            return
-        panel = (self._sizes[2] // 2 + 1) * view.price(self._experts, "correct_label")
-        each = _DOUBTED_FILTER_VOTES * view.price(self._crowd, "filter") + panel
-        money = view.allowance - models.promised - panels.promised - self._blocks.assigner.promised
-        count = max(money // each, money > panel) - self._filter.n_open
-        self._start_filter(models.pop(count), "the models are least confident")
+    @property
+    def _active(self) -> int:
+        return self._blocks.active + self._filter.n_open + self._panels.n_open
 
-    def _recheck(self) -> None:
-        view, filters, panels = self.view, self._filter.offers, self._panels.offers
-        active = self._blocks.active + self._filter.n_open
-        group = max(1, int(_RECHECK_SHARE * view.n_tasks))
-        if not self._blocks.settled or active > group // 2:
-            return
-        price = view.price(self._crowd, "filter")
-        owed = self._blocks.assigner.promised + filters.promised
-        owed += 2 * panels.promised * panels.affordable
-        spare = (view.allowance - owed) // price - 3 * active
-        if spare < 1 or (spare < group and (active or not view.all_arrived)):
-            return
-        resting = np.array(self._blocks.settled)
-        margin = view.log_odds(resting)
-        weakest = smallest(margin, min(group, max(1, spare // 3)))
-        self._blocks.rest_only(np.delete(resting, weakest))
-        self._start_filter(resting[weakest].tolist(), "least certain, and money is left")
+    def _reopen(self) -> bool:
+        """Send the weakest labels on, as many as the money will see through. False if none."""
+        view, blocks, active = self.view, self._blocks, self._active
+        if not blocks.settled or (self._models.pending and view.all_arrived):
+            return False
+        price = self._filter.offers.price
+        least = price + self._panels.all_offers[-1].price  # one vote of each kind
+        mean = (_PRESUMED_TESTS * least + self._spent_on_tests) / (_PRESUMED_TESTS + self._n_tests)
+        each = max(_SAFETY * mean, least)
+        spare = view.allowance - blocks.assigner.promised - self._models.promised
+        spare -= sum(offers.promised for offers in self._offers if offers.affordable)
+        spare -= len(blocks.queue) * blocks.width * blocks.assigner.price
+        count = int(spare / each) - active - self._panels.n_open
+        if view.is_round:  # later rounds pay for the corrections
+            count, least = spare // price, price
+        if count < 1 and (active or not view.all_arrived or spare < 1):
+            return False
+        untested = self._untested.grow_to(view.n_tasks)
+        first = None if self.weighted else untested  # as published, every label is tested
+        tasks = self._threshold.reopen(max(count, 1), spare // price, active, first)
+        if not len(tasks):
+            return False
+        untested[tasks] = False
+        tasks = self._unknown(tasks)
+        if spare < least:
+            self._correct(tasks, "the weakest label, with too little money left to test it first")
+            return bool(self._panel)
+        if self.weighted and not self.lead:
+            modelled = view.prelabels(tasks) >= 0
+            clear = self._clear_ones(tasks[~modelled])
+            tasks = np.append(tasks[modelled], clear)
+        self._test(tasks, "among the weakest labels")
+        return True
 
     def finished(self) -> bool:
-        waiting = self._models.queue or self._models.pending or self._blocks.settled
-        return not (self._blocks.active or self._filter.n_open or self._panels.n_open or waiting)
+        return not (self._active or self._behind or self._models.pending or self._blocks.settled)
 
     def wake_at(self) -> float | None:
         return self._blocks.assigner.wake_at()
 
     def stop(self) -> None:
+        if self._behind:
+            self._review()
         self._blocks.assigner.stop()
 
     def verdicts(self) -> Mapping[int, int]:
-        return self._verdicts
+        return self._evidence.verdicts() | self._verdicts

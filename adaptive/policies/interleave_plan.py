@@ -9,6 +9,7 @@ from adaptive.theory.filter_walk import filter_queries, filter_walk
 from adaptive.theory.majority import early_stopped_votes, lead_error, lead_votes, panel_size
 
 _ERRORS = np.geomspace(0.3, 1e-4, 24).tolist()
+_ACCURACY_RANGE = (0.65, 0.98)  # FILTER needs about 2/3 to keep half of the wrong labels
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Plan:
     queries: int  # FILTER's N
     panel: int  # CORRECT-LABEL's k
     cost: float  # expected, for one task
+
+
+def against_rival(accuracy: float, n_classes: int) -> float:
+    """The walks are binary, so only votes for the right label or one rival count."""
+    rival = (1 - accuracy) / np.sqrt(max(n_classes - 1, 1))
+    return round(float(np.clip(accuracy / (accuracy + rival), *_ACCURACY_RANGE)), 2)
 
 
 @lru_cache(maxsize=4096)

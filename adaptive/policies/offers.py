@@ -18,6 +18,7 @@ class Offers:
     ) -> None:
         self.pool = pool
         self.kind = kind
+        self.price = view.price(pool, kind)
         self.waiting = 0
         self._view = view
         self._on_drop = on_drop
@@ -29,13 +30,19 @@ class Offers:
         self._tasks += tasks
         self.waiting += len(tasks)
 
+    def withdraw(self) -> list[int]:
+        """Take back every offer that is waiting."""
+        tasks = [task for task in self._tasks[self._head :] if task != _TAKEN]
+        self._head, self.waiting = len(self._tasks), 0
+        return tasks
+
     @property
     def affordable(self) -> bool:
-        return self._view.money_left >= self._view.price(self.pool, self.kind)
+        return self._view.money_left >= self.price
 
     @property
     def promised(self) -> int:
-        return self.waiting * self._view.price(self.pool, self.kind)
+        return self.waiting * self.price
 
     def serve(self, page: Page, money: int | None = None) -> list[int]:
         """Put offers on the page, for at most `money`. Those for full tasks are dropped."""
@@ -43,7 +50,7 @@ class Offers:
             return []
         tasks, room = self._tasks, page.room(self.kind)
         if money is not None:
-            room = min(room, money // self._view.price(self.pool, self.kind))
+            room = min(room, money // self.price)
         served: list[int] = []
         place = max(self._head, self._cursors.get(page.worker, 0))
         while len(served) < room and place < len(tasks):

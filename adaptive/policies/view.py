@@ -97,6 +97,11 @@ class View:
         return len(self._state.cap) >= self._state.terms.expected_tasks
 
     @property
+    def is_round(self) -> bool:
+        """Whether the budget is one round's, of a longer job, and is spent before any answer."""
+        return self._state.backlog is not None
+
+    @property
     def in_flight(self) -> int:
         """How many assignments workers have yet to finish."""
         return self._state.ledger.in_flight - self._state.due

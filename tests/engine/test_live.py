@@ -75,7 +75,7 @@ def test_a_crash_changes_nothing(policy, tmp_path):
     whole, broken = tmp_path / "whole.jsonl", tmp_path / "broken.jsonl"
     for log in (whole, broken):
         campaign = start(log, policy)
-        work(campaign, range(15))
+        work(campaign, range(13))
         votes = answers(campaign.ask("w99", 3), "w99")
         campaign.tell(votes[:1])
         if log == broken:
@@ -83,7 +83,7 @@ def test_a_crash_changes_nothing(policy, tmp_path):
             log.write_bytes(log.read_bytes() + b'{"event":"vote","time":84')
             campaign = Campaign.resume(log)
         campaign.tell(votes)  # the service cannot know which of them were logged
-        work(campaign, range(15, 90))
+        work(campaign, range(13, 90))
         campaign.finish()
     assert len(votes) == 3
     assert broken.read_bytes() == whole.read_bytes()

@@ -74,7 +74,7 @@ def test_a_models_answer_that_expired_is_asked_for_again(policy):
 
 
 def test_interleave_filters_the_models_label_and_gives_one_expert_what_is_kept():
-    events, answers, spent = run("interleave", **{"budget.votes_per_task": 0.8})
+    events, answers, spent = run("interleave(weighted=false)", **{"budget.votes_per_task": 0.8})
     votes = named(events, "vote")
     assert {(v["kind"], v["pool"]) for v in votes} == {
         ("filter", "crowd"),
@@ -97,11 +97,18 @@ def test_interleave_on_a_small_budget_beats_the_model_alone(changes):
     assert ours > alone + 0.01
 
 
-@pytest.mark.parametrize("policy", ["threshold", "interleave"])
-def test_a_given_model_orders_the_work_and_known_tasks_are_skipped(policy):
+@pytest.mark.parametrize(
+    ("policy", "asked"),
+    [
+        ("threshold", ["doubted", "sure"]),
+        ("interleave(weighted=false)", ["doubted", "sure"]),
+        ("interleave", ["doubted"]),  # the other is above the threshold so far
+    ],
+)
+def test_a_given_model_orders_the_work_and_known_tasks_are_skipped(policy, asked):
     campaign = Campaign(["a", "b"], Terms(budget=100), policy=policy)
     campaign.add_tasks(tasks := ["sure", "known", "doubted"])
     model = {"task": tasks, "p_a": [0.9, 0.5, 0.4], "p_b": [0.1, 0.5, 0.6]}
     campaign.add_inputs(model=model, known={"known": "b"})
-    assert [task for task, _ in campaign.ask("w", 10)] == ["doubted", "sure"]
+    assert [task for task, _ in campaign.ask("w", 10)] == asked
     assert campaign.labels().labels == ["a", "b", "b"]

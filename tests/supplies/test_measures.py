@@ -34,7 +34,7 @@ def test_a_wrong_majority_draws_a_warning_with_its_share(tmp_path):
 
 
 def test_anchors_join_repacked_blocks():
-    events = events_of("spammer-hammer", {**SMALL, "policy": "delta"})
+    events = events_of("spammer-hammer", {**SMALL, "policy": "delta(estimator=usvt)"})
     gaps = {event["task"]: event["true_delta"] for event in named(events, "task_arrived")}
     anchors = [
         t for e in named(events, "decided") if e["reason"].startswith("anchor") for t in e["tasks"]

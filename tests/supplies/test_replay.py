@@ -11,7 +11,9 @@ ROWS = [(f"t{t}", f"w{w}", "ab"[t * w % 3 == 0]) for t in range(30) for w in ran
 @pytest.mark.parametrize("policy", ["fixed", "static", "delta", "interleave"])
 def test_nothing_is_invented_and_running_out_is_counted(tmp_path, policy):
     path = write_votes(tmp_path / "v.csv", ROWS)
-    events = events_of(path, {"policy": policy, "budget.votes_per_task": 20})
+    events = events_of(
+        path, {"policy": f"{policy}(estimator=majority)", "budget.votes_per_task": 20}
+    )
     bought = [(vote["task"], vote["worker"], vote["label"]) for vote in named(events, "vote")]
     assert sorted(bought) == sorted(ROWS)
     assert events[-1]["tasks_exhausted"] == 30

@@ -145,7 +145,7 @@ class BatchAssigner:
                 block.seats.append([task])
                 self._seats.append((block, block.seats[-1]))
         for worker in news.left:
-            self._hand_back(worker)
+            self.hand_back(worker)
         for block in touched:
             block.last_progress = self._view.time
             self._close_if_done(block)
@@ -201,7 +201,8 @@ class BatchAssigner:
             return True
         return not tasks
 
-    def _hand_back(self, worker: int) -> None:
+    def hand_back(self, worker: int) -> None:
+        """Free the seat of a worker who has left."""
         if seat := self._owned.pop(worker, None):
             self._seats.append(seat)
 

@@ -7,6 +7,7 @@ from adaptive.data.arrays import Floats, Ints
 
 _Rank = tuple[float, int]
 _UNVOTED = (-1.0, 0)
+_GRAIN = 0.125  # votes; weighted leads that are closer than this tie
 
 
 class TaskQueue:
@@ -25,7 +26,12 @@ class TaskQueue:
     def unvoted_first(self) -> bool:
         return _UNVOTED in self._tasks
 
+    @property
+    def n_unvoted(self) -> int:
+        return len(self._tasks.get(_UNVOTED, ()))
+
     def push(self, tasks: Ints, leads: Floats, votes: Ints) -> None:
+        leads = (leads / _GRAIN).round()
         for task, lead, count in zip(tasks.tolist(), leads.tolist(), votes.tolist(), strict=True):
             rank = (lead, -count) if count else _UNVOTED
             if (tied := self._tasks.get(rank)) is None:

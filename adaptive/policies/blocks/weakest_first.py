@@ -28,6 +28,8 @@ class RepackingPolicy(BatchPolicy):
     `anchors` of its rows go to clear, settled tasks, which show who the good workers are.
     """
 
+    default_estimator = "auto"
+
     anchors: Annotated[int, Field(strict=True, ge=0, le=MAX_BLOCK_SIDE)] | None = None
 
     def __post_init__(self) -> None:
@@ -50,6 +52,7 @@ class WeakestFirst:
         self.settled = array("q")  # the policy's tasks at rest, from which anchors are borrowed
         self._on_close = on_close
         self.queue = TaskQueue()
+        self.block_tasks = policy.block_tasks
         self._policy = policy
         self._share = share
         self._most_votes = most_votes or MAX_VOTES
@@ -61,10 +64,12 @@ class WeakestFirst:
         usual = min(max(1, int(self.votes_per_task * self._share / policy.p_obs)), _WIDEST)
         self.width = policy.block_workers or usual
 
-    def observe(self, news: News) -> None:
+    def hear_of_people_and_tasks(self, news: News) -> None:
+        """The news that cannot wait. The answers go to `assigner.observe`."""
         if news.arrived:
             self._fit_width()
-        self.assigner.observe(news)
+        for worker in news.left:
+            self.assigner.hand_back(worker)
 
     @property
     def active(self) -> int:

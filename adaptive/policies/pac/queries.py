@@ -48,6 +48,7 @@ class Queries(ABC):
 
     def __init__(self, view: View, pool: int, *, stop_early: bool = True) -> None:
         self.offers = Offers(view, pool, self.kind)
+        self.all_offers = [self.offers]
         self.n_open = 0
         self._view, self._stop_early = view, stop_early
         self._tally = Growing(np.int32, (view.n_classes,))
@@ -76,12 +77,16 @@ class Queries(ABC):
         """Offer the votes that each query needs, or end it."""
         queries = self._tallies(tasks)
         needed = self.votes_needed(queries, self._limit.values[tasks] - queries.votes)
-        needed = np.maximum(np.minimum(needed, self._view.rooms(tasks, self.offers.pool)), 0)
-        self._awaited.values[tasks] = needed
-        self.offers.push(tasks.repeat(needed).tolist())
+        self._awaited.values[tasks] = needed = self._order(tasks, needed)
         if len(ended := tasks[needed == 0]):
             self._ended.append(self._tallies(ended))
             self.n_open -= len(ended)
+
+    def _order(self, tasks: Ints, needed: Ints) -> Ints:
+        """Offer as many of these votes as there is room for, and say how many that is."""
+        needed = np.maximum(np.minimum(needed, self._view.rooms(tasks, self.offers.pool)), 0)
+        self.offers.push(tasks.repeat(needed).tolist())
+        return needed
 
     def observe(self, news: News) -> None:
         if not (self.n_open and (news.batches or news.released)):
@@ -122,11 +127,17 @@ class Filter(Queries):
             return np.minimum(deficit, left)
         return np.asarray(np.minimum(deficit, (left - deficit) // 2 + 1))
 
+    def passed(self, queries: Tallies) -> Ints:
+        return queries.passed
+
 
 class CorrectLabel(Queries):
     """The majority of a panel of k."""
 
     kind = "correct_label"
+
+    def hear_of_visit(self, pool: int) -> None:
+        """A worker of this pool has come. A panel with a choice of pools needs to know."""
 
     def votes_needed(self, queries: Tallies, left: Ints) -> Ints:
         if not self._stop_early:

@@ -31,7 +31,7 @@ def test_simulated_majority_matches_the_exact_error(source, policy, votes, error
 
 
 def test_delta_at_a_set_threshold_is_the_gamblers_ruin():
-    policy = "delta(threshold=3, block_workers=1)"
+    policy = "delta(threshold=3, block_workers=1, estimator=usvt)"
     changes = {"policy": policy, "tasks.count": 5000, "budget.votes_per_task": 20}
     summary = summary_of(ALIKE, changes)
     assert summary["stop_reason"] == "finished"
@@ -107,6 +107,7 @@ def test_all_four_stages_of_interleave_work_on_marketplace():
     assert bought == {
         ("batch", "crowd", 0.06),
         ("filter", "crowd", 0.048),
+        ("correct_label", "crowd", 0.06),
         ("correct_label", "experts", 0.3),
     }
 

@@ -1,0 +1,113 @@
+"""Each task's likeliest label and its lead, with every source at its learned weight."""
+
+import numpy as np
+
+from adaptive.data.arrays import Floats, Growing, Ints, across, chunks, top_gap
+from adaptive.estimators.beliefs import best_labels, in_votes
+from adaptive.estimators.estimator import vote_weight
+from adaptive.policies.view import View
+
+PRESUMED_EXPERT_ACCURACY = 0.95
+_PRESUMED_VOTES = 20  # that this presumption is worth
+# What a vote removes of a task's error grows with its clarity at a tie, and with the square of
+# that at a wide lead.
+_CLARITY_POWER = 1.5
+_TIE_BREAK = 1e-3
+_PART = 1 << 16  # cells at a time, which bounds the memory
+
+
+class Evidence:
+    """`label`, `lead` and `firmness` are by task, as of its last `update`.
+
+    Leads are counted in ordinary votes. Firmness is the lead against the doubt that the crowd could
+    still remove. It is above the lead where a task looks so hard that votes say little, so that
+    a flat threshold on it does not pour money into tasks that never resolve.
+    """
+
+    def __init__(self, view: View, crowd: int) -> None:
+        self._view, self._crowd = view, crowd
+        self._columns = Growing(np.int32), Growing(float), Growing(float)
+        self.label, self.lead, self.firmness = (column.values for column in self._columns)
+        self._fits = -1
+
+    def update(self, tasks: Ints) -> None:
+        """After a refit, every task is weighed again."""
+        view = self._view
+        self.estimate = view.estimate()
+        if len(self.label) < view.n_tasks:
+            self.label, self.lead, self.firmness = (c.grow_to(view.n_tasks) for c in self._columns)
+        if self._fits != view.fits:
+            self._fits, tasks = view.fits, np.arange(view.n_tasks)
+        for part in chunks(len(tasks), max(_PART // view.n_classes, 1)):
+            self._weigh(tasks[part])
+
+    def _weigh(self, tasks: Ints) -> None:
+        view, estimate = self._view, self.estimate
+        if view.labels_by_support:
+            scores = self._support(tasks)
+            self.label[tasks] = best_labels(scores, view.prelabels(tasks))
+            self.firmness[tasks] = self.lead[tasks] = top_gap(scores)
+            return
+        joint = estimate.joint(estimate.log_weights.take(tasks, axis=0))
+        scores = in_votes(across(np.add, joint, 1), estimate)
+        self.label[tasks] = label = scores.argmax(axis=1)
+        self.lead[tasks] = lead = top_gap(scores)
+        others = label[:, None, None] != np.arange(view.n_classes)
+        doubt = across(np.add, joint * others) + 1e-300  # tasks × levels of clarity
+        removable = doubt @ estimate.levels_of_clarity(self._crowd) ** _CLARITY_POWER
+        self.firmness[tasks] = lead - in_votes(removable / across(np.add, doubt), estimate)
+
+    def _support(self, tasks: Ints) -> Floats:
+        return self._view.support(tasks)
+
+
+class MixedEvidence(Evidence):
+    """For a policy that also buys from experts and models.
+
+    An estimator that only adds up votes cannot tell an expert from the crowd, and hears no model.
+    Their weights are then added here, and `verdicts` has the labels that this changes.
+    """
+
+    def __init__(self, view: View, crowd: int, experts: int, accuracy: float | None) -> None:
+        super().__init__(view, crowd)
+        self._experts, self._accuracy = experts, accuracy
+        self._expert_votes = Growing(np.int32, (view.n_classes,))
+        self._n_expert_votes = 0
+
+    def count_expert_votes(self, tasks: Ints, labels: Ints) -> None:
+        self._n_expert_votes += len(tasks)
+        if self._view.labels_by_support:
+            np.add.at(self._expert_votes.grow_to(self._view.n_tasks), (tasks, labels), np.int32(1))
+
+    @property
+    def expert_accuracy(self) -> float:
+        """Experts are presumed good, or they would never get the votes that show it."""
+        seen, found = self._n_expert_votes, self.estimate.accuracy_of_pool(self._experts)
+        right = _PRESUMED_VOTES * PRESUMED_EXPERT_ACCURACY + seen * found
+        return self._accuracy or right / (_PRESUMED_VOTES + seen)
+
+    def _support(self, tasks: Ints) -> Floats:
+        view, scores = self._view, super()._support(tasks)
+        if self._n_expert_votes:
+            votes = self._expert_votes.grow_to(view.n_tasks)[tasks]
+            scores = scores + (self._in_votes(self.expert_accuracy) - 1) * votes
+        if view.has_models and (skill := self.estimate.prelabel_skill):
+            guessed = view.prelabels(tasks)[:, None] == np.arange(view.n_classes)
+            scores = scores + max(self._in_votes(skill), 0) * guessed
+            for rows in view.votes().models.values():  # the least confident are the weakest
+                scores += _TIE_BREAK * guessed * np.nan_to_num(rows[tasks])
+        return scores
+
+    def _in_votes(self, accuracy: float) -> float:
+        classes = self._view.n_classes
+        ordinary = float(vote_weight(self.estimate.accuracy_of_pool(self._crowd), classes))
+        return float(vote_weight(accuracy, classes)) / max(ordinary, 0.1)
+
+    def verdicts(self) -> dict[int, int]:
+        view = self._view
+        added = self._n_expert_votes or view.has_models
+        if not (view.labels_by_support and added and self._fits >= 0):
+            return {}
+        labels = best_labels(self._support(np.arange(view.n_tasks)), view.prelabels())
+        changed = np.flatnonzero(labels != best_labels(view.support(), view.prelabels()))
+        return dict(zip(changed.tolist(), labels[changed].tolist(), strict=True))
