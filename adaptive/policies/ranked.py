@@ -134,13 +134,14 @@ class RankedPolicy(Policy):
             self._score(np.concatenate(stale))
 
     def _list(self, tasks: Ints) -> None:
-        """Ties go to the task that was listed first, and then to the earlier one."""
+        """Ties go to the earlier task."""
         self._waiting.values[tasks] = 0
-        tasks = np.sort(tasks)[::-1]
         for pool, shortlist in enumerate(self._shortlists):
             if len(own := tasks[self._best_pool.values[tasks] == pool]):
                 own = np.append(own, np.fromiter(shortlist, int))
-                shortlist[:] = own[np.argsort(self._score_of.values[own], kind="stable")].tolist()
+                # Unlike lexsort, a sort of complex numbers is quick on what is in order already.
+                keys = self._score_of.values[own] - 1j * own
+                shortlist[:] = own[np.argsort(keys, kind="stable")].tolist()
 
     def _extend_shortlist(self, pool: int) -> bool:
         """Lower the cutoff until this pool has a task, or better uses claim half of the money."""
@@ -164,11 +165,16 @@ class RankedPolicy(Policy):
         affordable = view.allowance // self._prices[page.pool]
         if page.worker != ANYONE:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
-            affordable = min(affordable, (affordable // _FOLLOW_UP or 1) - view.in_flight)
+            free = (affordable // _FOLLOW_UP or 1) - view.in_flight
+            if free <= view.due + self._n_stale and view.all_arrived:  # the last of the money
+                if view.due:
+                    return None
+                self._catch_up(0)
+            affordable = min(affordable, free)
         if (room := min(page.room(), affordable)) < 1 or page.pool not in self.pools:
             return page.close()
         if self._behind:
-            self._catch_up()
+            self._catch_up(_STALE)
         page.reason = self._reason
         # A round of a live job is one huge page, on which a task may deserve several votes.
         if (
@@ -181,12 +187,12 @@ class RankedPolicy(Policy):
                 return self._buy_with_repeats(page, room)
         return self._buy(page, room)
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, stale_share: float) -> None:
         view, self._behind = self.view, False
         if view.due_for_refit or view.fits != self._scored_at:
             view.estimate()
             self.rescore_all()
-        elif self._n_stale > _STALE * view.n_tasks:
+        elif self._n_stale > stale_share * view.n_tasks:
             self._score_stale()
 
     def _share_of_round(self, pool: int) -> int:

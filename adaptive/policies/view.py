@@ -107,6 +107,11 @@ class View:
         return self._state.ledger.in_flight - self._state.due
 
     @property
+    def due(self) -> int:
+        """How many are finished, and not yet in the news. An empty page brings them."""
+        return self._state.due
+
+    @property
     def money_left(self) -> int:
         """Neither spent nor reserved."""
         return max(self._state.ledger.left, 0)
