@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from adaptive.data.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints, top_gap
 from adaptive.data.votes import Votes, count_pairs
 
 CLARITY = np.array([1.0, 0.55, 0.15])  # of a clear, a murky and a hopeless task
@@ -29,7 +29,7 @@ _FULL_SAY = 200.0  # however many votes a worker gives, they teach their pool no
 # matrix is that of a worker who is as accurate, and leans to no class.
 _EVENNESS = 0.3
 
-_SKILL_SHOWN = 0.25  # of the variance of skill shows in a worker's agreement with others
+_SKILL_SHOWN = 0.25  # the prior on skill is this over the spread of workers' agreement
 _LEANING = 100.0  # a crowd whose `lean_prior` is under this is taken to differ in skill too
 _PLAUSIBLE = 1.5  # a class is presumed no commoner than this many times its share of the votes
 _BY_CHANCE = 0.25  # one-sided workers that chance may produce in a whole crowd
@@ -57,6 +57,9 @@ class Crowd(ABC):
         self.popularity = _shares(np.bincount(self._label, minlength=self.n_classes))
         self._load = np.bincount(self._worker, minlength=len(self.pool))
         self._say = 1 / (1 + self._load / _FULL_SAY)
+        step = len(self._worker) // _SAMPLE + 1
+        some = np.flatnonzero(self._worker % step == 0) if step > 1 else slice(None)
+        self._sample = self._task[some], self._worker[some], self._label[some]
         self._spread = self._spread_of_agreement(votes.support)
 
         # Nothing checks a task's only vote. When two voters differ, only their other partners
@@ -80,9 +83,7 @@ class Crowd(ABC):
 
     def _spread_of_agreement(self, support: Floats) -> float:
         """How far two votes of one worker go together in agreeing with others: a correlation."""
-        step = len(self._worker) // _SAMPLE + 1
-        some = np.flatnonzero(self._worker % step == 0) if step > 1 else slice(None)
-        task, worker, label = self._task[some], self._worker[some], self._label[some]
+        task, worker, label = self._sample
         others = self.counts[task] - 1
         agreement = (support[task, label] - 1) / np.maximum(others, 1)
         # Tasks get more votes for being hard, so a vote is set against those with as many.
@@ -171,15 +172,7 @@ class Matrices(Crowd):
         self._say[self._one_sided[1]] = 0
         self.popularity = _shares(times @ (self._say > 0))
         self._teaches = self._say[:, None] * (self.pool[:, None] == np.arange(votes.n_pools))
-        expected = self.popularity[:, None] * totals
-        if votes.models:  # tasks are handed out by what models say, which would pass for leaning
-            said = np.nansum([*votes.models.values()], axis=0).argmax(axis=1)[self._task]
-            usual = count_pairs(said, self._label, (self.n_classes,) * 2) + self.popularity
-            met = count_pairs(self._worker, said, shape[::-1])
-            expected = (met @ (usual / usual.sum(axis=1, keepdims=True))).T
-            expected += self.popularity[:, None] * self._gold.sum(axis=(0, 1))
-        teaching = (self._say > 0) & (totals > 1)
-        self.lean_prior = _lean_prior(times[:, teaching], expected[:, teaching])
+        self.lean_prior = self._measured_lean_prior(votes)
         habit = times + self.lean_prior * self.popularity[:, None]
         # A guess follows the worker's leaning, and not which classes are common. Without
         # overlap nothing shows that, and a lone vote for a rare class must stand.
@@ -189,6 +182,30 @@ class Matrices(Crowd):
         self._next_habit = (habit * evened / total).astype(np.float32)
         self._seen, self._own = self._gold, 0 * self._gold
         self._shares = self.popularity
+
+    def _measured_lean_prior(self, votes: Votes) -> float:
+        """A page of tasks of one class would pass for leaning. So leaning must also show among
+        the tasks of which the other votes and the models say the same.
+        """
+        task, worker, label = (column[self._say[self._sample[1]] > 0] for column in self._sample)
+        others = votes.support.take(task, axis=0) - np.eye(self.n_classes).take(label, axis=0)
+        for rows in votes.models.values():
+            others += np.nan_to_num(rows[task]) / len(votes.models)
+        said = np.where(top_gap(others) > 0, others.argmax(axis=1), self.n_classes)
+        return max(self._dirichlet(worker, label, stratum) for stratum in (0 * said, said))
+
+    def _dirichlet(self, worker: Ints, label: Ints, stratum: Ints) -> float:
+        """The prior that explains how workers' counts of the labels vary, by moments."""
+        n_classes, size = self.n_classes, len(self.pool)
+        usual = count_pairs(stratum, label, (n_classes + 1, n_classes)) + self.popularity
+        usual /= usual.sum(axis=1, keepdims=True)
+        met = count_pairs(worker, stratum, (size, n_classes + 1))
+        off = count_pairs(worker, label, (size, n_classes)) - met @ usual
+        load = np.bincount(worker, minlength=size)
+        excess = (1 / np.maximum(load, 1)) @ (off**2 - met @ (usual * (1 - usual)))
+        spread = (excess / self.popularity).sum() / (n_classes - 1)
+        pairs = len(worker) - np.count_nonzero(load)
+        return float(np.clip(pairs / max(spread, _SMALLEST), *_LEAN_PRIOR))
 
     def resume(self, earlier: Crowd) -> None:
         if isinstance(earlier, Matrices) and (known := earlier.n_workers) <= self.n_workers:
@@ -335,13 +352,6 @@ class Coins(Crowd):
 
     def advantage(self) -> Floats:
         return self._skill(np.arange(len(self.pool)))
-
-
-def _lean_prior(times: Floats, expected: Floats) -> float:
-    """The Dirichlet prior that explains how workers' counts of the labels vary, by moments."""
-    n_classes, n_workers = times.shape
-    excess = (np.square(times - expected) / expected).sum() / (n_classes - 1) - n_workers
-    return float(np.clip((times.sum() - n_workers) / max(excess, _SMALLEST), *_LEAN_PRIOR))
 
 
 def _shares(counts: Floats | Ints) -> Floats:
