@@ -1,6 +1,7 @@
 """Policies that give the next vote to the task that scores highest."""
 
 from abc import abstractmethod
+from array import array
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class RankedPolicy(Policy):
     def take_best(self, pool: int, count: int) -> list[int]:
         """Up to `count` tasks, best first. They leave the shortlist."""
         shortlist = self._shortlists[pool]
-        best = shortlist[: -count - 1 : -1]
+        best = shortlist[: -count - 1 : -1].tolist()
         del shortlist[-count:]
         if len(best) < count and self._extend_shortlist(pool):
             best += self.take_best(pool, count - len(best))
@@ -68,7 +69,7 @@ class RankedPolicy(Policy):
 
     def start(self) -> None:
         self.pools = self.usable_pools()
-        self._shortlists: list[list[int]] = [[] for _ in range(self.view.n_pools)]  # the best last
+        self._shortlists = [array("q") for _ in range(self.view.n_pools)]  # the best last
         self._prices = [self.view.price(pool) for pool in range(self.view.n_pools)]
         self._score_of = Growing(float)
         self._waiting = Growing(float)  # the same, but 0 for tasks that are listed, out or stale
@@ -112,7 +113,7 @@ class RankedPolicy(Policy):
 
     def rescore_all(self) -> None:
         for shortlist in self._shortlists:
-            shortlist.clear()
+            del shortlist[:]
         self._cutoff, self._scored_at = np.inf, self.view.fits
         self._stale, self._n_stale = [], 0
         self._score(np.flatnonzero(self._count_out() == 0))
@@ -138,10 +139,10 @@ class RankedPolicy(Policy):
         self._waiting.values[tasks] = 0
         for pool, shortlist in enumerate(self._shortlists):
             if len(own := tasks[self._best_pool.values[tasks] == pool]):
-                own = np.append(own, np.fromiter(shortlist, int))
+                own = np.append(own, np.frombuffer(shortlist, np.longlong))
                 # Unlike lexsort, a sort of complex numbers is quick on what is in order already.
                 keys = self._score_of.values[own] - 1j * own
-                shortlist[:] = own[np.argsort(keys, kind="stable")].tolist()
+                shortlist[:] = array("q", own[np.argsort(keys, kind="stable")].tobytes())
 
     def _extend_shortlist(self, pool: int) -> bool:
         """Lower the cutoff until this pool has a task, or better uses claim half of the money."""
@@ -245,7 +246,7 @@ class RankedPolicy(Policy):
 
     def put_back(self, pool: int, tasks: list[int]) -> None:
         """Return tasks that were just taken, best first."""
-        self._shortlists[pool] += reversed(tasks)
+        self._shortlists[pool].extend(reversed(tasks))
 
     def _close(self, pool: int, tasks: Ints) -> None:
         if len(tasks):
