@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.recfunctions import repack_fields
 
 from adaptive.data.votes import count_pairs
 from adaptive.reporting.logs.records import Column, Records
@@ -80,7 +81,8 @@ def skill(records: Records) -> Skill | None:
     """As the job estimated it, or else by agreement. None if no worker can be judged."""
     votes, size = records.votes, len(records.workers)
     experts = [pool for pool, role in records.roles.items() if role == "expert"]
-    counted = votes[~records.of_kind("gold") & ~records.of_pools(experts) & (votes["label"] >= 0)]
+    fair = ~records.of_kind("gold") & ~records.of_pools(experts) & (votes["label"] >= 0)
+    counted = repack_fields(votes[["task", "worker", "label"]])[fair]  # a third of the memory
     if not len(counted) or len(records.classes) < 2:
         return None
     load = np.bincount(counted["worker"], minlength=size)

@@ -216,7 +216,7 @@ def _setting(setting: Setting, results: Results) -> Card:
     if setting.sweep:
         text += f", with {words.sweep(setting.sweep)}"
     for key, value in sorted(setting.sweep.items()):
-        flags += ["--set", f"{key}={words.toml(value)}"]
+        flags += ["--set", f"{key}={words.toml(value)}"] * (key != "estimator")  # it has a flag
     title = "What to set" if len(results.settings) > 1 else "What was set"
     return Card(title, shlex.join(flags), f"The budget is {text}.", typed=True)
 

@@ -42,11 +42,11 @@ def among_values(choice: Recommendation) -> str:
     if not choice.others:
         return ""
     best = "cheapest" if choice.cost and choice.cost.bound != "more than" else "best"
-    value, values = words.sweep(choice.setting.sweep), len(choice.others) + 1
+    lead = f"Of the {len(choice.others) + 1:,} values swept, the one advised"
     if not (tied := choice.tied_values):
-        return f"Of the {values:,} values swept, {value} was clearly the {best}."
+        return f"{lead} was clearly the {best}."
     more = f" and {len(tied) - 1:,} more" * (len(tied) > 1)
     return (
-        f"Of the {values:,} values swept, {value} looked {best}, but these runs cannot separate "
+        f"{lead} looked {best}, but these runs cannot separate "
         f"it from {words.sweep(tied[0].sweep)}{more}."
     )
