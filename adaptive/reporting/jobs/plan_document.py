@@ -187,15 +187,13 @@ def _premises(plan: Plan) -> str:
 
 
 def _needs(plan: Plan) -> str:
-    """This interval is not about the plan's own cost, so it stands apart."""
+    """Only the lucky end, since the budget is itself the bound on the other."""
     spans = plan.intervals
     if plan.question == "budget" or not (spans and spans.cost):
         return ""
-    low, high = spans.cost
-    more = " or more" if high is None else f" to {_cost(plan, high)}"
     return (
-        "The budget allows for bad luck. If you could stop just as the target is reached, the "
-        f"middle nine jobs in ten would cost {_cost(plan, low)}{more}."
+        "The budget allows for bad luck. The luckiest job in twenty would reach the target for "
+        f"{_cost(plan, spans.cost[0])}, though only an audit could show that."
     )
 
 
@@ -276,7 +274,7 @@ def _pilot(plan: Plan) -> str:
     if abs(pilot.simulated - pilot.replayed) > _MISFIT:
         text += (
             f" At this budget a replay of it reaches {percent(pilot.replayed)}, and a simulation "
-            f"of it {percent(pilot.simulated)}. The forecast follows the replay."
+            f"of it {percent(pilot.simulated)}. The forecast starts from the replay."
         )
     return text
 
@@ -303,7 +301,7 @@ def _truths(plan: Plan) -> str:
 
 
 def _tried(plan: Plan) -> doc.ResultTable:
-    header = ("Searched", "Votes per task", "Cost", f"Mean {plan.measure}", "Nine times in ten")
+    header = ("Searched", "Votes per task", "Cost", "Forecast", "Promise")
     rows = [
         (
             *(way.policy, f"{way.votes_per_task:.3g}", _cost(plan, way.cost)),

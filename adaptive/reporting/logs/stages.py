@@ -60,6 +60,7 @@ class Flow:
     effects: dict[str, Effect]  # empty if the log has no labels but the final ones
     scored: int
     right_at_first: int
+    filtered: Counter[tuple[bool, bool]]  # labels, by whether right and whether a panel followed
     reasons: Counter[tuple[str, str]]  # decisions about tasks, by action and reason
     blocks: Counter[str | None]  # by why they kept their raw votes. None for the denoised
 
@@ -97,7 +98,9 @@ def flow(records: Records) -> Flow | None:
         for part in np.array_split(by_cost, SLICES)
         if len(part)
     ]
-    effects, right_at_first = _effects(records, stage, truth)
+    effects, right_at_first, checked = _effects(records, stage, truth)
+    known = (checked >= 0) & (truth >= 0)
+    panelled = route[known] >> STAGES.index(PANEL) > 0
     return Flow(
         stages,
         sorted(routes, key=lambda route: route.spent / route.tasks),
@@ -105,6 +108,7 @@ def flow(records: Records) -> Flow | None:
         effects,
         int(scored.sum()),
         right_at_first,
+        Counter(zip((checked == truth)[known].tolist(), panelled.tolist(), strict=True)),
         records.reasons,
         records.blocks,
     )
@@ -125,12 +129,15 @@ def _stage_of_votes(records: Records) -> Column:
     return stage
 
 
-def _effects(records: Records, stage: Column, truth: Column) -> tuple[dict[str, Effect], int]:
-    """What each stage did to the labels, and how many were right before any of that."""
+def _effects(
+    records: Records, stage: Column, truth: Column
+) -> tuple[dict[str, Effect], int, Column]:
+    """What each stage did to the labels, how many were right at first, and what FILTER checked."""
     final, size = records.labels, len(stage) + 1
     marks = records.marks[records.marks["label"] >= 0]
+    checked = np.full(records.tasks, -1, np.int32)
     if not len(marks) or not len(final):
-        return {}, 0
+        return {}, 0, checked
     task = np.append(marks["task"], final["task"])
     order = np.argsort(task, kind="stable")
     task, label = task[order], np.append(marks["label"], final["label"])[order]
@@ -160,7 +167,10 @@ def _effects(records: Records, stage: Column, truth: Column) -> tuple[dict[str, 
     masks = (changed, changed & right, changed & np.roll(right, 1))
     counts = np.transpose([np.bincount(by[mask], minlength=_OTHER + 1) for mask in masks]).tolist()
     effects = {name: Effect(*row) for name, row in zip((*STAGES, REWEIGHED), counts, strict=True)}
-    return effects, int((right & ~follows).sum())
+    tests = np.flatnonzero(follows & (by == STAGES.index(FILTER)))
+    tested, first = np.unique(task[tests], return_index=True)
+    checked[tested] = label[tests[first] - 1]
+    return effects, int((right & ~follows).sum()), checked
 
 
 @dataclass(frozen=True)

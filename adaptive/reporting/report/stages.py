@@ -44,7 +44,7 @@ _LOOKS = {
 _MEANINGS = {
     FIRST: "A group of workers answers a group of tasks, which gives each task its first label.",
     FURTHER: "More workers answer the tasks whose label is not yet far enough ahead.",
-    FILTER: "A few quick votes check a label. One that they confirm needs nothing more.",
+    FILTER: "A few quick votes check a label. One that they confirm goes no further.",
     PANEL: "A panel, of experts if there are any, decides a label that is still in doubt.",
 }
 _ACTIONS = {
@@ -82,6 +82,7 @@ def _story(results: Results, run: LoggedRun, flow: Flow, name: str) -> Blocks:
         f"{_money(results, run, flow)} {_gain(flow) if scored else ''}".strip(), "lead", label
     )
     yield _by_stage(results, run, flow, judged, scored)
+    yield _sorting(flow) if scored else None
     yield Text(f"{_counting(scored) * judged} {_blocks(flow)}".strip(), "soft")
     looks = [_LOOKS[stage] for stage in flow.stages]
     chart = Chart(
@@ -156,12 +157,23 @@ def _by_stage(
     return ResultTable(header, rows)
 
 
+def _sorting(flow: Flow) -> str:
+    """FILTER's worth is in telling wrong labels from right ones, more than in changing them."""
+    if PANEL not in flow.stages or not (seen := flow.filtered):
+        return ""
+    wrong, right = (seen[was, True] + seen[was, False] for was in (False, True))
+    return (
+        "FILTER's job is to choose the tasks for CORRECT-LABEL. It checked "
+        f"{words.count(wrong, 'wrong label')}, of which {seen[False, True]:,} went on, and "
+        f"{words.count(right, 'right one')}, of which {seen[True, True]:,} did."
+    )
+
+
 def _counting(scored: bool) -> str:
     meaning = "A label is mended when it turns from wrong to right, and spoilt the other way. "
     return (
         f"{meaning * scored}A change counts for the stage that gave the task its latest votes. "
-        "With no new vote, it comes from what was learnt about the workers. FILTER also earns its "
-        "cost by choosing the tasks for CORRECT-LABEL."
+        "With no new vote, it comes from what was learnt about the workers."
     )
 
 

@@ -53,6 +53,7 @@ def test_each_change_of_label_counts_for_the_stage_that_made_it(logs):
         "correct_label": (2, 0),
         "reweighed": (0, 1),
     }
+    assert flow.filtered == {(True, False): 3, (True, True): 1, (False, False): 1, (False, True): 1}
     assert {r.stages: (r.tasks, r.spent, r.right) for r in flow.routes} == {
         ("first",): (1, 1, 0),
         ("filter",): (1, 1, 1),
@@ -100,9 +101,12 @@ def test_the_demo_shows_the_whole_method(demo):
     assert {*bought} == {("batch", "crowd"), ("filter", "crowd"), ("correct_label", "experts")}
     flow = read_results(folder).settings[0].runs[0].detail.flow
     assert all(stage.tasks > 50 for stage in flow.stages.values())
-    assert flow.stages["further"].tasks < 0.9 * summary["tasks"]
+    assert flow.stages["further"].tasks < 0.5 * summary["tasks"]
     for stage in ("further", "correct_label"):
         assert flow.effects[stage].mended > 2 * flow.effects[stage].spoilt
+
+    seen = flow.filtered  # a wrong label is far likelier to go on than a right one
+    assert seen[False, True] * seen[True, False] > 4 * seen[False, False] * seen[True, True] > 0
 
     page = [b.anchor for b in report_document(read_results(folder)).blocks if type(b) is Section]
     assert page[:2] == ["stages", "spend"]
