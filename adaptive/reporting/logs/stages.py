@@ -28,6 +28,7 @@ class Stage:
     tasks: int
     votes: int
     spent: float
+    pools: dict[str, int]  # votes, by who gave them
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,9 @@ def flow(records: Records) -> Flow | None:
             spent[place] = np.bincount(task, votes["cost"][mask], records.tasks)
             route[task] |= 1 << place
             tasks = int(np.count_nonzero(route >> place))
-            stages[name] = Stage(tasks, len(task), float(spent[place].sum()))
+            lines = enumerate(np.bincount(votes["line"][mask]).tolist())
+            pools = {records.lines[line][1]: count for line, count in lines if count}
+            stages[name] = Stage(tasks, len(task), float(spent[place].sum()), pools)
     truth, labels = records.by_task("truth", -1), records.labels
     ended, total = labels["task"], spent.sum(axis=0)
     scored, right = truth[ended] >= 0, (truth[ended] >= 0) & (truth[ended] == labels["label"])

@@ -45,7 +45,7 @@ _MEANINGS = {
     FIRST: "A group of workers answers a group of tasks, which gives each task its first label.",
     FURTHER: "More workers answer the tasks whose label is not yet far enough ahead.",
     FILTER: "A few quick votes check a label. One that they confirm goes no further.",
-    PANEL: "A panel, of experts if there are any, decides a label that is still in doubt.",
+    PANEL: "An expert or a panel of workers decides a label that is still in doubt.",
 }
 _ACTIONS = {
     "batch": "To a batch",
@@ -141,9 +141,15 @@ def _by_stage(
         numbers = [vars(flow.effects[name])[key] for key in counts]
         return [words.whole(n) if name != FIRST or any(numbers) else "–" for n in numbers]
 
+    def given_by(pools: dict[str, int]) -> list[str]:
+        names = [f"{pool} ({votes:,})" if len(pools) > 1 else pool for pool, votes in pools.items()]
+        return [", ".join(names)] * several
+
+    several = len({pool for stage in flow.stages.values() for pool in stage.pools}) > 1
     rows: list[list[str | Item]] = [
         [
             Item(_LOOKS[name].name, marker=_LOOKS[name]),
+            *given_by(stage.pools),
             *map(words.whole, (stage.tasks, stage.votes)),
             phrases.spend_style(results)(stage.spent),
             words.share(stage.spent / (run.outcome.spent or 1)),
@@ -152,9 +158,9 @@ def _by_stage(
         for name, stage in flow.stages.items()
     ]
     if judged and flow.effects[REWEIGHED].changed:
-        rows.append(["Weighing the votes again", *["–"] * 4, *effect(REWEIGHED)])
-    header = ["Stage", "Tasks", "Votes", "Spend", "Share", *(f"Labels {key}" for key in counts)]
-    return ResultTable(header, rows)
+        rows.append(["Weighing the votes again", *["–"] * (4 + several), *effect(REWEIGHED)])
+    header = ["Stage", *["Answered by"] * several, "Tasks", "Votes", "Spend", "Share"]
+    return ResultTable(header + [f"Labels {key}" for key in counts], rows, left=1 + several)
 
 
 def _sorting(flow: Flow) -> str:
@@ -170,7 +176,7 @@ def _sorting(flow: Flow) -> str:
 
 
 def _counting(scored: bool) -> str:
-    meaning = "A label is mended when it turns from wrong to right, and spoilt the other way. "
+    meaning = "A label is mended each time it turns from wrong to right, and spoilt the other way. "
     return (
         f"{meaning * scored}A change counts for the stage that gave the task its latest votes. "
         "With no new vote, it comes from what was learnt about the workers."
@@ -264,7 +270,10 @@ def hardest_section(results: Results) -> Section | None:
         for task in tasks
     ]
     header = ["Task", "Votes bought", "Label", *["Truth"] * known, "Confidence", "Spend"]
-    text = "Of the tasks that got votes, these ended with the least confidence."
+    text = (
+        "Of the tasks that got votes, these ended with the least confidence. Where votes are "
+        "weighed, a label need not have the most of them."
+    )
     if len(results.settings) > 1 or len(results.settings[0].runs) > 1:
         text += f" Shown for one run of {run.setup.label} {phrases.conditions(run.setup)}."
     folder, first = run.path.parent.relative_to(results.folder).as_posix(), tasks[0].task

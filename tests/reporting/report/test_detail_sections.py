@@ -192,7 +192,9 @@ def test_a_whole_run_agrees_with_a_plain_count_of_its_files(logs):
         (truth[row["task"]], row["label"]) for row in labels
     )
     (row,) = (row for row in found["stages"].table if getattr(row[0], "text", "") == "FILTER")
-    assert int(row[1]) == len({vote["task"] for vote in votes if vote["kind"] == "filter"})
+    assert int(row[found["stages"].table[0].index("Tasks")]) == len(
+        {vote["task"] for vote in votes if vote["kind"] == "filter"}
+    )
     total = values(found["spend"].figures[0], "total", name="totals")[-1][0]
     assert total == pytest.approx(sum(vote["cost"] for vote in votes))
     assert found["workers"].table[1][1] == str(len({vote["worker"] for vote in votes}))

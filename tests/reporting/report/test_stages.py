@@ -40,7 +40,9 @@ def test_each_change_of_label_counts_for_the_stage_that_made_it(logs):
         modelled="filter=n filter stop=y y",
         broke="batch batch=n n",
     )
-    assert {name: tuple(vars(stage).values()) for name, stage in flow.stages.items()} == {
+    assert {
+        name: (stage.tasks, stage.votes, stage.spent) for name, stage in flow.stages.items()
+    } == {
         "first": (6, 7, 7),
         "further": (1, 2, 2),
         "filter": (6, 6, 6),
@@ -110,6 +112,9 @@ def test_the_demo_shows_the_whole_method(demo):
 
     page = [b.anchor for b in report_document(read_results(folder)).blocks if type(b) is Section]
     assert page[:2] == ["stages", "spend"]
+    assert [row[1] for row in sections_in(folder)["stages"].table[:5]] == [
+        *("Answered by", "crowd", "crowd", "crowd", "experts")
+    ]
     layers = sections_in(folder)["spend"].figures[0].spec["datasets"]["layers"]
     spent = {row["kind"]: row["spent"] for row in layers}
     assert [*spent] == ["Batches", "FILTER", "CORRECT-LABEL"]
