@@ -199,8 +199,8 @@ def _concentration(flow: Flow) -> str:
     spent = [tasks * sum(each.values()) for tasks, each in flow.slices]
     dearest, cheapest = (sum(part) / (sum(spent) or 1) for part in (spent[-fifth:], spent[:fifth]))
     return (
-        f"The dearest fifth of the tasks took {words.share(dearest)} of the money, and the "
-        f"cheapest fifth {words.share(cheapest)}"
+        f"The dearest fifth of the tasks took {words.share(dearest)} of what the stages cost, "
+        f"and the cheapest fifth {words.share(cheapest)}"
     )
 
 
