@@ -189,11 +189,14 @@ class HardTask:
 
 
 def hardest(records: Records) -> list[HardTask]:
-    """The tasks that got votes and ended least certain, and of equals the dearest."""
+    """The tasks with the smallest gap δ̂, and of equals the dearest.
+
+    Confidence would not do, as a policy buys on until every task is about as sure.
+    """
     votes, labels, classes = records.votes, records.labels, records.classes
     labels = labels[(labels["votes"] > 0) & (labels["label"] >= 0) & (labels["confidence"] < 1)]
     spent = np.bincount(votes["task"], votes["cost"], records.tasks)
-    labels = labels[np.lexsort((-spent[labels["task"]], labels["confidence"]))[:HARDEST]]
+    labels = labels[np.lexsort((-spent[labels["task"]], labels["delta"]))[:HARDEST]]
     votes = votes[np.isin(votes["task"], labels["task"]) & (votes["label"] >= 0)]
     truth = records.by_task("truth", -1)
     return [

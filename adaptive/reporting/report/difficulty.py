@@ -196,7 +196,7 @@ def measures_section(results: Results) -> Section | None:
         "collective intelligence on that task, so a miss on a hopeless task costs little. δ is a "
         "mean over tasks, and its error a root mean square; stopping at a lead can push its "
         "estimate up. The error in Ĝ is the block estimator's mean squared error. "
-        f"Means over the runs {phrases.conditions(settings[0])}."
+        f"Each row is a mean over its runs, or its one run, {phrases.conditions(settings[0])}."
     )
     table = [["Policy", *_COLUMNS.values()], *rows]
     return chart_section("measures", "Cost, loss and the gap δ", text, [], table=table)

@@ -177,8 +177,8 @@ def _confusions(quality: Quality) -> str:
     return (
         f"{words.count(wrong.total(), 'label')} ended wrong. The "
         f"{'commonest confusions were' if several else 'only confusion was'} "
-        f"{words.listing(commonest)}. The class found least often was “{worst}”: "
-        f"{words.percent(recall[worst])} of its {words.count(sizes[worst], 'task')}."
+        f"{words.listing(commonest)}. The class missed most often was “{worst}”: "
+        f"{words.percent(recall[worst])} of its {words.count(sizes[worst], 'task')} were found."
     )
 
 

@@ -23,7 +23,7 @@ POLICY_LINES = {
     "threshold": "Keeps a model's confident labels, and asks an expert about the others.",
     "static": "Hands out tasks in batches, with the same number of workers for each.",
     "delta": "Hands out tasks in batches, and drops each task once its answer is clear.",
-    "interleave": "Labels in batches, checks each label cheaply, and asks a panel about doubts.",
+    "interleave": "Labels in batches, checks weak labels cheaply, and pays more where that fails.",
     "pac-baseline": "Labels a sample by majority, and trains a classifier on it.",
     "pac-interleave": "Trains classifiers as it labels, and spends most where they go wrong.",
 }

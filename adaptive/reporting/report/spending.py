@@ -78,7 +78,7 @@ def spend_section(results: Results) -> Section | None:
     if table and len(runs) == 1:
         text += model_notes(_models(runs[0]))
     if table and "Labels decided" in table[0]:
-        text.append("A label is decided by the source that puts it furthest ahead.")
+        text.append("A label counts as decided by the source that did most for it.")
     text.append(phrases.shown_run(results))
     return chart_section(
         "spend", "Where the money went", " ".join(text).strip(), figures, legend, table

@@ -44,7 +44,7 @@ _LOOKS = {
 _MEANINGS = {
     FIRST: "A group of workers answers a group of tasks, which gives each task its first label.",
     FURTHER: "More workers answer the tasks whose label is not yet far enough ahead.",
-    FILTER: "A few quick votes check a label. One that they confirm goes no further.",
+    FILTER: "Cheap votes test a label, and can turn it. With money left, it may be tested again.",
     PANEL: "An expert or a panel of workers decides a label that is still in doubt.",
 }
 _ACTIONS = {
@@ -53,6 +53,7 @@ _ACTIONS = {
     PANEL: "To CORRECT-LABEL",
     "stop": "Stopped",
 }
+_REPEATS = "A task is counted each time, and comes back whenever spare money raises the bar."
 _TITLE = "How tasks went through the stages"
 _MOST_REASONS = 12
 _MOST_CLASSES = 3  # in a task's tally
@@ -102,7 +103,7 @@ def _story(results: Results, run: LoggedRun, flow: Flow, name: str) -> Blocks:
     ]
     reasons.sort(key=lambda row: [*_ACTIONS.values()].index(row[0]))
     table = ResultTable(["Decision", "Reason", "Times"], reasons, left=2)
-    yield Fold("The reasons that the policy logged most often", [table])
+    yield Fold("The reasons that the policy logged most often", [Text(_REPEATS, "soft"), table])
 
 
 def _money(results: Results, run: LoggedRun, flow: Flow) -> str:
@@ -179,7 +180,7 @@ def _counting(scored: bool) -> str:
     meaning = "A label is mended each time it turns from wrong to right, and spoilt the other way. "
     return (
         f"{meaning * scored}A change counts for the stage that gave the task its latest votes. "
-        "With no new vote, it comes from what was learnt about the workers."
+        "So a label that turns twice counts twice."
     )
 
 
@@ -188,8 +189,8 @@ def _blocks(flow: Flow) -> str:
     if not denoised:
         return ""
     return (
-        f"The batches made {words.count(blocks, 'block')} of votes, and {denoised:,} of them were "
-        "denoised, so that the better workers counted for more."
+        f"The batches made {words.count(blocks, 'block')}, each a group of workers on a group of "
+        f"tasks. {denoised:,} of them were denoised, which makes the better workers count for more."
     )
 
 
@@ -247,12 +248,12 @@ def _by_route(results: Results, run: LoggedRun, flow: Flow, scored: bool) -> Res
         ]
         for route in flow.routes
     ]
-    header = ["Stages that a task went through", "Tasks", "Spend on each", "Share"]
+    header = ["Stages that a task went through", "Tasks", "Spend on each", "Share of spend"]
     return ResultTable(header + ["Ended right"] * scored, rows)
 
 
 def hardest_section(results: Results) -> Section | None:
-    """The least certain tasks of the best run shown, and how to read the story of one."""
+    """The hardest tasks of the best run shown, and how to read the story of one."""
     run = next((run for run in finished_runs(results) if run.detail.hardest), None)
     if run is None:
         return None
@@ -271,8 +272,8 @@ def hardest_section(results: Results) -> Section | None:
     ]
     header = ["Task", "Votes bought", "Label", *["Truth"] * known, "Confidence", "Spend"]
     text = (
-        "Of the tasks that got votes, these ended with the least confidence. Where votes are "
-        "weighed, a label need not have the most of them."
+        "The votes were most evenly split on these, of the tasks that no expert settled. Where "
+        "votes are weighed, a label need not have the most of them."
     )
     if len(results.settings) > 1 or len(results.settings[0].runs) > 1:
         text += f" Shown for one run of {run.setup.label} {phrases.conditions(run.setup)}."

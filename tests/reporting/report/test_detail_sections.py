@@ -82,7 +82,8 @@ def test_recall_and_confusion_put_the_worst_class_first(logs):
     recall, grid = sections(logs)["classes"].figures
     assert sections(logs)["classes"].text.startswith(
         "4 labels ended wrong. The commonest confusions were “dog” labelled as “cat” (3) and “cat” "
-        "labelled as “dog” (1). The class found least often was “dog”: 25.0% of its 4 tasks."
+        "labelled as “dog” (1). "
+        "The class missed most often was “dog”: 25.0% of its 4 tasks were found."
     )
     assert values(recall, "y", "x") == [("dog", 0.25), ("cat", 0.75)]
     assert values(grid, "truth", "label", "tasks", name="cells") == [

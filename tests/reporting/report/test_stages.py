@@ -165,9 +165,12 @@ def test_logging_the_labels_changes_no_decision(estimator):
 
 def test_the_hardest_tasks_are_named_and_their_command_runs(demo, monkeypatch):
     folder, _, events = demo
-    ended = {event["task"]: event["confidence"] for event in named(events, "task_labelled")}
+    labelled = named(events, "task_labelled")
+    ended = {event["task"]: event["delta"] for event in labelled if event["confidence"] < 1}
     _, *rows = sections_in(folder)["hardest"].table
     assert [ended[row[0]] for row in rows] == sorted(ended.values())[:10]
+    mean = events[-1]["cost_per_task"]
+    assert all(float(row[-1]) > mean for row in rows)
     blocks = report_document(read_results(folder)).walk()
     command = next(block.text for block in blocks if isinstance(block, Code))
     monkeypatch.chdir(folder)
