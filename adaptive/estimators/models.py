@@ -24,9 +24,9 @@ _TIE_BREAK = 0.1
 _CHECKS_PER_UNIT = 5.0  # tasks with two votes, or a known label
 _GAIN_PER_UNIT = 3.0  # of log likelihood, over the class shares alone
 _CHANCE_GAIN = 2.0  # which a useless source seldom passes
-_ASTRAY_SPREAD = 0.3  # of `astray`, about 0
+_ASTRAY_SPREAD = 0.6  # of `astray`, about 0
 _FEW_KNOWN = 20  # labels. With fewer, `astray` stays 0
-_FAULT = 0.2  # and less than this is taken for chance
+_FAULT = 0.15  # and less than this is taken for chance
 
 _RELATED = 0.2  # the cosine from which two models evidently describe the same thing
 _LEAST_PROBABILITY = 1e-4
@@ -74,6 +74,8 @@ class Models:
 
     @property
     def weights(self) -> Floats:
+        if self.astray:  # it is known labels that vouch for the models, so no discount is due
+            return self._fitted
         total = self._fitted.sum()
         return np.asarray(self._fitted * total / (total + _DISCOUNT))
 

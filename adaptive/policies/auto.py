@@ -73,6 +73,7 @@ class Auto(RankedPolicy):
         estimate = view.estimate(may_refit=False)
         self._judged_at = view.fits
         votes, guess = view.votes(), 1 / view.n_classes
+        self._has_models = bool(votes.models)
         to_check = 0 if votes.expert_pools else _CHECKED_TASKS
         self._to_check = np.flatnonzero(votes.known != NO_LABEL)[:to_check]
         self._lacks_overlap = bool(estimate.worth) and estimate.checks < _OVERLAP
@@ -155,6 +156,8 @@ class Auto(RankedPolicy):
         if self.confidence or not len(self._to_check):
             return 0
         each = min(int(self.view.votes_per_task()), _MOST_CHECK_VOTES)
+        if self._has_models and each:  # only these tasks can set the crowd against the models
+            return min(max(each, 2), self._patience())
         return min(each, self._patience()) if each >= _FEWEST_CHECK_VOTES else 0
 
     def most_votes(self, tasks: Ints) -> Ints:

@@ -108,9 +108,9 @@ def test_a_model_may_cover_only_some_tasks():
     assert right[300:].mean() == pytest.approx(0.75, abs=0.04)
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
-def test_known_labels_stop_a_poor_crowd_from_outvoting_a_good_model(n_classes):
-    made = wide.shared_errors(0, n_classes, tasks=500)
+@pytest.mark.parametrize(("n_classes", "tasks"), [(2, 500), (4, 500), (10, 1500)])
+def test_known_labels_stop_a_poor_crowd_from_outvoting_a_good_model(n_classes, tasks):
+    made = wide.shared_errors(0, n_classes, tasks=tasks)
     assert wide.adaptive(made, 2) > wide.adaptive(made, 0) - 1
 
 
