@@ -7,7 +7,8 @@ CURVES = {
     "static(estimator=majority)": [64],
     "static": [64, 224, 320],
     "delta": [80, 112],
-    "delta(anchors=0)": [112],
+    "delta(estimator=usvt)": [80, 112],
+    "delta(estimator=usvt,anchors=0)": [112],
 }
 
 if __name__ == "__main__":
@@ -21,10 +22,9 @@ if __name__ == "__main__":
                 (f"`{policy}`", votes, f"{error:.4f} ± {margin([r['loss'] for r in runs]):.4f}")
             )
     print_table(("Policy", "Votes per task", "Error"), rows)
-    static, delta = (
-        cost_at_error(0.01, [errors[policy, votes] for votes in CURVES[policy]], CURVES[policy])
-        for policy in ("static", "delta")
-    )
-    print(f"For 1% error: static {static:.0f} votes, delta {delta:.0f}, ratio {static / delta:.2f}")
+    for policy in ("static", "delta", "delta(estimator=usvt)"):
+        budgets = CURVES[policy]
+        needed = cost_at_error(0.01, [errors[policy, votes] for votes in budgets], budgets)
+        print(f"For 1% error, {policy} needs {needed:.0f} votes")
     ratio = errors["static", 64] / errors["static(estimator=majority)", 64]
     print(f"At 64 votes, usvt has {ratio:.2f} of majority's error")

@@ -5,8 +5,11 @@ from benchmarks.common import MIXED, cost_at_error, margin, mean, print_table, r
 
 CASES = [
     ("mixed-difficulty", MIXED, "delta", 12),
+    ("mixed-difficulty", MIXED, "delta(estimator=usvt)", 12),
     ("mixed-difficulty", MIXED, "interleave", 9),
+    ("mixed-difficulty", MIXED, "interleave(weighted=false)", 9),
     ("prelabelled", ((1.0, 0.8),), "interleave", 3),
+    ("prelabelled", ((1.0, 0.8),), "interleave(weighted=false)", 3),
 ]
 OVERLAPS = range(1, 201, 2)
 

@@ -11,13 +11,9 @@ from adaptive.estimators.estimator import Estimator
 from adaptive.policies.outbox import ClosedBlock, Outbox
 
 
-def _distinct(numbers: Ints) -> Ints:
-    return np.array(sorted(set(numbers.tolist())))
-
-
 def _renumber(numbers: Ints) -> tuple[Ints, Ints]:
     """The distinct numbers in order, and the place of each number among them."""
-    distinct = _distinct(numbers)
+    distinct = np.array(sorted(set(numbers.tolist())))
     return distinct, distinct.searchsorted(numbers)
 
 
@@ -31,7 +27,7 @@ class BlockCloser:
         state = self._state
         task, worker, label = answers.T
         if type(self._estimator).estimate_block is Estimator.estimate_block:  # nothing to denoise
-            tasks, workers = _distinct(task), _distinct(worker)
+            tasks, workers = (np.fromiter({*ids.tolist()}, int) for ids in (task, worker))
             self._outbox.append(ClosedBlock(reason, tasks, workers, len(answers), p_obs, None))
             return
         (tasks, row), (workers, column) = _renumber(task), _renumber(worker)

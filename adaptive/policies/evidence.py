@@ -9,9 +9,9 @@ from adaptive.policies.view import View
 
 PRESUMED_EXPERT_ACCURACY = 0.95
 _PRESUMED_VOTES = 20  # that this presumption is worth
-# What a vote removes of a task's error grows with its clarity at a tie, and with the square of
-# that at a wide lead.
-_CLARITY_POWER = 1.5
+# A vote's information is the square of its clarity. The rest was measured: the tasks that stay open
+# are harder than they look.
+_CLARITY_POWER = 2.5
 _TIE_BREAK = 1e-3
 _PART = 1 << 16  # cells at a time, which bounds the memory
 

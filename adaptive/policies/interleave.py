@@ -73,7 +73,7 @@ class Interleave(RepackingPolicy):
                 view, others, experts, evidence, threshold, self.accuracy
             )
         self._offers = [*self._panels.all_offers, self._filter.offers]
-        self._held = HeldNews(view)
+        self._held = HeldNews(view, self.gather_minutes)
         self._modelled: list[int] = []  # labelled by a model, and not yet looked at
         self._changed: list[int] = []  # by answers that no stage bought
         self._untested = Growing(bool, fill=True)
@@ -206,17 +206,19 @@ class Interleave(RepackingPolicy):
         if page.pool not in (self._crowd, self._experts):
             self._models.serve(page)
             return page.close()
-        if self._held.due:
-            self._review()
-        self._panels.hear_of_visit(page.pool)
-        self._serve(page)
-        if page.pool != self._crowd and (len(page) or not self._panels.n_open):
-            return None
-        if page.room("filter") and self._behind:
+        if self._experts != self._crowd:
+            self._panels.hear_of_visit(page.pool)
+            self._route_ended()
+        if not self._held.due:
+            self._serve(page)
+            if not (page.room("filter") and self._held.may_look):
+                return page.close()
+        if self._behind:
             self._review()
             self._serve(page)
         while page.pool == self._crowd and page.room("filter") and self._reopen():
             before = len(page)
+            self._route_ended()
             self._serve(page)
             if len(page) == before and self._active:  # this worker has had them
                 break
@@ -224,20 +226,21 @@ class Interleave(RepackingPolicy):
 
     def _serve(self, page: Page) -> None:
         """The later stages go first, since a task that is cut off in them is likely wrong."""
-        view, blocks = self.view, self._blocks
-        self._route_ended()
+        blocks, owed = self._blocks, 0
         # Until every task has a label, they may not use up the first stage's money.
         unlabelled = blocks.queue.n_unvoted * blocks.width * blocks.assigner.price
         reserve = blocks.assigner.promised + unlabelled + self._models.promised
-        owed = 0
         for offers in self._offers:
-            if offers.waiting:
-                served = offers.serve(page, view.allowance - reserve - owed)
-                self._spent_on_tests += len(served) * offers.price
-                if offers.pool != page.pool and offers.affordable:
-                    owed += offers.promised
-        if blocks.active:
-            blocks.serve(page, 0 if unlabelled else owed)
+            if not offers.waiting:
+                continue
+            if offers.pool != page.pool:
+                owed += offers.promised * offers.affordable
+                continue
+            served = offers.serve(page, self.view.allowance - reserve - owed)
+            self._spent_on_tests += len(served) * offers.price
+            if not page.room(offers.kind):
+                return
+        blocks.serve(page, 0 if unlabelled else owed)
 
     @property
     def _active(self) -> int:
@@ -281,7 +284,7 @@ class Interleave(RepackingPolicy):
         return not (self._active or self._behind or self._models.pending or self._blocks.settled)
 
     def wake_at(self) -> float | None:
-        return self._blocks.assigner.wake_at()
+        return self._held.wake_at(self._blocks.assigner.wake_at())
 
     def stop(self) -> None:
         if self._behind:

@@ -65,6 +65,7 @@ class BatchAssigner:
         self._policy = policy
         self._view: View = policy.view
         self._on_close = on_close
+        self._patience = 60 * policy.patience_minutes
         self.pool = people_named(self._view, policy.pool)
         self.price = self._view.price(self.pool, "batch")
         self.block_of: dict[int, OpenBlock] = {}
@@ -153,15 +154,19 @@ class BatchAssigner:
 
     def serve(self, page: Page) -> None:
         """Give the worker more of their own seat, and then free seats."""
-        self._close_stalled()
+        if self._by_age and self._view.time - self._by_age[0][0] > self._patience:
+            self._close_stalled()
         if page.pool == self.pool:
             self._seat(page)
-        self._report()
+        if self._closed:
+            self._report()
 
     def _seat(self, page: Page) -> None:
         worker = page.worker
         if (own := self._owned.pop(worker, None)) and not self._take(page, own):
             self._seats.append(own)
+        elif worker in self._owned:  # their own seat has filled the page
+            return
         place = max(self._head, self._cursors.get(worker, 0))
         while place < len(self._seats) and page.room("batch"):
             if (seat := self._seats[place]) and self._take(page, seat):
@@ -177,7 +182,8 @@ class BatchAssigner:
         block, tasks = seat
         if block.seat_of.get(page.worker, tasks) is not tasks:
             return not tasks
-        room, before, planned = page.room("batch"), len(page), len(tasks)
+        room, planned = page.room("batch"), len(tasks)
+        before = room
         declined: list[int] = []
         while tasks and room:
             offered = tasks[: -room - 1 : -1]
@@ -187,7 +193,7 @@ class BatchAssigner:
             for task in refused:
                 (declined if self._view.room(task, self.pool) > 0 else block.lost).append(task)
         tasks[:0] = reversed(declined)
-        taken = len(page) - before
+        taken = before - room
         if taken and self._policy.p_obs < 1 and page.worker != ANYONE:
             # Sparse seats hardly overlap, so one worker could fill several, and crowd the block.
             block.seat_of[page.worker] = tasks
@@ -207,7 +213,7 @@ class BatchAssigner:
             self._seats.append(seat)
 
     def _close_stalled(self) -> None:
-        now, patience = self._view.time, 60 * self._policy.patience_minutes
+        now, patience = self._view.time, self._patience
         while self._by_age and now - self._by_age[0][0] > patience:
             _, block = self._by_age.popleft()
             if block.unassigned and not block.in_flight and now - block.last_progress > patience:

@@ -30,7 +30,7 @@ class Delta(RepackingPolicy):
     def start(self) -> None:
         self._back: list[int] = []  # from their blocks, and not yet looked at
         self._blocks = WeakestFirst(self, self._back.extend, _BLOCK_SHARE, self.max_votes)
-        self._held = HeldNews(self.view)
+        self._held = HeldNews(self.view, self.gather_minutes)
         self._evidence = Evidence(self.view, self._blocks.assigner.pool)
         self._moving = MovingThreshold(self.view, self._blocks, self._evidence)
 
@@ -41,8 +41,7 @@ class Delta(RepackingPolicy):
             self._back += self._blocks.admit(news.arrived)
 
     def _review(self) -> None:
-        if self._held.count:
-            self._blocks.assigner.observe(self._held.take())
+        self._blocks.assigner.observe(self._held.take())
         if self._back:
             tasks = np.array(self._back)
             self._back.clear()
@@ -67,15 +66,14 @@ class Delta(RepackingPolicy):
     def fill(self, page: Page) -> None:
         if page.pool != self._blocks.assigner.pool:
             return page.close()
-        if self._held.due:
-            self._review()
-        self._blocks.serve(page)
-        if page.room("batch"):
-            self._review()
-            if self.threshold is None:
-                self._use_spare_money()
+        if not self._held.due:
             self._blocks.serve(page)
-        return None
+            if not (page.room("batch") and self._held.may_look):
+                return page.close()
+        self._review()
+        if self.threshold is None:
+            self._use_spare_money()
+        return self._blocks.serve(page)
 
     def _use_spare_money(self) -> None:
         view, blocks = self.view, self._blocks
@@ -94,7 +92,7 @@ class Delta(RepackingPolicy):
         return not busy and bool(self.threshold or not self._blocks.settled)
 
     def wake_at(self) -> float | None:
-        return self._blocks.assigner.wake_at()
+        return self._held.wake_at(self._blocks.assigner.wake_at())
 
     def stop(self) -> None:
         self._review()

@@ -2,11 +2,14 @@
 
 from collections import deque
 from heapq import heappop, heappush
+from itertools import groupby
+
+import numpy as np
 
 from adaptive.data.arrays import Floats, Ints
 
 _Rank = tuple[float, int]
-_UNVOTED = (-1.0, 0)
+_UNVOTED = (-np.inf, 0)
 _GRAIN = 0.125  # votes; weighted leads that are closer than this tie
 
 
@@ -31,22 +34,27 @@ class TaskQueue:
         return len(self._tasks.get(_UNVOTED, ()))
 
     def push(self, tasks: Ints, leads: Floats, votes: Ints) -> None:
-        leads = (leads / _GRAIN).round()
-        for task, lead, count in zip(tasks.tolist(), leads.tolist(), votes.tolist(), strict=True):
-            rank = (lead, -count) if count else _UNVOTED
-            if (tied := self._tasks.get(rank)) is None:
-                tied = self._tasks[rank] = deque()
-                heappush(self._ranks, rank)
-            tied.append(task)
+        if not len(tasks):
+            return
+        grains = np.where(votes > 0, (leads / _GRAIN).round(), -np.inf)
+        order = np.lexsort((-votes, grains))
+        ranks = zip(grains[order].tolist(), (-votes[order]).tolist(), strict=True)
+        listed, start = tasks[order].tolist(), 0
+        for rank, run in groupby(ranks):
+            end = start + len([*run])
+            self._extend(rank, listed[start:end])
+            start = end
+
+    def _extend(self, rank: _Rank, tasks: list[int]) -> None:
+        if rank not in self._tasks:
+            self._tasks[rank] = deque()
+            heappush(self._ranks, rank)
+        self._tasks[rank] += tasks
         self._count += len(tasks)
 
     def push_unvoted(self, tasks: list[int]) -> None:
-        if tasks and _UNVOTED not in self._tasks:
-            self._tasks[_UNVOTED] = deque()
-            heappush(self._ranks, _UNVOTED)
         if tasks:
-            self._tasks[_UNVOTED] += tasks
-            self._count += len(tasks)
+            self._extend(_UNVOTED, tasks)
 
     def pop(self, count: int) -> list[int]:
         tasks: list[int] = []

@@ -128,7 +128,8 @@ class WeakestFirst:
     def _borrow_anchors(self, width: int, rows: int) -> list[int]:
         view, settled, count = self._policy.view, self.settled, self._policy.anchors
         if count is None:
-            useful = view.denoises_blocks and width >= _WIDE_ENOUGH_TO_DENOISE
+            weighs_workers = view.denoises_blocks or not view.labels_by_support
+            useful = weighs_workers and width >= _WIDE_ENOUGH_TO_DENOISE
             count = min(_USUAL_ANCHORS, rows // 4) if useful else 0
         if not (count and settled):
             return []

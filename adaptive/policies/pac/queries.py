@@ -93,14 +93,17 @@ class Queries(ABC):
             return
         view, awaited = self._view, self._awaited.grow_to(self._view.n_tasks)
         back = np.array(news.released, int)
+        back = back[awaited[back] > 0]
         for batch in news.batches:
             if len(tasks := batch.task[own := awaited[batch.task] > 0]):
-                np.add.at(self._tally.values, (tasks, batch.label[own]), np.int32(1))
-                back = np.append(back, tasks)
-        if not len(back := back[awaited[back] > 0]):
+                cells = tasks * view.n_classes + batch.label[own]
+                np.add.at(self._tally.values.reshape(-1), cells, np.int32(1))
+                back = np.concatenate([back, tasks])
+        if not len(back):
             return
+        several = awaited[back].max() > 1
         np.subtract.at(awaited, back, np.int32(1))
-        due = awaited[tasks := np.unique(back)] <= 0
+        due = awaited[tasks := np.unique(back) if several else back] <= 0
         if not due.all():  # the rest of its votes will not come if a task has filled up
             idle = view.asked_counts(tasks) == view.vote_counts(tasks)
             due |= idle & (view.rooms(tasks, self.offers.pool) <= 0)
