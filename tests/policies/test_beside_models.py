@@ -90,8 +90,9 @@ def test_interleave_filters_the_models_label_and_gives_one_expert_what_is_kept()
 @pytest.mark.parametrize("changes", [{}, {"pools.crowd.skill": MISLED_CROWD}])
 def test_interleave_on_a_small_budget_beats_the_model_alone(changes):
     changes = {**changes, "tasks.count": 600, "budget.votes_per_task": 0.8}
+    seeds = [{**changes, "seed": seed} for seed in range(5)]  # one alone varies by the margin
     alone, ours = (
-        summary_of("assisted", {**changes, "policy": policy})["accuracy"]
+        np.mean([summary_of("assisted", {**each, "policy": policy})["accuracy"] for each in seeds])
         for policy in ("model-only", "interleave")
     )
     assert ours > alone + 0.01

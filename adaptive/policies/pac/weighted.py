@@ -13,7 +13,7 @@ from adaptive.theory.value_of_votes import binary_accuracy, gain_per_vote, infor
 
 TIE = 0.5  # votes; a smaller lead is as good as none
 _PROVEN = 3  # how many more clashes than the models the crowd must win, to be trusted with the rest
-_CHECKS_AT_ONCE = 8
+_CHECKS_AT_ONCE = 16
 _EXPERTS_GONE = 3 * 3600.0
 
 Marks = NDArray[np.bool_]
