@@ -67,6 +67,7 @@ class AutoEstimate(Estimate):
         self._is_large: bool = len(votes.task) * votes.n_classes > _SMALL_JOB
         rows = self._fit(votes, passes if votes.n_tasks else 0)
 
+        crowd.drop_votes()
         each = max(crowd.counts.sum() / max(int(np.count_nonzero(crowd.counts)), 1), 1)
         self._temper = float(max(each**_TEMPER, _LEAST_TEMPER))
         chance = 1 / votes.n_classes

@@ -114,6 +114,11 @@ class Crowd(ABC):
     def _column(self, worker: Ints, pool: Ints) -> Ints:
         return np.where(worker < self.n_workers, worker, self.n_workers + pool.astype(np.intp))
 
+    def drop_votes(self) -> None:
+        """The fit is over. What is as long as the votes must not stay beside the next fit's."""
+        for name in ("_task", "_worker", "_label", "_sample", "_given", "_taken", "_knows", "_own"):
+            vars(self).pop(name, None)
+
     @abstractmethod
     def resume(self, earlier: "Crowd") -> None:
         """Start from what a fit to fewer votes has learnt."""
