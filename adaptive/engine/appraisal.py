@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.arrays import chunks
+from adaptive.data.arrays import Floats, Ints, add_rows, chunks
 from adaptive.data.votes import NO_LABEL, count_pairs
 from adaptive.engine.labels import Labels
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.beliefs import Beliefs, checked_fit
+from adaptive.estimators.estimator import Estimate
 from adaptive.theory.spammers import likely_spammers, may_be_spammers
 
 _MOST_CELLS = 1_000_000  # votes × classes, for a fit that the job itself does not need
+_IMAGINED = 4.0  # votes at the fitted skill, shared between the classes
+_MOST_COUNTS = 10_000_000  # workers × classes
 _PART = 1 << 17  # cells at a time, which bounds the memory
 
 
@@ -33,7 +36,7 @@ def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> 
     else:
         return {}
     task, worker, label = votes.task[crowd], votes.worker[crowd], votes.label[crowd]
-    skill, others = estimate.skill, labels.label_index[task]
+    skill, others = _counted_skill(estimate, task, worker, label), labels.label_index[task]
     # A suspect's vote is taken out of its task's label, so that it cannot vouch for itself.
     suspect = may_be_spammers(skill, votes.n_classes)[worker] & (votes.known[task] == NO_LABEL)
     suspected = np.flatnonzero(suspect)
@@ -47,3 +50,21 @@ def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> 
         "skill": skill[voters].astype(float).round(4),
         "likely_spammer": spammer[voters],
     }
+
+
+def _counted_skill(estimate: Estimate, task: Ints, worker: Ints, label: Ints) -> Floats:
+    """Each worker's expected share of right votes, with every class weighing the same.
+
+    The fitted skill presumes that some tasks are hopeless, and so is too low on an easy job.
+    """
+    size, n_classes = len(estimate.skill), estimate.n_classes
+    if size * n_classes > _MOST_COUNTS:
+        return estimate.skill
+    right, met = np.zeros((2, size, n_classes))
+    for part in chunks(len(task), _PART // n_classes):
+        chances = estimate.probabilities(estimate.log_weights[task[part]])
+        add_rows(met, worker[part], chances)
+        np.add.at(right, (worker[part], label[part]), chances[np.arange(len(chances)), label[part]])
+    imagined = _IMAGINED / n_classes
+    recall = (right + imagined * estimate.skill[:, None]) / (met + imagined)
+    return np.asarray(recall.mean(axis=1))

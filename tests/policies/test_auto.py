@@ -50,13 +50,17 @@ def test_tasks_that_never_resolve_are_given_up():
 
 
 def test_bad_workers_stop_being_paid():
-    world = {"tasks": {"count": 600}, "pools": {"crowd": REGULARS}}
-    setup = scenario(world)
-    crowd = Crowd(setup.pools[0], Tasks(setup.tasks, 0), 0)
-    bad = {f"crowd-{n}" for n in range(30) if crowd.worker(n).traits[0] == 0.5}
-    voters = [vote["worker"] in bad for vote in named(events_of(world), "vote")]
-    assert np.mean(voters[:600]) > 0.3
-    assert np.mean(voters[-600:]) < np.mean(voters[:600]) / 3
+    def bad_shares(seed):
+        world = {"seed": seed, "tasks": {"count": 600}, "pools": {"crowd": REGULARS}}
+        setup = scenario(world)
+        crowd = Crowd(setup.pools[0], Tasks(setup.tasks, seed), seed)
+        bad = {f"crowd-{n}" for n in range(30) if crowd.worker(n).traits[0] == 0.5}
+        voters = [vote["worker"] in bad for vote in named(events_of(world), "vote")]
+        return np.mean(voters[:600]), np.mean(voters[-600:])
+
+    first, last = np.mean([bad_shares(seed) for seed in range(10)], axis=0)
+    assert first > 0.3
+    assert last < first / 3
 
 
 def test_experts_are_hired_only_when_worth_their_price():
