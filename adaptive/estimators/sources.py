@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.answers import covered
-from adaptive.data.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints, chunks
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.estimator import FEATURES, Estimate
 from adaptive.theory.intervals import share_interval
 from adaptive.theory.random_sample import FEWEST_SAMPLED
 
 CROWD = "crowd"
+_PART = 1 << 17  # cells at a time, which bounds the memory
 
 
 def deciders(votes: Votes, estimate: Estimate, labels: Ints) -> list[str] | None:
@@ -21,10 +22,12 @@ def deciders(votes: Votes, estimate: Estimate, labels: Ints) -> list[str] | None
         return None
     rows = np.arange(votes.n_tasks)
     if sources := estimate.by_source(votes):
-        rivals = sum(sources.values(), np.zeros(votes.support.shape))
-        rivals[rows, labels] = -np.inf
-        rival = rivals.argmax(axis=1)
-        leads = np.array([part[rows, labels] - part[rows, rival] for part in sources.values()])
+        leads = np.empty((len(sources), votes.n_tasks))
+        for some in (rows[part] for part in chunks(len(rows), _PART // votes.n_classes)):
+            parts, own = np.array([part[some] for part in sources.values()]), np.arange(len(some))
+            rivals = parts.sum(axis=0, dtype=float)
+            rivals[own, labels[some]] = -np.inf
+            leads[:, some] = parts[:, own, labels[some]] - parts[:, own, rivals.argmax(axis=1)]
         names = np.array([*sources], object)[leads.argmax(axis=0)]
         # Where the class shares tip the balance, they and any votes are the crowd's evidence.
         tipped = leads.max(axis=0) <= 0
