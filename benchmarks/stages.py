@@ -52,4 +52,4 @@ def rows(seeds):
 
 if __name__ == "__main__":
     columns = (f"`{source}`, {votes} votes" for source, votes in CASES)
-    print_table(("Switched off", "Policy", *columns), rows(int(sys.argv[1]) if sys.argv[1:] else 8))
+    print_table(("Switched off", "Policy", *columns), rows(int(sys.argv[1]) if sys.argv[1:] else 6))
