@@ -20,14 +20,14 @@ from adaptive.experiments.run import simulate
 from adaptive.io.loader import Dataset
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
-from benchmarks import wide
+from benchmarks import wide_jobs
 from benchmarks.common import in_parallel, print_table
 
 KNOWN = 100
-WITH_MODELS = [*wide.GROUPS["assisted"], "judged/bias-crowd"]
+WITH_MODELS = [*wide_jobs.GROUPS["assisted"], "judged/bias-crowd"]
 # The sets, and the votes for each task.
 GROUPS = {
-    "Votes alone": (wide.GROUPS["invented"], 5),
+    "Votes alone": (wide_jobs.GROUPS["invented"], 5),
     "With models, at two votes": (WITH_MODELS, 2),
     "With models, at five votes": (WITH_MODELS, 5),
 }
@@ -73,7 +73,7 @@ def gap(labels, job, known):
 def cases(name, votes, seed):
     """For each way to choose known labels: the gap, how far it widened, and if it was checked."""
     rng = np.random.default_rng(seed)
-    job = (whole := wide.drawn(name, rng)).first(votes)
+    job = (whole := wide_jobs.drawn(name, rng)).first(votes)
     plain, most = aggregated(job), min(KNOWN, len(job.truth) // 2)
     wrong, doubtful = np.flatnonzero(plain.label_index != job.truth), np.argsort(plain.confidence)
     random = np.arange(most)  # the tasks are shuffled

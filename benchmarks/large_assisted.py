@@ -9,7 +9,7 @@ import numpy as np
 from adaptive.data.arrays import softmax
 from benchmarks.commands import measure
 from benchmarks.common import print_table
-from benchmarks.wide import right_with
+from benchmarks.wide_jobs import right_with
 
 CLASSES, FEATURES, MOST_BYTES, MOST_GROWTH = 4, 384, 2e9, 12
 

@@ -8,7 +8,7 @@ from adaptive.data.answers import Answers
 from adaptive.data.table import Table
 from adaptive.estimators import auto, crowd
 from adaptive.estimators.beliefs import Beliefs
-from benchmarks.wide import right_with
+from benchmarks.wide_jobs import right_with
 
 
 def job(n_classes, tasks, each=3):

@@ -9,8 +9,8 @@ from adaptive.data.votes import count_pairs
 from adaptive.estimators import features, make_estimator
 from adaptive.estimators.beliefs import checked_fit
 from adaptive.estimators.models import Models
-from benchmarks import wide
-from benchmarks.wide import right_with
+from benchmarks import wide, wide_jobs
+from benchmarks.wide_jobs import right_with
 from tests.support import ROOT, needs_crowds
 
 TASKS, CLASSES = 900, 3
@@ -110,7 +110,7 @@ def test_a_model_may_cover_only_some_tasks():
 
 @pytest.mark.parametrize(("n_classes", "tasks"), [(2, 500), (4, 500), (10, 1500)])
 def test_known_labels_stop_a_poor_crowd_from_outvoting_a_good_model(n_classes, tasks):
-    made = wide.shared_errors(0, n_classes, tasks=tasks)
+    made = wide_jobs.shared_errors(0, n_classes, tasks=tasks)
     assert wide.adaptive(made, 2) > wide.adaptive(made, 0) - 1
 
 

@@ -140,9 +140,11 @@ def test_every_chart_is_drawn_and_its_tooltip_has_figures(visit):
         for chart in charts:
             marks = chart.locator(".role-mark:is(.mark-symbol, .mark-rect) > path")
             rows = point_at(page, marks.last if marks.count() else chart.locator("svg"))
-            if not rows:  # a line may miss the middle
-                rows = point_at(page, chart.locator(".role-mark > path").last)
-            assert rows, chart.get_attribute("aria-label")
+            if not rows:  # a line may miss the middle, and a quick run end before it
+                rules = chart.locator(".role-mark.mark-rule > line[opacity='0']")
+                lines = rules if rules.count() else chart.locator(".role-mark > path")
+                rows = point_at(page, lines.last)
+            assert rows, chart.locator("svg").text_content()
             assert not {"undefined", "null", "NaN", "NaN%", ""} & set(rows.values())
 
 

@@ -37,7 +37,8 @@ def test_costs_and_savings_match_a_calculation_by_hand(logs):
     summary = conclude(results)
     assert summary.headline == "Use auto at 2 votes per task to reach 90.0% accuracy"
     assert "1 vote per task is too small, and 2 votes per task is enough" in summary.sentences[0]
-    assert summary.sentences[0].endswith("add budgets between them.")
+    assert "add budgets between them." in summary.sentences[0]
+    assert summary.sentences[0].endswith("spends 200 votes, which saves about 38%.")  # of 320
 
 
 def test_a_budget_within_noise_of_the_target_is_no_end_of_the_interval(logs):
