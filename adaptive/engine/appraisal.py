@@ -25,8 +25,11 @@ def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> 
     Skill comes from `auto` and the raw votes, so that it means one thing whatever made the labels.
     """
     votes, names = beliefs.table.votes(), beliefs.table.sources
-    crowd = ~np.isin(votes.pool, votes.expert_pools)[votes.worker]
-    if votes.n_classes < 2 or not crowd.any():
+    task, worker, label = votes.task, votes.worker, votes.label
+    if votes.expert_pools:  # else no copy, as a large job's memory is at its peak here
+        crowd = ~np.isin(votes.pool, votes.expert_pools)[worker]
+        task, worker, label = task[crowd], worker[crowd], label[crowd]
+    if votes.n_classes < 2 or not len(task):
         return {}
     if isinstance(beliefs.estimator, Auto):
         estimate = labels.estimate
@@ -35,8 +38,8 @@ def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> 
         estimate = checked_fit(Auto(), replace(votes, support=raw), None)
     else:
         return {}
-    task, worker, label = votes.task[crowd], votes.worker[crowd], votes.label[crowd]
-    skill, others = _counted_skill(estimate, task, worker, label), labels.label_index[task]
+    skill = _counted_skill(estimate, task, worker, label)
+    others = labels.label_index.astype(np.int16)[task]
     # A suspect's vote is taken out of its task's label, so that it cannot vouch for itself.
     suspect = may_be_spammers(skill, votes.n_classes)[worker] & (votes.known[task] == NO_LABEL)
     suspected = np.flatnonzero(suspect)
