@@ -9,7 +9,7 @@ import adaptive
 from adaptive.estimators.auto import Auto
 from adaptive.estimators.confidence import fit_map, with_top
 from adaptive.estimators.known_sample import known_sample
-from benchmarks import confidence, wide
+from benchmarks import common, confidence, wide_jobs
 from tests.support import ROOT, cli, cli_json, summary_of, write_votes
 
 TASKS, KNOWN = 900, 300
@@ -112,7 +112,7 @@ def test_hand_picked_labels_leave_the_other_confidences_alone(way, count, why):
         assert np.delete(result.confidence - plain.confidence, order) == pytest.approx(0)
 
 
-@pytest.mark.skipif(not wide.CROWDS.is_dir(), reason="needs the public sets")
+@pytest.mark.skipif(not common.CROWDS.is_dir(), reason="needs the public sets")
 @pytest.mark.parametrize(("name", "votes"), [("crowds/dog", 5), ("assisted/stylized", 2)])
 def test_on_real_votes_only_random_labels_check_the_confidence(name, votes):
     for _, way, gap, widened, checked in confidence.cases(name, votes, 0):
@@ -124,7 +124,7 @@ def test_on_real_votes_only_random_labels_check_the_confidence(name, votes):
 
 
 def test_settled_clashes_teach_the_fit_but_the_corrections_among_them_do_not():
-    job = wide.shared_errors(1, 2, known=0).first(3)
+    job = wide_jobs.shared_errors(1, 2, known=0).first(3)
     plain = confidence.aggregated(job)
     clashes = np.flatnonzero(plain.estimate.clashes(plain.estimate.log_weights))[:50]
     changed = clashes[(plain.label_index != job.truth)[clashes]]
