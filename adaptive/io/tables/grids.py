@@ -8,7 +8,7 @@ import csv
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from pathlib import Path
@@ -18,7 +18,7 @@ import orjson
 
 from adaptive.data.errors import InputError
 from adaptive.io.tables.frames import as_text
-from adaptive.io.tables.opening import SAVE_AS, Room
+from adaptive.io.tables.opening import SAVE_AS, Room, blaming_damage
 from adaptive.io.tables.spelling import composed, may_have_escapes, unescaped
 
 Row = tuple[int, list[str]]
@@ -170,7 +170,7 @@ class Parquet:
         number = 1
         for group in self.groups:
             for batch in group.to_batches(_BATCH_ROWS):
-                with _blaming_damage(self.place):
+                with _reading_parquet(self.place):
                     columns = [_column_texts(batch.column(at)) for at in order]
                 for cells in zip(*columns, strict=True):
                     yield (number := number + 1), list(cells)
@@ -183,7 +183,7 @@ def parquet_grid(data: bytes, room: Room) -> Parquet:
         raise InputError(
             f"{room.place}: is Parquet, which needs pyarrow: pip install 'adaptive-crowd[parquet]'"
         ) from None
-    with _blaming_damage(room.place):
+    with _reading_parquet(room.place):
         about = pyarrow.parquet.read_metadata(pyarrow.BufferReader(data))
         places = range(about.num_row_groups)
         chunks = [about.row_group(g).column(c) for g in places for c in range(about.num_columns)]
@@ -247,15 +247,7 @@ def _value_text(value: Any) -> str:
     return as_text(value)
 
 
-@contextmanager
-def _blaming_damage(place: str) -> Iterator[None]:
+def _reading_parquet(place: str) -> AbstractContextManager[None]:
     from pyarrow import ArrowException
 
-    try:
-        yield
-    except InputError:
-        raise
-    except (ArrowException, OSError, OverflowError, ValueError) as error:
-        raise InputError(
-            f"{place}: is Parquet, but is damaged or cut short. Download or save it again."
-        ) from error
+    return blaming_damage(place, "Parquet", (ArrowException, OSError, OverflowError, ValueError))

@@ -33,6 +33,7 @@ _LITTER = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.[^/\\]*$|Thumbs\.db$|desktop\.i
 _NOTES = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$|\.(md|pdf|html?|docx?|png|jpe?g)$", re.I)
 _UNPACK_IT = "Unpack it, and give the table itself."
 _FENCE = re.compile(r"\s*```\w*(?=[\r\n])")
+_ARCHIVE_ERRORS = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error)
 SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
 _NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1251."
 _UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€")
@@ -69,7 +70,7 @@ class Room:
 def unpacked(data: bytes, room: Room) -> bytes:
     """Anything but an archive comes back as it is. So does a workbook, once its size is checked."""
     for _ in range(_MAX_LAYERS + 1):
-        with _blaming_damage(room.place):
+        with blaming_damage(room.place, "an archive or a workbook", _ARCHIVE_ERRORS):
             if data.startswith(_GZIP_SIGNATURE):
                 data = b"".join(_within(_chunks(gzip.GzipFile(fileobj=io.BytesIO(data))), room))
             elif data.startswith(ZIP_SIGNATURES):
@@ -125,15 +126,14 @@ def _within(chunks: Iterator[bytes], room: Room) -> Iterator[bytes]:
 
 
 @contextmanager
-def _blaming_damage(place: str) -> Iterator[None]:
+def blaming_damage(place: str, kind: str, errors: tuple[type[Exception], ...]) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
-    except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
+    except errors as error:
         raise InputError(
-            f"{place}: is an archive or a workbook, but is damaged or cut short. "
-            "Download or save it again."
+            f"{place}: is {kind}, but is damaged or cut short. Download or save it again."
         ) from error
 
 
