@@ -3,18 +3,20 @@
 import struct
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Growing, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.ledger import Ledger, pool_of
 from adaptive.data.limits import MAX_VOTES
+from adaptive.data.shifts import Shifts
 from adaptive.data.table import Table
-from adaptive.data.terms import Terms
+from adaptive.data.terms import KINDS, Pool, Terms
 
 ANYONE = -1  # stands for the worker of an assignment that anybody may answer
 _MOST_PACKED = 256
@@ -46,6 +48,10 @@ def miss_costs(
     return np.array(costs, float) if len(set(costs)) > 1 else None
 
 
+def _shifts(pool: Pool) -> Shifts:
+    return Shifts(pool.shifts) if pool.shifts else Shifts()
+
+
 class JobState:
     """To have *had* a task is to have answered it or to hold it.
 
@@ -62,6 +68,10 @@ class JobState:
         self.miss_cost = miss_costs(terms.miss_cost, classes)
         self.time = 0.0
         self.due = 0  # answers that are finished, and will come with the supply's next batch
+        self.last_answer = Growing(float, fill=np.nan)  # for each task, its time
+        # By pool, for staff alone: their shifts, and their answers and the seconds that those took.
+        self.shifts = {n: _shifts(pool) for n, pool in enumerate(terms.pools) if pool.is_staff}
+        self.worked = {number: [0.0, 0.0] for number in self.shifts}
         self.cap: list[int] = []  # for each task, the most people who may have it
         self.capped = terms.max_votes_per_task is not None
         self.load: dict[int, int] = {}  # by worker, the tasks that they have had, without gold
@@ -79,7 +89,25 @@ class JobState:
         for counts in (self._asked, *self._asked_of.values()):
             counts.frombytes(bytes(counts.itemsize * len(ids)))
         self.cap += [self.terms.max_votes_per_task or MAX_VOTES] * len(ids)
+        self.last_answer.grow_to(len(self.cap))
         return self.table.add_tasks(ids)
+
+    def change_pool(self, number: int, pool: Pool) -> None:
+        """Other terms from now on. What is assigned keeps its price."""
+        pools = (*self.terms.pools[:number], pool, *self.terms.pools[number + 1 :])
+        self.terms, self.table.pools = replace(self.terms, pools=pools), pools
+        if pool.is_staff:
+            self.shifts[number] = _shifts(pool)
+        frozen, listed = self.ledger.freeze_prices(), len(pools) * len(KINDS)
+
+        def kept(hold: Hold) -> Hold:
+            return (hold[0] + frozen, hold[1]) if hold[0] < listed else hold
+
+        for held in self.held.values():
+            held.update({task: kept(hold) for task, hold in held.items()})
+        for offers in self.offered.values():
+            offers[:] = map(kept, offers)
+        self.ledger.set_prices(number, pool)
 
     def set_cap(self, task: int, cap: int) -> None:
         self.cap[task], self.capped = cap, True

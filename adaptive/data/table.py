@@ -41,6 +41,10 @@ class Table:
         self.gold_tasks: list[str] = []
         self.task_index: dict[str, int] = {}  # of both
         self.features: Growing | None = None
+        self.arrival = Growing(float)  # in seconds, as is `due`
+        self.due = Growing(float, fill=np.inf)
+        self.priority = Growing(np.int16)  # the higher goes first
+        self.timed = False  # whether any task has a due time or a priority
         self.sources: list[str] = []
         self.source_index: dict[str, int] = {}  # of those who are in a pool
         self.source_pool = array("b")
@@ -63,8 +67,8 @@ class Table:
         self.task_index.update(zip(ids, new, strict=True))
         for question in self.questions:
             question.grow_to(len(self.tasks))
-        if self.features:
-            self.features.grow_to(len(self.tasks))
+        for column in filter(None, (self.features, self.arrival, self.due, self.priority)):
+            column.grow_to(len(self.tasks))
         return new
 
     def gold_task(self, name: str) -> int:

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from adaptive.data.errors import InputError
-from adaptive.data.limits import MAX_POOLS, MAX_TASKS, MAX_WORKERS
+from adaptive.data.limits import MAX_POOLS, MAX_TASKS, MAX_VOTES, MAX_WORKERS
 from adaptive.data.settings import (
     Count,
+    Flag,
     Money,
     Positive,
     Price,
@@ -17,6 +18,7 @@ from adaptive.data.settings import (
     checked,
     public_settings,
 )
+from adaptive.data.shifts import ShiftTexts
 
 Kind = Literal["vote", "batch", "filter", "correct_label", "gold", "model"]
 PoolRole = Literal["crowd", "expert", "model"]
@@ -34,7 +36,8 @@ class Pool:
     """Workers who are hired on the same terms. `prices` overrides `price` for a kind of query.
 
     An `expert`'s answer is final. A `model` answers a task once, and that is not counted as a vote.
-    `size` is how many workers there are, if that is known.
+    `size` is how many workers there are, if that is known. With `shifts` or a `wage` they are a
+    staff, who are there throughout. A `wage` is money for an hour on shift, in place of any price.
 
     >>> pools = (Pool(price=0.05), Pool(name="doctors", price=2, size=3, role="expert"))
     >>> [pool.name for pool in Terms(budget=100, pools=pools).pools]
@@ -48,6 +51,25 @@ class Pool:
     )
     size: PoolSize | None = None
     role: PoolRole = "crowd"
+    wage: Annotated[float, Field(strict=True, ge=0, le=1e6)] | None = None
+    shifts: ShiftTexts | None = None
+
+    def __post_init__(self) -> None:
+        if self.is_staff and self.role == "model":
+            raise ValueError("a model has no wage or shifts. Give it a price.")
+        if self.is_staff and self.size is None:
+            raise ValueError(
+                "a pool with a wage or shifts needs a size: how many people work them."
+            )
+
+    @property
+    def is_team(self) -> bool:
+        """Whether it is paid by the hour."""
+        return self.wage is not None
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_team or self.shifts is not None
 
 
 @public_settings
@@ -72,7 +94,8 @@ class Terms:
 
     `budget` is money, in the pools' currency, and `fee` is the platform's share on top of each
     price. `expected_tasks` keeps money back for tasks that are yet to arrive. `miss_cost` says, by
-    class, what it costs to miss a task of that class, where missing any other costs 1.
+    class, what it costs to miss a task of that class, where missing any other costs 1. Teams'
+    wages come out of the budget unless `wages_on_top`, and `team_votes` caps their answers.
 
     >>> terms = Terms(budget=60, pools=(Pool(price=0.05),), fee=0.2, max_votes_per_task=7)
     >>> round(terms.budget / (terms.pools[0].price * (1 + terms.fee)))  # votes
@@ -87,6 +110,8 @@ class Terms:
     max_tasks_per_worker: Count | None = None
     gold: Gold = field(default_factory=Gold)
     miss_cost: dict[str, Positive] = field(default_factory=dict)
+    wages_on_top: Flag = False
+    team_votes: Annotated[int, Field(strict=True, ge=0, le=MAX_VOTES)] | None = None
 
     def __post_init__(self) -> None:
         if len({pool.name for pool in self.pools}) < len(self.pools):

@@ -14,10 +14,10 @@ import numpy as np
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError
-from adaptive.data.ledger import item_of, pool_of
+from adaptive.data.ledger import item_of, pool_of, pools_of
 from adaptive.data.state import ANYONE, Hold, JobState
 from adaptive.data.table import NO_POOL, Form
-from adaptive.data.terms import KINDS, Kind
+from adaptive.data.terms import Kind
 
 # Where an answer has no assignment, it is refused; paid for past the budget; or free.
 Payment = Literal["reserved", "owed", "free"]
@@ -44,7 +44,7 @@ def admit_paid(state: JobState, answers: Answers, owed: bool, pool: int | None) 
     holds: list[Any] = list(map(dict.pop, held, tasks, repeat(None)))
     if all(holds):
         item = np.fromiter(map(itemgetter(0), holds), np.intp, len(holds))
-        return Admitted(answers, item // len(KINDS), item)
+        return Admitted(answers, pools_of(item), item)
     for own, task, hold in zip(held, tasks, holds, strict=True):
         if hold:
             own[task] = hold
@@ -53,7 +53,7 @@ def admit_paid(state: JobState, answers: Answers, owed: bool, pool: int | None) 
     closed = [_close(state, *sale) for sale in due.values()]
     item, overrun = np.array(closed, np.int64).reshape(-1, 2).T
     kept = answers if len(due) == len(answers) else answers[list(due)]
-    return Admitted(kept, item // len(KINDS), item, overrun if (overrun >= 0).any() else None)
+    return Admitted(kept, pools_of(item), item, overrun if (overrun >= 0).any() else None)
 
 
 class _Check:

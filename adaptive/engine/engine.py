@@ -12,9 +12,10 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError
 from adaptive.data.ledger import UNITS, item_of, pool_of
 from adaptive.data.limits import MAX_CLASSES, MAX_TASKS
+from adaptive.data.settings import values_of
 from adaptive.data.state import ANYONE, Backlog, JobState, miss_costs
 from adaptive.data.table import GOLD, PRELABELS, Form
-from adaptive.data.terms import Kind, Terms
+from adaptive.data.terms import Kind, Pool, Terms
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine import door
 from adaptive.engine.gold import failure, gold_due
@@ -75,12 +76,15 @@ class Engine:
 
     @property
     def out_of_money(self) -> bool:
-        return self.ledger.left < self.ledger.cheapest
+        ledger = self.ledger
+        if ledger.cheapest:
+            return ledger.left < ledger.cheapest
+        return not any(ledger.affordable(pool) for pool in range(len(ledger.prices)))
 
     @property
     def short_of_money(self) -> bool:
         """Some kind of query can no longer be paid for."""
-        return self.ledger.left < max(self.ledger.item_prices)
+        return self.ledger.left < self.ledger.dearest
 
     def add_tasks(
         self,
@@ -89,6 +93,8 @@ class Engine:
         prelabels: Ints | None = None,
         features: Floats | None = None,
         times: Floats | None = None,
+        due: Floats | None = None,
+        priority: Ints | None = None,
         logged: Mapping[str, Any] | None = None,
     ) -> range:
         """New tasks, which came at `times` or else now. `logged` columns go to the log alone."""
@@ -96,8 +102,16 @@ class Engine:
         self.check_room(len(ids))
         new = self.state.add_tasks(ids)
         self.planner.news.arrived += new
+        table.arrival.values[new.start :] = self.state.time if times is None else times
+        if due is not None:
+            table.due.values[new.start :], table.timed, columns["due"] = due, True, due
+        if priority is not None:
+            table.priority.values[new.start :], table.timed = priority, True
+            columns["priority"] = priority
         if prelabels is not None and len(given := np.flatnonzero(prelabels != NO_LABEL)):
             table.add(Answers.of(given + new.start, table.model(PRELABELS), prelabels[given]))
+            labelled = given + new.start
+            self.state.last_answer.values[labelled] = table.arrival.values[labelled]
             columns["prelabel"] = Coded(table.classes, prelabels)
         if features is not None and len(ids):
             table.add_features(new, features)
@@ -164,7 +178,7 @@ class Engine:
     def assign_gold(self, worker: int, questions: list[int]) -> list[int]:
         """Those of the questions that the budget covers."""
         item = item_of(0, "gold")
-        questions = questions[: max(self.ledger.left, 0) // self.ledger.item_prices[item]]
+        questions = questions[: self.ledger.affordable(0, "gold")]
         for task in questions:
             self.state.assign(task, worker, item)
         return questions
@@ -190,6 +204,7 @@ class Engine:
             self.ledger.settle(admitted.item)
             latest = state.time if answers.time is None else float(answers.time.max())
             self.last_answer_time = max(latest, self.last_answer_time)
+        self._clock(admitted)
         table.add(answers, admitted.pool)
         for form, rows in table.runs(answers):
             run = admitted if rows.stop - rows.start == len(answers) else _part(admitted, rows)
@@ -199,6 +214,17 @@ class Engine:
                 self._test(run.answers.source[run.answers.task < 0].tolist())
         if admitted.item is not None:
             self.journal.log.catch_up()
+
+    def _clock(self, admitted: door.Admitted) -> None:
+        """Note when tasks were last answered, and how long the staff took."""
+        state, answers = self.state, admitted.answers
+        timed = answers[answers.task >= 0] if self.table.gold_tasks else answers
+        state.last_answer.values[timed.task] = state.time if timed.time is None else timed.time
+        if answers.seconds is not None:
+            for pool, worked in state.worked.items():
+                seconds = answers.seconds[(admitted.pool == pool) & (answers.seconds >= 0)]
+                worked[0] += len(seconds)
+                worked[1] += float(seconds.sum())
 
     def _report(self, form: Form, run: door.Admitted) -> None:
         """The policy hears the answers that it asked for, and of the tasks that others changed."""
@@ -265,6 +291,21 @@ class Engine:
         ledger.top_up(units)
         money = {"amount": units, "budget": ledger.budget, "overrun": ledger.overrun}
         self.journal.note("budget_topped_up", **{name: n / UNITS for name, n in money.items()})
+        self.adopt(self.planner.policy, self.planner.beliefs.estimator)
+
+    def pay_wages(self, pool: int, seconds: float) -> None:
+        """For a team's time on shift, added up over its people."""
+        terms = self.state.terms.pools[pool]
+        cost = self.ledger.pay_wages(pool, terms.wage or 0, seconds)
+        if terms.is_team:
+            self.journal.note(
+                "wages_paid", pool=terms.name, hours=seconds / 3600, cost=cost / UNITS
+            )
+
+    def change_pool(self, number: int, pool: Pool) -> None:
+        """Another price, wage, size or shifts. The policy makes its plans anew."""
+        self.state.change_pool(number, pool)
+        self.journal.note("pool_changed", pool=pool.name, terms=values_of(pool))
         self.adopt(self.planner.policy, self.planner.beliefs.estimator)
 
     def check_class(self, name: str) -> None:

@@ -55,7 +55,6 @@ class Journal:
         self.watcher: Callable[[Note], None] | None = None
         self._state, self._table = state, state.table
         self._pools = [pool.name for pool in state.terms.pools]
-        self._costs = [price / UNITS for price in state.ledger.item_prices]
         self._names: dict[str, Any] = {}  # by which the summary knows this run
         self._checkpointed = 0
         self._staged = False  # the policy has sent a task to a stage
@@ -174,7 +173,9 @@ class Journal:
         if form is Form.PERSON:
             fields["pool"] = of_page(self._pools, run.pool)
         if item is not None:
-            fields["cost"] = of_page(self._costs, item)
+            fields["cost"] = of_page(
+                [price / UNITS for price in self._state.ledger.item_prices], item
+            )
         if form is Form.BUYER:
             event, fields = "label_known", {"task": ids, "label": label}
         elif form is Form.MODEL:
@@ -270,6 +271,10 @@ class Journal:
                 votes[kind] += count
             by_kind[kind] += cost
             by_pool[self._pools[pool]] += cost
+        for name, wages in zip(self._pools, self._state.ledger.wages, strict=True):
+            if wages:
+                by_kind["wages"] += wages
+                by_pool[name] += wages
         return {
             "tasks": len(self._table.tasks),
             "votes": votes.total(),
