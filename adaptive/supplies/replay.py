@@ -86,7 +86,7 @@ class Replay:
         table, state, arrival = self.table, engine.state, self._arrival
         # A known label is right by decree, so it would flatter the score.
         unknown = table.question.known.values == NO_LABEL
-        observer = Observer(engine, self._scorer(unknown), progress)
+        observer = Observer(engine, self._scorer(unknown), progress, timed=False)
         truth, guesses = np.where(unknown, self.truth, NO_LABEL)[arrival], None
         if model := table.question.models.get(PRELABELS):  # a task arrives with its pre-label
             rows = model.values[arrival]

@@ -1,23 +1,26 @@
-"""Comparing a job's labels with answers that it never sees."""
+"""Measuring a job: its labels against answers that it never sees, and its service."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints
+from adaptive.data.service import Service, Stays, service_of
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
 from adaptive.estimators.sources import with_true_accuracy
+from adaptive.supplies.timesheet import Timesheet
 from adaptive.theory.by_class import scored_by_class
 
 _CHECKPOINTS = 20
 _MOST_SCORED = 25_000  # tasks, at a checkpoint
 _PROGRESS_STEP = 0.002
 
-Progress = Callable[[float], None]  # told the share of the budget that is spent
+Progress = Callable[[float], None]  # told the share of the job that is done
 
 
 @dataclass(frozen=True)
@@ -36,66 +39,100 @@ def calibration_error(confidence: Floats, right: Floats) -> float:
 
 
 class Scorer:
-    """`answers` has a class for each task, or NO_LABEL where there is none to score against."""
+    """`answers` has a class for each task, or NO_LABEL where there is none to score against.
+
+    Tasks are in order of arrival, and only those that have arrived are scored.
+    """
 
     def __init__(self, answers: Ints, measure: str, guesses: Ints | None = None) -> None:
         self._answers = answers
-        self._scored = np.flatnonzero(answers != NO_LABEL)
         self._measure = measure
-        self._guesses = guesses
+        self.n_tasks = len(answers)
+        # On the way, a very large job is scored on one task in so many.
+        self.stride = max(-(-int((answers != NO_LABEL).sum()) // _MOST_SCORED), 1)
 
-    @property
-    def stride(self) -> int:
-        """On the way, a very large job is scored on one task in so many."""
-        return max(-(-len(self._scored) // _MOST_SCORED), 1)
+    def right(self, labels: Ints, every: int = 1) -> Floats:
+        """1 or 0 for each label, or NaN where it cannot be scored."""
+        answers = self._answers[::every][: len(labels)]
+        return np.where(answers == NO_LABEL, np.nan, labels == answers)
 
     def share_right(self, labels: Ints, every: int = 1) -> dict[str, Any]:
-        answers = self._answers[::every]
-        if not (scored := answers != NO_LABEL).any():
-            return {self._measure: None}
-        if len(labels) < len(answers):  # tasks to come would get what a voteless task gets
-            commonest = np.full(len(answers), np.bincount(labels, minlength=1).argmax())
-            rest = commonest if self._guesses is None else self._guesses[::every]
-            labels = np.concatenate([labels, rest[len(labels) :]])
-        return {self._measure: float((labels == answers)[scored].mean())}
+        right = self.right(labels, every)
+        return {self._measure: None if np.isnan(right).all() else float(np.nanmean(right))}
 
     def final(self, labels: Labels, votes: Votes) -> dict[str, Any]:
-        scores = {**self.share_right(labels.label_index), "scored_tasks": len(self._scored)}
-        if self._measure == "accuracy" and len(self._scored):
-            right = (labels.label_index == self._answers)[self._scored].astype(float)
-            scores["calibration_error"] = calibration_error(labels.confidence[self._scored], right)
-            given, truth = labels.label_index[self._scored], self._answers[self._scored]
+        answers = self._answers[: len(labels)]
+        scored = np.flatnonzero(answers != NO_LABEL)
+        scores = {**self.share_right(labels.label_index), "scored_tasks": len(scored)}
+        if self._measure == "accuracy" and len(scored):
+            given, truth = labels.label_index[scored], answers[scored]
+            right = (given == truth).astype(float)
+            scores["calibration_error"] = calibration_error(labels.confidence[scored], right)
             scores["by_class"] = scored_by_class(labels.classes, given, truth)
             if labels.models:
-                scores["models"] = with_true_accuracy(labels.models, votes, self._answers)
+                scores["models"] = with_true_accuracy(labels.models, votes, answers)
         return scores
 
 
 class Observer:
-    """Follows a job's spending: shows progress, writes checkpoints and ends the run."""
+    """Follows a job: shows progress, writes checkpoints, and ends the run with its measures.
 
-    def __init__(self, engine: Engine, scorer: Scorer, progress: Progress | None) -> None:
+    Without `timed`, the clock only puts events in order.
+    """
+
+    def __init__(
+        self, engine: Engine, scorer: Scorer, progress: Progress | None, *, timed: bool = True
+    ) -> None:
         self._engine = engine
         self._scorer = scorer
         self._progress = progress
+        self._timed = timed
+        self._timesheet = Timesheet(engine.state)
+        self._has_team = any(pool.is_team for pool in engine.state.terms.pools)
         self._shown = 0.0
         self._next_checkpoint = 1
+        self._answers = self._checkpointed = 0
         self._marks = [(0.0, 0.0)]  # money spent, and when
 
-    def after_answers(self) -> None:
+    def pool_changed(self) -> None:
+        self._timesheet.note_staff()
+
+    def after_answers(self, answers: Answers | None = None) -> None:
+        """`answers` are those that the engine has just received."""
         engine = self._engine
-        share = engine.ledger.spent / max(engine.ledger.budget, 1)
+        if answers is not None:
+            self._timesheet.add(answers)
+            self._answers += len(answers)
+        share = self._share_done()
         if self._progress and share >= self._shown + _PROGRESS_STEP:
             self._progress(share)
             self._shown = share
-        if self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS:
+        due = self._next_checkpoint <= share * _CHECKPOINTS < _CHECKPOINTS
+        if due or (self._has_team and self._answers > self._answers_at_next_checkpoint()):
             self._next_checkpoint = int(share * _CHECKPOINTS) + 1
+            self._checkpointed = self._answers
             self._marks.append((engine.spent, engine.last_answer_time))
             if engine.journal.log.enabled:
                 every = self._scorer.stride
                 engine.journal.checkpoint(
                     self._scorer.share_right(engine.quick_labels(every), every)
                 )
+
+    def _share_done(self) -> float:
+        """Of the budget. A team may have none, and is done when it has reached every task."""
+        state, ledger = self._engine.state, self._engine.ledger
+        if not self._has_team:
+            return ledger.spent / max(ledger.budget, 1)
+        if state.terms.team_votes:
+            share = 1 - ledger.team_votes_left / state.terms.team_votes
+        else:
+            share = min(self._answers, len(state.table.tasks)) / max(self._scorer.n_tasks, 1)
+        spent = 0 if state.terms.wages_on_top else ledger.spent / max(ledger.budget, 1)
+        return min(max(share, spent), 1)
+
+    def _answers_at_next_checkpoint(self) -> float:
+        """Nobody knows how many answers a team will give, so the gaps grow with them."""
+        return max(self._checkpointed * 1.25, self._checkpointed + self._scorer.n_tasks / 4)
 
     def finish(self, reason: str, measures: Callable[[Labels], dict[str, Any]]) -> Outcome:
         engine = self._engine
@@ -106,6 +143,19 @@ class Observer:
             "halfway": round(float(np.interp(engine.spent / 2, *np.transpose(marks))), 3),
             **self._scorer.final(labels, engine.table.votes()),
             **measures(labels),
+            **asdict(self._service(labels)),
         }
         summary = engine.summarise(labels, "finished" if satisfied else reason, scores)
         return Outcome(summary, labels, engine.answers_by_pool())
+
+    def _service(self, labels: Labels) -> Service:
+        state, table = self._engine.state, self._engine.table
+        answered = state.last_answer.values
+        if not self._timed:
+            return Service(tasks_unserved=int(np.isnan(answered).sum()))
+        columns = (table.arrival.values, answered, table.due.values, table.priority.values)
+        stays = Stays(*columns, self._scorer.right(labels.label_index))
+        # A crowd's job is given up only after a long lull, in which nobody waited or was paid.
+        waiting = state.worked or not len(answered) or np.isnan(answered).any()
+        end = state.time if waiting else float(answered.max())
+        return self._timesheet.with_utilisation(service_of(stays, end), end)
