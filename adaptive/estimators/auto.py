@@ -15,6 +15,7 @@ from adaptive.data.arrays import Floats, Ints, chunks, keep_scratch_memory
 from adaptive.data.settings import settings
 from adaptive.data.table import PRELABELS
 from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.estimators.copies import without_copies
 from adaptive.estimators.crowd import Crowd, crowd_of
 from adaptive.estimators.estimator import FEATURES, RULED_OUT, Estimate, Estimator, Worth
 from adaptive.estimators.models import Models
@@ -46,7 +47,7 @@ class Auto(Estimator):
             return Estimate(np.zeros((votes.n_tasks, 1)))
         keep_scratch_memory()
         same = isinstance(previous, AutoEstimate) and previous.n_classes == votes.n_classes
-        return AutoEstimate(votes, previous if same else None)  # type: ignore[arg-type]
+        return AutoEstimate(without_copies(votes), previous if same else None)  # type: ignore[arg-type]
 
 
 class AutoEstimate(Estimate):

@@ -12,12 +12,11 @@ from tests.support import ROOT, needs_crowds, scenario
 
 TRAPS = ROOT / "tests" / "estimators" / "traps"
 SEEDS = 3
-# Votes cannot show which side is right here: workers who copy look like workers who are perfect.
-COPYING = [name for name in CROWDS if "colluding" in name]
+# Votes cannot show which side is right here.
 ONE_PARTNER = ["Prolific 55%, many 80%", "Prolific 55%, passing 80%", "Prolific 40%, three classes"]
 
 
-@pytest.mark.parametrize("name", [name for name in CROWDS if name not in COPYING + ONE_PARTNER])
+@pytest.mark.parametrize("name", [name for name in CROWDS if name not in ONE_PARTNER])
 def test_no_odd_crowd_is_more_than_a_point_below_majority(name):
     accuracy, confidence = score(CROWDS[name], "auto", SEEDS)
     assert accuracy >= score(CROWDS[name], "majority", SEEDS)[0] - 0.01
@@ -41,6 +40,13 @@ def test_known_labels_settle_what_votes_cannot(name):
 def test_a_class_that_nobody_votes_for_is_unlikely():
     rows = [(task, worker, 0) for task in range(100) for worker in range(task % 3 + 1)]
     assert aggregate(*np.transpose(rows), classes=[0, 1]).probabilities[:, 0].min() > 0.95
+
+
+@pytest.mark.parametrize("accuracy", [0.5, 0.7, 0.8])
+def test_workers_who_copy_each_other_count_once(accuracy):
+    seats = [(accuracy, 1), *[(0.8, 1)] * 3]
+    copied, honest = (score(Crowd(EVEN, seats, copies), "auto", SEEDS) for copies in (2, 0))
+    assert copied == pytest.approx(honest, abs=0.01)
 
 
 def test_two_workers_who_agree_by_being_right_are_believed():
