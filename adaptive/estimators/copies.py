@@ -50,30 +50,36 @@ def _copying_pair(votes: Votes) -> tuple[int, int] | None:
     same = ((said[first] == said[second]) & (said[first] != NO_LABEL)).sum(axis=1)
     counts = count_pairs(task, label, (len(sample), votes.n_classes))
     for place in np.argsort(-same / shared[first, second], kind="stable")[:_BUSIEST].tolist():
-        one, other = said[first[place]], said[second[place]]
-        both = (one != NO_LABEL) & (other != NO_LABEL)
-        if _too_alike(one[both], other[both], counts[both]):
+        both = (voted[first[place]] * voted[second[place]]) > 0
+        if _too_alike(said[:-1, both], first[place], second[place], counts[both]):
             return busy.item(first[place]), busy.item(second[place])
     return None
 
 
-def _too_alike(one: Ints, other: Ints, counts: Floats) -> bool:
-    """`counts` is tasks × classes. Agreement is a covariance, so common classes add none."""
+def _too_alike(said: Ints, first: int, second: int, counts: Floats) -> bool:
+    """On the pair's tasks, `said` has the busy workers' labels and `counts` everybody's.
+
+    Agreement is taken as a covariance, so that a common class adds none.
+    """
     size, n_classes = counts.shape
-    differ = np.count_nonzero(one != other) / size
-    shares = np.bincount(np.append(one, other), minlength=n_classes) / (2 * size)
+    voted = said != NO_LABEL
+    differ = ((said != said[first]) & voted).sum(axis=1) / np.maximum(voted.sum(axis=1), 1)
+    apart = differ[second] + _ERRORS / size
+    shares = np.bincount(said[[first, second]].ravel(), minlength=n_classes) / (2 * size)
     by_chance = 1 - shares @ shares
-    if differ + _ERRORS / size >= (1 - _COPIED) * by_chance:
+    if apart >= (1 - _COPIED) * by_chance:
         return False
-    pair = count_pairs(np.tile(np.arange(size), 2), np.append(one, other), (size, n_classes)) / 2
-    rest = counts - 2 * pair
-    voters = rest.sum(axis=1)
+    # Whoever is nearly as close may be copying too, and cannot speak for the pair.
+    close = voted & (differ <= 1.5 * apart)[:, None]
+    rest = counts - count_pairs(np.nonzero(close)[1], said[close], (size, n_classes))
+    judged = rest.sum(axis=1) >= 2
+    if (size := int(judged.sum())) < _FEWEST:
+        return False
+    rest, voters = rest[judged], rest[judged].sum(axis=1)
     usual = (mean := rest / voters[:, None]).mean(axis=0)
     alike = (rest * (rest - 1)).sum(axis=1) / (voters * (voters - 1))
     among = alike - 2 * mean @ usual + usual @ usual
-    between = ((pair - shares) * (mean - usual)).sum(axis=1)
+    between = (mean - usual)[np.arange(size), said[first, judged]] - (mean - usual) @ shares
     least = among.mean() - _ERRORS * among.std() / np.sqrt(size)
     most = abs(between.mean()) + _ERRORS * between.std() / np.sqrt(size)
-    if least <= 0:
-        return False
-    return bool(differ + _ERRORS / size < (1 - _COPIED) * (by_chance - most**2 / least))
+    return bool(least > 0 and apart < (1 - _COPIED) * (by_chance - most**2 / least))
