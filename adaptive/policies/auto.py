@@ -49,7 +49,7 @@ class Auto(RankedPolicy):
         return "highest expected gain for the money"
 
     def start(self) -> None:
-        self._last_seen = dict.fromkeys(range(self.view.n_pools), 0.0)
+        self._last_seen = dict.fromkeys(self.view.pools, self.view.time)
         self._last_assigned = 0.0
         self._judged_at = -1
         self._pilot = 0
@@ -63,7 +63,8 @@ class Auto(RankedPolicy):
         return [
             pool
             for pool, seen in self._last_seen.items()
-            if view.time - seen <= _POOL_GONE and view.price(pool) <= view.money_left
+            if pool in view.teams
+            or (view.time - seen <= _POOL_GONE and view.price(pool) <= view.money_left_for(pool))
         ] or [0]
 
     def _judge_workers(self) -> None:

@@ -38,7 +38,7 @@ class Offers:
 
     @property
     def affordable(self) -> bool:
-        return self._view.money_left >= self.price
+        return self._view.money_left_for(self.pool) >= self.price
 
     @property
     def promised(self) -> int:

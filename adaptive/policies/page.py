@@ -7,6 +7,7 @@ from adaptive.data.errors import PluginError
 from adaptive.data.ledger import item_of
 from adaptive.data.state import ANYONE, JobState
 from adaptive.data.terms import KINDS, Kind
+from adaptive.policies.staff import supply_of
 
 _VOTES = frozenset(KINDS) - {"gold", "model"}
 
@@ -14,18 +15,19 @@ _VOTES = frozenset(KINDS) - {"gold", "model"}
 class Page:
     """The tasks for one worker, who is a number, or -1 when the platform picks them afterwards.
 
-    A policy may set `reason` to say why it chose them, which `explain` shows.
+    `pool` is the same for all teams of one role. A policy may set `reason` to say why it chose
+    them, which `explain` shows.
     """
 
-    __slots__ = ("_free", "_kinds", "_prices", "_state", "_tasks", "pool", "reason", "worker")
+    __slots__ = ("_free", "_kinds", "_own", "_state", "_tasks", "pool", "reason", "worker")
 
     def __init__(self, state: JobState, worker: int, pool: int, limit: int) -> None:
         self.worker = worker
-        self.pool = pool
+        self.pool = supply_of(state, pool) if state.shifts else pool
         self.reason: str | None = None
         self._state = state
         self._free = limit
-        self._prices = state.ledger.prices[pool]
+        self._own = pool
         self._tasks: list[int] = []
         self._kinds: list[Kind] = []
 
@@ -44,7 +46,9 @@ class Page:
 
     def room(self, kind: Kind = "vote") -> int:
         """How many more queries of this kind fit on the page and in the budget."""
-        free, affordable = self._free, self._state.ledger.left // self._prices[kind]
+        free, ledger = self._free, self._state.ledger
+        price = ledger.prices[self._own][kind]
+        affordable = ledger.left // price if price else ledger.team_votes_left
         return free if free < affordable else affordable if affordable > 0 else 0
 
     def close(self) -> None:
@@ -72,7 +76,7 @@ class Page:
             self.worker != ANYONE
             and 0 < len(tasks) <= self.room(kind)
             and self._all_open(tasks)
-            and state.assign_all(tasks, self.worker, self.pool, item_of(self.pool, kind))
+            and state.assign_all(tasks, self.worker, self._own, item_of(self._own, kind))
         ):
             self._free -= len(tasks)
             self._tasks += tasks
@@ -96,7 +100,7 @@ class Page:
 
     def _add_each(self, tasks: list[int], kind: Kind) -> list[int]:
         """Anybody may get a task again, up to its cap. A model's answer is outside the caps."""
-        state, item, room, refused = self._state, item_of(self.pool, kind), self.room(kind), []
+        state, item, room, refused = self._state, item_of(self._own, kind), self.room(kind), []
         had = () if self.worker == ANYONE else state.had(self.worker, self.pool)
         asked = state.asked() if state.capped and kind != "model" else None
         for task in tasks:

@@ -15,7 +15,7 @@ def people_named(view: View, name: str | None) -> int:
 
 
 def with_role(view: View, *roles: str) -> list[int]:
-    return [pool for pool, role in enumerate(view.roles) if role in roles]
+    return [pool for pool in view.pools if view.roles[pool] in roles]
 
 
 def expert_pool(view: View, name: str | None, crowd: int = 0) -> int:
@@ -28,6 +28,9 @@ def expert_pool(view: View, name: str | None, crowd: int = 0) -> int:
 
 def dearest_model(view: View, most: int) -> int | None:
     """Of those that cost at most `most` for a task, and that the budget covers for every task."""
-    most = min(most, view.budget // view.expected_tasks)
-    pools = [pool for pool in with_role(view, "model") if view.price(pool, "model") <= most]
+    pools = [
+        pool
+        for pool in with_role(view, "model")
+        if view.price(pool, "model") <= min(most, view.budget_for(pool) // view.expected_tasks)
+    ]
     return max(pools, key=lambda pool: view.price(pool, "model"), default=None)

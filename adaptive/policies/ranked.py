@@ -163,7 +163,7 @@ class RankedPolicy(Policy):
 
     def fill(self, page: Page) -> None:
         view = self.view
-        affordable = view.allowance // self._prices[page.pool]
+        affordable = view.allowance_for(page.pool) // self._prices[page.pool]
         if page.worker != ANYONE:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
             free = (affordable // _FOLLOW_UP or 1) - view.in_flight

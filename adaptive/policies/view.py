@@ -17,6 +17,7 @@ from adaptive.data.votes import Answer, Votes
 from adaptive.estimators.beliefs import Beliefs, Rows, best_labels
 from adaptive.estimators.estimator import Estimate
 from adaptive.policies.outbox import Action, Adjustment, Decision, Outbox
+from adaptive.policies.staff import Staff, backlog, supply_of
 
 Tasks = Sequence[int] | Ints
 
@@ -61,7 +62,10 @@ def _rows(tasks: Tasks | None) -> Rows:
 class View:
     """Tasks, workers, pools and classes are numbers. Money is in the ledger's whole units.
 
-    Methods that take `tasks` answer for all arrived tasks when given none.
+    Methods that take `tasks` answer for all arrived tasks when given none. Times are in seconds.
+
+    A team is paid by the hour, but looks like any other pool: its votes have a nominal price, and
+    the time that it has for them counts as money. All teams of one role are the first of them.
     """
 
     def __init__(self, state: JobState, beliefs: Beliefs, outbox: Outbox, seed: int) -> None:
@@ -76,7 +80,23 @@ class View:
         self.roles = tuple(pool.role for pool in state.terms.pools)
         self.pool_names = tuple(pool.name for pool in state.terms.pools)
         self.miss_cost = None if state.miss_cost is None else read_only(state.miss_cost)
-        self.budget = state.ledger.budget
+        self._supply = [supply_of(state, pool) for pool in range(self.n_pools)]
+        self.pools = sorted({*self._supply})  # those that a page can be for
+        self._staff = {
+            pool: Staff(state, [n for n, own in enumerate(self._supply) if own == pool])
+            for pool in self.pools
+            if pool in state.shifts
+        }
+        self._teams = {n: staff for n, staff in self._staff.items() if state.terms.pools[n].is_team}
+        self.teams = tuple(self._teams)
+        self._prices = [
+            dict.fromkeys(prices, self._teams[pool].nominal_price)
+            if pool in self._teams
+            else prices
+            for pool, prices in zip(self._supply, state.ledger.prices, strict=True)
+        ]
+        wages = sum(state.ledger.wages) * state.terms.wages_on_top
+        self._money = state.ledger.budget - wages
         self.denoises_blocks = beliefs.estimator.denoises_blocks
         self.labels_by_support = beliefs.estimator.labels_by_support
 
@@ -112,21 +132,54 @@ class View:
         return self._state.due
 
     @property
+    def budget(self) -> int:
+        if not self._teams:
+            return self._money
+        return max(sum(map(self.budget_for, self._purses())), self.money_left)
+
+    @property
     def money_left(self) -> int:
         """Neither spent nor reserved."""
-        return max(self._state.ledger.left, 0)
+        if not self._teams:
+            return max(self._state.ledger.left, 0)
+        return sum(map(self.money_left_for, self._purses()))
 
     @property
     def allowance(self) -> int:
         """The money left, less the share of the tasks that are still to come."""
+        if not self._teams:
+            return self.allowance_for(0)
+        return sum(max(self.allowance_for(pool), 0) for pool in self._purses())
+
+    @property
+    def spent_out(self) -> bool:
+        """Whether no pool's money or time is enough for one more answer."""
+        return all(self.money_left_for(n) < min(self._prices[n].values()) for n in self.pools)
+
+    def _purses(self) -> list[int]:
+        """Each team has its own time, and all other pools share the money."""
+        return [*self.teams, *[pool for pool in self.pools if pool not in self._teams][:1]]
+
+    def budget_for(self, pool: int) -> int:
+        """The part of `budget` that can go to this pool."""
+        team = self._teams.get(self._supply[pool])
+        return int(team.votes_in_all() * team.nominal_price) if team else self._money
+
+    def money_left_for(self, pool: int) -> int:
+        team = self._teams.get(self._supply[pool])
+        return max(team.votes_left() * team.nominal_price if team else self._state.ledger.left, 0)
+
+    def allowance_for(self, pool: int) -> int:
+        if self._teams and (team := self._teams.get(self._supply[pool])):
+            return team.votes_left(for_now=True) * team.nominal_price
         state = self._state
         expected, arrived = state.terms.expected_tasks, len(state.cap)
         if arrived >= expected:
             return state.ledger.left
-        return state.ledger.left - self.budget * (expected - arrived) // expected
+        return state.ledger.left - self._money * (expected - arrived) // expected
 
     def price(self, pool: int = 0, kind: Kind = "vote") -> int:
-        return self._state.ledger.prices[pool][kind]
+        return self._prices[pool][kind]
 
     def votes_per_task(self, pool: int = 0, kind: Kind = "vote") -> float:
         """What the whole budget buys for each task.
@@ -134,13 +187,49 @@ class View:
         In a round of a longer job, it is over the open tasks, and counts their votes so far.
         """
         tasks, votes = self._state.backlog or (self.expected_tasks, 0)
-        return (self.budget + votes * self.price()) / (self.price(pool, kind) * tasks)
+        return (self.budget_for(pool) + votes * self.price()) / (self.price(pool, kind) * tasks)
 
     def pool_named(self, name: str | None) -> int:
         names = self.pool_names
         if name is not None and name not in names:
             raise InputError(f"The policy names no known pool: {name!r}. {suggestion(name, names)}")
-        return 0 if name is None else names.index(name)
+        return 0 if name is None else self._supply[names.index(name)]
+
+    @property
+    def timed(self) -> bool:
+        """Whether any task so far has a due time or a priority."""
+        return self._state.table.timed
+
+    def arrivals(self, tasks: Tasks | None = None) -> Floats:
+        return read_only(self._state.table.arrival.values)[_rows(tasks)]
+
+    def due_times(self, tasks: Tasks | None = None) -> Floats:
+        """Infinite for a task that has none."""
+        return read_only(self._state.table.due.values)[_rows(tasks)]
+
+    def priorities(self, tasks: Tasks | None = None) -> Ints:
+        return read_only(self._state.table.priority.values)[_rows(tasks)]
+
+    def last_answers(self, tasks: Tasks | None = None) -> Floats:
+        """When each task was last answered, by a person or a model, or else NaN."""
+        return read_only(self._state.last_answer.values)[_rows(tasks)]
+
+    @property
+    def backlog(self) -> int:
+        """How many tasks have no answer, and are in nobody's hands."""
+        return backlog(self._state)
+
+    def capacity(self, until: float, pool: int = 0) -> float:
+        """The answers that a staff can give from now on, by its shifts and its pace so far.
+
+        Infinite for any other pool, as only money limits that.
+        """
+        staff = self._staff.get(self._supply[pool])
+        return staff.capacity(self.time, until) if staff else np.inf
+
+    def has_shifts(self, pool: int = 0) -> bool:
+        """Whether the pool is a staff, whose people are sure to come."""
+        return pool in self._state.shifts
 
     def answered(self, task: int) -> int:
         return self._question.counts.values.item(task)  # type: ignore[no-any-return]
@@ -155,6 +244,8 @@ class View:
         if pool in state.modelled:
             return int(task not in state.modelled[pool])
         room, size = state.cap[task] - state.asked()[task], state.terms.pools[pool].size
+        if self._staff and (staff := self._staff.get(self._supply[pool])):
+            return min(room, staff.size - sum(state.asked(own)[task] for own in staff.pools))
         return room if size is None else min(room, size - state.asked(pool)[task])
 
     def asked_counts(self, tasks: Tasks | None = None) -> Ints:
@@ -170,8 +261,11 @@ class View:
         if state.capped:
             rooms = np.array([state.cap[task] for task in rows.tolist()], int)
             rooms -= self.asked_counts(rows)
-        if size := state.terms.pools[pool].size:
-            rooms = np.minimum(rooms, size - np.frombuffer(state.asked(pool), np.intc)[rows])
+        staff = self._staff.get(self._supply[pool])
+        if size := staff.size if staff else state.terms.pools[pool].size:
+            pools = staff.pools if staff else [pool]
+            asked = sum(np.frombuffer(state.asked(own), np.intc)[rows] for own in pools)
+            rooms = np.minimum(rooms, size - asked)
         return rooms
 
     def vote_counts(self, tasks: Tasks | None = None) -> Ints:

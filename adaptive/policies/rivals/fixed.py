@@ -1,10 +1,11 @@
 """The same number of votes for every task."""
 
-from adaptive.data.settings import VoteCount, settings
+from adaptive.data.settings import Flag, VoteCount, settings
 from adaptive.policies.offers import Offers
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
 from adaptive.policies.shares import even_share
+from adaptive.policies.turns import Entry, Turns
 from adaptive.policies.view import News
 
 
@@ -13,25 +14,34 @@ class Fixed(Policy):
     """Without `overlap`, the budget is spread evenly.
 
     Every task gets its first vote before any gets its second, so a job that is cut short is
-    still covered evenly. A model answers each task once at most.
+    still covered evenly. With `in_turn`, each task is finished before the next. Either way, the
+    higher priority goes first, and then the earlier due time. A model answers a task once at most.
     """
 
     hears_departures = False
 
     overlap: VoteCount | None = None
     pool: str | None = None
+    in_turn: Flag = False
 
     def start(self) -> None:
-        self._offers = Offers(self.view, self.view.pool_named(self.pool), "vote", self._dropped)
+        self._pool = self.view.pool_named(self.pool)
         self._quota: list[int] = []
-        self._due: list[int] = []  # votes not yet assigned; 0 unless the task has an offer out
+        self._wanted: list[int] = []  # votes not yet assigned; 0 unless the task has an offer out
+        # Plain lists are much the quicker, and will do until tasks have an order of their own.
+        self._rounds: list[Offers] = []  # for first votes, for second votes, and so on
+        self._turns: Turns | None = None
+        self._entries: dict[int, Entry] = {}
 
     def observe(self, news: News) -> None:
         view, quota = self.view, self._quota
+        if self._turns is None and (self.in_turn or view.timed):
+            self._turns = Turns(lambda entry: self._entries.get(int(entry[-1])) is entry)
+            self._queue([task for offers in self._rounds for task in offers.withdraw()])
         if news.arrived:
-            mean = self.overlap or view.votes_per_task(self._offers.pool)
+            mean = self.overlap or view.votes_per_task(self._pool)
             quota += [even_share(task, mean) for task in news.arrived]
-            self._due += [0] * len(news.arrived)
+            self._wanted += [0] * len(news.arrived)
         if touched := news.arrived + news.released + news.changed + news.modelled:
             self._offer(touched)
         if news.batches:
@@ -41,30 +51,71 @@ class Fixed(Policy):
             view.decided([*done], "stop", "overlap reached")
 
     def _offer(self, tasks: list[int]) -> None:
-        asked, quota, due, new = self.view.asked, self._quota, self._due, []
-        room, pool = self.view.room, self._offers.pool
+        asked, quota, waiting, new = self.view.asked, self._quota, self._wanted, []
+        room, pool = self.view.room, self._pool
         of_model = self.view.roles[pool] == "model"
         for task in tasks:
             wanted = min(quota[task], room(task, pool)) if of_model else quota[task] - asked(task)
-            if due[task]:
-                due[task] = max(wanted, 1)
+            if waiting[task]:
+                waiting[task] = max(wanted, 1)
             elif wanted > 0:
-                due[task] = wanted
+                waiting[task] = wanted
                 new.append(task)
-        self._offers.push(new)
+        self._queue(new)
+
+    def _queue(self, tasks: list[int]) -> None:
+        view, quota, wanted = self.view, self._quota, self._wanted
+        rounds = [0 if self.in_turn else quota[task] - wanted[task] for task in tasks]
+        if self._turns is not None:
+            order = (-view.priorities(tasks)).tolist(), view.due_times(tasks).tolist()
+            for entry in zip(rounds, *order, tasks, strict=True):
+                self._entries[entry[-1]] = entry
+                self._turns.push(entry)
+            return
+        for number in (distinct := set(rounds)):
+            while len(self._rounds) <= number:
+                self._rounds.append(Offers(view, self._pool, "vote", self._dropped))
+            own = (task for task, n in zip(tasks, rounds, strict=True) if n == number)
+            self._rounds[number].push([*own] if len(distinct) > 1 else tasks)
 
     def _dropped(self, task: int) -> None:
-        self._due[task] = 0
+        self._wanted[task] = 0
+
+    def _served(self, tasks: list[int]) -> list[int]:
+        """Those that want more."""
+        wanted = self._wanted
+        for task in tasks:
+            wanted[task] -= 1
+        return [task for task in tasks if wanted[task]]
 
     def fill(self, page: Page) -> None:
-        due, offers = self._due, self._offers
-        while served := offers.serve(page):
-            for task in served:
-                due[task] -= 1
-            offers.push([task for task in served if due[task]])
-            if not page.room():
-                break
+        if self._turns is None:
+            self._fill_by_rounds(page)
+        elif page.pool == self._pool:
+            while page.room() and self._turns.offer(page.worker, lambda e: self._take(page, e)):
+                pass
         page.close()  # no answer changes what is wanted
 
+    def _fill_by_rounds(self, page: Page) -> None:
+        rounds = self._rounds
+        for number, offers in enumerate(rounds):  # which may grow
+            if offers.waiting and (again := self._served(offers.serve(page))):
+                if number + 1 == len(rounds):
+                    rounds.append(Offers(self.view, self._pool, "vote", self._dropped))
+                rounds[number + 1].push(again)
+            if len(page) and not page.room():
+                return
+
+    def _take(self, page: Page, entry: Entry) -> bool:
+        task = int(entry[-1])
+        if not (taken := page.add(task)) and self.view.room(task, self._pool) > 0:
+            return False
+        del self._entries[task]
+        if taken:
+            self._queue(self._served([task]))
+        else:
+            self._dropped(task)
+        return True
+
     def finished(self) -> bool:
-        return not self._offers.waiting
+        return not (self._entries or any(offers.waiting for offers in self._rounds))
