@@ -25,6 +25,7 @@ _COMPARE_FLAGS = {
     "compare.votes_per_task": "--votes-per-task",
     "compare.money": "--budget",
     "compare.replications": "--replications",
+    "compare.measure": "--measure",
     "compare.accuracy": "--accuracy",
     "compare.level": "--level",
     "compare.precision": "--precision",

@@ -1,11 +1,12 @@
 """A validated scenario, and the wiring of its names to parts."""
 
-import copy
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
+
+import numpy as np
 
 from adaptive.data.errors import InputError, PluginError, suggestion
 from adaptive.data.ledger import UNITS, price_in_units
@@ -19,36 +20,36 @@ from adaptive.data.limits import (
 from adaptive.data.parts import split_call
 from adaptive.data.settings import build, plain, values_of
 from adaptive.data.state import miss_costs
-from adaptive.data.terms import RESERVED, Gold, Pool, Terms
+from adaptive.data.terms import Gold, Pool, Terms
 from adaptive.estimators import make_estimator
 from adaptive.estimators.estimator import Estimator
 from adaptive.log.upgrades import upgrade_scenario
 from adaptive.policies import DEFAULT_POLICY, make_policy
 from adaptive.policies.pac.pac_policy import PacPolicy
 from adaptive.policies.policy import Policy
+from adaptive.scenario.dotted import ALTERNATIVES, with_keys
 from adaptive.scenario.inputs import read_learning
 from adaptive.scenario.tables import (
     FORMAT,
+    USUAL_VOTES_PER_TASK,
     BudgetSettings,
     CompareSettings,
     GoldSettings,
     Heading,
     ReplaySettings,
 )
+from adaptive.scenario.timeline import make_timeline, read_changes
+from adaptive.scenario.world import pool_table, read_pool, read_tasks
 from adaptive.supplies.marketplace.concepts import LearningSettings
-from adaptive.supplies.marketplace.crowds import crowd_table, make_crowd
-from adaptive.supplies.marketplace.settings import (
-    ModelSettings,
-    PlatformSettings,
-    PoolSettings,
-    TaskSettings,
-)
+from adaptive.supplies.marketplace.settings import ModelSettings, PlatformSettings, PoolSettings
+from adaptive.supplies.marketplace.timeline import HOUR, STEADY, times_of
 
 _TABLES = (
     "tasks",
     "budget",
     "platform",
     "pools",
+    "changes",
     "policies",
     "estimators",
     "replay",
@@ -57,12 +58,13 @@ _TABLES = (
     "compare",
 )
 _HEADING = tuple(field.name for field in fields(Heading))
-# Setting one of a pair replaces the other.
-_ALTERNATIVES = {"votes_per_task": "money", "money": "votes_per_task"}
 
 
 class Scenario:
-    """`source` is how the user named it, and `changes` what they set on top of it."""
+    """`source` is how the user named it, and `changes` what they set on top of it.
+
+    What `[[changes]]` alters in mid-run is the `timeline`.
+    """
 
     def __init__(
         self, table: Mapping[str, Any], source: str, changes: Mapping[str, Any] | None = None
@@ -71,7 +73,7 @@ class Scenario:
         self.changes = checked_changes({} if changes is None else changes)
         self._original = table = upgrade_scenario(dict(table))
         try:
-            self._read(_changed(table, self.changes))
+            self._read(with_keys(table, self.changes))
         except (InputError, PluginError) as error:
             raise type(error)(f"{source}: {error}") from error.__cause__
 
@@ -81,7 +83,7 @@ class Scenario:
         kept = {key: value for key, value in self.changes.items() if key not in changes}
         for key in changes:
             table, _, last = key.rpartition(".")
-            kept.pop(f"{table}.{_ALTERNATIVES.get(last)}", None)
+            kept.pop(f"{table}.{ALTERNATIVES.get(last)}", None)
         return Scenario(self._original, self.source, {**kept, **changes})
 
     def _read(self, table: dict[str, Any]) -> None:
@@ -95,7 +97,7 @@ class Scenario:
         self.budget = build(BudgetSettings, table.get("budget", {}), "budget")
         self.platform = build(PlatformSettings, table.get("platform", {}), "platform")
         self.compare = build(CompareSettings, table.get("compare", {}), "compare")
-        self.tasks = build(TaskSettings, table.get("tasks", {}), "tasks")
+        self.tasks = read_tasks(table.get("tasks", {}))
         self.learning: LearningSettings | None = None
         if "learning" in table:
             self.learning, self.tasks = read_learning(table, self.tasks)
@@ -105,11 +107,15 @@ class Scenario:
         self.replay: ReplaySettings | None = None
         self.pools: list[PoolSettings] = []  # of people
         self.model_pools: list[ModelSettings] = []
+        self._scheduled = read_changes(table.get("changes", []))
+        self.timeline = STEADY
         if "replay" in table:
             self.replay = build(ReplaySettings, table["replay"], "replay")
             self._check_replay(table)
         else:
             self._read_pools(_named_tables(table, "pools") or {"crowd": {}})
+        if self.budget.money is None and not (self.pools and self.pools[0].is_team):
+            self.budget.votes_per_task = self._votes_per_task
         self._policies = _named_tables(table, "policies")
         self._estimators = _named_tables(table, "estimators")
         self._check_parts()
@@ -141,6 +147,8 @@ class Scenario:
         for key in ("tasks", "pools"):
             if key in table:
                 raise InputError(f"{key}: a replay takes its {key} from the vote file.")
+        if self._scheduled:
+            raise InputError("changes: a replay has no clock. Calibrate it first.")
         if self.budget.deadline_hours is not None:
             raise InputError("budget.deadline_hours: a replay has no clock. Calibrate it first.")
         if self.budget.max_tasks_per_worker is not None:
@@ -148,41 +156,62 @@ class Scenario:
 
     def _read_pools(self, tables: Mapping[str, Mapping[str, Any]]) -> None:
         for name, values in tables.items():
-            where = f"pools.{name}"
-            if values.get("name", name) != name:
-                raise InputError(f"{where}.name: a pool is named by its table. Remove this key.")
-            _check_role(values, where)
-            if values.get("role") == "model":
-                if name in RESERVED:
-                    raise InputError(f"{where}.role: no model may be called {name!r}. Rename it.")
-                self.model_pools.append(build(ModelSettings, {**values, "name": name}, where))
+            pool = read_pool(name, values, len(self.tasks.classes))
+            if isinstance(pool, ModelSettings):
+                self.model_pools.append(pool)
                 continue
-            pool = build(PoolSettings, {**values, "name": name}, where)
-            pool.skill = crowd_table(
-                make_crowd(pool.skill, len(self.tasks.classes), f"{where}.skill")
-            )
+            if pool.pay_elasticity and not pool.reference_price:
+                pool.reference_price = self._own_price(pool)
             self.pools.append(pool)
         if not self.pools:
             raise InputError("pools: every role is model. Add people too, as [pools.crowd].")
+        self.timeline = make_timeline(self._scheduled, self.tasks, [*self.pools, *self.model_pools])
         self._check_waits()
         miss_costs(self.budget.miss_cost, self.tasks.classes, "budget.miss_cost")
         self.terms(self.tasks.count)
 
+    def _own_price(self, pool: PoolSettings) -> float:
+        """The price before any `--set` or sweep of it, which thus moves the visits."""
+        others = {k: v for k, v in self.changes.items() if k != f"pools.{pool.name}.price"}
+        own = with_keys(self._original, others).get("pools", {}).get(pool.name, {})
+        return build(Pool, {"price": own.get("price", 1.0)}, f"pools.{pool.name}").price
+
+    @property
+    def arrival_hours(self) -> float:
+        """When the last task is expected."""
+        tasks, timeline = self.tasks, self.timeline
+        if timeline.recorded:
+            return float(timeline.recorded.arrival[tasks.count - 1] / HOUR)
+        if tasks.arrival == "at-once":
+            return 0.0
+        return float(times_of(np.array([tasks.count]), timeline.task_paces(tasks))[0] / HOUR)
+
+    def _busiest(self, pool: PoolSettings) -> float:
+        return max(era.visit_rate for _, era in self.timeline.of(pool))
+
     def _check_waits(self) -> None:
-        """Every visit is simulated, even one that finds no work."""
-        rate = sum(pool.visits_per_hour / (1 - pool.return_share) for pool in self.pools)
+        """Every visit and shift is simulated, even one that finds no work."""
+        rate = sum(self._busiest(pool) / (1 - pool.return_share) for pool in self.pools)
         deadline = self.budget.deadline_hours or math.inf
-        if rate * min(self.tasks.arrival_hours, deadline) > MAX_IDLE_VISITS:
+        hours = min(self.arrival_hours, deadline)
+        if hours > MAX_HOURS and any(pool.is_staff for pool in self.pools):
             raise InputError(
-                f"tasks.per_hour: over {MAX_IDLE_VISITS:,} visits would pass while the tasks "
-                "arrive. Raise it, or lower the pools' visits_per_hour."
+                f"tasks.per_hour: the tasks would take over {MAX_HOURS:,.0f} hours to arrive. "
+                "Raise it, or lower tasks.count."
+            )
+        if rate * hours > MAX_IDLE_VISITS:
+            raise InputError(
+                f"tasks.{'arrival_file' if self.timeline.recorded else 'per_hour'}: over "
+                f"{MAX_IDLE_VISITS:,} visits would pass while the tasks arrive. Have them arrive "
+                "sooner, or lower the pools' visits_per_hour."
             )
         page = min(self.platform.page_size, self.tasks.count)
         for pool in self.pools:
-            hours = {f"pools.{pool.name}.seconds_per_answer": page * pool.seconds_per_answer / 3600}
-            if pool.abandon_share:
-                hours["platform.expiry_minutes"] = self.platform.expiry_minutes / 60
-            for key, wait in hours.items():
+            held = 1 if pool.is_staff else page
+            waits = {f"pools.{pool.name}.seconds_per_answer": held * pool.seconds_per_answer / 3600}
+            if pool.abandon_share and not pool.is_staff:
+                waits["platform.expiry_minutes"] = self.platform.expiry_minutes / 60
+            for key, wait in waits.items():
                 if rate * min(wait, deadline) > MAX_VISITS_PER_PAGE:
                     raise InputError(
                         f"{key}: over {MAX_VISITS_PER_PAGE:,} visits would pass while one page is "
@@ -191,30 +220,57 @@ class Scenario:
 
     @property
     def warnings(self) -> list[str]:
-        """Why a pool will give no votes, where its settings show that."""
+        """Where the settings show that a key will do nothing, or that a pool will give no votes."""
         found = []
+        if self.tasks.arrival == "at-once" and self.tasks.states_rate:
+            found.append('tasks.per_hour: is ignored, as arrival is "at-once". Remove either.')
         for pool in self.pools:
-            if pool.visits_per_hour * MAX_HOURS < 1:
-                found.append(f"pools.{pool.name}.visits_per_hour: nobody from this pool comes.")
+            where = f"pools.{pool.name}"
+            if not pool.is_staff and self._busiest(pool) * MAX_HOURS < 1:
+                found.append(f"{where}.visits_per_hour: nobody from this pool comes.")
             elif pool.abandon_share == 1:
-                found.append(f"pools.{pool.name}.abandon_share: this pool hands in no page.")
+                found.append(f"{where}.abandon_share: this pool hands in no page.")
+            swept = f"{where}.price" in self.compare.sweep and f"{where}.price" in self.changes
+            if swept and pool.pay_elasticity is None:
+                fix = f" To have pay draw workers, give {where}.pay_elasticity." * (
+                    not pool.is_staff
+                )
+                found.append(
+                    f"{where}.price: in this sweep, pay changes what the work costs, but not how "
+                    f"many come, how fast they work or how well.{fix}"
+                )
         return [f"{self.source}: {warning}" for warning in found]
 
     @property
     def data_files(self) -> list[str]:
         replay, learning = self.replay, self.learning
         recorded = replay.files if replay else ()
-        return [name for name in (*recorded, learning.features if learning else None) if name]
+        others = (learning.features if learning else None, self.tasks.arrival_file)
+        return [name for name in (*recorded, *others) if name]
+
+    @property
+    def _votes_per_task(self) -> float:
+        stated = self.budget.votes_per_task
+        return USUAL_VOTES_PER_TASK if stated is None else stated
 
     def terms(self, n_tasks: int) -> Terms:
+        """`money` caps everything. Else wages come on top of what is paid by the piece."""
         budget, fee = self.budget, self.platform.fee
         pools = [Pool(price=self.replay.price)] if self.replay else [p.terms() for p in self.pools]
         pools += [pool.terms() for pool in self.model_pools if not pool.paid_for]
-        price = price_in_units(pools[0], "vote", fee) / UNITS
-        money = budget.money
-        if money is None:
-            money = round((budget.votes_per_task or 0) * n_tasks * price, 6)
-        if money > MAX_MONEY or money / price > MAX_VOTES * (1 + 1e-9):
+        by_piece = [pool for pool in pools if not pool.is_team]
+        prices = [price_in_units(pool, "vote", fee) / UNITS for pool in by_piece]
+        money, price, team_votes = budget.money, next(iter(prices), math.inf), None
+        if money is None and all(pool.role == "model" for pool in by_piece):
+            # No vote has a price, so there is enough for every model to answer every task.
+            eras = [self.timeline.of(pool) for pool in self.model_pools if not pool.paid_for]
+            most = (max(price_in_units(e.terms(), "model", fee) for _, e in own) for own in eras)
+            money, price = n_tasks * sum(most) / UNITS, math.inf
+        elif money is None:
+            money = round(self._votes_per_task * n_tasks * price, 6)
+        if pools[0].is_team and budget.votes_per_task is not None:
+            team_votes = min(math.floor(budget.votes_per_task * n_tasks + 1e-6), MAX_VOTES)
+        if money > MAX_MONEY or (not pools[0].is_team and money / price > MAX_VOTES * (1 + 1e-9)):
             raise InputError(
                 f"budget: this buys {money / price:,.0f} votes for {money:,.0f}. A run takes at "
                 f"most {MAX_VOTES:,} votes and {MAX_MONEY:,.0f} in money."
@@ -228,6 +284,8 @@ class Scenario:
             "max_votes_per_task": budget.max_votes_per_task,
             "max_tasks_per_worker": budget.max_tasks_per_worker,
             "miss_cost": budget.miss_cost,
+            "wages_on_top": budget.money is None and len(by_piece) < len(pools),
+            "team_votes": team_votes,
         }
         return build(Terms, values, "")
 
@@ -238,6 +296,11 @@ class Scenario:
         chosen = estimator or self.heading.estimator or policy.default_estimator
         with _under(f"policies.{name}.estimator" if estimator else "estimator"):
             return policy, self.make_estimator(chosen)
+
+    def estimator_of(self, text: str) -> str:
+        """The estimator that a policy runs with, as `make_estimator` takes it."""
+        name, values, own = self._policy_recipe(text)
+        return own or self.heading.estimator or self._make_policy(name, values).default_estimator
 
     def _policy_recipe(self, text: str) -> tuple[str, dict[str, Any], str | None]:
         name, values = _resolve(text, self._policies, "policies")
@@ -264,9 +327,10 @@ class Scenario:
         """A table that gives this scenario again, with every default filled in."""
         world: dict[str, Any] = {"replay": self.replay}
         if self.replay is None:
-            people = {pool.name: pool for pool in self.pools}
-            models = {pool.name: pool for pool in self.model_pools}
-            world = {"tasks": self.tasks, "pools": {**people, **models}}
+            pools = {pool.name: pool_table(pool) for pool in (*self.pools, *self.model_pools)}
+            world = {"tasks": self.tasks, "pools": pools}
+        if self._scheduled:
+            world["changes"] = self._scheduled
         if self.gold:
             world["gold"] = self.gold
         if self.learning:
@@ -279,17 +343,6 @@ class Scenario:
             "estimators": self._estimators,
         }
         return {**values_of(self.heading), **values_of(tables)}
-
-
-def _check_role(values: Mapping[str, Any], where: str) -> None:
-    people, models = ({f.name for f in fields(cls)} for cls in (PoolSettings, ModelSettings))
-    if values.get("role") == "model":
-        wrong, keys = people - models, ", ".join(sorted(models - people))
-        fix = f"people, but {where}.role is 'model'. A model takes {keys}"
-    else:
-        wrong, fix = models - people, 'a model. Add role = "model", or describe people in skill'
-    if key := next((key for key in values if key in wrong), None):
-        raise InputError(f"{where}.{key}: this key is for {fix}.")
 
 
 @contextmanager
@@ -328,22 +381,3 @@ def checked_changes(changes: object) -> dict[str, Any]:
     if not isinstance(changes, Mapping) or not all(isinstance(key, str) for key in changes):
         raise InputError('changes must map dotted keys to values, as in {"tasks.count": 500}.')
     return {key: plain(value) for key, value in changes.items()}
-
-
-def _changed(original: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    changed = copy.deepcopy(dict(original))
-    for key, value in changes.items():
-        *path, last = key.split(".")
-        if path[:1] == ["pools"] and len(path) > 1:
-            pools = changed.setdefault("pools", {"crowd": {}})
-            if isinstance(pools, dict) and path[1] not in pools:
-                raise InputError(f"{key}: there is no such pool. {suggestion(path[1], pools)}")
-        table = changed
-        for part in path:
-            table = table.setdefault(part, {})
-            if not isinstance(table, dict):
-                raise InputError(f"{key}: {part} is a value and has no keys. Set {part} whole.")
-        if path in (["budget"], ["compare"]):
-            table.pop(_ALTERNATIVES.get(last, ""), None)
-        table[last] = copy.deepcopy(value)
-    return changed

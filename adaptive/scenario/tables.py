@@ -58,8 +58,6 @@ class BudgetSettings:
     def __post_init__(self) -> None:
         if self.votes_per_task is not None and self.money is not None:
             raise ValueError("give votes_per_task or money, not both.")
-        if self.money is None and self.votes_per_task is None:
-            self.votes_per_task = USUAL_VOTES_PER_TASK
 
 
 @settings
@@ -102,6 +100,7 @@ class CompareSettings:
     money: tuple[Money, ...] = ()
     sweep: dict[str, Any] = field(default_factory=dict)
     replications: Replications = 5
+    measure: str | None = None
     accuracy: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
     level: Annotated[float, Field(strict=True, ge=0.5, le=0.9999)] = 0.95
     precision: Annotated[float, Field(strict=True, ge=1e-6, lt=1)] | None = None

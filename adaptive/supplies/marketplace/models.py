@@ -10,6 +10,7 @@ from adaptive.data.answers import spread_evenly
 from adaptive.data.arrays import Floats, Ints
 from adaptive.supplies.draws import Keys, keys, pair_uniforms, stream
 from adaptive.supplies.marketplace.settings import ModelSettings
+from adaptive.supplies.marketplace.timeline import STEADY, Timeline
 from adaptive.supplies.marketplace.world import Crowd, Tasks
 
 _MOST_SIGNAL = 12.0  # no mistake in the largest job
@@ -55,11 +56,19 @@ class Model:
     probabilities are Bayes's for those scores, with the log-odds multiplied by `overconfidence`.
     """
 
-    def __init__(self, settings: ModelSettings, tasks: Tasks, hardness: Floats, seed: int) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        tasks: Tasks,
+        hardness: Floats,
+        seed: int,
+        timeline: Timeline = STEADY,
+    ) -> None:
         self.settings = settings
         self._tasks = tasks
         self._hardness = hardness
         self._seed = seed
+        self._eras = timeline.of(settings)
 
     @property
     def page_size(self) -> int:
@@ -72,9 +81,20 @@ class Model:
         seconds = max(settings.delay_seconds, 60 * answers / settings.answers_per_minute)
         return max(1, round(1000 * seconds))
 
-    def answer(self, tasks: Sequence[int] | Ints) -> Floats:
-        """Tasks × classes. A task gets the same whenever it is asked."""
-        settings, world, rows = self.settings, self._tasks, np.asarray(tasks)
+    def answer(self, tasks: Sequence[int] | Ints, times: Floats | float = 0.0) -> Floats:
+        """Tasks × classes, at `times` in seconds. A task's noise is always the same."""
+        rows = np.asarray(tasks)
+        if len(self._eras) == 1:
+            return self._answer(self.settings, rows)
+        starts = [start / 1000 for start, _ in self._eras]
+        era = np.searchsorted(starts, np.broadcast_to(times, len(rows)), "right") - 1
+        answers = np.empty((len(rows), len(self._tasks.classes)), np.float32)
+        for number in np.unique(era).tolist():
+            answers[era == number] = self._answer(self._eras[number][1], rows[era == number])
+        return answers
+
+    def _answer(self, settings: ModelSettings, rows: Ints) -> Floats:
+        world = self._tasks
         n_classes = len(world.classes)
         right = world.truth[rows, None] == np.arange(n_classes)
         common = _normals(world.keys[rows], self._seed, "errors of all models", n_classes)

@@ -1,17 +1,28 @@
 """The tables of a scenario that describe the world. Defaults are those of public vote sets."""
 
-from dataclasses import field
+from dataclasses import field, fields
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from adaptive.data.limits import MAX_CELLS, MAX_CLASSES, MAX_TASKS
-from adaptive.data.settings import Count, Flag, Hours, Probability, settings
+from adaptive.data.limits import MAX_CELLS, MAX_CLASSES, MAX_HOURS, MAX_TASKS
+from adaptive.data.settings import (
+    Count,
+    FileName,
+    Flag,
+    Hours,
+    NonNegative,
+    Positive,
+    Price,
+    Probability,
+    settings,
+)
 from adaptive.data.terms import Fee, Pool
 from adaptive.supplies.marketplace.spread import check_shares
 
 Rate = Annotated[float, Field(strict=True, ge=0, le=1e7)]
 LogSd = Annotated[float, Field(strict=True, ge=0, le=3)]
+_USUAL_PER_HOUR = 1000.0
 
 
 def _class_names(value: Any) -> Any:
@@ -24,6 +35,26 @@ def _class_names(value: Any) -> Any:
     raise ValueError(f"give a number of classes or a list of names, not {value!r}.")
 
 
+def _profile(rates: tuple[float, ...]) -> tuple[float, ...]:
+    if len(rates) not in (24, 168):
+        raise ValueError(
+            f"has {len(rates)} values. Give 24, one for each hour of the day, or 168, one for "
+            "each hour of the week from Monday at 00:00."
+        )
+    if max(rates) < 1e-9:
+        raise ValueError("every rate is 0, so no task would arrive. Raise at least one.")
+    return rates
+
+
+@settings
+class PrioritySettings:
+    """Some of the tasks. `share` is left out where a file gives each task's priority."""
+
+    priority: Annotated[int, Field(strict=True, ge=-(10**6), le=10**6)] = 1
+    share: Probability | None = None
+    due_hours: Hours | None = None
+
+
 @settings
 class TaskSettings:
     count: Annotated[int, Field(strict=True, ge=1, le=MAX_TASKS)] = 1000
@@ -31,9 +62,13 @@ class TaskSettings:
         tuple[str, ...], Field(min_length=2, max_length=MAX_CLASSES), BeforeValidator(_class_names)
     ] = ("0", "1")
     shares: tuple[Probability, ...] | None = None
-    arrival: Literal["at-once", "poisson", "bursts"] = "at-once"
-    per_hour: Annotated[float, Field(strict=True, ge=1e-3, le=1e9)] = 1000.0
+    arrival: Literal["at-once", "poisson", "bursts", "file"] = "at-once"
+    per_hour: Annotated[float, Field(strict=True, ge=1e-3, le=1e9)] = _USUAL_PER_HOUR
     burst_size: Count = 100
+    profile: Annotated[tuple[NonNegative, ...], AfterValidator(_profile)] | None = None
+    arrival_file: FileName | None = None
+    due_hours: Hours | None = None
+    priorities: Annotated[tuple[PrioritySettings, ...], Field(max_length=100)] = ()
     prelabel_accuracy: Probability | None = None
 
     def __post_init__(self) -> None:
@@ -42,6 +77,15 @@ class TaskSettings:
         check_shares(self.shares, len(self.classes), "classes")
         if self.count * len(self.classes) > MAX_CELLS:
             raise ValueError(f"count × classes may be at most {MAX_CELLS:,}.")
+        if len({group.priority for group in self.priorities}) < len(self.priorities):
+            raise ValueError("each of the priorities needs a priority of its own, such as 2 and 1.")
+        if (total := sum(group.share or 0 for group in self.priorities)) > 1 + 1e-9:
+            raise ValueError(f"the shares of priorities add up to {total:g}, above 1.")
+
+    @property
+    def states_rate(self) -> bool:
+        """A stored scenario has every default written out, and those state nothing."""
+        return self.per_hour != _USUAL_PER_HOUR
 
     @property
     def arrival_hours(self) -> float:
@@ -68,12 +112,26 @@ class PoolSettings(Pool):
     abandon_share: Probability = 0.02
     return_share: Annotated[float, Field(strict=True, ge=0, le=0.99)] = 0.3
     return_hours: Hours = 48.0
+    pay_elasticity: Annotated[float, Field(strict=True, ge=0, le=10)] | None = None
+    reference_price: Price | None = None
+    novice_guesses: Probability = 0.0
+    learning_answers: Positive = 100.0
+    tired_guesses: Probability = 0.0
+    tiring_hours: Hours = 4.0
+    rest_hours: Hours = 0.5
+    tenure_hours: Annotated[float, Field(strict=True, ge=0.1, le=MAX_HOURS)] | None = None
+
+    @property
+    def visit_rate(self) -> float:
+        """Visits in an hour at this pay. Staff make none."""
+        if self.is_staff:
+            return 0.0
+        pay = self.price / (self.reference_price or self.price)
+        return float(self.visits_per_hour * pay ** (self.pay_elasticity or 0))
 
     def terms(self) -> Pool:
         """The part that a buyer knows."""
-        return Pool(
-            name=self.name, price=self.price, prices=self.prices, size=self.size, role=self.role
-        )
+        return Pool(**{key.name: getattr(self, key.name) for key in fields(Pool)})
 
 
 @settings

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -11,8 +12,9 @@ import numpy as np
 from adaptive.data.arrays import Floats
 from adaptive.data.limits import MAX_HOURS
 from adaptive.supplies.draws import stream, uniforms
+from adaptive.supplies.marketplace.careers import Seats
 from adaptive.supplies.marketplace.settings import PoolSettings
-from adaptive.supplies.marketplace.world import HOUR
+from adaptive.supplies.marketplace.timeline import HOUR, STEADY, Timeline, times_of
 
 _CHUNK = 512
 _RETURN_SHAPE = 4.0  # few come back within a day, and most within three
@@ -25,19 +27,20 @@ class Visit:
     abandons: float  # the page, counted from 0, that the worker would walk away from
 
 
-def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
+def visits(pool: PoolSettings, seed: int, timeline: Timeline = STEADY) -> Iterator[Visit]:
     """Gaps are gamma, with `burstiness` as their coefficient of variation.
 
     In a pool with a size, each visit is by a random member. Otherwise it is by a newcomer, and
     some visitors come back later, on top of the stated rate. Nobody comes after MAX_HOURS.
     """
-    if pool.visits_per_hour < 1e-9:
-        return
+    eras = timeline.of(pool)
+    starts, paces = [start for start, _ in eras], [(t, era.visit_rate, None) for t, era in eras]
+    seats = Seats(pool, seed, timeline)
     rng = stream(seed, f"visits of {pool.name}")
     shape = pool.burstiness**-2
     newcomers = count()
     returns: list[tuple[int, int]] = []
-    clock = 0.0
+    expected = 0.0
 
     def chances() -> Iterator[tuple[float, float, float, float]]:
         """Of each visit: the wait for a return, two uniforms, and the page that is abandoned."""
@@ -55,22 +58,30 @@ def visits(pool: PoolSettings, seed: int) -> Iterator[Visit]:
 
     habits = chances()
 
+    def pool_at(time: int) -> PoolSettings:
+        return eras[bisect_right(starts, time) - 1][1]
+
     def visit(time: int, worker: int | None) -> Visit:
         delay, member, comes_back, abandons = next(habits)
-        if worker is None:
-            worker = next(newcomers) if pool.size is None else int(member * pool.size)
+        if pool.size:
+            worker = seats.holder(int(member * (pool_at(time).size or 0)), time)[0]
+        elif worker is None:
+            worker = next(newcomers)
         if pool.size is None and comes_back < pool.return_share:
             heapq.heappush(returns, (time + 1 + round(delay), worker))
         return Visit(time, worker, abandons)
 
     while True:
-        for gap in rng.gamma(shape, HOUR / pool.visits_per_hour / shape, _CHUNK).tolist():
-            clock += gap
+        totals = expected + rng.gamma(shape, 1 / shape, _CHUNK).cumsum()
+        expected = totals[-1]
+        for clock in times_of(totals, paces).tolist():
             if clock > MAX_HOURS * HOUR:
                 return
-            now = round(clock)
+            now = int(clock)
             while returns and returns[0][0] <= now:
-                yield visit(*heapq.heappop(returns))
+                time, worker = heapq.heappop(returns)
+                if len(eras) == 1 or pool_at(time).visit_rate:  # nobody returns to a closed pool
+                    yield visit(time, worker)
             yield visit(now, None)
 
 

@@ -1,8 +1,9 @@
 """The hidden state of one simulated job: its tasks, its workers and their answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from math import ceil
 from typing import Any
 
@@ -11,12 +12,15 @@ from scipy.special import ndtri
 
 from adaptive.data.arrays import Floats, Ints, chunks
 from adaptive.supplies.draws import keys, pair_uniforms, stream, uniforms
+from adaptive.supplies.marketplace.careers import Experience, Seats
 from adaptive.supplies.marketplace.crowds import make_crowd
 from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS
+from adaptive.supplies.marketplace.demand import draw_demand
 from adaptive.supplies.marketplace.settings import PoolSettings, TaskSettings
 from adaptive.supplies.marketplace.spread import pick
+from adaptive.supplies.marketplace.timeline import HOUR as HOUR
+from adaptive.supplies.marketplace.timeline import STEADY, Timeline
 
-HOUR = 3_600_000  # the clock counts whole milliseconds, so that ties are exact
 _CHUNK = 256
 _EFFORTS = 1024
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fill 0 to 1 evenly, however many are taken
@@ -26,14 +30,15 @@ _ENUMERATED = 512  # a pool up to this size is its own reference
 class Tasks:
     """Each property has a stream of its own, so more tasks leave the first ones as they were."""
 
-    def __init__(self, settings: TaskSettings, seed: int) -> None:
+    def __init__(self, settings: TaskSettings, seed: int, timeline: Timeline = STEADY) -> None:
         count, n_classes = settings.count, len(settings.classes)
         self.classes = list(settings.classes)
         self.ids = [str(number) for number in range(count)]
         self.truth = pick(uniforms(stream(seed, "truth"), count), settings.shares, n_classes)
         self.draws = uniforms(stream(seed, "task traits"), count, TRAIT_DRAWS)
         self.keys = keys(stream(seed, "task keys"), count)
-        self.arrival = _arrival_times(settings, seed)
+        demand = draw_demand(settings, seed, timeline)
+        self.arrival, self.due, self.priority = demand.arrival, demand.due, demand.priority
         self.features: Floats | None = None
         self.prelabel: Ints | None = None
         if settings.prelabel_accuracy is not None:
@@ -52,17 +57,6 @@ class Tasks:
         self.draws[:, -1] = (below + up_to) / (2 * len(features))
 
 
-def _arrival_times(settings: TaskSettings, seed: int) -> Ints:
-    gap = HOUR / settings.per_hour
-    if settings.arrival == "poisson":
-        times = stream(seed, "task arrivals").exponential(gap, settings.count).cumsum()
-    elif settings.arrival == "bursts":
-        times = np.arange(settings.count) // settings.burst_size * settings.burst_size * gap
-    else:
-        times = np.zeros(settings.count)
-    return times.round().astype(np.int64)
-
-
 @dataclass(slots=True)
 class Worker:
     name: str
@@ -70,17 +64,41 @@ class Worker:
     traits: list[float]
     pace: float  # median seconds for an answer
     stamina: float  # answers in a visit
+    number: int = 0
 
 
 class Crowd:
     """One pool. Its workers are numbered, and made when they are first needed."""
 
-    def __init__(self, settings: PoolSettings, tasks: Tasks, seed: int) -> None:
+    def __init__(
+        self, settings: PoolSettings, tasks: Tasks, seed: int, timeline: Timeline = STEADY
+    ) -> None:
         self.settings = settings
         self.seed = seed
         self.model = make_crowd(settings.skill, len(tasks.classes), f"pools.{settings.name}.skill")
         self._tasks = tasks
         self._chunks: dict[int, tuple[list[Any], ...]] = {}
+        self._timeline = timeline
+        self._seats = Seats(settings, seed, timeline)
+        learns_or_tires = settings.novice_guesses or settings.tired_guesses
+        self._experience = Experience(settings) if learns_or_tires else None
+        # After a change of skill, the same people are born of the same draws under another model.
+        self._later = [
+            (start / 1000, Crowd(replace(settings, skill=new.skill), tasks, seed))
+            for (_, old), (start, new) in pairwise(timeline.of(settings))
+            if new.skill != old.skill
+        ]
+
+    def on(self, tasks: Tasks) -> "Crowd":
+        """The same people, with the same experience, on other tasks."""
+        crowd = Crowd(self.settings, tasks, self.seed, self._timeline)
+        crowd._experience = self._experience
+        return crowd
+
+    def member(self, seat: int, time: float) -> tuple[Worker, float]:
+        """Who has this one of the pool's places at a time in milliseconds, and until when."""
+        number, leaves = self._seats.holder(seat, time)
+        return self.worker(number), leaves
 
     @cached_property
     def _task_traits(self) -> Floats:
@@ -105,7 +123,7 @@ class Crowd:
             self._chunks[chunk] = tuple(column.tolist() for column in columns)
         key, own, paces, staminas = self._chunks[chunk]
         name = f"{settings.name}-{number}"
-        return Worker(name, key[place], own[place], paces[place], staminas[place])
+        return Worker(name, key[place], own[place], paces[place], staminas[place], number)
 
     def probabilities(self, worker: Worker, tasks: Ints) -> Floats:
         truth, n_classes = self._tasks.truth[tasks], len(self._tasks.classes)
@@ -133,8 +151,30 @@ class Crowd:
         efforts = self._efforts[0][(offsets[who] + tasks) % _EFFORTS]
         return np.asarray(np.ceil(1000 * paces[who] * efforts) / 1000)
 
+    def answer(self, workers: Sequence[Worker], who: Ints, tasks: Ints, times: Floats) -> Ints:
+        """The labels that are handed in at `times`, in seconds. Ask once for each, in order.
+
+        The draws still belong to the pair. Time and experience only move the odds that they meet.
+        """
+        labels = self.labels(workers, who, tasks)
+        if self._later:
+            era = np.searchsorted([start for start, _ in self._later], times, "right")
+            for number in np.unique(era[era > 0]).tolist():
+                crowd, rows = self._later[number - 1][1], era == number
+                changed = [crowd.worker(worker.number) for worker in workers]
+                labels[rows] = crowd.labels(changed, who[rows], tasks[rows])
+        if self._experience:
+            numbers = np.array([worker.number for worker in workers])[who].tolist()
+            chance = self._experience.add(numbers, times, self.seconds(workers, who, tasks))
+            own = np.array([worker.key for worker in workers], np.uint64)[who]
+            lapse, guess = pair_uniforms(self._tasks.keys[tasks], ~own).T
+            labels = np.where(
+                lapse < chance, (guess * len(self._tasks.classes)).astype(int), labels
+            )
+        return labels
+
     def labels(self, workers: Sequence[Worker], who: Ints, tasks: Ints) -> Ints:
-        """What `workers[who]` says of each task. A pair gives the same whenever it is asked."""
+        """What `workers[who]` says of each task, when practised and fresh, before any change."""
         world, labels = self._tasks, np.empty(len(tasks), np.int64)
         keys = np.array([worker.key for worker in workers], np.uint64)
         traits = np.array([worker.traits for worker in workers])
