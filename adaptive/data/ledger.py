@@ -100,6 +100,8 @@ class Ledger:
         cost = round(wage * UNITS * seconds / 3600)
         if self._wages_on_top:
             self.top_up(cost)
+        else:
+            cost = min(cost, max(self.left, 0))  # rounding must not pass the budget
         self.left -= cost
         self.spent += cost
         self.wages[pool] += cost

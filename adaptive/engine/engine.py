@@ -162,6 +162,11 @@ class Engine:
         self.journal.dealt(worker, pool, limit, tasks, kinds, reason)
         return Dealt(tasks, kinds, reason)
 
+    def may_work(self, worker: int) -> bool:
+        """Whether a person is neither banned nor at the limit for one worker."""
+        most = self.state.terms.max_tasks_per_worker
+        return worker not in self.banned and not (most and self.state.load.get(worker, 0) >= most)
+
     def _room(self, worker: int, limit: int, pool: int) -> int:
         """No more than the worker, or the pool's workers between them, may still answer."""
         state = self.state

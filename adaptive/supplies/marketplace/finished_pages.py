@@ -22,11 +22,12 @@ class FinishedPages:
         self.tasks += tasks
 
     def take(self, *, timed: bool) -> Answers:
-        """Only a log needs the seconds that each answer took."""
+        """Only a log, or a job with staff, needs the seconds that each answer took."""
         crowds, workers, sources, sizes, times = zip(*self._pages, strict=True)
         task = np.fromiter(self.tasks, np.int64, len(self.tasks))
         self._pages, self.tasks = [], []
         page, label, seconds = np.arange(len(sizes)).repeat(sizes), 0 * task, np.empty(len(task))
+        source, time = np.array(sources)[page], np.array(times)[page]
         distinct = {crowd: number for number, crowd in enumerate(dict.fromkeys(crowds))}
         for crowd, number in distinct.items():
             rows: Any = slice(None)
@@ -36,8 +37,7 @@ class FinishedPages:
                 rows, theirs = own[page], tuple(compress(workers, own))
                 who = (own.cumsum() - 1)[page[rows]]
             asked = np.maximum(task[rows], ~task[rows])  # gold questions count down from -1
-            label[rows] = crowd.labels(theirs, who, asked)
+            label[rows] = crowd.answer(theirs, who, asked, time[rows])
             if timed:
                 seconds[rows] = crowd.seconds(theirs, who, asked)
-        source, time = np.array(sources)[page], np.array(times)[page]
         return Answers(task, source, label, time=time, seconds=seconds if timed else None)

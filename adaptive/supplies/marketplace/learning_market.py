@@ -24,7 +24,7 @@ class LearningMarketplace(Marketplace):
     def _measures(self, labels: Labels) -> dict[str, Any]:
         problem, policy = self._problem, self._learner
         measures = super()._measures(labels)
-        voted = labels.votes > 0
+        voted, truth = np.flatnonzero(labels.votes), self.tasks.truth[: len(labels)]
         report: dict[str, Any] = {}
         if isinstance(policy, PacPolicy):
             classifier, report = policy.classifier, policy.report()
@@ -33,11 +33,11 @@ class LearningMarketplace(Marketplace):
             learner = make_learner(problem.concept)
             classifier = train(learner, problem.features[voted], labels.label_index[voted])
         error = float((classifier(problem.fresh) != problem.target(problem.fresh)).mean())
-        examples = int(voted.sum())
+        examples = len(voted)
         learning = {
             "error": error,
             "test_examples": len(problem.fresh),
-            "task_accuracy": float((labels.label_index == self.tasks.truth).mean()),
+            "task_accuracy": float((labels.label_index == truth).mean()) if len(truth) else None,
             "examples": examples,
             "labels_per_example": int(labels.votes.sum()) / max(examples, 1),
             "heaviest_load": int(np.bincount(policy.view.votes().worker).max(initial=0)),

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -27,13 +27,12 @@ from adaptive.supplies.marketplace.settings import (
     PoolSettings,
     TaskSettings,
 )
+from adaptive.supplies.marketplace.staff import IDLE_TIME, Process, Rota
+from adaptive.supplies.marketplace.timeline import HOUR, STEADY, Timeline
 from adaptive.supplies.marketplace.visits import Visit, visits
-from adaptive.supplies.marketplace.world import HOUR, Crowd, Tasks, Worker
+from adaptive.supplies.marketplace.world import Crowd, Tasks, Worker
 from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
 
-Process = Iterator[float | simpy.Event]  # of waits: so many milliseconds, or for an event
-
-_IDLE_TIME = 9 * HOUR  # without a vote, before a job is given up; a policy may name a later time
 _STRANGERS_TRIED = 20
 _MOST_ABANDONED = 20_000  # pages in a row
 _MOST_ABANDONED_FOR_SURE = 200  # where the settings show that no page can be handed in
@@ -41,6 +40,7 @@ _MODEL_REST = 60_000  # milliseconds before a model that got no work is offered 
 _REFERENCE_TASKS = 2048  # a fixed number, so that more tasks leave the first ones as they were
 # Answers reach the engine together, once there is one for this share of the tasks, or this many.
 _BATCH_SHARE, _LARGEST_BATCH = 1 / 20, 2048
+_OLDEST_NEWS = 1 / 20  # or once one has waited for this share of the time that a task is allowed
 
 
 class Marketplace:
@@ -57,34 +57,42 @@ class Marketplace:
         deadline_hours: float | None,
         seed: int,
         models: Sequence[ModelSettings] = (),
+        timeline: Timeline = STEADY,
     ) -> None:
-        self.tasks = Tasks(tasks, seed)
-        self.crowds = [Crowd(pool, self.tasks, seed) for pool in pools]
+        self.tasks = Tasks(tasks, seed, timeline)
+        self.crowds = [Crowd(pool, self.tasks, seed, timeline) for pool in pools]
+        self._timeline = timeline
         self.classes = self.tasks.classes
         self.n_tasks = tasks.count
         self._task_settings = tasks
         self._platform = platform
         self._deadline = None if deadline_hours is None else round(deadline_hours * HOUR)
-        self._env = simpy.Environment()
+        self.env = simpy.Environment()
         self._stop_reason: str | None = None
         self._block_error = BlockError(self.crowds)
         self._arrived = self._admitted = self._batch = 0
         self._finished = FinishedPages()
+        self._hand_in_by = self._oldest_news = math.inf
+        if self.tasks.due is not None:
+            self._oldest_news = _OLDEST_NEWS * float((self.tasks.due - self.tasks.arrival).min())
+        self._rota: Rota | None = None
         self._present: set[str] = set()
         self._refusals: Counter[Crowd] = Counter()  # since the last sign of life
         self._abandoned = 0
-        hopeless = all(pool.abandon_share == 1 or not pool.visits_per_hour for pool in pools)
+        eras = [era for pool in pools for _, era in timeline.of(pool)]
+        hopeless = all(era.abandon_share == 1 or not era.visit_rate for era in eras)
         self._most_abandoned = _MOST_ABANDONED_FOR_SURE if hopeless else _MOST_ABANDONED
-        self._last_activity = 0.0
+        self._last_activity = 0.0  # the latest arrival or answer
+        self._lull_from = 0.0  # that, or a later time for which the policy waits
         self._model_pools = models
         self._unwanted: set[int] = set()  # model pools that got no work since the last activity
-        self._stirred = self._env.event()  # what those wait for
+        self._stirred = self.env.event()  # what those wait for
 
     def make_gold(self, count: int) -> dict[str, int]:
         """Questions like the job's own tasks."""
         settings = replace(self._task_settings, count=count)
         questions = Tasks(settings, int(stream(self.crowds[0].seed, "gold").integers(2**53)))
-        self._gold = Crowd(self.crowds[0].settings, questions, self.crowds[0].seed)
+        self._gold = self.crowds[0].on(questions)
         return {f"gold-{n}": label for n, label in enumerate(questions.truth.tolist())}
 
     def models(self) -> list[Model]:
@@ -93,30 +101,38 @@ class Marketplace:
         crowd, seed = self.crowds[0], self.crowds[0].seed
         reference = Tasks(replace(self._task_settings, count=_REFERENCE_TASKS), seed)
         hard = hardness(crowd, Crowd(crowd.settings, reference, seed), self.tasks)
-        return [Model(pool, self.tasks, hard, seed) for pool in self._model_pools]
+        return [Model(pool, self.tasks, hard, seed, self._timeline) for pool in self._model_pools]
 
     def run(self, engine: Engine, progress: Progress | None) -> Outcome:
-        env, tasks = self._env, self.tasks
+        env, tasks = self.env, self.tasks
         self._engine, self._state = engine, engine.state
-        self._observer = Observer(engine, Scorer(tasks.truth, "accuracy", tasks.prelabel), progress)
+        self._observer = Observer(engine, Scorer(tasks.truth, "accuracy"), progress)
         engine.journal.watcher = self._block_error.watcher(engine.table.sources)
         models = self.models()
         self._given = [model for model in models if model.settings.paid_for]
-        self._resume(self._task_arrivals())
+        if engine.state.shifts:
+            self._rota = Rota(self, engine)
+        for time, settings in self._timeline.pools:  # first, so as to be first in their moments
+            self.resume(self._change(time, settings))
+        if self._rota:
+            for pool in engine.state.shifts:
+                self._rota.start(pool)
+        self.resume(self._task_arrivals())
         for pool, model in enumerate((m for m in models if m not in self._given), len(self.crowds)):
-            self._resume(self._serve(pool, model))
+            self.resume(self._serve(pool, model))
         for pool, crowd in enumerate(self.crowds):
-            self._resume(self._worker_arrivals(pool, crowd))
+            if not crowd.settings.is_staff:
+                self.resume(self._worker_arrivals(pool, crowd))
         if self._deadline is not None:
-            self._resume(self._watch_deadline(self._deadline))
+            self.resume(self._watch_deadline(self._deadline))
         with suppress(EmptySchedule):
             while self._stop_reason is None:
                 env.step()
-        time = min(env.now, math.inf if self._deadline is None else self._deadline) / 1000
-        self._state.time = time
+        end = min(env.now, math.inf if self._deadline is None else self._deadline)
+        self._state.time = end / 1000
         self._hand_in()
-        self._arrived = self.n_tasks
-        self._admit(after_end=True)
+        if self._rota:  # nobody is paid for the lull that it takes to see that a job is over
+            self._rota.payroll.pay(end if self._stop_reason == "deadline" else self._last_activity)
         return self._observer.finish(self._stop_reason or "no_eligible_workers", self._measures)
 
     def _measures(self, labels: Labels) -> dict[str, Any]:
@@ -126,11 +142,11 @@ class Marketplace:
             "estimator_mse": self._block_error.mean,
         }
 
-    def _resume(self, process: Process, _: object = None) -> None:
+    def resume(self, process: Process, _: object = None) -> None:
         """Run a process to its next wait. A SimPy `Process` would add two events to each visit."""
         for wait in process:
-            event = wait if isinstance(wait, simpy.Event) else simpy.Timeout(self._env, wait)
-            event.callbacks.append(partial(self._resume, process))
+            event = wait if isinstance(wait, simpy.Event) else simpy.Timeout(self.env, wait)
+            event.callbacks.append(partial(self.resume, process))
             break
 
     def _end(self, reason: str) -> None:
@@ -141,24 +157,50 @@ class Marketplace:
         yield 0.5  # what happens at the deadline itself still counts
         self._end("deadline")
 
+    def _change(self, time: int, settings: PoolSettings | ModelSettings) -> Process:
+        """Tell the buyer of new terms. Whatever else changes is the hidden world's affair."""
+        if time:
+            yield time
+        engine, rota, pools = self._engine, self._rota, self._state.terms.pools
+        pool = next((n for n, old in enumerate(pools) if old.name == settings.name), None)
+        if pool is None or pools[pool] == settings.terms():
+            return
+        self._state.time = time / 1000
+        self._hand_in()
+        if rota:
+            rota.payroll.pay(time)
+        engine.change_pool(pool, settings.terms())
+        self._observer.pool_changed()
+        self._forget_refusals()
+        if rota:
+            if pool in self._state.shifts:
+                rota.start(pool)
+            self.resume(self._wake_staff(rota))
+
+    def _wake_staff(self, rota: Rota) -> Process:
+        yield 0  # after the other changes of this moment
+        rota.wake()
+
     def _task_arrivals(self) -> Process:
         times, counts = np.unique(self.tasks.arrival, return_counts=True)
         for time, until in zip(times.tolist(), counts.cumsum().tolist(), strict=True):
             if time:
-                yield time - self._env.now
+                yield time - self.env.now
             self._arrived, self._state.time = until, time / 1000
             self._batch = min(int(until * _BATCH_SHARE), _LARGEST_BATCH)
             if until - self._admitted >= _LARGEST_BATCH:
                 self._admit()
             self._note_activity(time)
+            if self._rota:
+                self._rota.wake()
 
-    def _admit(self, *, after_end: bool = False) -> None:
+    def _admit(self) -> None:
         """Tell the engine of the tasks that have come since it last heard."""
         if self._admitted == self._arrived:
             return
         engine, tasks, new = self._engine, self.tasks, slice(self._admitted, self._arrived)
         self._admitted, times = self._arrived, tasks.arrival[new] / 1000
-        earlier = None if after_end or times[0] == self._state.time else times
+        earlier = None if times[0] == self._state.time else times
         logged: dict[str, Any] = {}
         if engine.journal.log.detailed:
             logged["truth"] = Coded(self.classes, tasks.truth[new])
@@ -168,11 +210,13 @@ class Marketplace:
             prelabels=None if tasks.prelabel is None else tasks.prelabel[new],
             features=None if tasks.features is None else tasks.features[new],
             times=earlier,
-            logged=logged | {"after_end": True} if after_end else logged,
+            due=None if tasks.due is None else tasks.due[new] / 1000,
+            priority=None if tasks.priority is None else tasks.priority[new],
+            logged=logged,
         )
         for model in self._given:
             source = engine.table.model(model.settings.name)
-            answers = Answers.of_model(numbers, source, model.answer(numbers))
+            answers = Answers.of_model(numbers, source, model.answer(numbers, times))
             answers.time = earlier
             engine.receive(answers, "free")
         if not engine.ledger.in_flight:  # or earlier votes may be still to come
@@ -183,131 +227,186 @@ class Marketplace:
         self._admit()
         if not self._finished.tasks:
             return False
-        self._state.due = 0
-        self._engine.receive(self._finished.take(timed=self._engine.journal.log.detailed))
-        self._observer.after_answers()
+        self._state.due, self._hand_in_by = 0, math.inf
+        engine, rota = self._engine, self._rota
+        engine.receive(
+            answers := self._finished.take(timed=engine.journal.log.detailed or bool(rota))
+        )
+        if rota:
+            rota.payroll.pay_if_due(self._last_activity)
+        self._observer.after_answers(answers)
         return True
+
+    def deal(self, source: int, limit: int, pool: int) -> list[int]:
+        if self._admitted < self._arrived:
+            self._admit()
+        if self._rota:
+            self._rota.payroll.set_aside(self.env.now)
+        return self._engine.deal(source, limit, pool, self._hand_in)[0]
+
+    def page_time(self, crowd: Crowd, worker: Worker, tasks: list[int]) -> int:
+        """In milliseconds. Gold questions come last on a page."""
+        if tasks[-1] >= 0:
+            return crowd.milliseconds(worker, tasks)
+        gold = [~task for task in tasks if task < 0]
+        return crowd.milliseconds(worker, tasks[: -len(gold)]) + self._gold.milliseconds(
+            worker, gold
+        )
+
+    def finish_page(self, crowd: Crowd, worker: Worker, source: int, tasks: list[int]) -> None:
+        state, finished, now = self._state, self._finished, self.env.now
+        state.time = time = now / 1000
+        if not finished.tasks:
+            self._hand_in_by = now + self._oldest_news
+        if gold := tasks[-1] < 0 and [task for task in tasks if task < 0]:
+            finished.add(crowd, worker, source, tasks[: -len(gold)], time)
+            finished.add(self._gold, worker, source, gold, time)
+        else:
+            finished.add(crowd, worker, source, tasks, time)
+        state.due = len(finished.tasks)
+        self._note_activity(now)
+        if gold or state.due >= self._batch or now >= self._hand_in_by:
+            self._hand_in()  # a ban must come before the next page
 
     def _worker_arrivals(self, pool: int, crowd: Crowd) -> Process:
         present, now = self._present, 0
-        for visit in visits(crowd.settings, crowd.seed):
+        for visit in visits(crowd.settings, crowd.seed, self._timeline):
             yield visit.time - now
             now = visit.time
             worker = crowd.worker(visit.worker)
             if worker.name not in present:
                 present.add(worker.name)
-                self._resume(self._work(pool, crowd, worker, visit))
+                self.resume(self._work(pool, crowd, worker, visit))
 
     def _work(self, pool: int, crowd: Crowd, worker: Worker, visit: Visit) -> Process:
-        engine, state, finished = self._engine, self._state, self._finished
-        size, worked, now = self._platform.page_size, False, visit.time
-        state.time = now / 1000
+        engine, size, worked = self._engine, self._platform.page_size, False
+        self._state.time = visit.time / 1000
         source = engine.table.worker(worker.name, pool)
         for page_number in range(max(1, round(worker.stamina / size))):
-            if self._admitted < self._arrived:
-                self._admit()
-            tasks = engine.deal(source, size, pool, self._hand_in)[0]
-            if not tasks:
+            if not (tasks := self.deal(source, size, pool)):
                 self._refusals[crowd] += not worked
                 break
             worked = True
             if page_number == visit.abandons:
                 yield from self._abandon(worker.name, source, tasks)
                 return
-            gold = [task for task in tasks if task < 0] if tasks[-1] < 0 else None
-            if gold:
-                tasks = tasks[: -len(gold)]
-            delay = crowd.milliseconds(worker, tasks)
-            if gold:
-                delay += self._gold.milliseconds(worker, [~task for task in gold])
-            yield delay
-            now += delay
-            state.time = time = now / 1000
-            finished.add(crowd, worker, source, tasks, time)
-            if gold:
-                finished.add(self._gold, worker, source, gold, time)
-            state.due = len(finished.tasks)
-            if gold or state.due >= self._batch:  # a ban must come before the next page
-                self._hand_in()
-            self._note_activity(now)
+            yield self.page_time(crowd, worker, tasks)
+            self.finish_page(crowd, worker, source, tasks)
+            if self._rota:
+                self._rota.wake()
         if worked:
             engine.leave(source)
+            if self._rota and engine.planner.policy.hears_departures:
+                self._rota.wake()
         self._present.remove(worker.name)
         self._stir()
-        self._end_if_stuck()
+        self.end_if_stuck()
 
     def _serve(self, pool: int, model: Model) -> Process:
-        env, engine = self._env, self._engine
+        env, engine = self.env, self._engine
         source = engine.table.worker(model.settings.name, pool)
         while True:
             self._state.time = env.now / 1000
-            self._admit()
-            if tasks := engine.deal(source, model.page_size, pool, self._hand_in).tasks:
+            if tasks := self.deal(source, model.page_size, pool):
                 yield model.milliseconds(len(tasks))
                 self._state.time = env.now / 1000
                 self._hand_in()
-                engine.receive(Answers.of_model(tasks, source, model.answer(tasks)))
-                self._observer.after_answers()
+                answers = Answers.of_model(tasks, source, model.answer(tasks, self._state.time))
+                engine.receive(answers)
+                self._observer.after_answers(answers)
                 self._note_activity(env.now)
+                if self._rota:
+                    self._rota.wake()
             else:
                 self._unwanted.add(pool)
-                self._end_if_stuck()
+                self.end_if_stuck()
                 yield self._stirred & env.timeout(_MODEL_REST)
 
     def _stir(self) -> None:
         if self._stirred.callbacks:
             self._stirred.succeed()
-            self._stirred = self._env.event()
+            self._stirred = self.env.event()
 
     def _abandon(self, name: str, source: int, tasks: list[int]) -> Process:
         self._engine.leave(source)
         yield round(self._platform.expiry_minutes * 60_000)
-        self._state.time = self._env.now / 1000
+        self._state.time = self.env.now / 1000
+        if rota := self._rota:
+            rota.payroll.set_aside(self.env.now)
         self._engine.expire(tasks, source)
         self._present.remove(name)
         self._abandoned += 1
-        if self._abandoned >= self._most_abandoned:
+        if rota:
+            rota.wake()
+        if self._abandoned >= self._most_abandoned and not self._awaiting_staff():
             self._end("no_eligible_workers")
 
     def _note_activity(self, now: float) -> None:
-        self._last_activity = now
+        self._last_activity = self._lull_from = now
         self._abandoned = 0
         if self._refusals or self._unwanted:
-            self._refusals.clear()
-            self._unwanted.clear()
-            self._stir()
+            self._forget_refusals()
 
-    def _end_if_stuck(self) -> None:
-        engine, refusals = self._engine, self._refusals
+    def _forget_refusals(self) -> None:
+        self._refusals.clear()
+        self._unwanted.clear()
+        self._stir()
+
+    def _awaiting_staff(self) -> bool:
+        """Whether a job with staff is only in a night, a weekend or a gap between tasks."""
+        rota = self._rota
+        return rota is not None and (self._arrived < self.n_tasks or rota.at_work or rota.awaited)
+
+    def end_if_stuck(self) -> None:
+        engine, refusals, rota = self._engine, self._refusals, self._rota
         if self._arrived < self.n_tasks:
             return
-        if refusals and refusals.total() >= MAX_VISITS_PER_PAGE:
+        if refusals and refusals.total() >= MAX_VISITS_PER_PAGE and not self._awaiting_staff():
             self._end("no_eligible_workers")
         if engine.ledger.in_flight > self._state.due:
             return
-        self._hand_in()
-        left, prices = engine.ledger.left, engine.ledger.prices
-        if engine.out_of_money:
+        if self._hand_in() and rota:
+            rota.wake()  # so that the policy hears the last answers
+        elif engine.out_of_money:
             self._end("budget")
         elif engine.planner.satisfied:
             self._end("finished")
-        elif self._unwanted and all(
-            pool in self._unwanted or left < min(own.values()) for pool, own in enumerate(prices)
-        ):
-            self._end("budget")
+        elif self._awaiting_staff():
+            return
+        elif (self._unwanted or rota) and not self._others_may_work():
+            self._end("budget" if not rota or self._short_of_money() else "no_eligible_workers")
         elif refusals.total() <= 1 and (
-            (wake := engine.planner.wake_at() * 1000) > self._last_activity + _IDLE_TIME
+            (wake := engine.planner.wake_at() * 1000) > self._lull_from + IDLE_TIME
         ):
             # Asked only as a lull begins, or a policy that always waits would never be given up.
-            self._last_activity = wake
-        elif self._env.now - self._last_activity >= _IDLE_TIME and all(
-            refusals[crowd] >= _visits_to_try(crowd.settings) for crowd in self.crowds
+            self._lull_from = wake
+        elif self.env.now - self._lull_from >= IDLE_TIME and all(
+            refusals[crowd] >= self._visits_to_try(crowd.settings) for crowd in self.crowds
         ):
-            self._end("budget" if engine.short_of_money else "no_eligible_workers")
+            self._end("budget" if self._short_of_money() else "no_eligible_workers")
 
+    def _others_may_work(self) -> bool:
+        """Whether the money left would pay a visitor, or a model that has not been turned away."""
+        ledger = self._engine.ledger
+        return any(
+            ledger.left >= min(prices.values())
+            for pool, prices in enumerate(ledger.prices)
+            if pool not in self._unwanted and pool not in self._state.shifts
+        )
 
-def _visits_to_try(pool: PoolSettings) -> float:
-    """Enough for every member to have come, but for a chance of about one in 20,000."""
-    if pool.visits_per_hour < 1e-9:
-        return 0
-    return _STRANGERS_TRIED if pool.size is None else pool.size * (math.log(pool.size) + 10)
+    def _short_of_money(self) -> bool:
+        """For a team, time is money too."""
+        engine, rota = self._engine, self._rota
+        if engine.short_of_money or rota is None:
+            return engine.short_of_money
+        return engine.planner.policy.view.spent_out or not all(
+            map(rota.can_hire, self._state.shifts)
+        )
+
+    def _visits_to_try(self, pool: PoolSettings) -> float:
+        """Enough for every member to have come, but for a chance of about one in 20,000."""
+        now = self._timeline.at(pool, self.env.now)
+        later = (era for start, era in self._timeline.of(pool) if start > self.env.now)
+        if all(era.visit_rate < 1e-9 for era in (now, *later)):
+            return 0
+        return _STRANGERS_TRIED if now.size is None else now.size * (math.log(now.size) + 10)

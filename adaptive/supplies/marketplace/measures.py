@@ -60,18 +60,22 @@ def identical_workers(tasks: Tasks, crowd: Crowd) -> dict[str, list[float]] | No
 
 
 def paper_measures(labels: Labels, tasks: Tasks, crowd: Crowd) -> dict[str, Any]:
-    wrong = np.flatnonzero(labels.label_index != tasks.truth)
+    """Over the tasks that have arrived."""
+    if not len(labels):
+        return {"warnings": ["The run ended before any task arrived, so nothing is scored."]}
+    wrong = np.flatnonzero(labels.label_index != tasks.truth[: len(labels)])
+    gaps = crowd.true_gaps[: len(labels)]
     loss, weight = len(wrong) / len(labels), 0.0
     if len(wrong):
         weight = collective_intelligence(tasks, crowd, wrong[:: len(wrong) // _TASKS + 1]).mean()
-    errors = (labels.delta - np.abs(crowd.true_gaps))[labels.votes > 0]
+    errors = (labels.delta - np.abs(gaps))[labels.votes > 0]
     return {
         "loss": loss,
         "weighted_loss": float(loss * weight),
-        "mean_true_delta": float(np.abs(crowd.true_gaps).mean()),
+        "mean_true_delta": float(np.abs(gaps).mean()),
         "mean_estimated_delta": float(labels.delta.mean()),
         "delta_rmse": float(np.sqrt(np.square(errors).mean())) if len(errors) else None,
-        "majority_wrong_share": float((crowd.true_gaps <= 1e-9).mean()),
+        "majority_wrong_share": float((gaps <= 1e-9).mean()),
         "identical_workers": identical_workers(tasks, crowd),
         "warnings": majority_warnings(crowd),
     }
