@@ -9,8 +9,10 @@ from adaptive.data.arrays import Floats, Ints, across
 from adaptive.data.settings import OpenProbability, Probability, VoteCount, settings
 from adaptive.data.state import ANYONE
 from adaptive.data.votes import NO_LABEL
+from adaptive.policies.dispatcher import Dispatcher, needs_dispatcher
 from adaptive.policies.page import Page
 from adaptive.policies.ranked import RankedPolicy
+from adaptive.policies.view import News
 from adaptive.theory.value_of_votes import binary_accuracy, error_after, gain_per_vote, information
 
 _LEAST_GAIN = 1e-7  # of one label, for the price of an ordinary vote
@@ -36,6 +38,7 @@ class Auto(RankedPolicy):
 
     A worker is turned away if, given the benefit of the doubt, their votes are still worth less
     than `pickiness` times their pool's mean. At 0, no worker is turned away or given other tasks.
+    With a team or due times, its scores go to a `Dispatcher`.
     """
 
     default_estimator = "auto"
@@ -53,7 +56,22 @@ class Auto(RankedPolicy):
         self._last_assigned = 0.0
         self._judged_at = -1
         self._pilot = 0
+        self._dispatcher: Dispatcher | None = None
         super().start()
+
+    def observe(self, news: News) -> None:
+        if not self._dispatcher and needs_dispatcher(self.view):
+            self._dispatcher = Dispatcher(self.view, self.pools, self.scores)
+        (self._dispatcher or super()).observe(news)
+
+    def finished(self) -> bool:
+        return (self._dispatcher or super()).finished()
+
+    def wake_at(self) -> float | None:
+        return self._dispatcher.wake_at() if self._dispatcher else None
+
+    def stop(self) -> None:
+        (self._dispatcher or super()).stop()
 
     def usable_pools(self) -> list[int]:
         """A task must not wait for a pool whose workers have stopped coming, or cost too much."""
@@ -189,11 +207,13 @@ class Auto(RankedPolicy):
         return np.asarray(error * share * (name not in answered or ~answered[name]))
 
     def fill(self, page: Page) -> None:
-        view = self.view
+        view, dispatcher = self.view, self._dispatcher
         self._last_seen[page.pool] = view.time
         if view.n_pools > 1 and (pools := self.usable_pools()) != self.pools:
             self.pools = pools
-            self.rescore_all()
+            dispatcher.use(pools) if dispatcher else self.rescore_all()
+        if dispatcher and (page.pool in view.teams or dispatcher.pressed):
+            return dispatcher.fill(page)  # paid for anyway, or needed
         self._judge_workers()
         judged = ANYONE < page.worker < len(self._at_best) and view.roles[page.pool] == "crowd"
         if (
@@ -201,11 +221,11 @@ class Auto(RankedPolicy):
             and self._at_best[page.worker] < self.pickiness
             and view.time - self._last_assigned < _SHORT_OF_WORKERS
         ):
-            page.close()
-            return
-        super().fill(page)
+            return page.close()
+        (dispatcher or super()).fill(page)
         if len(page):
             self._last_assigned = view.time
+        return None
 
     def first_choice(self, page: Page, room: int) -> list[int]:
         """From twice a page of the best tasks, the proven get the hardest and the weak the rest."""

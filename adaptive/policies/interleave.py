@@ -7,11 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from adaptive.data.arrays import Growing, Ints
+from adaptive.data.arrays import Floats, Growing, Ints
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.settings import Flag, VoteCount, settings
+from adaptive.data.terms import Kind
 from adaptive.policies.blocks.moving_threshold import MovingThreshold
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
+from adaptive.policies.dispatcher import Dispatcher, needs_dispatcher
 from adaptive.policies.evidence import PRESUMED_EXPERT_ACCURACY, MixedEvidence
 from adaptive.policies.held_news import HeldNews
 from adaptive.policies.interleave_plan import Market, against_rival, plan_for_budget
@@ -39,6 +41,9 @@ class Interleave(RepackingPolicy):
 
     Both end when a task's weighted lead reaches one threshold, which follows the money. With
     `weighted=false` they count votes as published, and N and k come from the budget unless set.
+
+    With a team or due times, no task can wait for a block. A `Dispatcher` then gives each its first
+    vote, and spare hands take the weakest labels through the later stages, a vote at a time.
     """
 
     weighted: Flag = True
@@ -83,6 +88,32 @@ class Interleave(RepackingPolicy):
         self._queries = MAX_VOTES if self.filter_queries is None else self.filter_queries
         self._panel = MAX_VOTES if self.panel is None else self.panel
         self._n_tests = self._spent_on_tests = 0
+        self._dispatcher: Dispatcher | None = None
+
+    def _dispatch(self) -> Dispatcher:
+        view, crowd, experts = self.view, self._crowd, self._experts
+        others = [pool for pool in view.teams if self.pool is None]
+        model = dearest_model(view, view.price(crowd, "batch"))
+        pools = [*dict.fromkeys([crowd, experts, *others, *([] if model is None else [model])])]
+        return Dispatcher(view, pools, lambda tasks: self._weakness(tasks, pools), self._stage)
+
+    def _weakness(self, tasks: Ints, pools: list[int]) -> Floats:
+        """Pools × tasks. Of the crowd and the experts, the one that pays better scores higher."""
+        view, evidence, panels = self.view, self._evidence, self._panels
+        evidence.update(tasks)
+        weakness = (view.known(tasks) < 0) / (1 + np.exp(np.minimum(evidence.firmness[tasks], 50)))
+        scores = np.outer([view.roles[pool] != "model" for pool in pools], weakness)
+        if self._experts != self._crowd and isinstance(panels, WeightedCorrectLabel):
+            pay = panels.experts_pay(tasks) | bool(self.expert_pool)
+            scores[1] *= np.where(pay, 2, view.price(self._crowd) / view.price(self._experts))
+        return scores
+
+    def _stage(self, task: int, pool: int) -> Kind:
+        view, lead = self.view, self._evidence.lead
+        if not view.answered(task) and view.prelabels()[task] < 0:
+            return "batch"
+        by_experts = pool == self._experts != self._crowd
+        return "correct_label" if by_experts or lead[task] < TIE else "filter"
 
     def _replan(self) -> None:
         view, estimate, crowd = self.view, self._evidence.estimate, self._crowd
@@ -110,6 +141,11 @@ class Interleave(RepackingPolicy):
             view.adjusted("planned", accuracy=accuracy, lead=lead, N=queries, k=panel)
 
     def observe(self, news: News) -> None:
+        if not self._dispatcher and self.weighted and needs_dispatcher(self.view):
+            self._dispatcher = self._dispatch()
+        if self._dispatcher:
+            self._dispatcher.observe(news)
+            return
         self._blocks.hear_of_people_and_tasks(news)
         self._held.hold(news)
         if news.arrived or news.changed or news.modelled:
@@ -203,6 +239,8 @@ class Interleave(RepackingPolicy):
                 self._verdicts.update(zip(tasks.tolist(), leaders, strict=True))
 
     def fill(self, page: Page) -> None:
+        if self._dispatcher:
+            return self._dispatcher.fill(page)
         if page.pool not in (self._crowd, self._experts):
             self._models.serve(page)
             return page.close()
@@ -281,13 +319,19 @@ class Interleave(RepackingPolicy):
         return True
 
     def finished(self) -> bool:
+        if self._dispatcher:
+            return self._dispatcher.finished()
         return not (self._active or self._behind or self._models.pending or self._blocks.settled)
 
     def wake_at(self) -> float | None:
+        if self._dispatcher:
+            return self._dispatcher.wake_at()
         return self._held.wake_at(self._blocks.assigner.wake_at())
 
     def stop(self) -> None:
-        if self._behind:
+        if self._dispatcher:
+            self._dispatcher.stop()
+        elif self._behind:
             self._review()
         self._blocks.assigner.stop()
 

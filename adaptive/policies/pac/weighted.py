@@ -91,14 +91,14 @@ class WeightedCorrectLabel(CorrectLabel):
             return super()._order(tasks, needed)
         of_crowd = (needed > 0) & (view.rooms(tasks, crowd.pool) > 0)
         of_experts = (needed > 0) & (view.rooms(tasks, experts.pool) > 0) & self._experts_at_hand
-        of_experts &= ~of_crowd | self._experts_pay(tasks) | self._to_check(tasks, of_experts)
+        of_experts &= ~of_crowd | self.experts_pay(tasks) | self._to_check(tasks, of_experts)
         money = view.allowance - experts.promised - crowd.promised
         of_experts &= of_experts.cumsum() <= money // experts.price
         experts.push(tasks[of_experts].tolist())
         crowd.push(tasks[of_crowd & ~of_experts].tolist())
         return np.asarray(of_crowd | of_experts, int)
 
-    def _experts_pay(self, tasks: Ints) -> Marks:
+    def experts_pay(self, tasks: Ints) -> Marks:
         """Whether an expert removes more of each task's error for the money than the crowd."""
         view, estimate = self._view, self._evidence.estimate
         experts, crowd = self.all_offers
