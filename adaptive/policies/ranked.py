@@ -164,7 +164,7 @@ class RankedPolicy(Policy):
     def fill(self, page: Page) -> None:
         view = self.view
         affordable = view.allowance_for(page.pool) // self._prices[page.pool]
-        if page.worker != ANYONE:
+        if page.worker != ANYONE and page.pool not in view.teams:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
             free = (affordable // _FOLLOW_UP or 1) - view.in_flight
             if free <= view.due + self._n_stale and view.all_arrived:  # the last of the money
