@@ -21,6 +21,13 @@ def compare(
         list[str] | None,
         Option(metavar="KEY=V1,V2", help="Values of a scenario key to try. Repeatable."),
     ] = None,
+    measure: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Compare on this in place of accuracy: on_time_share, turnaround_hours.p95...",
+        ),
+    ] = None,
     accuracy: Annotated[
         float | None, Option(help="The target to price, such as 0.95. Else what fixed reaches.")
     ] = None,
@@ -65,6 +72,7 @@ def compare(
         "compare.money": budget,
         "compare.sweep": parse_sweeps(sweep) if sweep else None,
         "compare.replications": replications,
+        "compare.measure": measure,
         "compare.accuracy": accuracy,
         "compare.level": level,
         "compare.precision": precision,

@@ -38,6 +38,7 @@ def compare(
     money: Sequence[float] | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     replications: int | None = None,
+    measure: str | None = None,
     accuracy: float | None = None,
     level: float | None = None,
     precision: float | None = None,
@@ -70,6 +71,7 @@ def compare(
         "money": money,
         "sweep": sweep,
         "replications": replications,
+        "measure": measure,
         "accuracy": accuracy,
         "level": level,
         "precision": precision,
@@ -131,6 +133,12 @@ def run_grid(
 ) -> Comparison:
     with runner(jobs, scheduler, prepare_report) as run, claimed(folder):
         stored = None if overwrite else resume.finished_by_other_version(folder, grid)
+        if stored and (criterion := grid.criterion):
+            if read_results(folder).settings[0].figure(criterion).mean is None:
+                raise InputError(
+                    f"{folder}: the version that made these runs did not measure {criterion.name}. "
+                    "Add --overwrite, or use another --out."
+                )
         place = resume.folder_to_write(folder, stored or grid, overwrite=overwrite)
         work = _Replications(stored or grid, place, run, progress)
         if stored:

@@ -12,15 +12,28 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from adaptive.data.errors import AdaptiveCrowdError, InputError
 from adaptive.data.limits import MAX_RUNS, MAX_SETTINGS
 from adaptive.engine import journal
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
 from adaptive.log.upgrades import upgrade_scenario
+from adaptive.reporting.logs.criteria import (
+    ACCURACY,
+    ON_TIME,
+    SPENT,
+    UNSERVED,
+    UTILISATION,
+    VOTES,
+    Criterion,
+    criterion_named,
+)
 from adaptive.scenario.commands import command_for, toml_value
 from adaptive.scenario.inputs import Inputs, read_inputs
 from adaptive.scenario.scenario import Scenario
+from adaptive.supplies.marketplace.world import Tasks
 
 
 def versions() -> dict[str, str]:
@@ -85,6 +98,8 @@ class Grid:
     def __init__(self, scenario: Scenario) -> None:
         self.plan = scenario.compare
         self.warnings: list[str] = []
+        named = ACCURACY if self.plan.measure is None else criterion_named(self.plan.measure)
+        self.criterion = None if named == ACCURACY else named
         self.variants = list(self._variants(scenario))
         self.command = command_for("compare", scenario)
         described = [(v.label, v.scenario.resolved()) for v in self.variants]
@@ -120,6 +135,8 @@ class Grid:
             try:
                 setting = scenario.changed({**point, "policy": policy, **budget})
                 self.warnings += check(setting)
+                if self.criterion and (policy, budget) == (policies[0], budgets[0]):
+                    _check_measured(self.criterion, setting)
             except InputError as error:
                 where = ", ".join(f"{key} = {toml_value(value)}" for key, value in point.items())
                 text = str(error).replace(": policy: ", ": compare.policies: ", 1)
@@ -145,9 +162,31 @@ class Grid:
                 "target": plan.accuracy,
                 "precision": plan.precision,
                 "fingerprint": self.fingerprint,
+                **({"measure": self.criterion.name} if self.criterion else {}),
             }
             log = Path("runs", f"{place:02d}-{slug(variant.label)}", str(number), "events.jsonl")
             yield Replication(variant, variant.seed(number), log, comparison)
+
+
+def _check_measured(criterion: Criterion, scenario: Scenario) -> None:
+    """Refuse a measure that these runs would not have, before any is made."""
+    lacking = None
+    if scenario.replay:
+        if criterion not in (SPENT, VOTES, UNSERVED):
+            lacking = "a clock, and a replay has none. Make a scenario of it with calibrate"
+    elif criterion == UTILISATION:
+        if not any(pool.terms().is_staff for pool in scenario.pools):
+            lacking = "staff. Give a pool a wage or shifts"
+    elif criterion.priority or criterion == ON_TIME:
+        tasks = Tasks(scenario.tasks, scenario.heading.seed)
+        levels = [] if tasks.priority is None else np.unique(tasks.priority).tolist()
+        if criterion.name.endswith(ON_TIME.name) and tasks.due is None:
+            lacking = "due times. Set tasks.due_hours"
+        elif criterion.priority and (len(levels) < 2 or int(criterion.priority) not in levels):
+            found = ", ".join(map(str, levels[:20])) or "none"
+            lacking = f"that priority and another. The tasks' priorities are: {found}"
+    if lacking:
+        raise InputError(f"{scenario.source}: --measure {criterion.name} needs {lacking}.")
 
 
 def _files(scenario: Scenario) -> Iterator[str]:

@@ -11,6 +11,7 @@ import orjson
 import pandas as pd
 
 from adaptive.data.errors import InputError, alert
+from adaptive.log.budgets import stated_votes
 from adaptive.log.reading import LOG_NAME, find_logs, scan
 from adaptive.log.upgrades import OLD_EVENTS
 from adaptive.log.writing import CALL, Event
@@ -18,6 +19,8 @@ from adaptive.log.writing import CALL, Event
 _CHUNK = 20_000  # rows that wait as Python objects
 # JSON does not tell 1 from 1.0, and a column's type must not depend on the values in it.
 _FLOATS = {"time", "cost", "seconds", "spent", "budget", "votes_per_task", "confidence", "value"}
+_FLOATS |= {"hours", "due"}
+_NESTED = ("policy", "estimator", "turnaround_hours", "backlog", "utilisation_by_pool")
 _TOTALS = ("votes_by_kind", "spent_by_kind", "spent_by_pool")
 
 
@@ -109,7 +112,7 @@ class _Reader(dict[str, Callable[[Event], None]]):
                 "probabilities": zip(self._classes, event.pop("probabilities", ()), strict=False),
                 "features": enumerate(event.pop("features", None) or ()),
             }
-            for key in (*_TOTALS, "policy", "estimator"):
+            for key in (*_TOTALS, *_NESTED, *["terms"] * (name == "pool_changed")):
                 if isinstance(event.get(key), dict):
                     parts[key] = event.pop(key).items()
             yield event | {f"{key}.{n}": v for key, items in parts.items() for n, v in items}
@@ -126,13 +129,18 @@ class _Reader(dict[str, Callable[[Event], None]]):
 
 def _setting(start: Event) -> Event:
     """The columns that say which of a comparison's runs a row is from."""
-    comparison, budget = start["comparison"], start["votes_per_task"]
+    comparison, budget = start["comparison"], stated_votes(start)
     policy = comparison.get("label") or start["label"]
     sweep = {
         key: value if isinstance(value, str | int | float) else orjson.dumps(value).decode()
         for key, value in sorted((comparison.get("sweep") or {}).items())
     }
-    parts = [policy, f"{budget:g} votes per task", *(f"{k} = {v}" for k, v in sweep.items())]
+    terms = start.get("terms") or {}
+    if budget is not None:
+        limit = f"{budget:g} votes per task"
+    else:
+        limit = "no budget" if terms.get("wages_on_top") else f"money {terms.get('budget')}"
+    parts = [policy, limit, *(f"{k} = {v}" for k, v in sweep.items())]
     return {
         "setting": ", ".join(parts),
         "policy": policy,

@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from adaptive.reporting.document import Blocks, Document, Facts
+from adaptive.data.service import Service
+from adaptive.reporting.document import Blocks, Document, Facts, ResultTable
 from adaptive.reporting.jobs import labels
 from adaptive.reporting.jobs.labels import ClassScore, ModelScore
-from adaptive.reporting.words import ending
+from adaptive.reporting.words import duration, ending, optional, percent
 
 _CLASSIFIERS = {
     "trained": "one classifier, trained on the whole sample",
@@ -37,7 +38,7 @@ class Learning:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunFigures:
+class RunFigures(Service):
     """The figures that are shown of a run's `summary`, which is the last line of its log."""
 
     policy: str
@@ -48,6 +49,7 @@ class RunFigures:
     tasks: int
     votes: int
     votes_by_kind: dict[str, int]
+    spent_by_kind: dict[str, float] = field(default_factory=dict)
     spent: float
     budget: float
     duration: float  # seconds
@@ -74,6 +76,7 @@ def run_document(run: RunFigures, folder: Path) -> Document:
     """What a run bought and reached, and where its files are."""
     blocks: Blocks = [
         Facts([*_facts(run)]),
+        _by_priority(run),
         *labels.source_blocks(run.models, run.labels_by_source),
     ]
     if not run.learning:  # which is scored on fresh examples, and not on its labels
@@ -91,17 +94,59 @@ def _facts(run: RunFigures) -> Iterator[tuple[str, str]]:
         yield labels.accuracy_fact(run.accuracy, run.scored_tasks)
     if run.agreement is not None:
         yield "Agreement", f"{run.agreement:.2%} with all the recorded votes (no truth given)"
-    yield "Votes", f"{run.votes:,} on {run.tasks:,} tasks, {run.votes / run.tasks:.2f} each"
+    yield "Votes", f"{run.votes:,} on {run.tasks:,} tasks, {run.votes / max(run.tasks, 1):.2f} each"
     if len(run.votes_by_kind) > 1:
         yield "", _counts(run.votes_by_kind)
-    yield "Spent", f"{run.spent:,.2f} of {run.budget:,.2f}"
+    if wages := run.spent_by_kind.get("wages"):
+        part = "all" if wages == run.spent else f"{wages:,.2f}"
+        budget = f" of {run.budget:,.2f}" * (run.budget > run.spent)
+        yield "Spent", f"{run.spent:,.2f}{budget}, {part} on wages"
+    else:
+        yield "Spent", f"{run.spent:,.2f} of {run.budget:,.2f}"
     if run.mode == "simulation":
         yield "Time", f"{run.duration / 3600:,.1f} hours"
-    if run.tasks_without_votes:
+    if not run.learning:  # which leaves most tasks alone on purpose
+        yield from _service_facts(run)
+    told = (
+        run.turnaround_hours and not run.learning and run.tasks_unserved == run.tasks_without_votes
+    )
+    if run.tasks_without_votes and not told:
         yield "No votes", f"{run.tasks_without_votes:,} tasks"
     if run.tasks_exhausted:
         yield "Ran out", f"{run.tasks_exhausted:,} tasks had no recorded vote left when asked"
     yield "Stopped", ending(run.stop_reason)
+
+
+def _service_facts(run: Service) -> Iterator[tuple[str, str]]:
+    if not (hours := run.turnaround_hours):
+        return
+    mean, half, most = (duration(3600 * span) for span in (hours.mean, hours.p50, hours.p95))
+    yield "Turnaround", f"half within {half}, 95% within {most}, {mean} on average"
+    if run.on_time_share is not None:
+        yield "On time", percent(run.on_time_share)
+    if run.backlog and run.over_time and any(run.over_time.arrivals[1:]):
+        yield "Backlog", f"{run.backlog.mean:,.1f} tasks on average, {run.backlog.max:,} at most"
+    if run.utilisation is not None:
+        pools = [f"{name} {optional(s, '{:.0%}')}" for name, s in run.utilisation_by_pool.items()]
+        each = f": {', '.join(pools)}" * (len(pools) > 1)
+        yield "Utilisation", f"{run.utilisation:.1%} of the time on shift{each}"
+    if run.tasks_unserved:
+        yield "Unserved", f"{run.tasks_unserved:,} tasks got no answer, and count in these figures"
+
+
+def _by_priority(run: Service) -> ResultTable:
+    rows = [
+        [
+            level,
+            f"{group.tasks:,}",
+            optional(group.accuracy, "{:.1%}"),
+            optional(group.on_time_share, "{:.1%}"),
+            duration(3600 * group.turnaround_hours.p95),
+            f"{group.tasks_unserved:,}",
+        ]
+        for level, group in run.by_priority.items()
+    ]
+    return ResultTable(["Priority", "Tasks", "Accuracy", "On time", "95% within", "Unserved"], rows)
 
 
 def _learning_facts(learning: Learning) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from adaptive.log.reading import scan
 from adaptive.log.writing import Event
 from adaptive.reporting.document import Document, ResultTable
 from adaptive.reporting.jobs.result import IF_GIVEN, INLINE, Result
-from adaptive.reporting.words import ending
+from adaptive.reporting.words import count, duration, ending
 
 _ACTIONS = {
     "buy": "Buy a vote",
@@ -19,6 +19,7 @@ _ACTIONS = {
     "correct_label": "Send to CORRECT-LABEL",
     "stop": "Stop",
 }
+_ANSWERS = ("vote", "vote_recorded", "model_answer", "label_known")
 _SOURCES = {
     "crowd": "the crowd's votes",
     "expert": "an expert",
@@ -73,6 +74,10 @@ class Story(Result):
     confidence: float | None = field(default=None, metadata=IF_GIVEN)
     votes: int | None = field(default=None, metadata=IF_GIVEN)
     source: str | None = field(default=None, metadata=IF_GIVEN)
+    due: float | None = field(default=None, metadata=IF_GIVEN)
+    priority: int | None = field(default=None, metadata=IF_GIVEN)
+    on_time: bool | None = field(default=None, metadata=IF_GIVEN)
+    votes_on_wages: int | None = field(default=None, metadata=IF_GIVEN)  # which `spent` leaves out
     spent: float
     stopped_because: str
     partial: bool
@@ -86,6 +91,8 @@ def read_story(path: Path, task: str) -> Story:
     if not reader.steps:
         hint = f" Ids look like {reader.example!r}." if reader.example else ""
         raise InputError(f"{reader.log} has no task {task!r}.{hint}")
+    if (due := reader.facts.get("due")) is not None and reader.run_ending:
+        reader.facts["on_time"] = reader.answered is not None and reader.answered <= due
     return Story(
         task=task,
         **reader.facts,
@@ -98,7 +105,10 @@ def read_story(path: Path, task: str) -> Story:
 
 def story_document(story: Story) -> Document:
     """Each step with the estimate after it, and how the task ended."""
-    end = [f"Spent {story.spent:g}. Stopped because: {story.stopped_because}."]
+    wages = f", and {count(n, 'vote')} paid for by wages" if (n := story.votes_on_wages) else ""
+    end = [f"Spent {story.spent:g}{wages}. Stopped because: {story.stopped_because}."]
+    if story.on_time is not None:
+        end.append("It was on time." if story.on_time else "It was late.")
     if story.label is not None:
         truth = "" if story.truth is None else f" The truth is {story.truth}."
         end.append(f"Labelled {story.label}, with confidence {story.confidence:.1%}.{truth}")
@@ -146,6 +156,8 @@ class _Reader:
         self.example: str | None = None
         self.classes: list[str] = []
         self.expert_pools: set[str] = set()
+        self.teams: set[str] = set()
+        self.answered: float | None = None  # when, for the last time
         about_a_task = (
             *("task_arrived", "vote", "vote_recorded", "vote_amended", "model_answer"),
             *("features_added", "label_known", "task_exhausted", "assignment_expired"),
@@ -168,6 +180,7 @@ class _Reader:
         self.classes = event.get("classes", [])
         pools = event.get("terms", {}).get("pools", ())
         self.expert_pools = {pool["name"] for pool in pools if pool.get("role") == "expert"}
+        self.teams = {pool["name"] for pool in pools if pool.get("wage") is not None}
 
     def _class_added(self, event: Event) -> None:
         self.classes.append(event["label"])
@@ -194,13 +207,20 @@ class _Reader:
         def step(what: str, cost: float | None = None, **more: Any) -> None:
             self.steps.append(Step(event["time"], event["event"], what, cost, **more))
 
+        if event["event"] in _ANSWERS or "prelabel" in event:
+            self.answered = max(event["time"], self.answered or 0)
         match event["event"]:
             case "task_labelled":
                 self.facts |= {k: event.get(k) for k in ("label", "confidence", "votes", "source")}
             case "task_arrived":
-                self.facts |= {key: event.get(key) for key in ("truth", "true_delta")}
+                self.facts |= {
+                    key: event.get(key) for key in ("truth", "true_delta", "due", "priority")
+                }
                 guess = f" with pre-label {event['prelabel']}" if "prelabel" in event else ""
-                step(f"Arrived{guess}")
+                level = f", priority {event['priority']}" if "priority" in event else ""
+                due = event.get("due")
+                left = "" if due is None else f", due in {duration(due - event['time'])}"
+                step(f"Arrived{guess}{level}{left}")
             case "vote" | "vote_recorded":
                 step(self._vote(event), event.get("cost", 0), estimate=self._tally())
             case "vote_amended":
@@ -224,6 +244,8 @@ class _Reader:
 
     def _vote(self, event: Event) -> str:
         self.counts[event["label"]] += 1
+        if "cost" in event and event.get("pool") in self.teams:
+            self.facts["votes_on_wages"] = self.facts.get("votes_on_wages", 0) + 1
         kind = event.get("kind", "recorded earlier")
         if kind == "vote" and event.get("pool") in self.expert_pools:
             kind = "an expert"

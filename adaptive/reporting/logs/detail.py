@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from adaptive.data.service import Service, Stays, service_of
 from adaptive.log.reading import scan
 from adaptive.reporting.logs.records import Column, Recorder, Records
 from adaptive.reporting.logs.stages import Flow, HardTask, flow, hardest
@@ -13,7 +14,6 @@ from adaptive.reporting.logs.workers import Skill, Work, skill, work
 
 STEPS = 100
 BINS = 10
-MILESTONES = (0.5, 0.9, 1.0)
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,10 @@ class Spend:
 
 def spend(records: Records) -> Spend:
     """Running totals of money, by kind of query and by pool."""
-    votes, answers, start = records.votes, records.model_answers, records.start
+    votes, answers = records.votes, np.append(records.model_answers, records.wages)
+    start = records.start
     time, line, cost = (np.append(votes[key], answers[key]) for key in ("time", "line", "cost"))
+    cost[: len(votes)][records.of_pools(records.hourly_wages)] = 0  # the wages are listed apart
     in_votes = np.append(np.arange(1.0, len(votes) + 1), answers["votes_before"])
     at = in_votes if start is None else time - start
     positions = (at.max(initial=0) or 1) * np.arange(STEPS + 1) / STEPS
@@ -41,11 +43,15 @@ def spend(records: Records) -> Spend:
     steps = np.bincount(cells, cost, len(records.lines) * (STEPS + 1))
     totals = steps.reshape(-1, STEPS + 1).cumsum(axis=1)
     kinds, pools = ([line[part] for line in records.lines] for part in (0, 1))
-    counts = np.bincount(line, minlength=len(pools))
+    counts = np.bincount(line[: len(line) - len(records.wages)], minlength=len(pools))
     return Spend(
         timed=start is not None,
         positions=positions.tolist(),
-        by_kind=_sums(kinds, totals),
+        by_kind={
+            kind: curve
+            for kind, curve in _sums(kinds, totals).items()
+            if curve[-1] or not records.hourly_wages
+        },
         by_pool=_sums(pools, totals),
         answers={pool: int(counts[[p == pool for p in pools]].sum()) for pool in pools},
         roles=records.roles,
@@ -131,42 +137,21 @@ def _bins(keys: Column, x: Column, y: Column) -> list[Bin]:
     return [Bin(float(x[mask].mean()), float(y[mask].mean()), int(mask.sum())) for mask in masks]
 
 
-@dataclass(frozen=True)
-class Pace:
-    """Over the tasks that got a vote. Times are in seconds."""
-
-    times: list[float]
-    done: list[float]  # the share of tasks at each of `times`
-    backlog: list[int]
-    milestones: list[float]
-    median_wait: float  # from arrival to the first vote
-    median_stay: float  # from arrival to the last
-
-
-def pace(records: Records) -> Pace | None:
-    """How fast the tasks were done, each at its last vote. None without a real clock."""
+def service(records: Records) -> Service | None:
+    """For a log whose summary has none: an older one, or a live job's. None without a clock."""
     if records.start is None:
         return None
-    real = ~records.of_kind("gold")
-    tasks, at = records.votes["task"][real], records.votes["time"][real]
-    if not len(tasks):
-        return None
-    first, last = np.full(records.tasks, np.inf), np.full(records.tasks, -np.inf)
-    np.minimum.at(first, tasks, at)
-    np.maximum.at(last, tasks, at)
-    voted = np.isfinite(first)
-    arrived = records.by_task("time", records.start)
-    arrived, first, last = (column[voted] - records.start for column in (arrived, first, last))
-    times = np.linspace(0, last.max(), STEPS + 1)
-    come, done = (np.searchsorted(np.sort(column), times, "right") for column in (arrived, last))
-    return Pace(
-        times=times.tolist(),
-        done=(done / len(last)).tolist(),
-        backlog=(come - done).tolist(),
-        milestones=np.quantile(last, MILESTONES, method="inverted_cdf").tolist(),
-        median_wait=float(np.median(first - arrived)),
-        median_stay=float(np.median(last - arrived)),
-    )
+    votes, labels = records.votes[~records.of_kind("gold")], records.labels
+    answered, right = np.full((2, records.tasks), np.nan)
+    for answers in (votes, records.other_answers):
+        np.fmax.at(answered, answers["task"], answers["time"] - records.start)
+    truth = records.by_task("truth", -1)[labels["task"]]
+    right[labels["task"]] = np.where(truth < 0, np.nan, truth == labels["label"])
+    tasks = np.setdiff1d(records.arrivals["task"], records.too_late)
+    arrival = records.by_task("time", 0)[tasks] - records.start
+    none = np.zeros(len(tasks), np.int64)
+    stays = Stays(arrival, answered[tasks], none + np.inf, none, right[tasks])
+    return service_of(stays, np.fmax.reduce(np.append(arrival, answered), initial=0))
 
 
 @dataclass(frozen=True)
@@ -178,7 +163,7 @@ class Detail:
     hardest: list[HardTask]
     effort: VotesByDelta
     quality: Quality
-    pace: Pace | None
+    service: Service | None
     work: Work | None
     skill: Skill | None
 
@@ -192,7 +177,7 @@ def detail_of(recorder: Recorder) -> Detail:
         hardest(records),
         votes_by_delta(records),
         quality(records),
-        pace(records),
+        service(records),
         work(records),
         skill(records),
     )

@@ -28,6 +28,7 @@ _pack_vote, _VOTE = _layout(
 )
 _pack_answer, _ANSWER = _layout(time="d", cost="d", votes_before="i", line="i")
 _pack_arrival, _ARRIVAL = _layout(time="d", delta="d", task="i", truth="i")
+_pack_other, _OTHER = _layout(time="d", task="i")
 _pack_mark, _MARK = _layout(task="i", label="i", votes_before="i")
 _pack_label, _LABEL = _layout(confidence="d", delta="d", task="i", label="i", votes="i")
 
@@ -38,6 +39,8 @@ class Records:
 
     votes: Column
     model_answers: Column  # those that were bought
+    wages: Column  # shaped like those. A team's votes share its wages, by the time that they took
+    other_answers: Column  # all but bought votes: models', pre-labels and those that were given
     arrivals: Column
     labels: Column
     marks: Column  # a task's label at each change of stage
@@ -49,6 +52,8 @@ class Records:
     lines: list[tuple[str, str]]  # the kind and the pool behind each vote's `line`
     roles: dict[str, str]  # by pool
     appraisals: dict[str, tuple[float, bool]]  # by worker: skill, and whether a likely spammer
+    hourly_wages: dict[str, float]  # by team
+    too_late: list[int]  # tasks that an older log lists though they came after its end
     fee: float
     start: float | None  # None when the log has no real clock
 
@@ -79,6 +84,9 @@ class Recorder:
     def __init__(self) -> None:
         self._votes, self._arrivals, self._labels = bytearray(), bytearray(), bytearray()
         self._answers, self._marks = bytearray(), bytearray()
+        self._wages, self._others = bytearray(), bytearray()
+        self._paid: dict[str, Column] = defaultdict(lambda: np.zeros(2))  # money and hours
+        self._too_late: list[int] = []
         self._reasons, self._blocks = Counter[tuple[str, str]](), Counter[str | None]()
         self._tasks: dict[str, int] = defaultdict(count().__next__)
         self._workers: dict[str, int] = defaultdict(count().__next__)
@@ -94,6 +102,9 @@ class Recorder:
             "run_started": self.start,
             "vote": self.vote,
             "model_answer": self.model_answer,
+            "wages_paid": self.wages_paid,
+            "vote_recorded": self._answered,
+            "label_known": self._answered,
             "vote_amended": self.amended,
             "worker_appraised": self._appraised,
             "decided": self._decided,
@@ -132,7 +143,16 @@ class Recorder:
     def _appraised(self, event: Event) -> None:
         self._appraisals[event["worker"]] = float(event["skill"]), bool(event["likely_spammer"])
 
+    def wages_paid(self, event: Event) -> None:
+        line = self._lines["wages", event["pool"]]
+        self._wages += _pack_answer(event["time"], event["cost"], 0, line)
+        self._paid[event["pool"]] += event["cost"], event["hours"]
+
+    def _answered(self, event: Event) -> None:
+        self._others += _pack_other(event["time"], self._tasks[event["task"]])
+
     def model_answer(self, event: Event) -> None:
+        self._answered(event)
         if "cost" in event:
             line, votes = self._lines["model", event["model"]], len(self._votes) // _VOTE.itemsize
             self._answers += _pack_answer(event["time"], event["cost"], votes, line)
@@ -158,6 +178,10 @@ class Recorder:
 
     def _arrived(self, event: Event) -> None:
         delta = event.get("true_delta")
+        if "prelabel" in event:
+            self._answered(event)
+        if "after_end" in event:
+            self._too_late.append(self._tasks[event["task"]])
         self._arrivals += _pack_arrival(
             event["time"],
             nan if delta is None else delta,
@@ -181,6 +205,12 @@ class Recorder:
         for at in np.flatnonzero(np.isin(votes["task"], [task for task, _ in self._amended])):
             vote = votes[at]
             vote["label"] = self._amended.get((vote["task"], vote["worker"]), vote["label"])
+        for team, (money, _) in self._paid.items():
+            own = np.isin(
+                votes["line"], [n for (_, pool), n in self._lines.items() if pool == team]
+            )
+            seconds = votes["seconds"][own].astype(float)
+            votes["cost"][own] = money * seconds / (seconds.sum() or 1)
         paid_at, start = np.append(votes["time"], answers["time"]), 0.0
         if self._source == "live" and len(paid_at):  # its clock may be the calendar's
             start = float(arrivals["time"].min(initial=paid_at.min()))
@@ -188,6 +218,8 @@ class Recorder:
         return Records(
             votes=votes,
             model_answers=answers,
+            wages=np.frombuffer(self._wages, _ANSWER),
+            other_answers=np.frombuffer(self._others, _OTHER),
             arrivals=arrivals,
             labels=np.frombuffer(self._labels, _LABEL),
             marks=np.frombuffer(self._marks, _MARK),
@@ -199,6 +231,8 @@ class Recorder:
             lines=[(str(kind), str(pool)) for kind, pool in self._lines],
             roles=self._roles,
             appraisals=self._appraisals,
+            hourly_wages={team: paid[0] / (paid[1] or 1) for team, paid in self._paid.items()},
+            too_late=self._too_late,
             fee=self._fee,
             start=start if timed else None,
         )

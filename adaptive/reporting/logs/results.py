@@ -13,7 +13,16 @@ import orjson
 
 from adaptive.data.errors import InputError
 from adaptive.log.reading import LOG_NAME, find_logs
-from adaptive.reporting.logs.runs import ComparisonDesign, LoggedRun, Setup, read_run
+from adaptive.reporting.logs.criteria import (
+    ACCURACY,
+    AGREEMENT,
+    HOURS,
+    SERVICE,
+    SPENT,
+    VOTES,
+    Criterion,
+)
+from adaptive.reporting.logs.runs import ComparisonDesign, Limit, LoggedRun, Setup, read_run
 from adaptive.theory.intervals import Interval, mean_interval
 
 AuditStanding = Literal["holds", "rehearsal", "unfinished", "other_labels", "no_labels", "altered"]
@@ -36,6 +45,11 @@ class Setting:
     votes_per_task: float | None
     sweep: dict[str, Any]
     runs: list[LoggedRun]
+    criterion: Criterion = ACCURACY  # on which it is compared
+
+    @property
+    def limit(self) -> Limit:
+        return self.runs[0].setup.limit
 
     @cached_property
     def counted(self) -> list[LoggedRun]:
@@ -55,9 +69,26 @@ class Setting:
         scored = (run for run in self.runs if not run.partial and run.outcome.score is not None)
         return {run.setup.design.paired_seed: run for run in scored}
 
+    def figure(self, criterion: Criterion) -> Interval:
+        if criterion == SPENT:
+            return self.spent
+        return mean_interval((run.figure(criterion) for run in self.counted), 0, criterion.ceiling)
+
     @cached_property
     def score(self) -> Interval:
-        return mean_interval((run.outcome.score for run in self.counted), 0.0, 1.0)
+        """The accuracy or the agreement, whatever is compared."""
+        return self.figure(ACCURACY)
+
+    @cached_property
+    def result(self) -> Interval:
+        return self.figure(self.criterion)
+
+    @property
+    def rank(self) -> tuple[bool, float, float, float]:
+        """The best comes first. Of equal ones, the more accurate does, and then the cheaper."""
+        behind = inf if self.result.mean is None else -self.criterion.sign * self.result.mean
+        # A run that was cut off has not lost to one that finished.
+        return self.partial, behind, -(self.score.mean or 0), self.spent.mean or 0
 
     @cached_property
     def spent(self) -> Interval:
@@ -68,32 +99,36 @@ class Setting:
 
     @cached_property
     def votes(self) -> Interval:
-        return mean_interval((run.outcome.votes for run in self.counted), 0.0)
+        return self.figure(VOTES)
 
     @cached_property
     def hours(self) -> Interval:
-        timed = (run for run in self.counted if run.setup.timed)
-        return mean_interval((run.outcome.seconds / 3600 for run in timed), 0.0)
+        return self.figure(HOURS)
 
     @property
     def stop_reasons(self) -> dict[str, int]:
         return dict(Counter(run.stop_reason for run in self.counted).most_common())
 
+    def place(self) -> dict[str, Any]:
+        """The columns that say at which budget and point of the sweep a row is."""
+        money = {} if self.limit.money is None else {"money": self.limit.money}
+        return {"votes_per_task": self.votes_per_task, **money, "sweep": dict(self.sweep)}
+
+    @property
+    def columns(self) -> dict[str, Criterion]:
+        """The figures that its rows have."""
+        shown = (ACCURACY, SPENT, VOTES, HOURS, *SERVICE, self.criterion)
+        return {criterion.name: criterion for criterion in shown if criterion != AGREEMENT}
+
     def row(self) -> dict[str, Any]:
         row: dict[str, Any] = {
             "policy": self.policy,
-            "votes_per_task": self.votes_per_task,
-            "sweep": dict(self.sweep),
+            **self.place(),
             "replications": len(self.counted),
-            "measure": self.runs[0].setup.measure,
+            "measure": self.criterion.name,
         }
-        figures = {
-            "accuracy": self.score,
-            "spent": self.spent,
-            "votes": self.votes,
-            "hours": self.hours,
-        }
-        for name, figure in figures.items():
+        for name, criterion in self.columns.items():
+            figure = self.figure(criterion)
             row |= {name: figure.mean, f"{name}_low": figure.low, f"{name}_high": figure.high}
         row["stop_reasons"] = self.stop_reasons
         row["partial"] = sum(run.partial for run in self.runs)
@@ -133,7 +168,19 @@ class Results:
 
     @property
     def measure(self) -> str:
+        """How labels are scored: `accuracy` or `agreement`."""
         return self.setup.measure
+
+    @property
+    def criterion(self) -> Criterion:
+        return self.settings[0].criterion
+
+    @property
+    def is_service(self) -> bool:
+        """Whether time is of the essence: there are due times or staff, or it is what is judged."""
+        services = (run.service for setting in self.settings for run in setting.counted)
+        timed = any(s and (s.on_time_share is not None or s.utilisation_by_pool) for s in services)
+        return timed or self.criterion in SERVICE or self.criterion.priority is not None
 
     @property
     def priced(self) -> bool:
@@ -151,8 +198,8 @@ class Results:
         return sorted({setting.policy for setting in self.settings})
 
     @property
-    def budgets(self) -> list[float | None]:
-        return sorted({setting.votes_per_task for setting in self.settings}, key=_budget_order)
+    def budgets(self) -> list[Limit]:
+        return sorted({setting.limit for setting in self.settings}, key=lambda limit: limit.order)
 
     def by_sweep(self) -> list[list[Setting]]:
         """The settings of each point of the sweep; a single group when nothing is swept."""
@@ -166,7 +213,7 @@ class Results:
         return [
             list(cell)
             for group in self.by_sweep()
-            for _, cell in groupby(group, lambda setting: setting.votes_per_task)
+            for _, cell in groupby(group, lambda setting: setting.limit)
         ]
 
     def cell_of(self, setting: Setting) -> list[Setting]:
@@ -183,9 +230,9 @@ class Results:
 
 def middle_budget(settings: list[Setting]) -> list[Setting]:
     """Of the settings at one point of the sweep, those at its middle budget."""
-    by_budget: dict[float | None, list[Setting]] = {}
+    by_budget: dict[Limit, list[Setting]] = {}
     for setting in settings:
-        by_budget.setdefault(setting.votes_per_task, []).append(setting)
+        by_budget.setdefault(setting.limit, []).append(setting)
     # An interrupted comparison may have finished more policies at some budgets.
     done = {key: sum(not s.partial for s in group) for key, group in by_budget.items()}
     fullest = [key for key in by_budget if done[key] == max(done.values())]
@@ -209,14 +256,17 @@ def read_folder(folder: Path) -> Results:
     groups: dict[Any, list[LoggedRun]] = {}
     for run in sorted(runs, key=lambda run: run.setup.replication):
         setup = run.setup
-        key = (_sweep_order(setup.sweep), _budget_order(setup.votes_per_task), setup.label)
+        key = (_sweep_order(setup.sweep), setup.limit.order, setup.label)
         group = groups.setdefault(key, [])
         _check_belongs(run, runs[0], group)
         group.append(run)
-    settings = []
+    settings, first = [], runs[0].setup
+    criterion = first.design.criterion or (ACCURACY if first.measure == "accuracy" else AGREEMENT)
     for key in sorted(groups):
         setup = groups[key][0].setup
-        settings.append(Setting(setup.label, setup.votes_per_task, setup.sweep, groups[key]))
+        settings.append(
+            Setting(setup.label, setup.votes_per_task, setup.sweep, groups[key], criterion)
+        )
     partial = [path for path, run in logs.items() if run is None or run.partial]
     return Results(folder, settings, partial)
 
@@ -244,10 +294,6 @@ def _check_belongs(run: LoggedRun, first: LoggedRun, replications: list[LoggedRu
 def _conditions(setup: Setup) -> tuple[str, Any]:
     scenario = setup.scenario
     return setup.estimator, {**scenario, "seed": None} if isinstance(scenario, dict) else scenario
-
-
-def _budget_order(votes_per_task: float | None) -> float:
-    return inf if votes_per_task is None else votes_per_task
 
 
 def _sweep_order(sweep: dict[str, Any]) -> tuple[tuple[str, float, bytes], ...]:

@@ -2,14 +2,25 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter
+
+from adaptive.data.errors import InputError
+from adaptive.data.service import Service
+from adaptive.log.budgets import stated_votes
 from adaptive.log.reading import scan
 from adaptive.log.writing import Event
+from adaptive.reporting import words
+from adaptive.reporting.logs import criteria
+from adaptive.reporting.logs.criteria import Criterion
 from adaptive.reporting.logs.detail import Detail, detail_of, read_detail
 from adaptive.reporting.logs.records import Recorder
 from adaptive.theory.intervals import critical
+
+_SERVICE = TypeAdapter(Service)
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,7 @@ class ComparisonDesign:
     target: float | None
     precision: float | None
     fingerprint: dict[str, str]
+    criterion: Criterion | None = None  # in place of accuracy
 
     def standard_errors(self, replications: int, family: int) -> float:
         """How far to each side `family` intervals must reach to hold together at the level."""
@@ -37,6 +49,10 @@ class ComparisonDesign:
         level = float(given.get("level", 0.95))
         if not 0 < level < 1:
             raise ValueError(level)
+        try:
+            criterion = criteria.criterion_named(given["measure"]) if "measure" in given else None
+        except InputError:
+            raise ValueError(given["measure"]) from None
         return cls(
             paired_seed=int(given["paired_seed"] if "paired_seed" in given else event["seed"]),
             runs=int(given.get("settings", 0)) * int(given.get("replications", 0)),
@@ -44,7 +60,24 @@ class ComparisonDesign:
             target=float(given.get("target") or 0) or None,
             precision=float(given.get("precision") or 0) or None,
             fingerprint=dict(given.get("fingerprint") or {}),
+            criterion=criterion,
         )
+
+
+class Limit(NamedTuple):
+    """A budget as it was stated. A team's money is no number of votes, and it may have neither."""
+
+    votes_per_task: float | None
+    money: float | None = None
+
+    @property
+    def order(self) -> float:
+        return next((amount for amount in self if amount is not None), inf)
+
+    def __str__(self) -> str:
+        if self.money is None:
+            return words.budget(self.votes_per_task)
+        return f"{words.money(self.money)} with wages"
 
 
 @dataclass(frozen=True)
@@ -69,6 +102,11 @@ class Setup:
     policy: str = ""  # what the label stands for: a built-in name, or a plug-in's import path
     policy_settings: dict[str, Any] = field(default_factory=dict)
     priced: bool = True
+    has_team: bool = False
+
+    @property
+    def limit(self) -> Limit:
+        return Limit(self.votes_per_task, self.budget if self.has_team else None)
 
     @property
     def timed(self) -> bool:
@@ -79,10 +117,12 @@ class Setup:
     def from_event(cls, event: Event) -> "Setup":
         source, comparison = event["source"], event.get("comparison") or {}
         without_truth = source["kind"] == "replay" and not source.get("truth")
+        terms = event.get("terms") or {}
+        has_team = any(pool.get("wage") is not None for pool in terms.get("pools", ()))
         return cls(
             label=str(comparison.get("label") or event["label"]),
-            votes_per_task=_optional(event["votes_per_task"]),
-            budget=_optional((event.get("terms") or {}).get("budget")),
+            votes_per_task=stated_votes(event),
+            budget=None if terms.get("wages_on_top") else _optional(terms.get("budget")),
             sweep=dict(comparison.get("sweep") or {}),
             replication=int(comparison.get("replication", 0)),
             seed=int(event["seed"]),
@@ -97,7 +137,8 @@ class Setup:
             design=ComparisonDesign.from_event(event),
             policy=str((event.get("policy") or {}).get("name") or ""),
             policy_settings=dict((event.get("policy") or {}).get("settings") or {}),
-            priced=_priced(event.get("terms") or {}),
+            priced=has_team or _priced(terms),
+            has_team=has_team,
         )
 
 
@@ -146,6 +187,19 @@ class LoggedRun:
     summary: Event  # all of `run_finished`; empty if the log ends before it
     read_ahead: Detail | None = None
     changes: Changes = field(default_factory=Changes)
+    service: Service | None = None  # as its summary has it
+
+    def figure(self, criterion: Criterion) -> float | None:
+        match criterion:
+            case criteria.ACCURACY | criteria.AGREEMENT:
+                return self.outcome.score
+            case criteria.SPENT:
+                return self.outcome.spent
+            case criteria.VOTES:
+                return self.outcome.votes
+            case criteria.HOURS:
+                return self.outcome.seconds / 3600 if self.setup.timed else None
+        return criterion.within(self.service)
 
     @property
     def overrun(self) -> float:
@@ -180,6 +234,7 @@ def read_run(path: Path) -> LoggedRun | None:
         summary=reader.summary,
         read_ahead=detail_of(reader.recorder) if reader.recorder else None,
         changes=reader.changes,
+        service=reader.service,
     )
 
 
@@ -196,10 +251,12 @@ class _Reader:
         self.summary: Event = {}
         self.recorder: Recorder | None = None
         self.changes = Changes()
+        self.service: Service | None = None
         self.handlers = {
             "run_started": self.start,
             "vote": self.vote,
             "model_answer": self.model_answer,
+            "wages_paid": self.wages_paid,
             "vote_amended": self.amended,
             "budget_topped_up": self.topped_up,
             "class_added": self.class_added,
@@ -236,6 +293,11 @@ class _Reader:
         if self.recorder:
             self.recorder.model_answer(event)
 
+    def wages_paid(self, event: Event) -> None:
+        self.spent += event["cost"]
+        if self.recorder:
+            self.recorder.wages_paid(event)
+
     def _unasked(self, event: Event) -> None:
         self.changes.unasked += 1
         self.changes.unasked_cost += event["cost"]
@@ -269,6 +331,7 @@ class _Reader:
         self.outcome = self._checkpoint(event, event["duration"] or 0)
         self.stop_reason = str(event["stop_reason"])
         self.summary = event
+        self.service = _SERVICE.validate_python(event) if "tasks_unserved" in event else None
         self.without_votes = int(event.get("tasks_without_votes") or 0)
         self.exhausted = int(event.get("tasks_exhausted") or 0)
 

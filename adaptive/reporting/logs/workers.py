@@ -44,7 +44,9 @@ def _hourly_pay(records: Records) -> dict[str, list[float]]:
     votes, pay = records.votes, {}
     for pool in sorted({pool for _, pool in records.lines}):
         mask = records.of_pools([pool]) & (votes["seconds"] > 0)
-        if mask.any():
+        if pool in records.hourly_wages:
+            pay[pool] = [records.hourly_wages[pool]] * 3
+        elif mask.any():
             workers = votes["worker"][mask]
             cost, seconds = (np.bincount(workers, votes[key][mask]) for key in ("cost", "seconds"))
             # The fee goes to the platform, not to the worker.

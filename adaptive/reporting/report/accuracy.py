@@ -60,8 +60,8 @@ def accuracy_section(results: Results) -> Section | None:
         text = "Each marker is the end result at one budget. Higher and further left is better."
     else:
         text = (
-            f"Each line is the {measure} over all tasks had the run stopped at that spend, and "
-            "its marker is the end result. A policy plans for its whole budget, so it may do "
+            f"Each line is the {measure} over the tasks so far, had the run stopped at that spend, "
+            "and its marker is the end result. A policy plans for its whole budget, so it may do "
             "better than its line when given a smaller one."
         )
         if len(groups) == 1 and len(ends := [row for row in every if row["end"]]) > 1:
@@ -96,7 +96,7 @@ def _rows(settings: list[Setting], across: bool) -> Rows:
         rows += [
             {
                 "policy": setting.policy,
-                "budget": words.budget(setting.votes_per_task),
+                "budget": str(setting.limit),
                 "spent": point.spent,
                 "score": point.score.mean,
                 "low": point.score.low,

@@ -54,6 +54,7 @@ _KINDS = {
     "filter": ("FILTER", "#ddcc77"),
     "correct_label": ("CORRECT-LABEL", "#aa4499"),
     "gold": ("Gold questions", "#117733"),
+    "wages": ("Wages", "#cc6677"),
 }
 _POOL_COLOURS = ("#44aa99", "#882255", "#999933", "#cc6677", "#bbbbbb", "#332288")
 _SPARE_KIND_COLOURS = ("#999933", "#882255", "#bbbbbb")
@@ -170,7 +171,7 @@ def detailed_runs(results: Results) -> list[LoggedRun]:
     """For each featured policy, the run whose votes the page shows. The best policy is first."""
     firsts = (
         next((run for run in setting.runs if run.logged_answers), None)
-        for setting in sorted(results.featured(), key=lambda s: (s.partial, -(s.score.mean or 0)))
+        for setting in sorted(results.featured(), key=lambda s: s.rank)
     )
     return [run for run in firsts if run is not None]
 
@@ -214,6 +215,7 @@ class Measure:
     zero: bool = True
     text: bool = False
     padding: int = 0  # pixels at each end, to keep marks off the other axis
+    until: float | None = None  # for charts that share an axis from 0
 
     def channel(self, field: str, **axis: Any) -> dict[str, Any]:
         """The arguments of an Altair channel for this field."""
@@ -225,6 +227,8 @@ class Measure:
         scale: dict[str, Any] = {"zero": self.zero}
         if self.padding:
             scale |= {"padding": self.padding, "nice": False}
+        if self.until:
+            scale |= {"domain": [0, self.until], "nice": False}
         axis["format"] = self.format
         return {"shorthand": f"{field}:Q", "title": self.title, "scale": scale, "axis": axis}
 

@@ -46,7 +46,7 @@ class Comparison(Result):
 
 def comparison_document(comparison: Comparison) -> Document:
     """The report's tables and its answer, which comes last so that it stays on the screen."""
-    from adaptive.reporting.report import report, sweep, tables  # they load the chart library
+    from adaptive.reporting.report import report, service, sweep, tables  # they load Altair
 
     if not (results := comparison.results):
         return Document([])
@@ -54,10 +54,12 @@ def comparison_document(comparison: Comparison) -> Document:
     if comparison.kept_from_other_version:
         kept += " Another version made them, and this one's may differ."
         kept += " --overwrite runs them afresh."
-    sections = (tables.results_section, tables.differences_section, tables.target_section)
     return Document(
         [
-            *(section(results) for section in sections),
+            tables.results_section(results),
+            service.service_section(results, drawn=False) if results.is_service else None,
+            tables.differences_section(results),
+            tables.target_section(results),
             sweep.sweep_section(results),
             *report.answer_blocks(results),
             kept if comparison.kept_runs else None,
@@ -84,7 +86,8 @@ def findings(results: Results) -> dict[str, Any]:
     design, contests = results.design, find_contests(results)
     return {
         "answer": asdict(conclude(results)),
-        "measure": results.measure,
+        "measure": results.criterion.name,
+        "lower_is_better": results.criterion.sign < 0,
         "choose_workers": results.choose_workers,
         "level": design.level,
         "target_accuracy": design.target,
@@ -103,15 +106,11 @@ def replication_rows(results: Results) -> list[dict[str, Any]]:
     return [
         {
             "policy": setting.policy,
-            "votes_per_task": setting.votes_per_task,
-            "sweep": setting.sweep,
+            **setting.place(),
             "replication": run.setup.replication,
             "seed": run.setup.seed,
-            "measure": run.setup.measure,
-            "accuracy": run.outcome.score,
-            "spent": run.outcome.spent,
-            "votes": run.outcome.votes,
-            "hours": run.outcome.seconds / 3600 if run.setup.timed else None,
+            "measure": setting.criterion.name,
+            **{name: run.figure(criterion) for name, criterion in setting.columns.items()},
             "stop_reason": run.stop_reason,
         }
         for setting in results.settings

@@ -2,18 +2,21 @@
 
 import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from operator import attrgetter
 
 from adaptive.reporting import words
 from adaptive.reporting.document import Card
+from adaptive.reporting.logs.criteria import AGREEMENT, P95
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.sweep import among_values
+from adaptive.reporting.report.tables import headline_figures
 from adaptive.reporting.statistics.choice import Recommendation, Saving, best_of, recommend
 from adaptive.reporting.statistics.costs import TargetCost, costs_to_target
-from adaptive.reporting.statistics.paired import Contest, find_contests
+from adaptive.reporting.statistics.paired import Contest, difference, find_contests
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ def conclude(results: Results) -> Conclusion:
     if len(featured) < len(results.settings):
         sentences.append(_elsewhere(contests, contest))
     cautions = phrases.cautions(results, contests) + _cautions(results)
+    cautions += _given_up(choice.setting, featured, results)
     headline = ("Incomplete. " if results.missing else "") + _headline(choice, results)
     return Conclusion(headline, sentences, cautions)
 
@@ -54,8 +58,8 @@ def conclude(results: Results) -> Conclusion:
 def _headline(choice: Recommendation, results: Results) -> str:
     best, cost = choice.setting, choice.cost
     plan = best.policy
-    if best.votes_per_task is not None:
-        plan += f" at {words.budget(best.votes_per_task)}"
+    if best.limit.order < inf:
+        plan += f" at {best.limit}"
     value = f" with {words.sweep(best.sweep)}" * bool(choice.others)
     plan += value
     if cost:
@@ -67,10 +71,10 @@ def _headline(choice: Recommendation, results: Results) -> str:
         doubt = "No clear winner on cost: " if choice.rivals else ""
         return f"{doubt}{plan} is the best guess for {goal}"
     spend = phrases.amount(results)(best.spent.mean or 0)
-    if best.score.mean is None:
+    if best.result.mean is None:
         bought = f"{best.policy} bought {words.count(best.votes.mean or 0, 'vote')}"
         return f"{bought} for {spend}" if results.priced else bought
-    score = f"{words.percent(best.score.mean)} {results.measure}"
+    score = results.criterion.described(best.result.mean)
     if choice.clear:
         return f"Use {plan} for {score}"
     if choice.contest:
@@ -92,9 +96,9 @@ def _runner_up(rivals: list[TargetCost], results: Results) -> list[str]:
 
 def _outcome(setting: Setting, results: Results) -> str:
     text = f"{setting.policy} {phrases.purchase(setting, results)}"
-    if setting.score.mean is not None:
-        text += f" and reached {words.percent(setting.score.mean)} {results.measure}"
-    if interval := phrases.span(setting.score, words.percent):
+    if setting.result.mean is not None:
+        text += f" and reached {results.criterion.described(setting.result.mean)}"
+    if interval := phrases.span(setting.result, results.criterion.text):
         text += f" (95% interval {interval}, over {len(setting.counted)} replications)"
     return text
 
@@ -179,6 +183,20 @@ def _cautions(results: Results) -> list[str]:
     return cautions
 
 
+def _given_up(advised: Setting, rivals: list[Setting], results: Results) -> Iterator[str]:
+    """Where the advised policy is clearly behind another on a figure that was not compared."""
+    for criterion in headline_figures(results)[1:]:
+        own, *others = (replace(s, criterion=criterion) for s in (advised, *rivals))
+        best = best_of(others)
+        lead = difference(best, own, results.design, max(len(rivals) - 1, 1))
+        if lead and lead.clear:
+            theirs, mine = (criterion.described(s.result.mean or 0) for s in (best, own))
+            yield (
+                f"{advised.policy} has {mine}, where {best.policy} has {theirs}. To compare on "
+                f"that, give --measure {'accuracy' if criterion == AGREEMENT else criterion.name}."
+            )
+
+
 def advise(choice: Recommendation, results: Results) -> list[Card]:
     """What to set, what that buys and saves, and how sure it is."""
     sureness = _on_cost(choice, results) if choice.cost else _on_score(choice, results)
@@ -204,10 +222,14 @@ def _setting(setting: Setting, results: Results) -> Card:
     setup, flags = run.setup, ["--policy", phrases.original(setting.policy)]
     if isinstance(setup.scenario, dict) and setup.scenario.get("estimator"):
         flags += ["--estimator", str(setup.scenario["estimator"])]
-    text = words.budget(setting.votes_per_task)
+    text = str(setting.limit)
     if setting.votes_per_task and run.outcome.tasks and not run.partial:
         text += f" on {words.count(run.outcome.tasks, 'task')}"
-    if setup.budget is not None:
+    if setup.has_team:
+        stated = zip(("--votes-per-task", "--budget"), setting.limit, strict=True)
+        flags += [word for flag, n in stated if n is not None for word in (flag, f"{n:.12g}")]
+        text = text if setting.limit.order < inf else "the staff's time"
+    elif setup.budget is not None:
         flags += ["--budget", f"{setup.budget:.12g}"]
         total = phrases.amount(results)(setup.budget)
         text = (
@@ -225,19 +247,25 @@ def _bought(choice: Recommendation, results: Results) -> Card:
     setting = choice.setting
     title = "What that buys" if len(results.settings) > 1 else "What it bought"
     bought = f"It {phrases.purchase(setting, results)}{' before its log ends' * setting.partial}."
-    if setting.score.mean is None:
+    criterion = results.criterion
+    if setting.result.mean is None:
         return Card(title, words.count(setting.votes.mean or 0, "vote"), bought)
     sentences = [bought]
     # A buyer runs the job once, so the spread of single runs matters more than the mean's.
-    scores = sorted(r.outcome.score for r in setting.counted if r.outcome.score is not None)
+    scores = sorted(v for run in setting.counted if (v := run.figure(criterion)) is not None)
     if len(scores) > 1:
-        ends = " to ".join(dict.fromkeys(map(words.percent, (scores[0], scores[-1]))))
+        ends = " to ".join(dict.fromkeys(map(criterion.text, (scores[0], scores[-1]))))
         sentences = [f"The mean of {len(scores)} runs, which gave {ends}.", bought]
-    if choice.baseline and choice.baseline.score.mean is not None:
-        score = words.percent(choice.baseline.score.mean)
-        sentences.append(f"On the same budget, {choice.baseline.policy} gets {score}.")
-    figure = f"{words.percent(setting.score.mean)} {results.measure}"
-    return Card(title, figure, " ".join(sentences))
+    also = dict.fromkeys([*headline_figures(results), *[P95] * results.is_service])
+    values = ((c, setting.figure(c).mean) for c in also if c != criterion)
+    if others := [c.described(value) for c, value in values if value is not None]:
+        sentences.append(f"It had {words.listing(others)}.")
+    if choice.baseline and choice.baseline.result.mean is not None:
+        score = choice.baseline.result.mean
+        gets = criterion.described(score) if others else criterion.text(score)
+        sentences.append(f"On the same budget, {choice.baseline.policy} gets {gets}.")
+    figure = criterion.described(setting.result.mean)
+    return Card(title, figure[0].upper() + figure[1:], " ".join(sentences))
 
 
 def _on_cost(choice: Recommendation, results: Results) -> Card:
@@ -271,7 +299,7 @@ def _less(cost: TargetCost, setting: Setting, results: Results) -> str:
 
 def _on_score(choice: Recommendation, results: Results) -> Card:
     setting, contest = choice.setting, choice.contest
-    if setting.score.mean is None:
+    if setting.result.mean is None:
         text = "No right answers were given. To measure the accuracy, use adaptive-crowd audit."
         if setting.partial and results.setup.source_kind != "live":
             text = "The log ends before any label was scored."
@@ -280,7 +308,7 @@ def _on_score(choice: Recommendation, results: Results) -> Card:
         return _one_run(choice)
     if contest is None or not contest.leads:
         figure = "No rival to judge it by"
-        text = f"The mean's 95% interval is {phrases.span(setting.score, words.percent)}."
+        text = f"The mean's 95% interval is {phrases.span(setting.result, results.criterion.text)}."
     elif contest.clear:
         figure = "Clearly the best"
         text = f"At this budget it beat every other policy, with {phrases.level(results.design)}"
@@ -291,8 +319,11 @@ def _on_score(choice: Recommendation, results: Results) -> Card:
         text = f"It led at this budget, but its lead over {tied} could be chance."
         if contest.more_needed:
             text += f" About {words.count(contest.more_needed, 'more replication')} may settle it."
-    if len({s.votes_per_task for s in results.by_sweep()[0]}) > 1:
-        text += " This is the middle budget: give --accuracy to find the one for your target."
+    if len({s.limit for s in results.by_sweep()[0]}) > 1:
+        hint = (
+            "" if results.design.criterion else ": give --accuracy to find the one for your target"
+        )
+        text += f" This is the middle budget{hint}."
     return _sure(figure, text, choice)
 
 

@@ -72,16 +72,19 @@ def spend_title(results: Results, what: str = "Spend") -> str:
 
 def heading(setting: Setting) -> str:
     """A setting's budget and sweep point, as the title of a group of rows."""
-    parts = (f"Budget: {words.budget(setting.votes_per_task)}", words.sweep(setting.sweep))
-    return " · ".join(filter(None, parts))
+    budget = "No budget but time" if _only_time(setting) else f"Budget: {setting.limit}"
+    return " · ".join(filter(None, (budget, words.sweep(setting.sweep))))
+
+
+def _only_time(setting: Setting) -> bool:
+    return setting.limit.order == inf and setting.runs[0].setup.has_team
 
 
 def conditions(setting: Setting | Setup) -> str:
     """A setting's budget and sweep point, as a phrase that follows a verb."""
-    if setting.votes_per_task is None:
-        phrase = "with no budget"
-    else:
-        phrase = f"at a budget of {words.budget(setting.votes_per_task)}"
+    if setting.limit.order == inf:
+        return f"with {words.sweep(setting.sweep) or 'no budget'}"
+    phrase = f"at a budget of {setting.limit}"
     return f"{phrase} with {words.sweep(setting.sweep)}" if setting.sweep else phrase
 
 
@@ -117,9 +120,9 @@ def level(design: ComparisonDesign) -> str:
     return f"{design.level * 100:g}%"
 
 
-def points(share: float) -> str:
-    """A difference between shares, in percentage points."""
-    return f"{share * 100:.2f}"
+def lead_span(lead: Difference) -> str:
+    """A lead's interval, without its unit; empty when there is none."""
+    return " to ".join(map(lead.first.criterion.gap, lead.interval or ()))
 
 
 def _open_span(figure: Interval, style: Callable[[float], str]) -> str:
@@ -145,9 +148,9 @@ def evidence(contest: Contest, results: Results) -> list[str]:
         return ["The policies share no seeds, so their differences cannot be judged."]
 
     def lead(d: Difference) -> str:
-        text = f"{d.other.policy} by {points(d.mean)} points"
+        text = f"{d.other.policy} by {results.criterion.gap(d.mean)} {results.criterion.unit}"
         if d.interval:
-            text += f" ({level(design)} interval {' to '.join(map(points, d.interval))})"
+            text += f" ({level(design)} interval {lead_span(d)})"
         return text
 
     nearest, *rest = contest.leads
@@ -216,7 +219,7 @@ def _narrowing(cost: TargetCost) -> str:
         return "It is an estimate from one replication, and has no interval."
     if cost.short is None or cost.enough is None:
         return "The interval runs past the budgets tried: add replications, or more budgets."
-    less, more = (words.budget(cost.curve[i].votes_per_task) for i in (cost.short, cost.enough))
+    less, more = (cost.curve[i].limit for i in (cost.short, cost.enough))
     remedy = "budgets between them" if cost.enough - cost.short == 1 else "replications"
     return f"A budget of {less} is too small, and {more} is enough. To narrow that, add {remedy}."
 
@@ -230,16 +233,18 @@ def cautions(results: Results, contests: list[Contest]) -> list[str]:
             "Run the same command again to finish them."
         )
     if design.precision and design.precision < (widest := widest_margin(contests)) < inf:
+        gap, unit = results.criterion.gap, results.criterion.unit
         notes.append(
-            f"The precision asked for, ±{points(design.precision)} points, was not reached: the "
-            f"widest interval is ±{points(widest)}. Run it again with a higher --max-replications."
+            f"The precision asked for, ±{gap(design.precision)} {unit}, was not reached: the "
+            f"widest interval is ±{gap(widest)}. Run it again with a higher --max-replications."
         )
     unequal = [d for contest in contests for d in contest.differences if not d.equal_spend]
     if unequal:
         d = max(unequal, key=lambda d: abs((d.first.spent.mean or 0) - (d.other.spent.mean or 0)))
         spends = (f"{s.policy} spent {write(s.spent.mean or 0)}" for s in (d.first, d.other))
+        equal = "The staff were the same" if _only_time(d.first) else "Budgets were equal"
         notes.append(
-            f"Budgets were equal, but spends were not: {conditions(d.first)}, "
+            f"{equal}, but spends were not: {conditions(d.first)}, "
             f"{' and '.join(spends)}. Weigh each difference against what was spent."
         )
     return notes

@@ -32,7 +32,8 @@ from adaptive.reporting.report.charts import policy_styles
 from adaptive.reporting.report.conclusion import advise, conclude
 from adaptive.reporting.report.difficulty import effort_section, gap_section, measures_section
 from adaptive.reporting.report.labels import audit_section, classes_section, confidence_section
-from adaptive.reporting.report.spending import spend_section, time_section
+from adaptive.reporting.report.service import service_section
+from adaptive.reporting.report.spending import spend_section
 from adaptive.reporting.report.stages import hardest_section, stages_section
 from adaptive.reporting.report.sweep import sweep_section
 from adaptive.reporting.report.tables import (
@@ -55,6 +56,9 @@ def report_document(results: Results, show_workers: bool = False) -> Document:
     opening = [s for s in sections if s.anchor in ("sweep", results.measure, "target")]
     if len(results.settings) == 1:  # there is nothing to choose, so its story comes first
         opening = [s for s in sections if s.anchor in ("stages", "spend")] + opening
+    if results.is_service:
+        first = [s for s in sections if s.anchor in ("sweep", "time")]
+        opening = first + [s for s in opening if s not in first]
     research = [s for s in sections if s.anchor in _FOR_RESEARCHERS and s not in opening]
     rest = [results_section(results), *(s for s in sections if s not in opening + research)]
     footer = _footer(results)
@@ -88,7 +92,7 @@ def _sections(results: Results, show_workers: bool = False) -> list[Section]:
         gap_section(results),
         confidence_section(results),
         classes_section(results),
-        time_section(results),
+        service_section(results),
         workers_section(results, show_workers),
         sensitivity_section(results),
         measures_section(results),

@@ -1,4 +1,4 @@
-"""Where the money and the time went, and what each source of labels was worth."""
+"""Where the money went, and what each source of labels was worth."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +11,11 @@ from adaptive.data.terms import RESERVED
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Section, Style
 from adaptive.reporting.jobs.labels import WEIGHT_NOTE, ModelScore, model_accuracy, model_notes
-from adaptive.reporting.logs.detail import MILESTONES
 from adaptive.reporting.logs.results import Results
 from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.render.chart_files import INK
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.charts import (
-    SHARE,
     Measure,
     Rows,
     bars,
@@ -25,12 +23,9 @@ from adaptive.reporting.report.charts import (
     colours,
     detailed_runs,
     finish,
-    finished_runs,
     first_row_only,
     from_rows,
     kind_styles,
-    lines,
-    policy_legend,
     pool_styles,
     styles_of,
 )
@@ -241,42 +236,3 @@ def _sources(run: LoggedRun) -> list[_Source]:
         pools = [row for row in found.values() if row.role == name]
         (pools[0] if len(pools) == 1 else named(name)).decided = labels
     return sorted(found.values(), key=lambda row: -(row.spent or 0))
-
-
-def time_section(results: Results) -> Section | None:
-    """Time to done, backlog and waiting."""
-    paced = [(run, pace) for run in finished_runs(results) if (pace := run.detail.pace)]
-    if not paced:
-        return None
-    unit, length = words.time_unit(max(pace.times[-1] for _, pace in paced))
-    done: Rows = []
-    backlog: Rows = []
-    table = [["Policy", *(f"{share:.0%} done" for share in MILESTONES), "Wait", "Turnaround"]]
-    for run, pace in paced:
-        for rows, values in ((done, pace.done), (backlog, pace.backlog)):
-            rows += [
-                {"policy": run.setup.label, "x": time / length, "y": value}
-                for time, value in zip(pace.times, values, strict=True)
-            ]
-        spans = (*pace.milestones, pace.median_wait, pace.median_stay)
-        table.append([run.setup.label, *map(words.duration, spans)])
-    text = (
-        "A task is done at its last vote, and is in the backlog from its arrival until then. Wait "
-        "is the median time from arrival to the first vote, and turnaround to the last."
-    )
-    if any(unvoted := [run.tasks_without_votes for run, _ in paced]):
-        text += " Tasks that got no vote are left out."
-        for row, cell in zip(table, ["Left out", *map(words.whole, unvoted)], strict=True):
-            row.append(cell)
-    styles, clock = styles_of(results, [run for run, _ in paced]), Measure(f"Time ({unit})")
-    figures = [
-        Chart(title, f"Line chart of {title.lower()} over time", lines(rows, styles, clock, y))
-        for title, rows, y in (
-            ("Tasks done", done, Measure("Done (% of tasks)", SHARE)),
-            ("Backlog", backlog, Measure("Tasks in the backlog", ",d")),
-        )
-    ]
-    text = f"{text} {phrases.shown_run(results)}".strip()
-    return chart_section(
-        "time", "Time and backlog", text, figures, policy_legend(styles, results), table
-    )

@@ -2,25 +2,30 @@
 
 from adaptive.reporting import words
 from adaptive.reporting.document import ResultTable, Section
+from adaptive.reporting.logs.criteria import SPENT
 from adaptive.reporting.logs.results import Results
 from adaptive.reporting.report import phrases
+from adaptive.reporting.report.tables import figure_cell, headline_figures
 from adaptive.reporting.statistics.choice import Recommendation, SweepPoint, recommend
 
 
 def sweep_section(results: Results) -> Section | None:
     """What would be advised at each value, with the best first."""
     choice = recommend(results)
-    if not choice.others or choice.setting.score.mean is None:
+    if not choice.others or choice.setting.result.mean is None:
         return None
     level = phrases.level(results.design)
-    last = "Cost to reach the target" if choice.cost else f"Points behind ({level} interval)"
-    header = ["Value", "Policy", "Budget", results.measure.capitalize(), "Spend", last]
+    criterion = results.criterion
+    behind = "Behind" if criterion == SPENT else f"{criterion.unit.capitalize()} behind"
+    last = "Cost to reach the target" if choice.cost else f"{behind} ({level} interval)"
+    shown = [c for c in headline_figures(results) if c != SPENT]
+    header = ["Value", "Policy", "Budget", *(c.title for c in shown), "Spend", last]
     rows = [
         [
             words.sweep(point.setting.sweep),
             point.setting.policy,
-            words.budget(point.setting.votes_per_task),
-            "–" if (score := point.setting.score.mean) is None else words.percent(score),
+            str(point.setting.limit),
+            *(figure_cell(point.setting.figure(c), c.text).text for c in shown),
             phrases.spend_style(results)(point.setting.spent.mean or 0),
             phrases.target_spend(point.cost, results) if point.cost else _behind(point),
         ]
@@ -33,8 +38,8 @@ def sweep_section(results: Results) -> Section | None:
 def _behind(point: SweepPoint) -> str:
     if not (lead := point.behind):
         return "–"
-    interval = " to ".join(map(phrases.points, lead.interval or ()))
-    return phrases.points(lead.mean) + (f" ({interval})" if interval else "")
+    interval = phrases.lead_span(lead)
+    return lead.first.criterion.gap(lead.mean) + (f" ({interval})" if interval else "")
 
 
 def among_values(choice: Recommendation) -> str:

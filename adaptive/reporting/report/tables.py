@@ -3,11 +3,21 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
+from operator import methodcaller
 from typing import Any
 
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Item, ResultTable, Section, Text
+from adaptive.reporting.logs.criteria import (
+    ACCURACY,
+    AGREEMENT,
+    ON_TIME,
+    SPENT,
+    UTILISATION,
+    Criterion,
+)
 from adaptive.reporting.logs.results import Results, Setting
+from adaptive.reporting.logs.runs import Limit
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.charts import (
     Measure,
@@ -33,11 +43,21 @@ _STOP_REASONS = {
 _Column = tuple[Callable[[Setting], Interval], Callable[[float], str]]
 
 
+def headline_figures(results: Results) -> list[Criterion]:
+    """What is compared, and what must be weighed against it."""
+    scored = ACCURACY if results.measure == "accuracy" else AGREEMENT
+    return [
+        criterion
+        for criterion in dict.fromkeys((results.criterion, scored, ON_TIME))
+        if any(setting.figure(criterion).mean is not None for setting in results.settings)
+    ]
+
+
 def results_section(results: Results) -> Section:
     """Each setting's means, with the best policy first at each budget."""
     columns: dict[str, _Column] = {}
-    if any(setting.score.mean is not None for setting in results.settings):
-        columns[results.measure.capitalize()] = (lambda s: s.score, words.percent)
+    for criterion in headline_figures(results):
+        columns[criterion.title] = (methodcaller("figure", criterion), criterion.text)
     if results.priced:
         columns["Spend"] = (lambda s: s.spent, words.money)
     elif any(setting.spent.mean != setting.votes.mean for setting in results.settings):
@@ -49,14 +69,14 @@ def results_section(results: Results) -> Section:
     styles, rows = policy_styles(results.policies), list[Sequence[str | Item]]()
     for cell in results.cells():
         rows.append([phrases.heading(cell[0])])
-        for s in sorted(cell, key=lambda s: (s.partial, -(s.score.mean or 0))):
-            figures = (_cell(get(s), style) for get, style in columns.values())
+        for s in sorted(cell, key=lambda s: s.rank):
+            figures = (figure_cell(get(s), style) for get, style in columns.values())
             rows.append([Item(s.policy, marker=styles[s.policy]), *figures, _ending(s)])
     table = ResultTable(["Policy", *columns, "Why it stopped"], rows, remarks=True)
     return Section("Results", [Text(_note(results), "soft"), table], "results")
 
 
-def _cell(figure: Interval, style: Callable[[float], str]) -> Item:
+def figure_cell(figure: Interval, style: Callable[[float], str]) -> Item:
     if figure.mean is None:
         return Item("–")
     return Item(
@@ -86,9 +106,13 @@ def differences_section(results: Results) -> Section | None:
     contests = [contest for contest in find_contests(results) if contest.leads]
     if not contests:
         return None
+    criterion = results.criterion
+    unit = criterion.unit.removeprefix("in ")
     text = (
-        f"The best policy's lead in {results.measure} over each rival, in percentage points, on "
-        "the same seeds. A lead is clear when its whole interval is above zero."
+        f"The best policy's lead in {criterion.noun} over each rival, "
+        f"{'in percentage points, ' * criterion.is_share}on the same seeds. "
+        f"{'Less is better. ' * (criterion.sign < 0)}"
+        "A lead is clear when its whole interval is above zero."
     )
     if (family := contests[0].leads[0].family) > 1:
         text += (
@@ -96,7 +120,7 @@ def differences_section(results: Results) -> Section | None:
             "for picking the best after seeing the results."
         )
     interval = f"{phrases.level(results.design)} interval"
-    table = [["Policies", "Lead in points", interval, "Verdict"]]
+    table = [["Policies", f"Lead in {unit}", interval, "Verdict"]]
     for contest in contests:
         table += [[phrases.heading(contest.leader)], *map(_lead, contest.leads)]
     return chart_section("differences", "Is the lead real?", text, [], table=table)
@@ -105,8 +129,8 @@ def differences_section(results: Results) -> Section | None:
 def _lead(d: Difference) -> list[str]:
     return [
         f"{d.first.policy} over {d.other.policy}",
-        phrases.points(d.mean),
-        " to ".join(map(phrases.points, d.interval or ())) or "–",
+        d.first.criterion.gap(d.mean),
+        phrases.lead_span(d) or "–",
         ("Clear" if d.clear else "Not clear") + ("" if d.equal_spend else ", spends differ"),
     ]
 
@@ -140,13 +164,10 @@ def target_section(results: Results) -> Section | None:
 def sensitivity_section(results: Results) -> Section | None:
     """How the results move with each swept key."""
     first = results.featured()[0]
-    settings = [s for group in results.by_sweep() for s in _at_budget(group, first.votes_per_task)]
+    settings = [s for group in results.by_sweep() for s in _at_budget(group, first.limit)]
     styles = list(policy_styles(results.policies).values())
-    measure = results.measure.capitalize()
-    outcomes = {
-        "score": (measure, Measure(f"{measure} (% of tasks)", ".2~%", zero=False)),
-        "spent": ("Spend", Measure(phrases.spend_title(results))),
-    }
+    outcomes = {criterion: _axis(criterion) for criterion in headline_figures(results)}
+    outcomes[SPENT] = Measure(phrases.spend_title(results))
     figures = []
     for key in sorted(first.sweep):
         held = _without(first.sweep, key)
@@ -157,9 +178,9 @@ def sensitivity_section(results: Results) -> Section | None:
         # A key can hold the name of a user's pool, and Vega copies titles into expressions.
         title = re.sub(r"[^\w.-]", "_", key)
         x = Measure(title, ",~g", zero=False, text=not numeric, padding=16)
-        for outcome, (name, y) in outcomes.items():
-            rows = _rows(along, key, outcome, numeric)
-            if rows and not (outcome == "spent" and _level(rows)):
+        for outcome, y in outcomes.items():
+            name, rows = outcome.title, _rows(along, key, outcome, numeric)
+            if rows and not (outcome == SPENT and _level(rows)):
                 figures.append(
                     Chart(
                         f"{name} against {key}",
@@ -170,21 +191,25 @@ def sensitivity_section(results: Results) -> Section | None:
                 )
     if not figures:
         return None
-    text = (
-        "One key changes at a time, from the results at a budget of "
-        f"{words.budget(first.votes_per_task)}. Bars, where there are replications, are 95% "
-        "intervals."
-    )
+    at = f", from the results at a budget of {first.limit}" * any(first.limit)
+    text = f"One key changes at a time{at}. Bars, where there are replications, are 95% intervals."
     return chart_section(
         "sensitivity", "Sensitivity", text, figures, policy_legend(styles, results)
     )
 
 
-def _at_budget(group: list[Setting], wanted: float | None) -> list[Setting]:
+def _axis(criterion: Criterion) -> Measure:
+    if criterion.is_share:
+        whole = "time on shift" if criterion == UTILISATION else "tasks"
+        return Measure(f"{criterion.title} (% of {whole})", ".2~%", zero=False)
+    return Measure(f"{criterion.title} ({criterion.unit})")
+
+
+def _at_budget(group: list[Setting], wanted: Limit) -> list[Setting]:
     """The same money can be other votes per task at another sweep point: take its middle budget."""
-    budgets = list(dict.fromkeys(setting.votes_per_task for setting in group))
+    budgets = list(dict.fromkeys(setting.limit for setting in group))
     budget = wanted if wanted in budgets else budgets[len(budgets) // 2]
-    return [s for s in group if s.votes_per_task == budget and not s.partial]
+    return [s for s in group if s.limit == budget and not s.partial]
 
 
 def _level(rows: Rows) -> bool:
@@ -196,7 +221,7 @@ def _without(sweep: dict[str, Any], key: str) -> dict[str, Any]:
     return {other: value for other, value in sweep.items() if other != key}
 
 
-def _rows(settings: list[Setting], key: str, outcome: str, numeric: bool) -> Rows:
+def _rows(settings: list[Setting], key: str, outcome: Criterion, numeric: bool) -> Rows:
     return [
         {
             "policy": setting.policy,
@@ -206,5 +231,5 @@ def _rows(settings: list[Setting], key: str, outcome: str, numeric: bool) -> Row
             "high": figure.high,
         }
         for setting in settings
-        if (figure := getattr(setting, outcome)).mean is not None
+        if (figure := setting.figure(outcome)).mean is not None
     ]

@@ -71,8 +71,9 @@ class Recommendation:
 
 
 def recommend(results: Results) -> Recommendation:
-    """The cheapest setting that reaches the target or, without one, the most accurate."""
-    costs = costs_to_target(results) if results.design.target else []
+    """The cheapest setting that reaches the target or, without one, the best on the measure."""
+    design = results.design
+    costs = costs_to_target(results) if design.target and not design.criterion else []
     points = []
     for group in results.by_sweep():
         here = [cost for cost in costs if cost.sweep == group[0].sweep]
@@ -91,25 +92,21 @@ def recommend(results: Results) -> Recommendation:
         best.cost,
         [rival for rival in here if rival is not best.cost],
         rivals.get(baseline or ""),
-        _saving(results, best, here, baseline) if baseline else None,
+        _saving(results, best, here, baseline) if baseline and not design.criterion else None,
         [replace(p, behind=difference(setting, p.setting, results.design, family)) for p in others],
     )
 
 
 def best_of(settings: list[Setting]) -> Setting:
-    """The highest score, and of equal ones the cheapest."""
-    return min(settings, key=_by_score)
-
-
-def _by_score(setting: Setting) -> tuple[bool, float, float]:
-    # A run that was cut off has not lost to one that finished.
-    return setting.partial, -(setting.score.mean or 0), setting.spent.mean or 0
+    return min(settings, key=lambda setting: setting.rank)
 
 
 def _rank(point: SweepPoint) -> tuple[float, ...]:
+    # Of values that do equally well, such as teams that are all on time, the cheapest is best.
+    partial, behind, _, spent = point.setting.rank
     if point.cost and point.cost.bound != "more than":
-        return 0, point.cost.cost.mean or 0, *_by_score(point.setting)
-    return 1, 0, *_by_score(point.setting)
+        return 0, point.cost.cost.mean or 0, partial, behind, spent
+    return 1, 0, partial, behind, spent
 
 
 def _saving(

@@ -138,7 +138,7 @@ def costs_to_target(results: Results) -> list[TargetCost]:
     groups = [[setting for setting in group if setting.by_seed] for group in results.by_sweep()]
     # A single budget gives no curve to read, so only a stated target is worth an answer.
     if not results.design.target:
-        groups = [group for group in groups if len({s.votes_per_task for s in group}) > 1]
+        groups = [group for group in groups if len({s.limit for s in group}) > 1]
     family = sum(len({setting.policy for setting in group}) for group in groups)
     return [cost for group in groups for cost in _costs(group, results.design, family)]
 

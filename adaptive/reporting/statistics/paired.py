@@ -13,6 +13,7 @@ from statistics import fmean
 from typing import Any
 
 from adaptive.data.limits import MAX_RUNS
+from adaptive.reporting.logs.criteria import PEAK, UNSERVED, UTILISATION, VOTES, Criterion
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import ComparisonDesign, LoggedRun
 
@@ -21,7 +22,7 @@ EQUAL_SPEND = 0.02  # of the larger spend
 
 @dataclass(frozen=True)
 class Difference:
-    """The score of `first` minus that of `other`, over the `pairs` seeds that both finished."""
+    """How far `first` is ahead of `other`, over the `pairs` seeds that both finished."""
 
     first: Setting
     other: Setting
@@ -40,8 +41,10 @@ class Difference:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        margin = self.margin()
-        return None if margin == inf else (max(self.mean - margin, -1), min(self.mean + margin, 1))
+        if (margin := self.margin()) == inf:
+            return None
+        most = self.first.criterion.ceiling
+        return max(self.mean - margin, -most), min(self.mean + margin, most)
 
     @property
     def clear(self) -> bool:
@@ -53,14 +56,16 @@ class Difference:
         return more - less <= EQUAL_SPEND * more
 
     def row(self) -> dict[str, Any]:
-        low, high = self.interval or (None, None)
+        """Its `difference` is the first's figure minus the other's, whichever way is better."""
+        sign = self.first.criterion.sign
+        low, high = sorted(sign * end for end in self.interval) if self.interval else (None, None)
         return {
             "policy": self.first.policy,
             "other": self.other.policy,
-            "votes_per_task": self.first.votes_per_task,
-            "sweep": dict(self.first.sweep),
+            **self.first.place(),
             "replications": self.pairs,
-            "difference": self.mean,
+            "measure": self.first.criterion.name,
+            "difference": sign * self.mean or 0.0,
             "difference_low": low,
             "difference_high": high,
             "clear": self.clear,
@@ -72,7 +77,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Contest:
-    """The policies at one budget and sweep point, with the highest mean first."""
+    """The policies at one budget and sweep point, with the best mean first."""
 
     ranked: list[Setting]
     differences: list[Difference]
@@ -105,8 +110,7 @@ class Contest:
 
     def row(self) -> dict[str, Any]:
         return {
-            "votes_per_task": self.leader.votes_per_task,
-            "sweep": dict(self.leader.sweep),
+            **self.leader.place(),
             "leader": self.leader.policy,
             "winner": self.leader.policy if self.clear else None,
             "contenders": [setting.policy for setting in self.contenders],
@@ -117,8 +121,7 @@ class Contest:
 def find_contests(results: Results) -> list[Contest]:
     """One contest wherever at least two policies have finished runs."""
     cells = [
-        sorted((s for s in cell if s.by_seed), key=lambda s: (-(s.score.mean or 0), s.spent.mean))
-        for cell in results.cells()
+        sorted((s for s in cell if s.by_seed), key=lambda s: s.rank) for cell in results.cells()
     ]
     family = sum(len(cell) * (len(cell) - 1) // 2 for cell in cells)
     contests = []
@@ -148,6 +151,16 @@ def score_step(run: LoggedRun) -> float:
     return 1 / max(int(run.summary.get("scored_tasks") or run.outcome.tasks), 1)
 
 
+def _step(criterion: Criterion, run: LoggedRun) -> float:
+    """What one task or vote adds to a figure that counts them."""
+    if criterion in (UNSERVED, PEAK, VOTES):
+        return 1.0
+    if not criterion.is_share or criterion == UTILISATION:
+        return 0.0
+    group = run.service and run.service.by_priority.get(criterion.priority or "")
+    return 1 / group.tasks if group else score_step(run)
+
+
 def _fewest(suffices: Callable[[int], bool]) -> int | None:
     pairs = bisect_left(range(MAX_RUNS + 1), True, lo=2, key=suffices)
     return pairs if pairs <= MAX_RUNS else None
@@ -158,14 +171,16 @@ def difference(
 ) -> Difference | None:
     """None if the two share no seed. `family` is how many intervals must hold together."""
     pairs = [(run, other.by_seed[s]) for s, run in first.by_seed.items() if s in other.by_seed]
-    if not pairs:
+    criterion = first.criterion
+    figures = ((a.figure(criterion), b.figure(criterion)) for a, b in pairs)
+    gaps = [criterion.sign * (a - b) for a, b in figures if a is not None and b is not None]
+    if not gaps:
         return None
-    gaps = [(a.outcome.score or 0) - (b.outcome.score or 0) for a, b in pairs]
     mean = round(fmean(gaps), 12)  # so that rounding error is never taken for a lead
     deviation = sqrt(sum((gap - mean) ** 2 for gap in gaps) / max(len(gaps) - 1, 1))
     # A score moves in steps of one task, so a few gaps can be equal by chance. That is not
     # certainty: the spread is at least that of rounding to a step.
-    step = score_step(pairs[0][0])
+    step = _step(criterion, pairs[0][0])
     return Difference(
         first, other, len(gaps), mean, max(deviation, step / sqrt(12)), design, family
     )

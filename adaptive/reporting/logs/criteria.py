@@ -1,0 +1,118 @@
+"""The figures of a run on which a comparison can be made, and how each is written."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import reduce
+from math import inf
+from typing import Any, Literal
+
+from adaptive.data.errors import InputError, suggestion
+from adaptive.reporting import words
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """`name` is the figure's place in a run's summary, and `phrase` has a gap for its value."""
+
+    name: str
+    title: str
+    phrase: str
+    unit: Literal["points", "hours", "tasks", "votes", "in spend"]  # of a difference
+    sign: Literal[1, -1] = -1  # 1 where more is better
+    priority: str | None = None  # of the tasks that it is about
+
+    @property
+    def is_share(self) -> bool:
+        return self.unit == "points"
+
+    @property
+    def ceiling(self) -> float:
+        return 1.0 if self.is_share else inf
+
+    @property
+    def noun(self) -> str:
+        """The title within a sentence."""
+        return self.title[0].lower() + self.title[1:]
+
+    def within(self, figures: Any) -> float | None:
+        """Its value among a run's service figures, if they have it."""
+
+        def part(whole: Any, key: str) -> Any:
+            return whole.get(key) if isinstance(whole, dict) else getattr(whole, key, None)
+
+        value = reduce(part, self.name.split("."), figures)
+        return None if value is None else float(value)
+
+    def text(self, value: float) -> str:
+        if self.unit == "hours":
+            return words.duration(value * 3600)
+        if self.unit == "in spend":
+            return words.money(value)
+        return words.percent(value) if self.is_share else f"{value:,.1f}".removesuffix(".0")
+
+    def gap(self, difference: float) -> str:
+        """A difference, without its unit."""
+        digits = 3 if self.unit == "hours" else 2
+        return f"{difference * (100 if self.is_share else 1):,.{digits}f}"
+
+    def described(self, value: float) -> str:
+        return self.phrase.format(self.text(value))
+
+    def at_priority(self, priority: str) -> "Criterion":
+        name, where = f"by_priority.{priority}.{self.name}", f" at priority {priority}"
+        texts = {"title": self.title + where, "phrase": self.phrase + where}
+        return replace(self, name=name, priority=priority, **texts)  # type: ignore[arg-type]
+
+
+ACCURACY = Criterion("accuracy", "Accuracy", "{} accuracy", "points", 1)
+AGREEMENT = Criterion("agreement", "Agreement", "{} agreement", "points", 1)
+ON_TIME = Criterion("on_time_share", "Share on time", "{} on time", "points", 1)
+UTILISATION = Criterion("utilisation", "Utilisation", "{} utilisation", "points", 1)
+MEAN = Criterion("turnaround_hours.mean", "Mean turnaround", "a mean turnaround of {}", "hours")
+P50 = Criterion("turnaround_hours.p50", "Median turnaround", "a median turnaround of {}", "hours")
+P95 = Criterion("turnaround_hours.p95", "95th percentile turnaround", "95% done within {}", "hours")
+UNSERVED = Criterion("tasks_unserved", "Tasks unserved", "{} tasks unserved", "tasks")
+BACKLOG = Criterion("backlog.mean", "Mean backlog", "a mean backlog of {} tasks", "tasks")
+PEAK = Criterion("backlog.max", "Largest backlog", "a backlog of at most {} tasks", "tasks")
+SPENT = Criterion("spent", "Spend", "a spend of {}", "in spend")
+VOTES = Criterion("votes", "Votes", "{} votes", "votes")
+HOURS = Criterion("hours", "Hours", "the job done in {}", "hours")
+
+SERVICE = (MEAN, P50, P95, ON_TIME, UTILISATION, UNSERVED, BACKLOG, PEAK)
+_BY_PRIORITY = (ACCURACY, MEAN, P50, P95, ON_TIME, UNSERVED)
+_NAMED = {c.name: c for c in (ACCURACY, *SERVICE, SPENT, VOTES, HOURS)}
+_SPELLINGS = {
+    "utilization": "utilisation",
+    "median": "p50",
+    "average": "mean",
+    "peak": "max",
+    "spend": "spent",
+    "cost": "spent",
+    "ontime": "on time",
+}
+_PRIORITY = re.compile(r"(?:by[_-])?priority[._-](-?[0-9]{1,6})[._](.*)")
+
+
+def criterion_named(name: str) -> Criterion:
+    """Case, punctuation and the order of words do not count.
+
+    >>> criterion_named("p95-turnaround").name
+    'turnaround_hours.p95'
+    """
+    match = _PRIORITY.fullmatch(name.strip().lower())
+    known = _BY_PRIORITY if match else tuple(_NAMED.values())
+    text = match[2] if match else name
+    given = _words(text)
+    # A figure's own name means its mean, and a percentile can only be the turnaround's.
+    for wanted in (given, given | {"mean"}, given | {"turnaround"}):
+        if found := next((c for c in known if _words(c.name) == wanted), None):
+            if given != {"mean"}:
+                return found.at_priority(str(int(match[1]))) if match else found
+    hint = suggestion(text, (c.name for c in known))
+    raise InputError(f"--measure {name}: there is no such measure. {hint}")
+
+
+def _words(name: str) -> set[str]:
+    found = re.findall(r"[^\W_]+", name.lower())
+    spelt = set(" ".join(_SPELLINGS.get(word, word) for word in found).split())
+    return spelt - {"hours", "share", "tasks"} or spelt
