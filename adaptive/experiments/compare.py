@@ -18,6 +18,7 @@ from adaptive.experiments.runners import Runner, runner
 from adaptive.io.files import naming, replacing
 from adaptive.io.writing import write_table
 from adaptive.reporting import prepare_report, read_results, write_report
+from adaptive.reporting.logs.criteria import Criterion
 from adaptive.reporting.logs.results import Results
 from adaptive.reporting.report.comparison import Comparison, Failure, findings, replication_rows
 from adaptive.reporting.statistics.paired import find_contests, next_look
@@ -133,12 +134,8 @@ def run_grid(
 ) -> Comparison:
     with runner(jobs, scheduler, prepare_report) as run, claimed(folder):
         stored = None if overwrite else resume.finished_by_other_version(folder, grid)
-        if stored and (criterion := grid.criterion):
-            if read_results(folder).settings[0].figure(criterion).mean is None:
-                raise InputError(
-                    f"{folder}: the version that made these runs did not measure {criterion.name}. "
-                    "Add --overwrite, or use another --out."
-                )
+        if stored and grid.criterion:
+            _check_kept(folder, grid.criterion)
         place = resume.folder_to_write(folder, stored or grid, overwrite=overwrite)
         work = _Replications(stored or grid, place, run, progress)
         if stored:
@@ -155,6 +152,14 @@ def run_grid(
                 report = folder / report.name
     failures = sorted(work.failures, key=lambda failure: (failure.seed, failure.command))
     return Comparison(results, report, work.kept, stored is not None, failures)
+
+
+def _check_kept(folder: Path, criterion: Criterion) -> None:
+    if read_results(folder).settings[0].figure(criterion).mean is None:
+        raise InputError(
+            f"{folder}: the version that made these runs did not measure {criterion.name}. "
+            "Add --overwrite, or use another --out."
+        )
 
 
 class _Replications:

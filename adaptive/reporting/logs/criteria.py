@@ -90,7 +90,7 @@ _SPELLINGS = {
     "cost": "spent",
     "ontime": "on time",
 }
-_PRIORITY = re.compile(r"(?:by[_-])?priority[._-](-?[0-9]{1,6})[._](.*)")
+_PRIORITY = re.compile(r"(?:by[_-])?priority[._-](-?[0-9]{1,7})[._](.*)")
 
 
 def criterion_named(name: str) -> Criterion:
@@ -105,9 +105,9 @@ def criterion_named(name: str) -> Criterion:
     given = _words(text)
     # A figure's own name means its mean, and a percentile can only be the turnaround's.
     for wanted in (given, given | {"mean"}, given | {"turnaround"}):
-        if found := next((c for c in known if _words(c.name) == wanted), None):
-            if given != {"mean"}:
-                return found.at_priority(str(int(match[1]))) if match else found
+        found = next((c for c in known if _words(c.name) == wanted), None)
+        if found and given != {"mean"}:
+            return found.at_priority(str(int(match[1]))) if match else found
     hint = suggestion(text, (c.name for c in known))
     raise InputError(f"--measure {name}: there is no such measure. {hint}")
 

@@ -147,8 +147,8 @@ def service(records: Records) -> Service | None:
         np.fmax.at(answered, answers["task"], answers["time"] - records.start)
     truth = records.by_task("truth", -1)[labels["task"]]
     right[labels["task"]] = np.where(truth < 0, np.nan, truth == labels["label"])
-    tasks = np.setdiff1d(records.arrivals["task"], records.too_late)
-    arrival = records.by_task("time", 0)[tasks] - records.start
+    tasks = np.setdiff1d(np.append(records.arrivals["task"], votes["task"]), records.too_late)
+    arrival = records.by_task("time", records.start)[tasks] - records.start
     none = np.zeros(len(tasks), np.int64)
     stays = Stays(arrival, answered[tasks], none + np.inf, none, right[tasks])
     return service_of(stays, np.fmax.reduce(np.append(arrival, answered), initial=0))

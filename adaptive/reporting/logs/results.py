@@ -117,7 +117,8 @@ class Setting:
     @property
     def columns(self) -> dict[str, Criterion]:
         """The figures that its rows have."""
-        shown = (ACCURACY, SPENT, VOTES, HOURS, *SERVICE, self.criterion)
+        service = SERVICE if any(run.service for run in self.runs) else ()
+        shown = (ACCURACY, SPENT, VOTES, HOURS, *service, self.criterion)
         return {criterion.name: criterion for criterion in shown if criterion != AGREEMENT}
 
     def row(self) -> dict[str, Any]:

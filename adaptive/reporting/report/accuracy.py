@@ -45,6 +45,8 @@ def accuracy_section(results: Results) -> Section | None:
     measure = results.measure
     styles = list(policy_styles(results.policies).values())
     limits = [limit_rows(group, *_limit_range(rows, across)) for group, rows in panels]
+    if not across and _streams(results):
+        limits = [[] for _ in limits]
     targets = _targets(results, [group[0] for group, _ in panels])
     drawn = every + [row for rows in limits + targets for row in rows]
     domain = _domain(drawn) if len(panels) > 1 else None
@@ -274,6 +276,16 @@ def _curve(run: LoggedRun) -> dict[float, float]:
     return dict(sorted({s.spent: s.score for s in standings if s.score is not None}.items()))
 
 
+def _changing(scenario: dict[str, Any], pool: dict[str, Any]) -> bool:
+    return bool(scenario.get("changes") or pool.get("novice_guesses") or pool.get("tired_guesses"))
+
+
+def _streams(results: Results) -> bool:
+    """Whether tasks were still arriving at a checkpoint, which then scores only some of them."""
+    runs = (setting.counted[0] for setting in results.settings)
+    return any(c.tasks < run.outcome.tasks for run in runs for c in run.checkpoints)
+
+
 def limit_rows(settings: list[Setting], low: float, high: float) -> Rows:
     """Points from one spend to another, or none if the limit does not hold for these runs."""
     runs = [setting.counted[0] for setting in settings if not setting.partial]
@@ -283,7 +295,11 @@ def limit_rows(settings: list[Setting], low: float, high: float) -> Rows:
     setup = runs[-1].setup
     tasks, (pool, *others) = setup.scenario["tasks"], setup.scenario["pools"].values()
     # Another pool, or a discount on some queries, could beat the line.
-    if others or any(price < pool["price"] for price in (pool.get("prices") or {}).values()):
+    if others or "price" not in pool or _changing(setup.scenario, pool):
+        return []
+    if any(run.outcome.tasks < tasks["count"] for run in runs):
+        return []
+    if any(price < pool["price"] for price in (pool.get("prices") or {}).values()):
         return []
     if not setup.budget or not setup.votes_per_task:
         return []
