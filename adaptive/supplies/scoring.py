@@ -44,7 +44,7 @@ class Scorer:
     Tasks are in order of arrival, and only those that have arrived are scored.
     """
 
-    def __init__(self, answers: Ints, measure: str, guesses: Ints | None = None) -> None:
+    def __init__(self, answers: Ints, measure: str) -> None:
         self._answers = answers
         self._measure = measure
         self.n_tasks = len(answers)
