@@ -1,4 +1,4 @@
-"""What a run reads from files: a replay's votes, or a learning job's features."""
+"""What a run reads from files: a replay's votes, a learning job's features, or arrivals."""
 
 import os
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from adaptive.data.arrays import Floats, read_only
+from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_FEATURE_CELLS
 from adaptive.data.settings import build
@@ -72,6 +73,21 @@ def _stamp(name: str) -> object:
         return None
     path = Path(name).resolve()
     return path, path.stat().st_mtime_ns, path.stat().st_size
+
+
+def read_arrival_file(name: str) -> tuple[Demand, list[str]]:
+    """The arrivals and any warnings. Variants share one reading, until the file changes."""
+    try:
+        return _read_arrivals(name, _stamp(name))
+    except InputError as error:
+        raise InputError(f"tasks.arrival_file: {error}") from None
+
+
+@lru_cache(maxsize=2)
+def _read_arrivals(name: str, stamp: object) -> tuple[Demand, list[str]]:
+    from adaptive.io.tasks.arrivals import read_arrivals
+
+    return read_arrivals(Path(name))
 
 
 def read_learning(

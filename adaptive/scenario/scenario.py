@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError, PluginError, suggestion
 from adaptive.data.ledger import UNITS, price_in_units
 from adaptive.data.limits import (
@@ -39,7 +40,7 @@ from adaptive.scenario.tables import (
     ReplaySettings,
 )
 from adaptive.scenario.timeline import make_timeline, read_changes
-from adaptive.scenario.world import pool_table, read_pool, read_tasks
+from adaptive.scenario.world import pool_table, read_pool, read_recorded, read_tasks
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from adaptive.supplies.marketplace.settings import ModelSettings, PlatformSettings, PoolSettings
 from adaptive.supplies.marketplace.timeline import HOUR, STEADY, times_of
@@ -103,6 +104,10 @@ class Scenario:
             self.learning, self.tasks = read_learning(table, self.tasks)
             if "gold" in table:
                 raise InputError("gold: gold questions cannot be combined with [learning].")
+        counted = "count" in table.get("tasks", {}) or bool(
+            self.learning and self.learning.features
+        )
+        self.tasks, recorded, self._file_warnings = read_recorded(self.tasks, counted)
         self.gold = build(GoldSettings, table["gold"], "gold") if "gold" in table else None
         self.replay: ReplaySettings | None = None
         self.pools: list[PoolSettings] = []  # of people
@@ -113,7 +118,7 @@ class Scenario:
             self.replay = build(ReplaySettings, table["replay"], "replay")
             self._check_replay(table)
         else:
-            self._read_pools(_named_tables(table, "pools") or {"crowd": {}})
+            self._read_pools(_named_tables(table, "pools") or {"crowd": {}}, recorded)
         if self.budget.money is None and not (self.pools and self.pools[0].is_team):
             self.budget.votes_per_task = self._votes_per_task
         self._policies = _named_tables(table, "policies")
@@ -154,7 +159,7 @@ class Scenario:
         if self.budget.max_tasks_per_worker is not None:
             raise InputError("budget.max_tasks_per_worker: a replay cannot turn workers away.")
 
-    def _read_pools(self, tables: Mapping[str, Mapping[str, Any]]) -> None:
+    def _read_pools(self, tables: Mapping[str, Mapping[str, Any]], recorded: Demand | None) -> None:
         for name, values in tables.items():
             pool = read_pool(name, values, len(self.tasks.classes))
             if isinstance(pool, ModelSettings):
@@ -165,7 +170,8 @@ class Scenario:
             self.pools.append(pool)
         if not self.pools:
             raise InputError("pools: every role is model. Add people too, as [pools.crowd].")
-        self.timeline = make_timeline(self._scheduled, self.tasks, [*self.pools, *self.model_pools])
+        pools: list[PoolSettings | ModelSettings] = [*self.pools, *self.model_pools]
+        self.timeline = make_timeline(self._scheduled, self.tasks, pools, recorded)
         self._check_waits()
         miss_costs(self.budget.miss_cost, self.tasks.classes, "budget.miss_cost")
         self.terms(self.tasks.count)
@@ -239,7 +245,7 @@ class Scenario:
                     f"{where}.price: in this sweep, pay changes what the work costs, but not how "
                     f"many come, how fast they work or how well.{fix}"
                 )
-        return [f"{self.source}: {warning}" for warning in found]
+        return [*self._file_warnings, *(f"{self.source}: {warning}" for warning in found)]
 
     @property
     def data_files(self) -> list[str]:

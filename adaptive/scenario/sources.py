@@ -115,7 +115,7 @@ def _line_of(error: Exception, text: str) -> str:
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     """Files that a scenario names lie beside it, wherever the command runs."""
     replayed = (("replay", key) for key in ("votes", "truth", "prelabels", "features", "known"))
-    for section, key in (*replayed, ("learning", "features")):
+    for section, key in (*replayed, ("learning", "features"), ("tasks", "arrival_file")):
         values = table.get(section)
         if isinstance(values, dict) and isinstance(values.get(key), str) and values[key]:
             values[key] = str(folder / values[key])

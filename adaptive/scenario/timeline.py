@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_HOURS
 from adaptive.data.settings import build, settings, values_of
@@ -47,7 +48,10 @@ def read_changes(tables: Any) -> list[ChangeSettings]:
 
 
 def make_timeline(
-    changes: Sequence[ChangeSettings], tasks: TaskSettings, pools: Sequence[AnyPool]
+    changes: Sequence[ChangeSettings],
+    tasks: TaskSettings,
+    pools: Sequence[AnyPool],
+    recorded: Demand | None,
 ) -> Timeline:
     """Changes add up in order of time, and the world must be valid after each moment's."""
     moments: dict[int, dict[str, Any]] = {}
@@ -75,7 +79,7 @@ def make_timeline(
                 pool_eras.append((time, now[name]))
         except InputError as error:
             raise InputError(f"changes, at_hours = {time / HOUR:g}: {error}") from None
-    return Timeline(task_eras, pool_eras)
+    return Timeline(task_eras, pool_eras, recorded)
 
 
 def _check_key(key: str, value: Any, tasks: TaskSettings, pools: Mapping[str, AnyPool]) -> None:

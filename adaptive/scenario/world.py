@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError
 from adaptive.data.settings import build, values_of
 from adaptive.data.terms import RESERVED
+from adaptive.scenario.inputs import read_arrival_file
 from adaptive.supplies.marketplace.crowds import crowd_table, make_crowd
 from adaptive.supplies.marketplace.settings import ModelSettings, PoolSettings, TaskSettings
 
@@ -40,6 +42,29 @@ def read_tasks(values: Any) -> TaskSettings:
         key = "profile" if tasks.profile else "per_hour"
         raise InputError(f"tasks.{key}: arrival_file gives the times of arrival. Remove either.")
     return tasks
+
+
+def read_recorded(
+    tasks: TaskSettings, counted: bool
+) -> tuple[TaskSettings, Demand | None, list[str]]:
+    """The tasks with the count that an `arrival_file` decides, its arrivals, and warnings."""
+    recorded, warnings = read_arrival_file(tasks.arrival_file) if tasks.arrival_file else (None, [])
+    from_file = recorded is not None and recorded.priority is not None
+    for place, group in enumerate(tasks.priorities):
+        if (group.share is None) != from_file:
+            fault = "arrival_file gives each task's priority. Remove this key."
+            fault = fault if from_file else "this key is needed."
+            raise InputError(f"tasks.priorities.{place}.share: {fault}")
+    if recorded is None:
+        return tasks, None, []
+    rows = len(recorded.arrival)
+    if counted and tasks.count > rows:
+        raise InputError(
+            f"tasks.count: is {tasks.count:,}, but {tasks.arrival_file} has {rows:,} arrivals. "
+            "Lower it, or leave it out to take them all."
+        )
+    values = {**values_of(tasks), "count": tasks.count if counted else rows}
+    return build(TaskSettings, values, "tasks"), recorded, warnings
 
 
 def read_pool(name: str, values: Mapping[str, Any], n_classes: int) -> PoolSettings | ModelSettings:
