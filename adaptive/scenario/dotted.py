@@ -54,6 +54,5 @@ def _displaced(path: list[str], key: str, value: Any, table: Mapping[str, Any]) 
         return ("count", "arrival", "per_hour", "profile", "burst_size")
     if key == "arrival" and value != "file":
         return ("arrival_file", "per_hour", "profile") if value == "at-once" else ("arrival_file",)
-    return (
-        ("arrival",) if key in ("per_hour", "profile") and table.get("arrival") == "at-once" else ()
-    )
+    starts_stream = key in ("per_hour", "profile") and table.get("arrival") == "at-once"
+    return ("arrival", "burst_size") if starts_stream else ()

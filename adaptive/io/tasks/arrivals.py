@@ -26,6 +26,7 @@ _UNITS = {"hours": 3600, "minutes": 60, "seconds": 1}
 _GAPS = {"", *MARKERS}
 _FIRST_MONDAY = 4 * DAY  # of 1970
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+_DAY_COUNT = re.compile(r"[345]\d{4}([.,]\d+)?")
 _RANKS = {"low": -1, "normal": 0, "medium": 0, "high": 1, "urgent": 2, "critical": 3}
 _DATE_FIX = "Write dates as 2024-03-04 09:05:50, or head a column of hours {!r}."
 
@@ -95,6 +96,8 @@ class _Column:
             values = read_dates(self.texts, day_first)
         except UnreadableError as error:
             text, problem = error.args
+            if _DAY_COUNT.fullmatch(text):
+                problem = "may be a spreadsheet's count of days. If so, format the column as dates"
             fault = f"{problem}. {_DATE_FIX.format(in_hours)}"
             raise self.error(self.texts.index(text), fault) from None
         self.require(
@@ -167,7 +170,7 @@ def _columns(table: TextTable) -> tuple[_Column, _Column, _Column]:
     arrivals = column(0, 3)
     if not arrivals.filled.all():
         where = table.where(int(numbers[arrivals.filled.argmin()]))
-        raise InputError(f"{where}: {shown(arrivals.name)} is empty. Fill it, or remove the row.")
+        raise InputError(f"{where}: {shown(arrivals.name)} has no time. Give one, or drop the row.")
     return arrivals, column(1, 4), column(2)
 
 
