@@ -27,6 +27,17 @@ def next_votes(
         str | None,
         Option(metavar="FILE", help="The open tasks and their columns. Else those in the export."),
     ] = None,
+    team: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Who labels: worker, and optionally capacity in tasks."),
+    ] = None,
+    pending: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="A round that the team is still working on. Repeatable."),
+    ] = None,
+    open_crowd: Annotated[
+        bool, Option("--open-crowd", help="People who have not voted yet will come.")
+    ] = False,
     policy: Annotated[str, Option(help="A name, with settings if you like.")] = "auto",
     estimator: options.EstimatorName = None,
     model: options.Models = None,
@@ -60,6 +71,8 @@ def next_votes(
     inputs = [
         export,
         tasks,
+        team,
+        *(pending or ()),
         prelabels,
         *(model or ()),
         features,
@@ -73,6 +86,9 @@ def next_votes(
             votes,
             total_votes=total_votes,
             tasks=tasks,
+            team=team,
+            pending=pending or None,
+            open_crowd=open_crowd,
             policy=policy,
             estimator=estimator,
             classes=classes,

@@ -1,4 +1,4 @@
-"""A round as a file to upload: a table, or tasks for Label Studio to import."""
+"""A round as a file: a table, or tasks for Label Studio to import."""
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -9,13 +9,20 @@ import orjson
 from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts
 from adaptive.io.layouts.label_studio import OUR_PREFIX, OUR_TASK
-from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, header_key
+from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TEAM_COLUMNS, Role, header_key
+from adaptive.io.tables.frames import Data, as_source
+from adaptive.io.tables.lookalikes import refuse_misspelt_tasks
 from adaptive.io.tables.spelling import as_written, composed, listed, shown
+from adaptive.io.tables.table_file import TableFile
 from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.io.writing import write_table
 
 ENDINGS = (".tsv", ".json")  # beside those of every table
 _POOL, _EXCLUDE = ROUND_EXTRAS
+_WORKER, _LABEL = TEAM_COLUMNS
+_ASSIGNED = [
+    Role(name, ((f"data.{OUR_PREFIX}{name}",), (name,)), advised=name) for name in ("task", _WORKER)
+]
 
 
 class Line(NamedTuple):
@@ -24,9 +31,12 @@ class Line(NamedTuple):
     reason: str
     pool: str
     exclude: list[str]
+    worker: str = ""
 
 
-def write_round(path: Path, lines: Sequence[Line], own: TaskColumns, *, pools: bool) -> list[str]:
+def write_round(
+    path: Path, lines: Sequence[Line], own: TaskColumns, *, pools: bool, team: bool = False
+) -> list[str]:
     """The ending of `path` chooses the format. Returns warnings."""
     write = _write_tasks if path.suffix.lower() == ".json" else _write_rows
     notes = list(own.warnings)
@@ -36,24 +46,54 @@ def write_round(path: Path, lines: Sequence[Line], own: TaskColumns, *, pools: b
         if write is _write_tasks:  # a table may serve as a mere list of ids
             raise InputError(f"{lack}, so people would be paid to label empty tasks. {fix}")
         notes.append(f"{lack}, so those cells are empty. {fix}")
-    return notes + write(path, lines, own, pools)
+    return notes + write(path, lines, own, pools, team)
 
 
-def _write_rows(path: Path, lines: Sequence[Line], own: TaskColumns, pools: bool) -> list[str]:
+def read_pending(
+    given: Data, tasks: Collection[str], encoding: str | None, warnings: list[str]
+) -> set[tuple[str, str]]:
+    """The task and the worker of each row in a team's round, or a list of rounds.
+
+    The expert's rows have no worker. `tasks` are the job's.
+    """
+    held: set[tuple[str, str]] = set()
+    for one in given if isinstance(given, list | tuple) else [given] * (given is not None):
+        source = as_source(one.to_frame() if hasattr(one, "orders") else one, "pending")
+        file = TableFile(source, encoding)
+        if file.utf8 is not None and file.utf8.split() == [b"[", b"]"]:  # a round with no votes
+            continue
+        table = file.table(_ASSIGNED)
+        pool = table.optional(((f"data.{OUR_PREFIX}{_POOL}",), (_POOL,)))
+        for row, (task, worker, role) in table.rows([*table.find(*_ASSIGNED), pool]):
+            if not task or not (worker or role == "expert"):
+                raise InputError(
+                    f"{table.where(row)}: lacks its task or its worker. Give --pending a round "
+                    "that was written with --team."
+                )
+            held.add((task, "" if role == "expert" else worker))
+        refuse_misspelt_tasks((task for task, _ in held), tasks, table.place)
+        warnings += file.warnings + table.warnings
+    return held
+
+
+def _write_rows(
+    path: Path, lines: Sequence[Line], own: TaskColumns, pools: bool, team: bool
+) -> list[str]:
     kept = [at for at, name in enumerate(own.names) if not _repeats_id(name, at, lines, own)]
     # A bare CSV is no upload, and programs count on its three columns.
-    excludes = bool(kept) or path.suffix.lower() == ".tsv"
-    ours = [*ROUND_COLUMNS, *[_POOL] * pools, *[_EXCLUDE] * excludes]
+    excludes = not team and (bool(kept) or path.suffix.lower() == ".tsv")
+    ours = [*ROUND_COLUMNS, *[_WORKER] * team, *[_POOL] * pools, *[_EXCLUDE] * excludes]
+    last = [_LABEL] * team  # for the worker to fill in
     # With or without a pool, so that a column keeps one name through all the rounds.
-    names, notes = _apart([own.names[at] for at in kept], [*ours, _POOL], path)
+    names, notes = _apart([own.names[at] for at in kept], [*ours, _POOL, *last], path)
 
     def rows() -> Iterator[list[Any]]:
-        for task, votes, reason, pool, exclude in lines:
+        for task, votes, reason, pool, exclude, worker in lines:
             cells = own.of(task)
             others = map(_as_cell, [*[exclude] * excludes, *(cells[at] for at in kept)])
-            yield [task, votes, reason, *[pool] * pools, *others]
+            yield [task, votes, reason, *[worker] * team, *[pool] * pools, *others, *[""] * team]
 
-    return notes + write_table(path, [*ours, *names], rows())
+    return notes + write_table(path, [*ours, *names, *last], rows())
 
 
 def _repeats_id(name: str, at: int, lines: Sequence[Line], own: TaskColumns) -> bool:
@@ -66,9 +106,11 @@ def _as_cell(value: Any) -> str:
     return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
-def _write_tasks(path: Path, lines: Sequence[Line], own: TaskColumns, pools: bool) -> list[str]:
+def _write_tasks(
+    path: Path, lines: Sequence[Line], own: TaskColumns, pools: bool, team: bool
+) -> list[str]:
     """An import ignores a task's overlap, so each vote is an entry, far from the task's others."""
-    ours = [OUR_TASK, OUR_PREFIX + _EXCLUDE, OUR_PREFIX + _POOL]
+    ours = [OUR_TASK, OUR_PREFIX + _EXCLUDE, OUR_PREFIX + _POOL, OUR_PREFIX + _WORKER]
     names, notes = _apart(own.names, ours, path)
     turns = sorted((turn, at) for at, line in enumerate(lines) for turn in range(line.votes))
 
@@ -76,6 +118,7 @@ def _write_tasks(path: Path, lines: Sequence[Line], own: TaskColumns, pools: boo
         data = dict(zip(map(as_written, names), map(as_written, own.of(line.task)), strict=True))
         data |= {ours[0]: as_written(line.task), ours[1]: _as_cell(line.exclude)}
         data |= {ours[2]: line.pool} if pools else {}
+        data |= {ours[3]: as_written(line.worker)} if team else {}
         # The reason names the leading label, so it stays out of the data that workers see.
         return orjson.dumps({"data": data, "meta": {"votes": line.votes, "reason": line.reason}})
 

@@ -4,7 +4,6 @@ They become gold answers that the workers are imagined to have given. Every esti
 about workers reads gold, so none needs to know about this.
 """
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from adaptive.data.table import Table
 from adaptive.data.votes import count_pairs
 from adaptive.io.tables.columns import WORKER_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, as_source, as_text
-from adaptive.io.tables.numbers import number
+from adaptive.io.tables.numbers import number, whole_count
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import shown
 from adaptive.io.tables.table_file import read_table
@@ -25,7 +24,6 @@ from adaptive.io.tables.table_file import read_table
 MOST_ANSWERS = 30  # a new job differs from the old, so its own votes must be able to outweigh these
 _HABIT_PRIOR = 5.0  # votes, toward the crowd's shares of the labels
 _ROLES = (Role("worker", WORKER_NAMES), Role("skill", (("skill",),)))
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.\s]\d{3})+")
 
 
 class PastWork(NamedTuple):
@@ -119,9 +117,8 @@ def _skill(text: str, where: str) -> float:
 
 
 def _votes(text: str, where: str) -> int:
-    votes = number(re.sub(r"\D", "", text) if _THOUSANDS.fullmatch(text) else text)
-    if not (votes >= 0 and votes.is_integer()):
+    if (votes := whole_count(text)) is None:
         raise InputError(
             f"{where}: {shown(text)} is not a number of votes. Write a whole number, such as 40."
         )
-    return int(votes)
+    return votes

@@ -5,6 +5,7 @@ So a plan's one pass gives the accuracy at every budget on the way.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -28,12 +29,14 @@ from adaptive.policies.outbox import Decision, Note
 from adaptive.policies.policy import Policy
 from adaptive.supplies.draws import policy_seed, stream
 from adaptive.supplies.marketplace.visits import visits
+from adaptive.supplies.roster import Roster
 
 if TYPE_CHECKING:
     from adaptive.supplies.marketplace.market import Marketplace
 
 _MOST_WAKINGS = 1000  # in a row, with nothing bought
 _TURNS = 50  # into which a round is cut, so that neither pool takes all the money by going first
+_PASSED_OVER = 500  # full tasks, after which a policy may leave a page empty and still want more
 _MOST_OFFERS = 200  # of one vote, to workers who turn out to have had the task
 _MOST_PARTS = 8  # of a round, for a policy that wants to see some answers before it spends the rest
 _SPENT = 0.99
@@ -66,7 +69,8 @@ class RoundBuyer:
     """A job as it stands, in an `engine` of its own whose budget is that of one round.
 
     Tasks that are not among the `open_tasks` get no votes, but theirs still show who the good
-    workers are. `order` has the table's number of each of the engine's tasks.
+    workers are. `rooms` has how many of the crowd are left for each task. `order` has the table's
+    number of each of the engine's tasks.
     """
 
     def __init__(
@@ -77,6 +81,7 @@ class RoundBuyer:
         seed: int,
         open_tasks: Ints | None = None,
         most_votes: Ints | None = None,
+        rooms: Ints | None = None,
     ) -> None:
         counts, known = table.question.counts.values, table.question.known.values != NO_LABEL
         wanted = np.arange(len(counts)) if open_tasks is None else open_tasks
@@ -96,6 +101,19 @@ class RoundBuyer:
         hand_over(engine, table)
         for task in range(len(wanted), len(self.order)):
             engine.exhaust(task)
+        self._crowd_caps, self._patience = engine.state.cap, 0
+        if rooms is not None:
+            self._crowd_caps = np.minimum((counts + rooms)[self.order], engine.state.cap).tolist()
+            engine.state.capped = True
+            self._patience = math.ceil((rooms[wanted] <= 0).sum() / _PASSED_OVER)
+
+    def _ask_crowd(self, limit: int) -> Dealt:
+        """Its caps hold for its own pages only, so that the expert can still have a full task."""
+        state = self.engine.state
+        caps, state.cap = state.cap, self._crowd_caps
+        page = ask_anyone(self.engine, limit)
+        state.cap = caps
+        return page
 
     def choose(self, count: int, expert_votes: float | None = None) -> Purchase:
         """Up to `count` votes. With `expert_votes`, a label from the second pool costs so many."""
@@ -114,17 +132,57 @@ class RoundBuyer:
         # One named expert, who like any worker gets a task only once.
         expert = "?" * (1 + max(map(len, table.sources), default=0))
         turn = count if expert_votes is None else math.ceil(count / _TURNS)
-        while True:
+        idle = 0
+        while idle <= self._patience:
             before = engine.ledger.in_flight
             if expert_votes is not None:
                 page = engine.deal(table.worker(expert, 1), math.ceil(turn / expert_votes))
                 bought.referred.extend(tasks_of(page))
                 for task in page.tasks:
                     engine.exhaust(task)
+                    self._crowd_caps[task] = 0
             if room := min(turn, count - len(bought.votes)):
-                bought.votes.extend(tasks_of(ask_anyone(engine, room)))
-            if engine.ledger.in_flight == before:
-                return bought
+                bought.votes.extend(tasks_of(self._ask_crowd(room)))
+            idle = idle + 1 if engine.ledger.in_flight == before else 0
+        return bought
+
+
+def buy_for_team(
+    buyer_with: Callable[[int, Ints], RoundBuyer],
+    roster: Roster,
+    pending: Ints,
+    count: int,
+    expert_votes: float | None,
+) -> tuple[RoundBuyer, Purchase]:
+    """Fill the roster with the votes that the policy wants most, among those that it can take.
+
+    `buyer_with(budget, rooms)` starts the round afresh. The policy chooses the `pending` votes
+    again with the new ones, and so counts them. When some people turn out to be full, it chooses
+    once more without the votes that only they could give.
+    """
+    bought, out, referred = Purchase([], [], {}), pending.copy(), None
+    hands = sum(roster.capacity)
+    if expert_votes is None:
+        count = min(count, hands)
+    while True:
+        people, total = len(roster.open), count + int(pending.sum())
+        buyer = buyer_with(total, out + roster.rooms(len(out)))
+        chosen, number = buyer.choose(total, expert_votes), buyer.order.tolist()
+        if referred is None:
+            free = [task for task in chosen.referred if not pending[number[task]]]
+            bought.referred.extend(free[: int(count / (expert_votes or 1))])
+            referred = set(bought.referred)
+        most = min(math.floor(count - len(referred) * (expert_votes or 0) + 1e-6), hands)
+        bought.reasons.update(chosen.reasons | bought.reasons)
+        wanted = Counter[int]()
+        for task in chosen.votes:
+            wanted[task] += 1
+            is_new = wanted[task] > out[number[task]] and task not in referred
+            if is_new and len(bought.votes) < most and roster.add(number[task]):
+                bought.votes.append(task)
+                out[number[task]] += 1
+        if len(bought.votes) == most or len(roster.open) in (people, 0):
+            return buyer, bought
 
 
 class Bought(NamedTuple):

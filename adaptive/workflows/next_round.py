@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.schedule import round_size
-from adaptive.data.settings import build, plain
+from adaptive.data.settings import Flag, build, checked, plain
 from adaptive.data.table import Table
 from adaptive.data.terms import Pool, Terms, checked_price, expert_price_in_votes
 from adaptive.data.votes import NO_LABEL
@@ -30,13 +31,15 @@ from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed
 from adaptive.reporting.jobs.labels import ModelScore
-from adaptive.reporting.jobs.next_round import NOTHING_TO_BUY, RoundFigures, TotalLeft
+from adaptive.reporting.jobs.next_round import NOTHING_TO_BUY, Advice, RoundFigures, TotalLeft
 from adaptive.scenario.scenario import Scenario
-from adaptive.supplies.rounds import Purchase, RoundBuyer
+from adaptive.supplies.rounds import Purchase, RoundBuyer, buy_for_team
 from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.miss_cost import checked_miss_cost
+from adaptive.workflows.voters import Voters
 
 _EXPERT = "expert"
+_HOW_MANY = "Give --votes for this round, --total-votes for the whole job, or both"
 
 
 class Order(NamedTuple):
@@ -50,6 +53,18 @@ class Order(NamedTuple):
     def pool(self) -> str:
         return "crowd"
 
+    @property
+    def worker(self) -> Any:
+        """Who is to give the vote, if there is a team."""
+        return getattr(self, "_worker", None)
+
+
+class Assignment(Order):
+    _worker: Any
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, worker={self.worker!r})"
+
 
 class ExpertOrder(Order):
     @property
@@ -60,6 +75,8 @@ class ExpertOrder(Order):
 @dataclass(frozen=True)
 class Round:
     """Iterating gives an order for each task that gets votes: its id, how many, and why.
+
+    With a team there is an order for each vote, and it has a `worker`.
 
     >>> votes = {"task": ["a", "a"], "worker": ["ann", "bo"], "label": ["cat", "dog"]}
     >>> [(task, count) for task, count, why in next_round(votes, 3, policy="fixed")]
@@ -91,7 +108,8 @@ class Round:
 
     @property
     def _columns(self) -> tuple[str, ...]:
-        return Order._fields if self.figures.expert_tasks is None else (*Order._fields, "pool")
+        team, expert = self.figures.team is not None, self.figures.expert_tasks is not None
+        return (*Order._fields, *["worker"] * team, *["pool"] * expert)
 
     def __len__(self) -> int:
         return len(self.orders)
@@ -100,7 +118,7 @@ class Round:
         return iter(self.orders)
 
     def to_frame(self) -> Any:
-        """A pandas DataFrame of task, votes and reason, and of pool if there is an expert."""
+        """A pandas DataFrame of task, votes and reason, with worker and pool where they apply."""
         return frame({name: [getattr(o, name) for o in self.orders] for name in self._columns})
 
     def write(self, path: str | Path) -> None:
@@ -112,10 +130,12 @@ class Round:
                 o.reason,
                 o.pool,
                 self.exclude_workers.get(o.task, []),
+                as_text(o.worker).strip(),
             )
             for o in self.orders
         ]
-        alert(notes := write_round(Path(path), lines, self._own, pools="pool" in self._columns))
+        pools, team = "pool" in self._columns, "worker" in self._columns
+        alert(notes := write_round(Path(path), lines, self._own, pools=pools, team=team))
         self.warnings.extend(notes)
 
 
@@ -129,10 +149,10 @@ class Total(NamedTuple):
     def left(self) -> float:
         return round(self.votes - self.spent, 6)
 
-    def scheduled(self, table: Table, wanted: Ints) -> int:
+    def scheduled(self, table: Table, wanted: Ints, pending: Ints) -> int:
         """A pilot's votes sit on few tasks, so the schedule alone could leave others with none."""
         question = table.question
-        voted = question.counts.values > 0
+        voted = question.counts.values + pending > 0
         tasks = np.union1d(wanted, np.flatnonzero(voted | (question.known.values != NO_LABEL)))
         unlabelled = int((~voted & (question.guess.values == NO_LABEL))[wanted].sum())
         return max(round_size(self.spent, len(tasks), bool(question.models)), unlabelled)
@@ -150,6 +170,9 @@ def next_round(
     *,
     total_votes: int | None = None,
     tasks: Data = None,
+    team: Data = None,
+    pending: Data = None,
+    open_crowd: bool = False,
     policy: Policy | str = "auto",
     estimator: Estimator | str | None = None,
     classes: Data = (),
@@ -171,15 +194,21 @@ def next_round(
     The job never passes `total_votes`. With that alone, the round has the size that `plan` expects.
     A vote costs `price`. With `expert_price`, in the same money, an expert may get part of the
     round's money.
+    A `team` is a table, a list of names, or a mapping of names to capacities. Its `pending` rounds
+    are still being answered. With no team, only an `open_crowd` is sure to bring new voters.
     `accuracy` is what an audit will have to certify, and changes only the summary's `advice`.
 
     >>> votes = {"task": ["a", "a"], "worker": ["ann", "bo"], "label": ["cat", "cat"]}
     >>> chosen = next_round(votes, 2, tasks=["a", "b"], classes=["cat", "dog"], policy="fixed")
     >>> [(order.task, order.votes) for order in chosen]
     [('b', 2)]
+    >>> chosen = next_round(votes, 1, team=["ann", "cy"], classes=["cat", "dog"])
+    >>> [(order.task, order.worker) for order in chosen]
+    [('a', 'cy')]
     """
-    if votes is None and total_votes is None:
-        raise InputError("Give --votes for this round, --total-votes for the whole job, or both.")
+    if votes is None and total_votes is None and team is None:
+        raise InputError(f"{_HOW_MANY}.")
+    open_crowd = checked(Flag, open_crowd, "open_crowd", "True or False")
     count = None if votes is None else whole_number(votes, "--votes", 1)
     most = None if total_votes is None else whole_number(total_votes, "--total-votes", 1)
     price = checked_price(price, "--price")
@@ -197,16 +226,25 @@ def next_round(
     beside |= {"classes": classes, "skills": skills, "tasks": tasks}
     data = load(export, reading, name="export", under_way=True, **beside)
     table, warnings, wanted = data.table, data.warnings, _open_tasks(data)
+    reading = checked_options(reading)
+    voters = Voters(data, team, pending, open_crowd, reading.encoding, seed)
+    if count is None and most is None and not (count := voters.capacity):
+        raise InputError(f"{_HOW_MANY}. Or give everybody in the team a capacity.")
+    with_expert = np.intersect1d(wanted, voters.with_expert)
+    wanted = np.setdiff1d(wanted, with_expert, assume_unique=True)
+    waiting = np.zeros_like(voters.pending)
+    waiting[wanted] = voters.pending[wanted]
     total = None
     if most is not None:
-        to_expert = (expert_votes or 0) * int((table.given_labels() != NO_LABEL).sum())
-        total = Total(most, len(data.file.task) + data.file.paid_in_vain + to_expert)
+        checks = int((table.given_labels() != NO_LABEL).sum()) + len(with_expert)
+        paid = len(data.file.task) + data.file.paid_in_vain + voters.unpaid
+        total = Total(most, paid + (expert_votes or 0) * checks)
         if count is None and len(wanted) and type(parts[0]) is not Fixed:  # which never waits
-            count = total.scheduled(table, wanted)
+            count = total.scheduled(table, wanted, waiting)
         count = total.allows(count)
 
     orders: list[Order] = []
-    labels, bought = None, Purchase([], [], {})
+    labels, bought, ordered = None, Purchase([], [], {}), np.zeros_like(waiting)
     if count and len(wanted):
         warnings += _at_least_two_classes(table)
         experts = [Pool(name=_EXPERT, price=expert_votes, role="expert")] if expert_votes else []
@@ -216,18 +254,36 @@ def next_round(
             "max_votes_per_task": max_votes_per_task,
             "miss_cost": checked_miss_cost(miss_cost),
         }
-        buyer = RoundBuyer(table, build(Terms, rules, ""), parts, seed, wanted)
-        bought, labels = buyer.choose(count, expert_votes), buyer.engine.labels()
-        orders = _orders(bought, labels, buyer.order)
+        terms = build(Terms, rules, "")
+
+        def buyer_with(budget: int, rooms: Ints | None) -> RoundBuyer:
+            money = replace(terms, budget=budget)
+            return RoundBuyer(table, money, parts, seed, wanted, rooms=rooms)
+
+        if voters.roster is None:
+            buyer = buyer_with(count, voters.rooms)
+            bought = buyer.choose(count, expert_votes)
+        else:
+            buyer, bought = buy_for_team(buyer_with, voters.roster, waiting, count, expert_votes)
+        labels = buyer.engine.labels()
+        np.add.at(ordered, buyer.order[bought.votes], 1)
+        orders = _orders(bought, labels, buyer.order, blind=team is not None)
         advice = advise(labels, bought.votes, bought.referred, target, price, expert_votes)
     else:
         advice = nothing_to_buy("spent" if len(wanted) else "known", price, expert_votes)
-        warnings.append(f"{NOTHING_TO_BUY[advice.reason]}. Run aggregate.")
     cost = len(bought.votes) + len(bought.referred) * (expert_votes or 0)
-    if labels and count and cost + 1 <= count + 1e-6:
-        some = f"only {cost:,.10g} of the {count:,} votes until it sees their answers"
-        none = "no more votes. Run aggregate for the labels"
-        warnings.append(f"The policy wants {some if cost else none}.")
+    is_short = bool(count and cost + 1 <= count + 1e-6)
+    if not cost and (waiting.any() or len(with_expert)):
+        advice = nothing_to_buy("pending", price, expert_votes)
+    elif not labels:
+        warnings.append(f"{NOTHING_TO_BUY[advice.reason]}. Run aggregate.")
+    elif not cost and voters.rooms is not None and not voters.rooms[wanted].any():
+        advice = replace(advice, reason="answered")
+    if labels:
+        asked = table.question.counts.values + waiting + ordered
+        below_cap = wanted[asked[wanted] < (max_votes_per_task or MAX_VOTES)]
+        shortage = voters.shortage(below_cap, ordered, is_short)
+        warnings += _why_no_more(cost, count if is_short else None, shortage, advice)
     alert(warnings)
     figures = RoundFigures(
         policy=policy if isinstance(policy, str) else type(policy).__name__,
@@ -237,13 +293,30 @@ def next_round(
         open_tasks=len(wanted),
         votes_so_far=len(data.file.task),
         total=total.after(cost) if total else None,
+        team=voters.shares(),
         models=[ModelScore(**model) for model in labels.models] if labels else [],
         confidence_checked_on=labels.confidence_checked_on if labels else 0,
         why_unchecked=labels.why_unchecked if labels else None,
         advice=advice,
         warnings=warnings,
     )
-    return _in_own_ids(data, orders, labels, figures, checked_options(reading))
+    return _in_own_ids(data, orders, labels, figures, reading, voters)
+
+
+def _why_no_more(cost: float, size: int | None, shortage: str | None, advice: Advice) -> list[str]:
+    """A warning, if people are lacking or the round falls short of its `size`."""
+    if advice.reason == "pending" or not (size or shortage):
+        return [shortage] if shortage else []
+    if not cost and shortage:
+        return [f"{shortage} Else run aggregate for the labels."]
+    if not cost:
+        return ["The policy wants no more votes. Run aggregate for the labels."]
+    if not size:
+        return [f"{shortage}"]
+    part = f"only {cost:,.10g} of the {size:,} votes"
+    if shortage:
+        return [f"The round has {part}. {shortage}"]
+    return [f"The policy wants {part} until it sees their answers."]
 
 
 def _open_tasks(data: Dataset) -> Ints:
@@ -265,12 +338,15 @@ def _at_least_two_classes(table: Table) -> list[str]:
     return warnings
 
 
-def _orders(bought: Purchase, labels: Labels, number: Ints) -> list[Order]:
-    """In the table's order, each with the table's `number` of its task."""
+def _orders(bought: Purchase, labels: Labels, number: Ints, blind: bool) -> list[Order]:
+    """In the table's order, each with the table's `number` of its task.
+
+    A team reads its own round, so there the reasons are `blind` to the leading label.
+    """
     orders, votes, referred = list[Order](), Counter(bought.votes), set(bought.referred)
     for task in sorted({*votes, *referred}, key=number.item):
         why = bought.reasons.get(task, "below the policy's number of votes")
-        reason = f"{why}; {_standing(labels, task)}"
+        reason = why if blind else f"{why}; {_standing(labels, task)}"
         if task in votes:
             orders.append(Order(number.item(task), votes[task], reason))
         if task in referred:
@@ -296,6 +372,7 @@ def _in_own_ids(
     labels: Labels | None,
     figures: RoundFigures,
     reading: ReadOptions,
+    voters: Voters,
 ) -> Round:
     table, ids = data.table, data.task_ids
     texts = [as_text(task).strip() for task in table.tasks]  # by which the files know them
@@ -314,6 +391,20 @@ def _in_own_ids(
         ids[order.task]: [*map(as_written, sorted(had[texts[order.task]], key=natural_key))]
         for order in orders
     }
-    orders = [order._replace(task=ids[order.task]) for order in orders]
+    orders = _by_worker(orders, voters, ids)
     shown = data.columns.for_workers(standing, {*table.classes}, reading)
     return Round(orders, figures, sources, exclude, shown)
+
+
+def _by_worker(orders: list[Order], voters: Voters, ids: list[Any]) -> list[Order]:
+    """With the tasks' own `ids`. A team's orders are split, and each member's stand together."""
+    own: list[list[Order]] = [[] for _ in voters.members]
+    others = []
+    for order in orders:
+        if voters.roster is None or order.pool == _EXPERT:
+            others.append(order._replace(task=ids[order.task]))
+            continue
+        for person in voters.roster.people_of(order.task):
+            own[person].append(assignment := Assignment(ids[order.task], 1, order.reason))
+            assignment._worker = voters.members[person].id
+    return [*chain(*own), *others]

@@ -12,7 +12,7 @@ RUN = f"run {TINY} --policy fixed --votes-per-task 3 --out out"
 COMPARE = f"compare {TINY} --policy fixed --votes-per-task 3 --replications 1 --out out"
 AGGREGATE = "aggregate votes.csv --out out/labels.csv --workers out/workers.csv"
 CALIBRATE = "calibrate votes.csv --out out/pilot.toml --jobs 1"
-NEXT = "next votes.csv --out out/next.csv"
+NEXT = "next votes.csv --open-crowd --out out/next.csv"
 
 # What made the earlier results, what replaces them, and the last file that it writes.
 COMMANDS = {

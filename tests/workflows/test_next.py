@@ -32,7 +32,7 @@ def test_votes_go_to_disputed_and_new_tasks(tmp_path):
 
 
 def test_a_task_that_is_not_open_gets_no_votes(tmp_path):
-    found, _ = orders(tmp_path, AGREED + SPLIT, "--votes", 3, tasks=["t0", "t1"])
+    found, _ = orders(tmp_path, AGREED + SPLIT, "--votes", 3, "--open-crowd", tasks=["t0", "t1"])
     assert found
     assert set(found) <= {"t0", "t1"}
 

@@ -49,6 +49,7 @@ CONFIDENCE_NAMES = (("confidence", "conf"), ("probability", "prob", "score"))
 COMMENT_NAMES = ("comment", "comments", "feedback", "note", "notes")
 ROUND_COLUMNS = ("task", "votes", "reason")  # how the file of a round starts
 ROUND_EXTRAS = ("pool", "exclude_workers")
+TEAM_COLUMNS = ("worker", "label")  # a team's round has the first after those, and the other last
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ class Role:
             if found := [index for index, key in enumerate(keys) if key in wanted]:
                 if found[0] == 0 and tuple(header[:3]) == ROUND_COLUMNS:
                     return [0]  # a round may also have the ids under their own header
+                # The columns that have been found are blank by now.
+                if tuple(header[1:3]) == ROUND_COLUMNS[1:] and header[3:4] in (["worker"], [""]):
+                    found = [index for index in found if header[index] in TEAM_COLUMNS] or found
                 # `_id` and `id` have one key, but a platform's own header is spelt as it is here.
                 exact = [
                     index for index in found if header[index] in rank and header[index][0] == "_"

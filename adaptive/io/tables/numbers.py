@@ -156,3 +156,11 @@ def _refuse_thousands(table: TextTable, columns: Sequence[int], values: Floats) 
                 f"{table.place}: {shown(doubtful)} may have a point between thousands. Remove the "
                 "point if so, else add a zero at the end."
             )
+
+
+def whole_count(text: str) -> int | None:
+    """A number of things, with or without separators of thousands. None for any other text."""
+    if re.fullmatch(r"[1-9]\d{0,2}(?:[,.\s'\u2019]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
+    value = number(text, decimal_comma="," in text)
+    return int(value) if value >= 0 and value.is_integer() else None

@@ -10,7 +10,7 @@ from adaptive.data import limits
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import toloka
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, Role
+from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TEAM_COLUMNS, Role
 from adaptive.io.tables.frames import Frame, Source
 from adaptive.io.tables.grids import Row
 from adaptive.io.tables.lookalikes import id_doubts
@@ -123,7 +123,8 @@ def _listed(
 def _columns(table: TextTable, keys: list[int]) -> TaskColumns:
     """Those that have a name, and one value for each task. An earlier round's orders are stale."""
     header = table.header
-    stale = (*ROUND_COLUMNS[1:], *ROUND_EXTRAS) if tuple(header[:3]) == ROUND_COLUMNS else ()
+    ours = (*ROUND_COLUMNS[1:], *ROUND_EXTRAS, *TEAM_COLUMNS * (TEAM_COLUMNS[0] in header[3:4]))
+    stale = ours if tuple(header[:3]) == ROUND_COLUMNS else ()
     rows: dict[str, list[str]] = {}
     varying: dict[int, str] = {}
     for cells, written in table.written_rows(keys):

@@ -17,6 +17,7 @@ from adaptive.io.tables.columns import (
     ROUND_COLUMNS,
     ROUND_EXTRAS,
     TASK_NAMES,
+    TEAM_COLUMNS,
     Role,
     header_key,
 )
@@ -166,6 +167,8 @@ def without_orders(contents: Contents) -> Contents:
     if not any(fields.keys() >= {*ROUND_COLUMNS} for fields in contents.values()):
         return contents
     ours = {*ROUND_COLUMNS, *ROUND_EXTRAS}
+    if any(fields.keys() >= {*ROUND_COLUMNS, *TEAM_COLUMNS} for fields in contents.values()):
+        ours.update(TEAM_COLUMNS)
     if all(fields.get("task") for fields in contents.values()):
         ours.remove("task")
     return {

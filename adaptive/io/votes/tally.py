@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection
+from itertools import compress
 from operator import attrgetter
 
 import numpy as np
@@ -52,6 +53,7 @@ class _Tally:
         self.first_without_id: dict[str, int] = {}
         self.paid_in_vain = 0
         self.tried: list[tuple[str, str]] = []
+        self.blank: list[tuple[str, str]] = []
         self.gold = _GoldAnswers(records)
         self._rows = array("q")
         self._cells: dict[str, tuple[dict[str, int], array[int]]] = {
@@ -144,6 +146,14 @@ class _Tally:
         self.paid_in_vain += int(missing.sum())
         return np.flatnonzero(~missing)
 
+    def never_answered(self, answered: NDArray[np.int64]) -> list[tuple[str, str]]:
+        """Each task and worker with an empty label, unless another record has their answer."""
+        tasks, workers = self.tasks, self.workers
+        pairs = [
+            tasks[t] * len(workers) + workers[w] if w in workers else -1 for t, w in self.blank
+        ]
+        return [*compress(self.blank, ~np.isin(pairs, answered))]
+
     def _drop(self, answer: Answer, reason: str) -> None:
         self._records.dropped[reason] += 1
         if not (reason == "no_worker" and is_total(answer.task)):
@@ -152,6 +162,7 @@ class _Tally:
                 self.tasks.setdefault(answer.task, len(self.tasks))
         if answer.task and answer.worker and reason != "expired":
             self.tried.append((answer.task, answer.worker))
+            self.blank += self.tried[-1:] * (reason == "no_label")
         if reason in ("no_task", "no_worker"):
             self.first_without_id.setdefault(reason, answer.row)
 
@@ -244,6 +255,7 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
         contents=contents,
         paid_in_vain=seen.paid_in_vain + dropped["repeat_pair"],
         tried=seen.tried,
+        blank=seen.never_answered(pairs),
     )
 
 

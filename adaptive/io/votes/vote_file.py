@@ -38,6 +38,7 @@ class VoteFile:
     contents: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each task showed
     paid_in_vain: int = 0  # the dropped records that cost money all the same
     tried: list[tuple[str, str]] = field(default_factory=list)  # task and worker, with no vote
+    blank: list[tuple[str, str]] = field(default_factory=list)  # those with only empty labels
     # Of votes in memory: `tasks`, `workers` and `classes` as they were given, by role.
     given: dict[str, list[Any]] = field(default_factory=dict)
 

@@ -4,13 +4,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from adaptive.reporting.document import Document
+from adaptive.reporting.document import Document, ResultTable
 from adaptive.reporting.jobs import labels
 from adaptive.reporting.jobs.labels import ModelScore
 from adaptive.reporting.jobs.result import HIDDEN, IF_GIVEN, Result
 
 Reason = Literal[
-    "untested", "guesses", "pays", "pays_later", "does_not_pay", "unwanted", "spent", "known"
+    "untested",
+    "guesses",
+    "pays",
+    "pays_later",
+    "does_not_pay",
+    "unwanted",
+    "spent",
+    "known",
+    "answered",
+    "pending",
 ]
 
 _AUDIT = "Stop buying votes: run aggregate, then audit."
@@ -23,6 +32,8 @@ _BUY: dict[Reason, str] = {
 NOTHING_TO_BUY: dict[Reason, str] = {
     "spent": "The job's total is spent",
     "known": "Every open task has a known label",
+    "answered": "Nobody is left to answer any open task",
+    "pending": "No more votes can be used until the pending ones are in",
 }
 
 
@@ -41,9 +52,9 @@ class Advice(Result):
     single_votes: bool = field(default=False, metadata=HIDDEN)  # on most tasks, and no model
 
     @property
-    def action(self) -> Literal["buy", "audit"]:
+    def action(self) -> Literal["buy", "audit", "wait"]:
         """What to do next."""
-        return "buy" if self.reason in _BUY else "audit"
+        return "buy" if self.reason in _BUY else "wait" if self.reason == "pending" else "audit"
 
     @property
     def text(self) -> str:
@@ -95,6 +106,17 @@ class TotalLeft(Result):
         return super().summary | {"text": self.text}
 
 
+@dataclass(frozen=True)
+class Share:
+    """A team member's `tasks` in this round."""
+
+    worker: str
+    tasks: int
+    capacity: int | None
+    pending: int
+    votes_so_far: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class RoundFigures(Result):
     """`votes` go to `tasks` of the open ones. Without an expert, `expert_tasks` is None."""
@@ -106,6 +128,7 @@ class RoundFigures(Result):
     open_tasks: int
     votes_so_far: int
     total: TotalLeft | None = field(metadata=IF_GIVEN)
+    team: list[Share] | None = field(default=None, metadata=IF_GIVEN)
     models: list[ModelScore]
     confidence_checked_on: int
     why_unchecked: str | None
@@ -124,8 +147,15 @@ def round_document(figures: RoundFigures, out: Path) -> Document:
     return Document(
         [
             f"{text}.\n{figures.total.text}" if figures.total else f"{text}.",
+            *([_team_table(figures.team)] if figures.team else []),
             *labels.source_blocks(figures.models, {}),
             labels.confidence_note(figures.confidence_checked_on, figures.why_unchecked),
             figures.advice.text,
         ]
     )
+
+
+def _team_table(team: list[Share]) -> ResultTable:
+    counts = ((s.worker, s.tasks, s.capacity, s.pending, s.votes_so_far) for s in team)
+    rows = [(name, *("any" if n is None else f"{n:,}" for n in rest)) for name, *rest in counts]
+    return ResultTable(("Worker", "Tasks", "Capacity", "Pending", "Votes so far"), rows)
