@@ -155,7 +155,7 @@ class Observer:
             return Service(tasks_unserved=int(np.isnan(answered).sum()))
         columns = (table.arrival.values, answered, table.due.values, table.priority.values)
         stays = Stays(*columns, self._scorer.right(labels.label_index))
-        # A crowd's job is given up only after a long lull, in which nobody waited or was paid.
-        waiting = state.worked or not len(answered) or np.isnan(answered).any()
+        # A job may be given up only after a long lull, which counts only if tasks waited in it.
+        waiting = not len(answered) or np.isnan(answered).any()
         end = state.time if waiting else float(answered.max())
         return self._timesheet.with_utilisation(service_of(stays, end), end)

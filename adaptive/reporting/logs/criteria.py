@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from adaptive.data.errors import InputError, suggestion
 from adaptive.reporting import words
+from adaptive.reporting.document import Item
+from adaptive.theory.intervals import Interval
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,28 @@ class Criterion:
             return words.duration(value * 3600)
         if self.unit == "in spend":
             return words.money(value)
-        return words.percent(value) if self.is_share else f"{value:,.1f}".removesuffix(".0")
+        if self.is_share:
+            return words.percent(value)
+        return words.whole(value) if value >= 100 else f"{value:.1f}".removesuffix(".0")
+
+    def span(self, figure: Interval) -> str:
+        """The ends of an interval, in the unit of its mean; empty when there are none."""
+        if figure.mean is None or figure.low is None or figure.high is None:
+            return ""
+        if self.unit != "hours":
+            return f"{self.text(figure.low)} to {self.text(figure.high)}"
+        scale = 3600 / words.time_unit(figure.mean * 3600)[1]
+        return f"{figure.low * scale:,.1f} to {figure.high * scale:,.1f}"
+
+    def cell(self, figure: Interval) -> Item:
+        """For a table, with its interval where the runs differ."""
+        if figure.mean is None:
+            return Item("–")
+        return Item(self.text(figure.mean), self.span(figure) * (figure.low != figure.high))
 
     def gap(self, difference: float) -> str:
         """A difference, without its unit."""
-        digits = 3 if self.unit == "hours" else 2
+        digits = 3 if self.unit == "hours" and abs(difference) < 1 else 2
         return f"{difference * (100 if self.is_share else 1):,.{digits}f}"
 
     def described(self, value: float) -> str:
@@ -60,8 +79,8 @@ class Criterion:
 
     def at_priority(self, priority: str) -> "Criterion":
         name, where = f"by_priority.{priority}.{self.name}", f" at priority {priority}"
-        texts = {"title": self.title + where, "phrase": self.phrase + where}
-        return replace(self, name=name, priority=priority, **texts)  # type: ignore[arg-type]
+        title, phrase = self.title + where, self.phrase + where
+        return replace(self, name=name, title=title, phrase=phrase, priority=priority)
 
 
 ACCURACY = Criterion("accuracy", "Accuracy", "{} accuracy", "points", 1)

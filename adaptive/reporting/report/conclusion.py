@@ -98,7 +98,7 @@ def _outcome(setting: Setting, results: Results) -> str:
     text = f"{setting.policy} {phrases.purchase(setting, results)}"
     if setting.result.mean is not None:
         text += f" and reached {results.criterion.described(setting.result.mean)}"
-    if interval := phrases.span(setting.result, results.criterion.text):
+    if interval := results.criterion.span(setting.result):
         text += f" (95% interval {interval}, over {len(setting.counted)} replications)"
     return text
 
@@ -308,7 +308,7 @@ def _on_score(choice: Recommendation, results: Results) -> Card:
         return _one_run(choice)
     if contest is None or not contest.leads:
         figure = "No rival to judge it by"
-        text = f"The mean's 95% interval is {phrases.span(setting.result, results.criterion.text)}."
+        text = f"The mean's 95% interval is {results.criterion.span(setting.result)}."
     elif contest.clear:
         figure = "Clearly the best"
         text = f"At this budget it beat every other policy, with {phrases.level(results.design)}"

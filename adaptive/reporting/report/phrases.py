@@ -242,9 +242,10 @@ def cautions(results: Results, contests: list[Contest]) -> list[str]:
     if unequal:
         d = max(unequal, key=lambda d: abs((d.first.spent.mean or 0) - (d.other.spent.mean or 0)))
         spends = (f"{s.policy} spent {write(s.spent.mean or 0)}" for s in (d.first, d.other))
+        where = f"{conditions(d.first)}, " * bool(d.first.sweep or not _only_time(d.first))
         equal = "The staff were the same" if _only_time(d.first) else "Budgets were equal"
         notes.append(
-            f"{equal}, but spends were not: {conditions(d.first)}, "
+            f"{equal}, but spends were not: {where}"
             f"{' and '.join(spends)}. Weigh each difference against what was spent."
         )
     return notes

@@ -20,7 +20,6 @@ from adaptive.reporting.report.charts import (
     policy_legend,
     policy_styles,
 )
-from adaptive.reporting.report.tables import figure_cell
 from adaptive.theory.intervals import mean_interval
 
 _COLUMNS = {
@@ -31,6 +30,8 @@ _COLUMNS = {
     "Largest backlog": criteria.PEAK,
     "Utilisation": criteria.UTILISATION,
 }
+_TITLE = "Turnaround and backlog"
+_FEWEST_SCORED = 300  # tasks behind a point of accuracy, which would otherwise show only luck
 _ALL = Style("All", INK)
 _BY_ARRIVAL = "by time of arrival"
 _SERIES = {
@@ -61,7 +62,7 @@ def service_section(results: Results, *, drawn: bool = True) -> Section | None:
     shown = next((cell for cell in cells if any(cell[0][0] is s for s in featured)), None)
     if drawn and shown:
         blocks += _charts(results, shown)
-    return Section("Turnaround and backlog", blocks, "time")
+    return Section(_TITLE, blocks, "time")
 
 
 def _services(setting: Setting, featured: bool) -> list[Service]:
@@ -84,8 +85,7 @@ def _table(results: Results, cells: list[list[tuple[Setting, list[Service]]]]) -
         del columns["Unserved"]
 
     def figure(criterion: Criterion, services: list[Service]) -> Item:
-        values = mean_interval(map(criterion.within, services), 0, criterion.ceiling)
-        return figure_cell(values, criterion.text)
+        return criterion.cell(mean_interval(map(criterion.within, services), 0, criterion.ceiling))
 
     styles, rows = policy_styles(results.policies), list[Sequence[str | Item]]()
     for cell in cells:
@@ -123,21 +123,30 @@ def _charts(results: Results, cell: list[tuple[Setting, list[Service]]]) -> list
     if len(cell) < len(results.settings):
         text += f" The charts show the policies {phrases.conditions(cell[0][0])}."
     legend = policy_legend(styles, results)
-    return chart_section("time", "Turnaround and backlog", text.strip(), charts, legend).blocks
+    return chart_section("time", _TITLE, text.strip(), charts, legend).blocks
 
 
 def _rows(policy: str, runs: list[OverTime], key: str, scale: float) -> Rows:
     """The mean at the middle of each step. A run that went on far longer has longer steps."""
     step = mode(run.step_hours for run in runs)
     end = max(round(run.step_hours * len(run.arrivals) / step) for run in runs)
-    rows = []
-    for place in range(end):
-        hour, values = (place + 0.5) * step, []
+    by_arrival = _SERIES[key][1] == _BY_ARRIVAL
+    total = sum(sum(run.arrivals) for run in runs)
+    fewest = min(_FEWEST_SCORED, total / 8) if key == "accuracy" else 0
+    rows, points = [], list[tuple[float, float, float]]()  # the hour, the value and its weight
+    for hour in (step * (place + 0.5) for place in range(end)):
         for run in runs:
             own, at = getattr(run, key) or (), int(hour / run.step_hours)
             if at >= len(own):
-                values += [0] * (key == "backlog")  # that run is over
+                points += [(hour, 0, 1)] * (key == "backlog")  # that run is over
             elif own[at] is not None:
-                values.append(own[at] / (run.step_hours if key == "arrivals" else 1))
-        rows.append({"policy": policy, "x": hour * scale, "y": fmean(values) if values else None})
+                value = own[at] / (run.step_hours if key == "arrivals" else 1)
+                points.append((hour, value, run.arrivals[at] if by_arrival else 1))
+        if not points and not fewest:  # a gap in the line, as between shifts
+            rows.append({"policy": policy, "x": hour * scale, "y": None})
+        elif points and sum(weight for _, _, weight in points) >= fewest:
+            hours, values, weights = zip(*points, strict=True)
+            x, y = (fmean(column, weights) for column in (hours, values))
+            rows.append({"policy": policy, "x": round(x * scale, 6), "y": y})
+            points = []
     return rows

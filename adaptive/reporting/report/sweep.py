@@ -1,11 +1,13 @@
 """The values of a sweep side by side, each at its own best."""
 
+from math import inf
+
 from adaptive.reporting import words
 from adaptive.reporting.document import ResultTable, Section
 from adaptive.reporting.logs.criteria import SPENT
 from adaptive.reporting.logs.results import Results
 from adaptive.reporting.report import phrases
-from adaptive.reporting.report.tables import figure_cell, headline_figures
+from adaptive.reporting.report.tables import headline_figures
 from adaptive.reporting.statistics.choice import Recommendation, SweepPoint, recommend
 
 
@@ -19,20 +21,23 @@ def sweep_section(results: Results) -> Section | None:
     behind = "Behind" if criterion == SPENT else f"{criterion.unit.capitalize()} behind"
     last = "Cost to reach the target" if choice.cost else f"{behind} ({level} interval)"
     shown = [c for c in headline_figures(results) if c != SPENT]
-    header = ["Value", "Policy", "Budget", *(c.title for c in shown), "Spend", last]
+    budgets = results.budgets[0].order < inf  # a team may have none
+    header = ["Value", "Policy", *["Budget"] * budgets, *(c.title for c in shown), "Spend", last]
     rows = [
         [
             words.sweep(point.setting.sweep),
             point.setting.policy,
-            str(point.setting.limit),
-            *(figure_cell(point.setting.figure(c), c.text).text for c in shown),
+            *[str(point.setting.limit)] * budgets,
+            *(c.cell(point.setting.figure(c)).text for c in shown),
             phrases.spend_style(results)(point.setting.spent.mean or 0),
             phrases.target_spend(point.cost, results) if point.cost else _behind(point),
         ]
         for point in (SweepPoint(choice.setting, choice.cost), *choice.others)
     ]
     text = f"Each row is the best choice at its value. {among_values(choice)}"
-    return Section("The values compared", [text, ResultTable(header, rows, left=3)], "sweep")
+    return Section(
+        "The values compared", [text, ResultTable(header, rows, left=2 + budgets)], "sweep"
+    )
 
 
 def _behind(point: SweepPoint) -> str:

@@ -1,9 +1,8 @@
 """A comparison's settings side by side: results, leads, costs to a target, and sweeps."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from operator import methodcaller
 from typing import Any
 
 from adaptive.reporting import words
@@ -11,9 +10,11 @@ from adaptive.reporting.document import Chart, Item, ResultTable, Section, Text
 from adaptive.reporting.logs.criteria import (
     ACCURACY,
     AGREEMENT,
+    HOURS,
     ON_TIME,
     SPENT,
     UTILISATION,
+    VOTES,
     Criterion,
 )
 from adaptive.reporting.logs.results import Results, Setting
@@ -30,7 +31,6 @@ from adaptive.reporting.report.charts import (
 from adaptive.reporting.statistics.choice import recommend
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.reporting.statistics.paired import Difference, find_contests
-from adaptive.theory.intervals import Interval
 
 _STOP_REASONS = {
     "finished": "Policy finished",
@@ -40,7 +40,6 @@ _STOP_REASONS = {
     "stopped": "Stopped by the buyer",
     "partial": "Log cut off",
 }
-_Column = tuple[Callable[[Setting], Interval], Callable[[float], str]]
 
 
 def headline_figures(results: Results) -> list[Criterion]:
@@ -55,33 +54,31 @@ def headline_figures(results: Results) -> list[Criterion]:
 
 def results_section(results: Results) -> Section:
     """Each setting's means, with the best policy first at each budget."""
-    columns: dict[str, _Column] = {}
-    for criterion in headline_figures(results):
-        columns[criterion.title] = (methodcaller("figure", criterion), criterion.text)
+    columns = {criterion.title: criterion for criterion in headline_figures(results)}
     if results.priced:
-        columns["Spend"] = (lambda s: s.spent, words.money)
+        columns["Spend"] = SPENT
     elif any(setting.spent.mean != setting.votes.mean for setting in results.settings):
-        columns["Spend in ordinary votes"] = (lambda s: s.spent, words.whole)
-    columns["Votes"] = (lambda s: s.votes, words.whole)
+        columns["Spend in ordinary votes"] = SPENT
+    columns["Votes"] = VOTES
     if any(setting.hours.mean for setting in results.settings):
-        columns["Hours"] = (lambda s: s.hours, words.hours)
+        columns["Hours"] = HOURS
+
+    def figure(setting: Setting, criterion: Criterion) -> Item:
+        found = setting.figure(criterion)
+        spend = words.money if results.priced else words.whole
+        style = {SPENT: spend, VOTES: words.whole, HOURS: words.hours}.get(criterion)
+        if style is None or found.mean is None:
+            return criterion.cell(found)
+        return Item(style(found.mean), phrases.span(found, style) * (found.low != found.high))
 
     styles, rows = policy_styles(results.policies), list[Sequence[str | Item]]()
     for cell in results.cells():
         rows.append([phrases.heading(cell[0])])
         for s in sorted(cell, key=lambda s: s.rank):
-            figures = (figure_cell(get(s), style) for get, style in columns.values())
+            figures = (figure(s, criterion) for criterion in columns.values())
             rows.append([Item(s.policy, marker=styles[s.policy]), *figures, _ending(s)])
     table = ResultTable(["Policy", *columns, "Why it stopped"], rows, remarks=True)
     return Section("Results", [Text(_note(results), "soft"), table], "results")
-
-
-def figure_cell(figure: Interval, style: Callable[[float], str]) -> Item:
-    if figure.mean is None:
-        return Item("–")
-    return Item(
-        style(figure.mean), phrases.span(figure, style) if figure.low != figure.high else ""
-    )
 
 
 def _ending(setting: Setting) -> str:

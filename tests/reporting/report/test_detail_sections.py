@@ -103,7 +103,7 @@ def test_many_classes_show_only_the_commonest_mistakes(logs):
     assert values(mistakes, "y", "x") == [("c7 → c8", 3), ("c1 → c2", 1)]
 
 
-def test_time_to_done_backlog_and_waiting(logs):
+def test_an_older_log_gets_its_turnaround_and_backlog_from_its_votes(logs):
     """Task n arrives at hour n, has its first vote 10 minutes on, and its last 3 hours on."""
     events = [logs.vote(99 * 3600, "gold", task="gold"), logs.arrived("never voted")]
     for n in range(10):
@@ -111,18 +111,17 @@ def test_time_to_done_backlog_and_waiting(logs):
         events += [logs.vote(n * 3600 + delay, task=str(n)) for delay in (600, 3 * 3600)]
     logs.write(events=events, tasks_without_votes=1)
     section = sections(logs)["time"]
-    assert dict(zip(*section.table, strict=True)) == {
+    header, row = section.table
+    # The unserved task waits all 12 hours, and the 95th percentile lies halfway to it.
+    assert dict(zip(header, (cell.text for cell in row), strict=True)) == {
         "Policy": "delta",
-        "50% done": "7.0 hours",
-        "90% done": "11.0 hours",
-        "100% done": "12.0 hours",
-        "Wait": "10.0 minutes",
-        "Turnaround": "3.0 hours",
-        "Left out": "1",
+        "Median turnaround": "3.0 hours",
+        "95th percentile": "7.5 hours",
+        "Unserved": "1",
+        "Largest backlog": "4",
     }
-    done, backlog = (dict(values(figure, "x", "y")) for figure in section.figures)
-    assert [done[hour] for hour in (2.4, 4.8, 12)] == [0, 0.2, 1]
-    assert [backlog[hour] for hour in (1.2, 4.8, 12)] == [2, 3, 0]
+    (backlog,) = (dict(values(f, "x", "y")) for f in section.figures if f.title == "Backlog")
+    assert [backlog[hour] for hour in (1.125, 4.875, 11.875)] == [3, 4, 2]
 
 
 def test_work_is_ranked_and_pay_leaves_out_the_fee(logs):

@@ -90,7 +90,7 @@ def test_charts_are_valid_and_do_not_grow_with_the_log(logs):
     events += [logs.labelled(1 + n % 997, n / count) for n in range(count)]
     logs.write(events=events)
     specs = [figure.spec for section in sections(logs).values() for figure in section.figures]
-    assert len(specs) == 6
+    assert len(specs) == 5
     assert len(json.dumps(specs)) < 100_000
     for spec in specs:
         alt.LayerChart.validate(spec | {"datasets": {}})
