@@ -170,11 +170,14 @@ class Scenario:
             self.pools.append(pool)
         if not self.pools:
             raise InputError("pools: every role is model. Add people too, as [pools.crowd].")
-        pools: list[PoolSettings | ModelSettings] = [*self.pools, *self.model_pools]
-        self.timeline = make_timeline(self._scheduled, self.tasks, pools, recorded)
+        self.timeline = make_timeline(self._scheduled, self.tasks, self._all_pools, recorded)
         self._check_waits()
         miss_costs(self.budget.miss_cost, self.tasks.classes, "budget.miss_cost")
         self.terms(self.tasks.count)
+
+    @property
+    def _all_pools(self) -> list[PoolSettings | ModelSettings]:
+        return [*self.pools, *self.model_pools]
 
     def _own_price(self, pool: PoolSettings) -> float:
         """The price before any `--set` or sweep of it, which thus moves the visits."""
@@ -333,7 +336,7 @@ class Scenario:
         """A table that gives this scenario again, with every default filled in."""
         world: dict[str, Any] = {"replay": self.replay}
         if self.replay is None:
-            pools = {pool.name: pool_table(pool) for pool in (*self.pools, *self.model_pools)}
+            pools = {pool.name: pool_table(pool) for pool in self._all_pools}
             world = {"tasks": self.tasks, "pools": pools}
         if self._scheduled:
             world["changes"] = self._scheduled

@@ -1,6 +1,7 @@
 """Reads `[[changes]]`: from a time on, some keys have other values."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from adaptive.data.limits import MAX_HOURS
 from adaptive.data.settings import build, settings, values_of
 from adaptive.scenario.dotted import with_keys
 from adaptive.scenario.world import pool_table, read_pool, read_tasks
+from adaptive.supplies.marketplace.crowds.model import MixIns
 from adaptive.supplies.marketplace.settings import ModelSettings, PoolSettings, TaskSettings
 from adaptive.supplies.marketplace.timeline import HOUR, Timeline
 
@@ -66,6 +68,9 @@ def make_timeline(
                 _check_key(key, value, tasks, now)
             names = dict.fromkeys(key.split(".")[1] for key in values if key.startswith("pools."))
             tables = {name: pool_table(now[name]) for name in names}
+            for key, value in values.items():
+                if key.split(".")[2:3] == ["skill"]:
+                    _make_way(tables[key.split(".")[1]]["skill"], key.split(".")[3:], value)
             table = with_keys({"tasks": values_of(tasks), "pools": tables}, values)
             if any(key.startswith("tasks.") for key in values):
                 task_eras.append((time, tasks := read_tasks(table["tasks"])))
@@ -80,6 +85,17 @@ def make_timeline(
         except InputError as error:
             raise InputError(f"changes, at_hours = {time / HOUR:g}: {error}") from None
     return Timeline(task_eras, pool_eras, recorded)
+
+
+def _make_way(skill: dict[str, Any], path: list[str], value: Any) -> None:
+    """Another crowd model, or another form of a spread, does not keep the old one's keys."""
+    if path == ["model"] and value != skill.get("model"):
+        for key in skill.keys() - {field.name for field in fields(MixIns)}:
+            del skill[key]
+    elif len(path) == 2 and path[1] != "shares":
+        old = skill.get(path[0])
+        if isinstance(old, dict) and old.get(path[1]) is None:
+            del skill[path[0]]
 
 
 def _check_key(key: str, value: Any, tasks: TaskSettings, pools: Mapping[str, AnyPool]) -> None:

@@ -87,6 +87,16 @@ def test_changes_add_up_in_order_of_time():
     assert job.arrival_hours == pytest.approx(4 + 10 / 30)
 
 
+def test_a_change_of_skill_keeps_what_still_has_a_meaning():
+    steps = [{"worker": {"mean": 0.7, "sd": 0.1}}, {"worker": {"mean": 0.6}}, {"model": "logistic"}]
+    changes = [{"at_hours": n, "set": {"pools.crowd.skill": s}} for n, s in enumerate(steps, 1)]
+    pools = {"crowd": {"skill": {"worker": 0.9, "spammers": 0.2}}}
+    timeline = scenario({"pools": pools, "changes": changes}).timeline
+    _, moved, swapped = (pool.skill for _, pool in timeline.pools)
+    assert (moved["worker"]["mean"], moved["worker"]["sd"]) == (0.6, 0.1)
+    assert (swapped["model"], swapped["spammers"]) == ("logistic", 0.2)
+
+
 def test_changes_survive_storing_and_set():
     job = scenario(tomllib.loads(CHANGING))
     again = scenario(json.loads(json.dumps(job.resolved())))

@@ -84,7 +84,7 @@ class _Column:
 
     def seconds(self, unit: int) -> Floats:
         comma = any(map(has_decimal_comma, self.texts))
-        values = unit * np.array([number(text, comma) for text in self.texts])
+        values: Floats = unit * np.array([number(text, comma) for text in self.texts])
         self.require(values >= 0, "is not plainly a number of zero or more. Write it as 1250.5.")
         if doubtful := with_thousands_point(self.texts):
             fault = "may have a point between thousands. Remove it if so, else add a last zero."

@@ -28,8 +28,11 @@ class Timeline:
 
     def of(self, pool: Hired) -> list[tuple[int, Hired]]:
         """A pool's settings from time 0, and after each of its changes."""
-        same = ((time, new) for time, new in self.pools if new.name == pool.name)
-        return [(0, pool), *((time, new) for time, new in same if isinstance(new, type(pool)))]
+        eras = [(0, pool)]
+        for time, new in self.pools:
+            if new.name == pool.name and isinstance(new, type(pool)):
+                eras.append((time, new))
+        return eras
 
     def at(self, pool: Hired, time: float) -> Hired:
         return next(new for start, new in reversed(self.of(pool)) if start <= time)

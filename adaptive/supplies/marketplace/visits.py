@@ -35,7 +35,7 @@ def visits(pool: PoolSettings, seed: int, timeline: Timeline = STEADY) -> Iterat
     """
     eras = timeline.of(pool)
     starts, paces = [start for start, _ in eras], [(t, era.visit_rate, None) for t, era in eras]
-    seats = Seats(pool, seed, timeline)
+    seats, changes = Seats(pool, seed, timeline), len(eras) > 1
     rng = stream(seed, f"visits of {pool.name}")
     shape = pool.burstiness**-2
     newcomers = count()
@@ -63,11 +63,13 @@ def visits(pool: PoolSettings, seed: int, timeline: Timeline = STEADY) -> Iterat
 
     def visit(time: int, worker: int | None) -> Visit:
         delay, member, comes_back, abandons = next(habits)
-        if pool.size:
-            worker = seats.holder(int(member * (pool_at(time).size or 0)), time)[0]
+        if size := (pool_at(time) if changes else pool).size:
+            worker = int(member * size)
+            if pool.tenure_hours:
+                worker = seats.holder(worker, time)[0]
         elif worker is None:
             worker = next(newcomers)
-        if pool.size is None and comes_back < pool.return_share:
+        if not size and comes_back < pool.return_share:
             heapq.heappush(returns, (time + 1 + round(delay), worker))
         return Visit(time, worker, abandons)
 
@@ -80,7 +82,7 @@ def visits(pool: PoolSettings, seed: int, timeline: Timeline = STEADY) -> Iterat
             now = int(clock)
             while returns and returns[0][0] <= now:
                 time, worker = heapq.heappop(returns)
-                if len(eras) == 1 or pool_at(time).visit_rate:  # nobody returns to a closed pool
+                if not changes or pool_at(time).visit_rate:  # nobody returns to a closed pool
                     yield visit(time, worker)
             yield visit(now, None)
 
