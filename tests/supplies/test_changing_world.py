@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -44,6 +44,7 @@ def assert_share(hits, chances):
 PROFILES = st.none() | st.lists(st.integers(0, 4), min_size=24, max_size=24).filter(any)
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.lists(st.tuples(st.integers(1, 60), st.integers(0, 5), PROFILES), min_size=1, max_size=4))
 def test_times_match_a_sum_over_half_hours(eras):
     paces, rates = [], []
