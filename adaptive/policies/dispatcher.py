@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,9 +19,10 @@ from adaptive.policies.turns import Entry, Turns
 from adaptive.policies.view import News, View
 
 _STALE = 1 / 20  # of the open tasks may have answers that are not yet weighed
-_LONGEST_WAIT = 3 * 3600.0  # for a first vote, before any pool may give it
+_LONGEST_WAIT = 3 * 3600.0  # for one pool, before others get its work
 _FOLLOW_UP = 10  # votes kept back for each one in flight, once no more money is to come
 _MOMENT = 0.001  # seconds, so that a wait is over in spite of rounding
+_due = itemgetter(1)
 
 
 def needs_dispatcher(view: View) -> bool:
@@ -49,9 +51,10 @@ class Dispatcher:
         self._scorings = count()
         self._stale: set[int] = set()
         self._expiry: list[tuple[float, int]] = []
-        self._sent: dict[int, tuple[int, float]] = {}  # by task: the pool and the time
+        self._sent: dict[int, tuple[Page, float]] = {}  # by task, with the time
         self._lags = {pool: Lags() for pool in view.pools}
         self._times: list[tuple[float, float]] = []  # by task: its arrival and its due time
+        self._seen = dict.fromkeys(view.pools, view.time)
         self._offers: dict[int, list[float]] = {}  # by pool, the open tasks' scores of late
         self.use(pools)
 
@@ -99,7 +102,7 @@ class Dispatcher:
         last = view.last_answers()
         for task in back:
             if (sent := self._sent.pop(task, None)) and last[task] >= sent[1]:
-                self._lags[sent[0]].add(float(last[task]) - sent[1])
+                self._lags[sent[0].pool].add((float(last[task]) - sent[1]) / len(sent[0]))
         known, guess, priority = view.known(), view.prelabels(), view.priorities()
         for task in dict.fromkeys(new + back + news.changed):
             self._waiting.pop(task, None)
@@ -131,6 +134,7 @@ class Dispatcher:
         view, pool = self._view, page.pool
         if pool not in self._pools:
             return page.close()
+        self._seen[pool] = view.time
         while self._expiry and self._expiry[0][0] < view.time:
             self._open.pop(task := heappop(self._expiry)[1], None)
             self._stale.discard(task)
@@ -157,7 +161,7 @@ class Dispatcher:
 
         def take(entry: Entry) -> bool:
             rank, late, due, task = *entry[:3], int(entry[-1])
-            if not late and view.time + self._lags[pool].usual > due:
+            if not late and view.time + (len(page) + 1) * self._lags[pool].usual > due:
                 # Behind the tasks that can still be on time, or an overload makes all of them late.
                 self._wait((rank, True, due, task))
             elif self._send(page, task) or (
@@ -179,14 +183,14 @@ class Dispatcher:
 
     def _send(self, page: Page, task: int) -> bool:
         if added := page.add(task, self._kind(task, page.pool)):
-            self._sent[task] = page.pool, self._view.time
+            self._sent[task] = page, self._view.time
             self._open.pop(task, None)
             self._moves += 1
         return added
 
     def _serve_further(self, page: Page) -> None:
-        view, pool = self._view, page.pool
-        if (votes := self._spare(pool) // view.price(pool)) < 1:
+        view, pool, price = self._view, page.pool, self._view.price(page.pool)
+        if (votes := self._spare(pool) // price) < 1:
             return
         if view.all_arrived and page.worker != ANYONE and pool not in view.teams:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
@@ -197,18 +201,25 @@ class Dispatcher:
         turns, end = self._further[pool], len(page) + votes
         if len(self._stale) > _STALE * len(self._open) or turns.peek(page.worker) is None:
             self._score_stale()
+        tightest = min((self._times[task] for task in page.tasks), key=_due, default=(0, math.inf))
         while len(page) < end and page.room() and (best := turns.peek(page.worker)):
-            if pool in self._paid and self._spare(pool) - self._claims(pool, -best[0]) < view.price(
-                pool
-            ):
+            # A page is handed in whole, so one more task delays all that are on it.
+            tightest = min(tightest, self._times[int(best[-1])], key=_due)
+            if view.time > self._lags[pool].last_start(*tightest, len(page) + 1):
+                return
+            if pool in self._paid and self._spare(pool) < self._claims(pool, -best[0]) + price:
                 return
             turns.offer(page.worker, lambda entry: self._send(page, int(entry[-1])))
 
     def _spare(self, pool: int) -> int:
-        """The pool's allowance, less the money for the first votes that are waiting."""
+        """The pool's allowance, less the money for first votes: their price, or a team's wages."""
         view, front = self._view, self._front[0]
-        shares_money = pool not in view.teams and front not in view.teams
-        return view.allowance_for(pool) - shares_money * len(self._waiting) * view.price(front)
+        allowance = view.allowance_for(pool)
+        if pool in view.teams:
+            return allowance
+        if view.teams:
+            allowance = min(allowance, view.money_left_for(pool) - view.wages_to_come)
+        return allowance - (front not in view.teams) * len(self._waiting) * view.price(front)
 
     def _claims(self, pool: int, score: float) -> int:
         """The money that other pools have better uses for."""
@@ -224,7 +235,7 @@ class Dispatcher:
             (len(self._offers[other]) - bisect_right(self._offers[other], score))
             * self._view.price(other)
             for other in self._paid
-            if other != pool
+            if other != pool and self._view.time - self._seen[other] <= _LONGEST_WAIT
         )
 
     def _score_stale(self) -> None:

@@ -21,7 +21,7 @@ from adaptive.policies.model_labels import ModelLabels
 from adaptive.policies.pac.queries import CorrectLabel, Filter
 from adaptive.policies.pac.weighted import TIE, WeightedCorrectLabel, WeightedFilter
 from adaptive.policies.page import Page
-from adaptive.policies.pools import dearest_model, expert_pool
+from adaptive.policies.pools import dearest_model, expert_pool, with_role
 from adaptive.policies.view import News
 
 Accuracy = Annotated[float, Field(strict=True, gt=0.5, lt=1)]
@@ -92,7 +92,7 @@ class Interleave(RepackingPolicy):
 
     def _dispatch(self) -> Dispatcher:
         view, crowd, experts = self.view, self._crowd, self._experts
-        others = [pool for pool in view.teams if self.pool is None]
+        others = [] if self.pool else [*with_role(view, "crowd"), *view.teams]
         model = dearest_model(view, view.price(crowd, "batch"))
         pools = [*dict.fromkeys([crowd, experts, *others, *([] if model is None else [model])])]
         return Dispatcher(view, pools, lambda tasks: self._weakness(tasks, pools), self._stage)

@@ -1,4 +1,4 @@
-"""How long a pool takes over a task, from handing it out to its answer."""
+"""How long a pool takes over a task, from handing out a page to its answers."""
 
 import math
 from collections import deque
@@ -8,7 +8,7 @@ _PRESUMED_SHARE = 0.5  # of a task's time, until a pool has answered
 
 
 class Lags:
-    """One in ten is above `usual`, and hardly any above `longest`, which is None at first."""
+    """Seconds for each task on a page. A tenth exceed `usual`, and hardly any `longest`."""
 
     def __init__(self) -> None:
         self._seconds: deque[float] = deque(maxlen=_KEPT)
@@ -25,8 +25,8 @@ class Lags:
             # A few lags say little of the tail.
             self.longest = ordered[count * 99 // 100] * (1.2 + 3 / math.sqrt(count))
 
-    def last_start(self, arrival: float, due: float) -> float:
-        """The latest time to hand out a task that must not be late."""
+    def last_start(self, arrival: float, due: float, page: int = 1) -> float:
+        """The latest time to hand out a task that must not be late, on a page of so many."""
         if self.longest is None and due < math.inf:
             return due - _PRESUMED_SHARE * (due - arrival)
-        return due - (self.longest or 0)
+        return due - page * (self.longest or 0)

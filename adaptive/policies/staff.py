@@ -84,6 +84,24 @@ class Staff:
         streams = len(due) < self._state.terms.expected_tasks or arrival[-1:] > arrival[:1]
         return float(arrival[-1]) + _LOOK_AHEAD if len(due) and streams else math.inf
 
+    def _likely_end(self) -> float:
+        """If the tasks that are to come do so at the mean rate so far."""
+        state, arrived = self._state, len(self._state.cap)
+        if arrived >= state.terms.expected_tasks:
+            return self._end()
+        return state.terms.expected_tasks / max(arrived, 1) * state.time + self._look_ahead()
+
+    def wages_to_come(self) -> int:
+        """Out of the budget, until the likely end. Nothing, where that cannot be told."""
+        state, end = self._state, self._likely_end()
+        if state.terms.wages_on_top or end == math.inf:
+            return 0
+        pay = (
+            (terms.wage or 0) * (terms.size or 0) * state.shifts[pool].seconds(state.time, end)
+            for pool, terms in self._terms.items()
+        )
+        return round(sum(pay) / 3600 * UNITS)
+
     def votes_in_all(self) -> float:
         """The stated cap, or else what the team can give while the job lasts, as it now looks."""
         state = self._state
@@ -93,8 +111,7 @@ class Staff:
         votes = self._paid_for(state.ledger.budget)
         if arrived < expected:
             if state.time > 0 and arrived:
-                lasts = expected / arrived * state.time + self._look_ahead()
-                return max(min(votes, self.capacity(0, WEEK) * lasts / WEEK), expected)
+                return max(min(votes, self.capacity(0, WEEK) * self._likely_end() / WEEK), expected)
         elif (end := self._end()) < math.inf:
             votes = min(votes, self.capacity(0, end))
         return max(votes, expected) if votes < math.inf else _USUAL_VOTES * expected

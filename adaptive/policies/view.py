@@ -156,6 +156,11 @@ class View:
         """Whether no pool's money or time is enough for one more answer."""
         return all(self.money_left_for(n) < min(self._prices[n].values()) for n in self.pools)
 
+    @property
+    def wages_to_come(self) -> int:
+        """What teams are likely still to take out of the money that other pools share."""
+        return sum(team.wages_to_come() for team in self._teams.values())
+
     def _purses(self) -> list[int]:
         """Each team has its own time, and all other pools share the money."""
         return [*self.teams, *[pool for pool in self.pools if pool not in self._teams][:1]]
