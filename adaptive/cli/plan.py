@@ -17,6 +17,10 @@ def plan(
     accuracy: Annotated[
         float | None, Option(help="The share of labels that must be right, such as 0.95.")
     ] = None,
+    on_time: Annotated[
+        float | None,
+        Option(help="With a team: the share of tasks to label by their due time. Else 0.95."),
+    ] = None,
     budget: Annotated[
         float | None, Option(help="In place of --accuracy: what does this much money buy?")
     ] = None,
@@ -49,10 +53,11 @@ def plan(
     classes: options.Classes,
     reading: options.Reading,
 ) -> None:
-    """Find the cheapest way to an accuracy, or the best accuracy for a budget."""
+    """Find the least money or staff for an accuracy, or the best accuracy for a budget."""
     from adaptive.io.writing import claimed_outputs
     from adaptive.reporting.jobs.plan import page_path
     from adaptive.reporting.jobs.plan_document import plan_document
+    from adaptive.reporting.jobs.staffing import Staffing, staffing_document
     from adaptive.scenario.commands import parse_changes
 
     pages = [page_path(out)] if out else []
@@ -61,6 +66,7 @@ def plan(
         found = adaptive.plan(
             source,
             accuracy=accuracy,
+            on_time=on_time,
             budget=budget,
             deadline=deadline,
             policies=policy,
@@ -82,4 +88,9 @@ def plan(
         )
         if out:
             found.write(out)
-    show(found.summary | {"out": out and str(out)} if as_json else plan_document(found, out))
+    if as_json:
+        show(found.summary | {"out": out and str(out)})
+    elif isinstance(found, Staffing):
+        show(staffing_document(found, out))
+    else:
+        show(plan_document(found, out))

@@ -1,4 +1,4 @@
-"""What an accuracy costs, or what accuracy a budget buys."""
+"""What an accuracy costs, in money or in staff, or what accuracy a budget buys."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +14,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.io.tasks.classes import named_classes
 from adaptive.reporting.jobs.plan import Plan
+from adaptive.reporting.jobs.staffing import Staffing
 from adaptive.scenario.scenario import Scenario, checked_changes
 from adaptive.scenario.sources import load_scenario, names_scenario, with_vote_flags
 from adaptive.workflows.calibrate import read_pilot
@@ -29,8 +30,11 @@ from adaptive.workflows.planning.do_nothing import do_nothing
 from adaptive.workflows.planning.model import MODEL_TASKS, PILOT_MODEL_TASKS, Runner, ScaleModel
 from adaptive.workflows.planning.questions import Search, candidates
 from adaptive.workflows.planning.summary import plan_of
+from adaptive.workflows.staffing.answer import staffing
+from adaptive.workflows.staffing.runs import Targets
 from adaptive.workflows.trials import cores
 
+_USUALLY_ON_TIME = 0.95
 _HOURS_IN = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
 _SPAN = re.compile(r"(\d*\.?\d+) *(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)?")
 _FITTED = re.compile(r"\.skill|^tasks\.shares$|^pools\..*\.(accuracy|overconfidence|shared_\w+)$")
@@ -44,6 +48,7 @@ def plan(
     source: Data,
     *,
     accuracy: float | None = None,
+    on_time: float | None = None,
     budget: float | None = None,
     deadline: float | str | None = None,
     policies: Sequence[str] | None = None,
@@ -62,10 +67,12 @@ def plan(
     changes: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     progress: Callable[[int], None] | None = None,
-) -> Plan:
+) -> Plan | Staffing:
     """Find the cheapest way to an `accuracy`, or the best accuracy for a `budget`.
 
     `source` is a scenario, or a pilot's votes. `progress` is told the runs made so far.
+    For a scenario with a team, find the smallest that gives the `accuracy` with a share `on_time`
+    (0.95 unless given), and compare it with what fixed overlap needs.
 
     >>> found = plan("mixed-difficulty", budget=150, tasks=50, policies=["fixed"], jobs=1)
     >>> found.policy, found.votes_per_task
@@ -73,8 +80,9 @@ def plan(
     >>> 0.5 < found.accuracy_at_least < found.accuracy < 1
     True
     """
-    _check_question(accuracy, budget)
+    _check_question(accuracy, on_time, budget)
     check_price(certify, expert_price)
+    named = [policies] if isinstance(policies, str) else policies
     changes = checked_changes({} if changes is None else changes)
     given = {"seed": seed, "budget.deadline_hours": None if deadline is None else _hours(deadline)}
     changes |= {key: value for key, value in given.items() if value is not None}
@@ -96,6 +104,15 @@ def plan(
                 "as the pilot had. Plan from the pilot with --features, or delete that pool."
             )
         with_vote_flags(scenario, reading, classes=named_classes(classes) or None, **files)
+        if has_team := any(pool.is_team for pool in scenario.pools):
+            _refuse_for_team(
+                scenario, budget=budget, deadline=deadline, price=price, certify=certify or None
+            )
+        elif on_time is not None:
+            raise InputError(
+                f"--on-time sizes a team, and {scenario.source} has none. Give a pool a wage and "
+                "a size, as in the bundled scenario moderation."
+            )
         job = {
             "tasks.count": tasks,
             "platform.fee": fee,
@@ -103,7 +120,15 @@ def plan(
         }
         scenario = scenario.changed({key: value for key, value in job.items() if value is not None})
         alert(warnings := scenario.warnings)
+        if has_team:
+            targets = Targets(float(accuracy or 0), float(on_time or _USUALLY_ON_TIME))
+            return staffing(scenario, targets, named or (), cores(jobs), progress, warnings)
     else:
+        if on_time is not None:
+            raise InputError(
+                "--on-time sizes a team, so it needs a scenario: a .toml file or a bundled one's "
+                "name. Run calibrate on these votes, and give its pool a wage and a size."
+            )
         if key := next((key for key in changes if _FITTED.search(key)), None):
             raise InputError(
                 f"--set {key}: the pilot decides this. Run calibrate, and edit its file."
@@ -126,7 +151,6 @@ def plan(
         check_against_votes(expert_price, None if "price" in unknown else scenario.pools[0].price)
     most_tasks = PILOT_MODEL_TASKS if pilot else MODEL_TASKS
     scaled = ScaleModel(scenario, Runner(cores(jobs), progress), most_tasks)
-    named = [policies] if isinstance(policies, str) else policies
     searched = candidates(scaled, named or scenario.compare.policies, only=bool(named))
     anchor = Anchor(pilot, scaled) if pilot else None
     search = Search(scaled, anchor, scenario.budget.deadline_hours, do_nothing(scaled, pilot))
@@ -156,11 +180,28 @@ def _models_used(scenario: Scenario, found: Plan) -> list[str]:
     return models + [PRELABELS] * bool(found.policy and scenario.tasks.prelabel_accuracy)
 
 
-def _check_question(accuracy: float | None, budget: float | None) -> None:
+def _refuse_for_team(scenario: Scenario, **flags: object) -> None:
+    instead = {
+        "budget": "Give --accuracy, to learn the staff and their wages",
+        "deadline": "Say when each task is due with --set tasks.due_hours=N",
+        "price": "Use --set pools.NAME.wage=N, or pools.NAME.price=N for a crowd",
+        "certify": "Run audit on the labels, once you have them",
+    }
+    if flag := next((flag for flag, value in flags.items() if value is not None), None):
+        raise InputError(
+            f"--{flag} is for votes that are bought one by one, but {scenario.source} has a team. "
+            f"{instead[flag]}."
+        )
+
+
+def _check_question(accuracy: float | None, on_time: float | None, budget: float | None) -> None:
+    if on_time is not None and accuracy is None:
+        raise InputError("--on-time goes with --accuracy, such as 0.95, and not with --budget.")
     if (accuracy is None) == (budget is None):
         raise InputError("Give either --accuracy, to learn its cost, or --budget, but not both.")
-    if accuracy is not None and not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
-        raise InputError(f"--accuracy {accuracy}: give a share up to 1, such as 0.95 for 95%.")
+    for flag, share in {"--accuracy": accuracy, "--on-time": on_time}.items():
+        if share is not None and not (isinstance(share, Real) and 0 < share <= 1):
+            raise InputError(f"{flag} {share}: give a share up to 1, such as 0.95 for 95%.")
     if budget is not None and not (isinstance(budget, Real) and 0 < budget <= MAX_MONEY):
         raise InputError(f"--budget {budget}: give an amount above 0, up to {MAX_MONEY:,.0f}.")
 

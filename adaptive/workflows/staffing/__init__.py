@@ -1,0 +1,1 @@
+"""The smallest team that gives an accuracy on time."""
