@@ -40,11 +40,9 @@ def read_team(
         source = replace(source, header=["worker", "capacity"][: len(source.header)])
     file = TableFile(source, encoding)
     table = file.table([_WORKER, _CAPACITY] if file.has([_CAPACITY]) else [_WORKER])
-    has_capacity = bool(_CAPACITY.candidates(table.header))
-    names, capacity = (
-        table.find(_WORKER, _CAPACITY) if has_capacity else (*table.find(_WORKER), None)
-    )
-    if not has_capacity:
+    [names] = table.find(_WORKER)
+    capacity = table.find(_CAPACITY)[0] if _CAPACITY.candidates(table.header) else None
+    if capacity is None:
         _refuse_unread_numbers(table, names)
     cells = source.columns[names] if isinstance(source, Frame) else ()
     ids = {as_text(cell).strip(): cell for cell in cells}
@@ -103,6 +101,13 @@ def _check_names(names: list[str], seen: Collection[str], place: str) -> list[st
                 f"{place}: has {shown(name)}, and {'the job' if twin in seen else 'also'} has "
                 f"{shown(twin)}. If they are one person, write {shown(twin)} alone. If not, give "
                 "the newcomer a name that differs more."
+            )
+    listed = {_likeness(name): name for name in names}
+    for other in sorted({*seen}.difference(names)):
+        if twin := listed.get(_likeness(other), ""):
+            raise InputError(
+                f"{place}: has {shown(twin)}, and the job also has {shown(other)}. If they are one "
+                "person, spell them the same everywhere. If not, list both, with any capacity."
             )
     if not seen or len(new) < len(names):
         return []

@@ -89,6 +89,7 @@ class RoundBuyer:
         closed[wanted] = False
         # Ids often follow the class, and earlier tasks win ties.
         shuffled = np.random.default_rng(seed).permutation(wanted)
+        self.open_tasks: Ints = wanted
         self.order: Ints = np.append(shuffled, np.flatnonzero(closed))
         terms = replace(terms, expected_tasks=len(self.order))
         backlog = Backlog(len(wanted), int(counts[wanted].sum()))
@@ -164,8 +165,9 @@ def buy_for_team(
     hands = sum(roster.capacity)
     if expert_votes is None:
         count = min(count, hands)
+    total = budget = count + int(pending.sum())
     while True:
-        people, total = len(roster.open), count + int(pending.sum())
+        people = len(roster.open)
         buyer = buyer_with(total, out + roster.rooms(len(out)))
         chosen, number = buyer.choose(total, expert_votes), buyer.order.tolist()
         if referred is None:
@@ -181,8 +183,16 @@ def buy_for_team(
             if is_new and len(bought.votes) < most and roster.add(number[task]):
                 bought.votes.append(task)
                 out[number[task]] += 1
-        if len(bought.votes) == most or len(roster.open) in (people, 0):
-            return buyer, bought
+        short, has_room = most - len(bought.votes), roster.rooms(len(out))[buyer.open_tasks] > 0
+        if not short or not has_room.any():
+            break
+        if len(roster.open) == people:
+            if has_room.all() or total > budget or total >= MAX_VOTES:
+                break
+            # A policy that spreads its money evenly has left the full tasks' share unspent.
+            level = max(buyer.engine.state.asked()) + min(short, people)
+            total = min(total + len(has_room) * level, MAX_VOTES)
+    return buyer, bought
 
 
 class Bought(NamedTuple):
