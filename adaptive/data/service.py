@@ -122,7 +122,7 @@ def service_of(stays: Stays, end: float) -> Service:
             step_hours=edges.item(1) / HOUR,
             arrivals=arrivals.tolist(),
             backlog=ratios(time_within(come, gone, edges), np.diff(np.minimum(edges, end))),
-            turnaround_p95_hours=ratios(_p95_by_step(hours, step, arrivals), arrivals > 0),
+            turnaround_p95_hours=ratios(_p95_by_step(hours, step, arrivals), np.sign(arrivals)),
             on_time_share=_means_by_step(on_time, step, len(arrivals)),
             accuracy=_means_by_step(stays.right, step, len(arrivals)),
             utilisation=None,
@@ -148,7 +148,7 @@ def time_within(starts: Floats, ends: Floats, edges: Floats) -> Floats:
     return np.maximum(np.diff(since(starts) - since(ends)), 0)
 
 
-def ratios(parts: Floats, wholes: Floats | Ints) -> Series:
+def ratios(parts: Floats | Ints, wholes: Floats | Ints) -> Series:
     """Rounded, to keep a summary short. None where the whole is nothing."""
     pairs = zip(parts.tolist(), wholes.tolist(), strict=True)
     return [round(part / whole, 4) if whole else None for part, whole in pairs]
@@ -169,4 +169,4 @@ def _means_by_step(values: Floats, step: Ints, steps: int) -> Series | None:
 def _p95_by_step(values: Floats, step: Ints, counts: Ints) -> Floats:
     """As `np.quantile` gives it, for all steps with one sort."""
     places = counts.cumsum() - counts + 0.95 * (counts - 1)
-    return np.interp(places, np.arange(len(values)), values[np.lexsort((values, step))])
+    return np.asarray(np.interp(places, np.arange(len(values)), values[np.lexsort((values, step))]))

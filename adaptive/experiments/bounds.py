@@ -33,6 +33,11 @@ def bounds(
     """Apply the theorems to a scenario's first pool, for a share `error` of wrong labels."""
     if scenario.replay:
         raise InputError(f"{scenario.source}: the theorems need true gaps. Give a scenario.")
+    if (pool := scenario.pools[0]).is_team:
+        raise InputError(
+            f"{scenario.source}: the theorems are about votes that are paid for one by one. "
+            f"Give pools.{pool.name} a price in place of its wage, or use plan to size a team."
+        )
     if not (1e-6 <= error < 1 and 1e-9 <= constant <= 1e9 and 1 <= rank <= 1e6):
         raise InputError("Give an --error between 0 and 1, a positive --constant and --rank.")
     if scenario.tasks.count > MAX_BOUNDS_TASKS:
@@ -51,6 +56,9 @@ def bounds(
     batch = static.batch_width(workers)
     theta = collective_intelligence(tasks, crowd, np.arange(count))
     theorems = Theorems(crowd.true_gaps, theta, static.p_obs, constant, len(tasks.classes) - 1)
+    warnings = scenario.warnings
+    if scenario.timeline.of(pool)[1:] or pool.novice_guesses or pool.tired_guesses:
+        warnings.append(f"The theorems assume workers who never change, unlike {pool.name!r}.")
     needed = []
     for done, policy in enumerate(_SIMULATED if simulated else (), 1):
         needed.append(votes_needed(scenario, policy, error))
@@ -69,7 +77,7 @@ def bounds(
         promises=list(_promises(theorems, workers, batch, rank)),
         prescriptions=list(_prescriptions(theorems, error, batch, rank)),
         simulated=needed,
-        warnings=[*scenario.warnings, *majority_warnings(crowd), *_shortage_warnings(needed)],
+        warnings=[*warnings, *majority_warnings(crowd), *_shortage_warnings(needed)],
     )
 
 

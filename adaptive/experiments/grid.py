@@ -101,6 +101,9 @@ class Grid:
         named = ACCURACY if self.plan.measure is None else criterion_named(self.plan.measure)
         self.criterion = None if named == ACCURACY else named
         self.variants = list(self._variants(scenario))
+        # For the report. Those of a replay are about its files, and can name workers.
+        notes = (note.removeprefix(f"{scenario.source}: ") for note in self.warnings)
+        self._cautions = [] if scenario.replay else list(dict.fromkeys(notes))
         self.command = command_for("compare", scenario)
         described = [(v.label, v.scenario.resolved()) for v in self.variants]
         self.files = list(dict.fromkeys(f for v in self.variants for f in _files(v.scenario)))
@@ -163,6 +166,7 @@ class Grid:
                 "precision": plan.precision,
                 "fingerprint": self.fingerprint,
                 **({"measure": self.criterion.name} if self.criterion else {}),
+                **({"warnings": self._cautions} if self._cautions else {}),
             }
             log = Path("runs", f"{place:02d}-{slug(variant.label)}", str(number), "events.jsonl")
             yield Replication(variant, variant.seed(number), log, comparison)
@@ -178,7 +182,7 @@ def _check_measured(criterion: Criterion, scenario: Scenario) -> None:
         if not any(pool.terms().is_staff for pool in scenario.pools):
             lacking = "staff. Give a pool a wage or shifts"
     elif criterion.priority or criterion == ON_TIME:
-        tasks = Tasks(scenario.tasks, scenario.heading.seed)
+        tasks = Tasks(scenario.tasks, scenario.heading.seed, scenario.timeline)
         levels = [] if tasks.priority is None else np.unique(tasks.priority).tolist()
         if criterion.name.endswith(ON_TIME.name) and tasks.due is None:
             lacking = "due times. Set tasks.due_hours"

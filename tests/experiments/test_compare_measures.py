@@ -7,6 +7,7 @@ from scipy import stats
 
 import adaptive
 from adaptive.data.errors import InputError
+from adaptive.experiments.bounds import bounds
 from adaptive.reporting import read_results
 from adaptive.reporting.logs.criteria import criterion_named
 from adaptive.reporting.render.terminal import render
@@ -117,3 +118,23 @@ def test_a_measure_that_the_runs_would_lack_is_refused_first(tmp_path, measure, 
     with pytest.raises(InputError, match=message):
         adaptive.compare("mixed-difficulty", tmp_path / "out", measure=measure)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_answer_says_when_pay_draws_nobody(tmp_path):
+    job = adaptive.load_scenario("mixed-difficulty", {"tasks.count": 20})
+    sweep = {"pools.crowd.price": [1, 100]}
+    with pytest.warns(match="pay_elasticity"):
+        found = adaptive.compare(job, tmp_path, policies=["fixed"], sweep=sweep, replications=1)
+    assert sum("pay_elasticity" in note for note in found["answer"]["cautions"]) == 1
+
+
+def test_due_times_may_come_from_a_file(tmp_path):
+    (tmp_path / "tasks.csv").write_text("arrival_hours,due_hours\n0,5\n1,6\n2,7\n")
+    job = team(tmp_path).changed({"tasks": {"arrival_file": str(tmp_path / "tasks.csv")}})
+    found = adaptive.compare(job, tmp_path / "out", policies=[ONE], measure="on_time_share")
+    assert found["settings"][0]["on_time_share"] == 1
+
+
+def test_the_theorems_are_refused_for_a_team(tmp_path):
+    with pytest.raises(InputError, match="in place of its wage"):
+        bounds(team(tmp_path))

@@ -102,7 +102,7 @@ def _facts(run: RunFigures) -> Iterator[tuple[str, str]]:
         budget = f" of {run.budget:,.2f}" * (run.budget > run.spent)
         yield "Spent", f"{run.spent:,.2f}{budget}, {part} on wages"
     else:
-        yield "Spent", f"{run.spent:,.2f} of {run.budget:,.2f}"
+        yield "Spent", f"{run.spent:,.2f}" + f" of {run.budget:,.2f}" * bool(run.budget)
     if run.mode == "simulation":
         yield "Time", f"{run.duration / 3600:,.1f} hours"
     if not run.learning:  # which leaves most tasks alone on purpose

@@ -34,6 +34,7 @@ class ComparisonDesign:
     precision: float | None
     fingerprint: dict[str, str]
     criterion: Criterion | None = None  # in place of accuracy
+    warnings: tuple[str, ...] = ()  # about its settings
 
     def standard_errors(self, replications: int, family: int) -> float:
         """How far to each side `family` intervals must reach to hold together at the level."""
@@ -61,6 +62,7 @@ class ComparisonDesign:
             precision=float(given.get("precision") or 0) or None,
             fingerprint=dict(given.get("fingerprint") or {}),
             criterion=criterion,
+            warnings=tuple(map(str, given.get("warnings", ()))),
         )
 
 

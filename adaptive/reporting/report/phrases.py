@@ -226,7 +226,7 @@ def _narrowing(cost: TargetCost) -> str:
 
 def cautions(results: Results, contests: list[Contest]) -> list[str]:
     """What weakens a comparison: missing runs, wide intervals and unequal spends."""
-    design, write, notes = results.design, spend_style(results), []
+    design, write, notes = results.design, spend_style(results), [*results.design.warnings]
     if results.missing:
         notes.append(
             f"Planned runs are missing: {results.missing:,} of {design.runs:,}. "

@@ -87,6 +87,7 @@ def _table(results: Results, cells: list[list[tuple[Setting, list[Service]]]]) -
     def figure(criterion: Criterion, services: list[Service]) -> Item:
         return criterion.cell(mean_interval(map(criterion.within, services), 0, criterion.ceiling))
 
+    featured = results.featured()
     styles, rows = policy_styles(results.policies), list[Sequence[str | Item]]()
     for cell in cells:
         rows += [[phrases.heading(cell[0][0])]] * (len(results.cells()) > 1)
@@ -94,6 +95,8 @@ def _table(results: Results, cells: list[list[tuple[Setting, list[Service]]]]) -
             name = Item(setting.policy, marker=styles[setting.policy])
             rows.append([name, *(figure(c, services) for c in columns.values())])
             levels = {level for service in services for level in service.by_priority}
+            if not any(setting is s for s in featured):
+                levels &= {results.criterion.priority}
             for level in sorted(levels, key=int, reverse=True):
                 figures = (figure(c.at_priority(level), services) for c in columns.values())
                 rows.append([f"  priority {level}", *figures])
@@ -115,7 +118,7 @@ def _charts(results: Results, cell: list[tuple[Setting, list[Service]]]) -> list
         if len({row["x"] for row in rows if row["y"] not in nothing}) > 1:
             clock = Measure(f"Time ({unit})", until=longest * 3600 / length)
             used = [_ALL] if key == "arrivals" else styles
-            description = f"Line chart of {title.lower()} over time"
+            description = f"Line chart over time: {y.title}"
             charts.append(
                 Chart(f"{title} {note}".strip(), description, lines(rows, used, clock, y))
             )
