@@ -13,6 +13,7 @@ import numpy as np
 from adaptive.data.arrays import Floats, Ints
 
 HOUR = 3600
+MOST_PRIORITIES = 100  # more are scores rather than classes, and are not told apart
 _MOST_STEPS = 96
 _STEPS = (60, 300, 900, 1800, HOUR, 2 * HOUR, 6 * HOUR, 12 * HOUR)  # then a day, doubling
 
@@ -116,7 +117,7 @@ def service_of(stays: Stays, end: float) -> Service:
         ),
         by_priority={
             str(level): group(np.flatnonzero(stays.priority == level))
-            for level in (levels if levels[1:] else ())
+            for level in (levels if 1 < len(levels) <= MOST_PRIORITIES else ())
         },
         over_time=OverTime(
             step_hours=edges.item(1) / HOUR,

@@ -16,6 +16,7 @@ import numpy as np
 
 from adaptive.data.errors import AdaptiveCrowdError, InputError
 from adaptive.data.limits import MAX_RUNS, MAX_SETTINGS
+from adaptive.data.service import MOST_PRIORITIES
 from adaptive.engine import journal
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
@@ -186,9 +187,11 @@ def _check_measured(criterion: Criterion, scenario: Scenario) -> None:
         levels = [] if tasks.priority is None else np.unique(tasks.priority).tolist()
         if criterion.name.endswith(ON_TIME.name) and tasks.due is None:
             lacking = "due times. Set tasks.due_hours"
-        elif criterion.priority and (len(levels) < 2 or int(criterion.priority) not in levels):
+        elif criterion.priority and not (
+            1 < len(levels) <= MOST_PRIORITIES and int(criterion.priority) in levels
+        ):
             found = ", ".join(map(str, levels[:20])) or "none"
-            lacking = f"that priority and another. The tasks' priorities are: {found}"
+            lacking = f"that priority among 2 to {MOST_PRIORITIES}. The priorities are: {found}"
     if lacking:
         raise InputError(f"{scenario.source}: --measure {criterion.name} needs {lacking}.")
 
