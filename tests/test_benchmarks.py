@@ -11,7 +11,7 @@ from benchmarks import bare_loop, commands, forecasts, learning
 
 ROOT = Path(__file__).parents[1]
 TUTORIAL = ROOT / "examples" / "tutorial"
-NEEDS_EXTRA = {"crowd_kit"}
+NEEDS_EXTRA = {"crowd_kit", "queueing"}
 MODULES = {path.stem for path in (ROOT / "benchmarks").glob("[!_]*.py")} - NEEDS_EXTRA
 
 

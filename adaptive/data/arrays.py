@@ -1,6 +1,7 @@
 """Array types, and a table that grows by rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
+from copy import copy
 from functools import reduce
 from math import prod
 from typing import Any, Literal
@@ -42,6 +43,28 @@ class Growing:
         table = Growing(self._buffer.dtype, rows.shape[1:], self._fill)
         table.extend(rows)
         return table
+
+
+class Column:
+    """A row for each of `items`, a list that only grows.
+
+    It catches up when it is read, so that a task which arrives alone costs no work on arrays.
+    """
+
+    def __init__(
+        self, items: Sized, dtype: DTypeLike, shape: tuple[int, ...] = (), fill: float = 0
+    ) -> None:
+        self._items, self._rows = items, Growing(dtype, shape, fill)
+
+    @property
+    def values(self) -> NDArray[Any]:
+        values, size = self._rows.values, len(self._items)
+        return values if len(values) == size else self._rows.grow_to(size)
+
+    def remade(self, rows: NDArray[Any]) -> "Column":
+        column = copy(self)
+        column._rows = self._rows.remade(rows)
+        return column
 
 
 def chunks(count: int, size: int = 4096) -> Iterator[slice]:

@@ -1,36 +1,33 @@
 """What is asked of each task, with its answers laid out in the form in which they are read."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 
 from adaptive.data.answers import Answers, spread_evenly
-from adaptive.data.arrays import Floats, Growing, Ints, across, chunks
+from adaptive.data.arrays import Column, Floats, Growing, Ints, across, chunks
 from adaptive.data.votes import NO_LABEL
 
 
 class Question:
     """Only a `Table` adds to it. A task with a negative number is a gold question."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
+    def __init__(self, classes: Sequence[str], tasks: Sized) -> None:
+        self._tasks = tasks
         self.classes = list(classes)
         self.votes = Growing(np.int32, (3,))  # task, source and label, in order of arrival
-        self.counts = Growing(np.int32)  # votes, for each task
-        self.support = Growing(float, (len(classes),))
+        self.counts = Column(tasks, np.int32)  # votes, for each task
+        self.support = Column(tasks, float, (len(classes),))
         self.popularity = np.zeros(len(classes))  # votes, for each class
-        self.models: dict[str, Growing] = {}
-        self.guess = Growing(np.int16, fill=NO_LABEL)  # the label that the models favour
+        self.models: dict[str, Column] = {}
+        self.guess = Column(tasks, np.int16, fill=NO_LABEL)  # the label that the models favour
         # By task and source: final answers, oldest first. A deleted one is None.
         self.vouched: dict[int, dict[int, int | None]] = {}
-        self.known = Growing(np.int16, fill=NO_LABEL)
+        self.known = Column(tasks, np.int16, fill=NO_LABEL)
         self.replies: dict[int, dict[int, int]] = {}  # to gold questions, by source and task
         self.history = np.empty((0, 3), np.int32)  # as rows of `gold`, from an earlier job
         self.gold = Growing(np.int32, (3,))  # source, right answer and answer given
         self.revised = Growing(np.int32)  # a task for each change that is not a new vote
-
-    def grow_to(self, n_tasks: int) -> None:
-        for column in (self.counts, self.support, self.guess, self.known, *self.models.values()):
-            column.grow_to(n_tasks)
 
     def add_class(self, name: str) -> None:
         """A model could not name it, so it counts as that model's least likely class did."""
@@ -53,8 +50,8 @@ class Question:
         """They replace its earlier answers to the same tasks."""
         tasks, rows = answers.task, answers.probabilities
         if name not in self.models:
-            self.models[name] = Growing(np.float32, (len(self.classes),), np.nan)
-        table = self.models[name].grow_to(len(self.counts.values))
+            self.models[name] = Column(self._tasks, np.float32, (len(self.classes),), np.nan)
+        table = self.models[name].values
         table[tasks] = spread_evenly(answers.label, len(self.classes)) if rows is None else rows
         for some in (tasks[part] for part in chunks(len(tasks))):  # as there may be many classes
             total: Floats = np.nansum([model.values[some] for model in self.models.values()], 0)

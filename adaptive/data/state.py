@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Growing, Ints
+from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.ledger import Ledger, pool_of
 from adaptive.data.limits import MAX_VOTES
@@ -68,9 +68,10 @@ class JobState:
         self.miss_cost = miss_costs(terms.miss_cost, classes)
         self.time = 0.0
         self.due = 0  # answers that are finished, and will come with the supply's next batch
-        self.last_answer = Growing(float, fill=np.nan)  # for each task, its time
+        self.last_answer = Column(self.table.tasks, float, fill=np.nan)  # for each task, its time
         # By pool, for staff alone: their shifts, and their answers and the seconds that those took.
         self.shifts = {n: _shifts(pool) for n, pool in enumerate(terms.pools) if pool.is_staff}
+        self.supply = self._supplies()
         self.worked = {number: [0.0, 0.0] for number in self.shifts}
         self.cap: list[int] = []  # for each task, the most people who may have it
         self.capped = terms.max_votes_per_task is not None
@@ -86,10 +87,10 @@ class JobState:
         self._uncounted: dict[int, list[int]] = {}  # tasks, by pool
 
     def add_tasks(self, ids: Sequence[str]) -> range:
-        for counts in (self._asked, *self._asked_of.values()):
-            counts.frombytes(bytes(counts.itemsize * len(ids)))
+        self._asked.frombytes(zeros := bytes(self._asked.itemsize * len(ids)))
+        for counts in self._asked_of.values():
+            counts.frombytes(zeros)
         self.cap += [self.terms.max_votes_per_task or MAX_VOTES] * len(ids)
-        self.last_answer.grow_to(len(self.cap))
         return self.table.add_tasks(ids)
 
     def change_pool(self, number: int, pool: Pool) -> None:
@@ -108,6 +109,15 @@ class JobState:
         for offers in self.offered.values():
             offers[:] = map(kept, offers)
         self.ledger.set_prices(number, pool)
+        self.supply = self._supplies()
+
+    def _supplies(self) -> list[int]:
+        """Staffs of one role and price relieve each other, so the first of them stands for all."""
+        terms = [
+            (pool.role, own) for pool, own in zip(self.terms.pools, self.ledger.prices, strict=True)
+        ]
+        first = {n: min(m for m in self.shifts if terms[m] == terms[n]) for n in self.shifts}
+        return [first.get(pool, pool) for pool in range(len(terms))]
 
     def set_cap(self, task: int, cap: int) -> None:
         self.cap[task], self.capped = cap, True
@@ -174,6 +184,20 @@ class JobState:
             self.offered.setdefault(task, []).append((item, self.time))
         else:
             self.held.setdefault(source, {})[task] = item, self.time
+
+    def assign_one(self, task: int, worker: int, pool: int, item: int) -> bool:
+        """`assign` for a person's task. False, and nothing done, if it is a repeat."""
+        had = self._had.get(worker) or self.had(worker)
+        if task in had:
+            return False
+        had.add(task)
+        self.held.setdefault(worker, {})[task] = item, self.time
+        self._asked[task] += 1
+        if pool in self._asked_of:
+            self._asked_of[pool][task] += 1
+        self.load[worker] = self.load.get(worker, 0) + 1
+        self.ledger.reserve(item)
+        return True
 
     def assign_all(self, tasks: list[int], worker: int, pool: int, item: int) -> bool:
         """`assign` for a person's tasks at once. False, and nothing done, if any is a repeat."""

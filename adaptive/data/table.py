@@ -9,7 +9,7 @@ from itertools import count, pairwise, repeat
 import numpy as np
 
 from adaptive.data.answers import Answers, Numbers, covered
-from adaptive.data.arrays import Floats, Growing, Ints, read_only
+from adaptive.data.arrays import Column, Floats, Ints, read_only
 from adaptive.data.question import Question
 from adaptive.data.terms import Pool
 from adaptive.data.votes import NO_LABEL, Votes
@@ -35,15 +35,16 @@ class Table:
     """
 
     def __init__(self, classes: Sequence[str], pools: Sequence[Pool] = (Pool(),)) -> None:
-        self.questions = [Question(classes)]
         self.pools = tuple(pools)
         self.tasks: list[str] = []
+        self.questions = [Question(classes, self.tasks)]
         self.gold_tasks: list[str] = []
-        self.task_index: dict[str, int] = {}  # of both
-        self.features: Growing | None = None
-        self.arrival = Growing(float)  # in seconds, as is `due`
-        self.due = Growing(float, fill=np.inf)
-        self.priority = Growing(np.int16)  # the higher goes first
+        self._index: dict[str, int] = {}
+        self._indexed = 0
+        self.features: Column | None = None
+        self.arrival = Column(self.tasks, float)  # in seconds, as is `due`
+        self.due = Column(self.tasks, float, fill=np.inf)
+        self.priority = Column(self.tasks, np.int16)  # the higher goes first
         self.timed = False  # whether any task has a due time or a priority
         self.sources: list[str] = []
         self.source_index: dict[str, int] = {}  # of those who are in a pool
@@ -62,14 +63,17 @@ class Table:
         return self.question.classes
 
     def add_tasks(self, ids: Sequence[str]) -> range:
-        new = range(len(self.tasks), len(self.tasks) + len(ids))
+        start = len(self.tasks)
         self.tasks += ids
-        self.task_index.update(zip(ids, new, strict=True))
-        for question in self.questions:
-            question.grow_to(len(self.tasks))
-        for column in filter(None, (self.features, self.arrival, self.due, self.priority)):
-            column.grow_to(len(self.tasks))
-        return new
+        return range(start, len(self.tasks))
+
+    @property
+    def task_index(self) -> dict[str, int]:
+        """Of tasks and gold questions. It catches up when read, which a simulation never does."""
+        if (start := self._indexed) < len(self.tasks):
+            self._index.update(zip(self.tasks[start:], count(start)))
+            self._indexed = len(self.tasks)
+        return self._index
 
     def gold_task(self, name: str) -> int:
         """The number of a gold question, which is added if it is new."""
@@ -85,8 +89,8 @@ class Table:
         return [ids[task] if task >= 0 else gold[~task] for task in tasks]
 
     def add_features(self, tasks: Numbers, rows: Floats) -> None:
-        self.features = self.features or Growing(rows.dtype, rows.shape[1:], np.nan)
-        self.features.grow_to(len(self.tasks))[tasks] = rows
+        self.features = self.features or Column(self.tasks, rows.dtype, rows.shape[1:], np.nan)
+        self.features.values[tasks] = rows
         for question in self.questions:
             question.revised.extend(tasks)
 

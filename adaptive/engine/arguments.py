@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field, InstanceOf, StrictFloat, StrictStr
 
-from adaptive.data.arrays import Floats, Growing
+from adaptive.data.arrays import Column, Floats
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.settings import checked
 
@@ -100,7 +100,7 @@ def seconds(given: Any, count: int) -> list[float | None]:
     return listed
 
 
-def features(given: Any, count: int, earlier: Growing | None) -> Floats:
+def features(given: Any, count: int, earlier: Column | None) -> Floats:
     try:
         rows = np.asarray(given, float)
     except (TypeError, ValueError):

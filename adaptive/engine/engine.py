@@ -98,11 +98,13 @@ class Engine:
         logged: Mapping[str, Any] | None = None,
     ) -> range:
         """New tasks, which came at `times` or else now. `logged` columns go to the log alone."""
-        table, columns = self.table, dict[str, Any]()
+        table = self.table
+        columns: dict[str, Any] = {}
         self.check_room(len(ids))
         new = self.state.add_tasks(ids)
         self.planner.news.arrived += new
-        table.arrival.values[new.start :] = self.state.time if times is None else times
+        rows = new.start if len(new) == 1 and times is None else slice(new.start, None)
+        table.arrival.values[rows] = self.state.time if times is None else times
         if due is not None:
             table.due.values[new.start :], table.timed, columns["due"] = due, True, due
         if priority is not None:
@@ -116,7 +118,8 @@ class Engine:
         if features is not None and len(ids):
             table.add_features(new, features)
             columns["features"] = features
-        self.journal.arrived(ids, times, columns | dict(logged or {}))
+        if self.journal.log.detailed:
+            self.journal.arrived(ids, times, columns | dict(logged or {}))
         return new
 
     def check_room(self, more_tasks: int) -> None:
@@ -159,8 +162,9 @@ class Engine:
         if gold and (tasks or (not room and not planner.finished())):
             gold = self.assign_gold(worker, gold)
             tasks, kinds = tasks + gold, kinds + ["gold"] * len(gold)
-        self.journal.dealt(worker, pool, limit, tasks, kinds, reason)
-        return Dealt(tasks, kinds, reason)
+        if self.journal.log.detailed:
+            self.journal.dealt(worker, pool, limit, tasks, kinds, reason)
+        return tuple.__new__(Dealt, (tasks, kinds, reason))  # in half the time of Dealt()
 
     def may_work(self, worker: int) -> bool:
         """Whether a person is neither banned nor at the limit for one worker."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.answers import Answers, spread_evenly
-from adaptive.data.arrays import Floats, Growing, Ints
+from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.table import NO_POOL, Form, Table
 from adaptive.engine import arguments
@@ -43,7 +43,7 @@ def _news(table: Table, answers: Answers) -> Answers:
     return answers[(said != answers.label) | (standing != answers.label)]
 
 
-def _changed(old: Growing | None, tasks: Ints, rows: Floats) -> Ints:
+def _changed(old: Column | None, tasks: Ints, rows: Floats) -> Ints:
     if old is None or old.values.shape[1] != rows.shape[1]:
         return np.arange(len(tasks))
     return np.flatnonzero(~np.isclose(old.values[tasks], rows, 1e-6, 0).all(axis=1))

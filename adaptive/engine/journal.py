@@ -114,9 +114,8 @@ class Journal:
             self.log.write({"event": event, "time": self._state.time, **fields})
 
     def arrived(self, ids: Sequence[str], times: Floats | None, columns: dict[str, Any]) -> None:
-        if self.log.detailed:
-            time = self._state.time if times is None else Coded(times, np.arange(len(times)))
-            self.log.write_rows("task_arrived", time, len(ids), task=list(ids), **columns)
+        time = self._state.time if times is None else Coded(times, np.arange(len(times)))
+        self.log.write_rows("task_arrived", time, len(ids), task=list(ids), **columns)
 
     def described(self, tasks: Numbers, rows: Floats) -> None:
         if self.log.detailed:
@@ -134,8 +133,6 @@ class Journal:
         kinds: list[Kind],
         why: str | None,
     ) -> None:
-        if not self.log.detailed:
-            return
         event: Event = {
             "event": "page_assigned" if tasks else "worker_turned_away",
             "time": self._state.time,

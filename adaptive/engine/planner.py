@@ -46,6 +46,7 @@ class Planner:
         self, state: JobState, policy: Policy, estimator: Estimator, seed: int, journal: Journal
     ) -> None:
         self.policy = policy
+        self.hears_answers: bool = getattr(policy, "hears_answers", True)
         self.beliefs = Beliefs(estimator, state.table)
         self.news = News()
         self.news.arrived += range(len(state.cap))
@@ -58,10 +59,13 @@ class Planner:
 
     def _call(self, method: Callable[[], T]) -> T:
         try:
+            return method()
+        except BaseException:
             with blame(self.policy):
-                return method()
+                raise
         finally:
-            self._journal.noted(self._outbox, self.beliefs)
+            if self._outbox:
+                self._journal.noted(self._outbox, self.beliefs)
 
     def fill(self, worker: int, pool: int, room: int) -> Page:
         """News reaches a policy only here, so its decisions follow from the logged calls."""
@@ -117,6 +121,10 @@ class Planner:
 
     def finished(self) -> bool:
         return self._call(self.policy.finished)
+
+    def wants_nothing(self) -> bool:
+        """Whether it is of no use to ask, even with the answers that are on their way."""
+        return not (self.hears_answers or self.news) and self._call(self.policy.finished)
 
     @property
     def satisfied(self) -> bool:

@@ -119,6 +119,20 @@ def _part(fields: dict[str, Any], rows: slice) -> dict[str, Any]:
     return {name: part(value) for name, value in fields.items()}
 
 
+def _only_line(fields: dict[str, Any]) -> Event:
+    """Columns of one row, as an event, which is many times as quick to render."""
+    event = {}
+    for name, value in fields.items():
+        if type(value) is Coded:
+            if (index := value.index.item(0)) >= 0:
+                event[name] = value.values[index]
+        elif type(value) is np.ndarray:
+            event[name] = value[0] if value.ndim == 1 else np.ascontiguousarray(value[0])
+        else:
+            event[name] = value[0] if type(value) is list else value
+    return event
+
+
 class EventLog:
     """Events wait, and go through structlog together, as a call costs more than a line does.
 
@@ -156,6 +170,9 @@ class EventLog:
         fields = {"event": event, "time": time, **fields}
         self._backdated |= type(time) is Coded
         self._lines += size
+        if size == 1:
+            self._waiting.append(_only_line(fields))
+            return
         for rows in chunks(size, _PART):
             part = fields if size <= _PART else _part(fields, rows)
             self._waiting.append(Rows(min(rows.stop, size) - rows.start, part))

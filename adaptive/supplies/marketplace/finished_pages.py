@@ -29,12 +29,13 @@ class FinishedPages:
         page, label, seconds = np.arange(len(sizes)).repeat(sizes), 0 * task, np.empty(len(task))
         source, time = np.array(sources)[page], np.array(times)[page]
         distinct = {crowd: number for number, crowd in enumerate(dict.fromkeys(crowds))}
+        of_page = np.fromiter(map(distinct.__getitem__, crowds), int, len(crowds))
         for crowd, number in distinct.items():
             rows: Any = slice(None)
             theirs, who = workers, page
             if len(distinct) > 1:
-                own = np.array([distinct[other] == number for other in crowds])
-                rows, theirs = own[page], tuple(compress(workers, own))
+                own = of_page == number
+                rows, theirs = own[page], tuple(compress(workers, own.tolist()))
                 who = (own.cumsum() - 1)[page[rows]]
             asked = np.maximum(task[rows], ~task[rows])  # gold questions count down from -1
             label[rows] = crowd.answer(theirs, who, asked, time[rows])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import simpy
 from simpy.core import EmptySchedule
 
 from adaptive.data.answers import Answers
+from adaptive.data.arrays import Floats
 from adaptive.data.limits import MAX_VISITS_PER_PAGE
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
@@ -71,10 +72,10 @@ class Marketplace:
         self._stop_reason: str | None = None
         self._block_error = BlockError(self.crowds)
         self._arrived = self._admitted = self._batch = 0
+        self.all_arrived = False
+        self._arrival_seconds = self.tasks.arrival / 1000
         self._finished = FinishedPages()
         self._hand_in_by = self._oldest_news = math.inf
-        if self.tasks.due is not None:
-            self._oldest_news = _OLDEST_NEWS * float((self.tasks.due - self.tasks.arrival).min())
         self._rota: Rota | None = None
         self._present: set[str] = set()
         self._refusals: Counter[Crowd] = Counter()  # since the last sign of life
@@ -108,6 +109,8 @@ class Marketplace:
         self._engine, self._state = engine, engine.state
         self._observer = Observer(engine, Scorer(tasks.truth, "accuracy"), progress)
         engine.journal.watcher = self._block_error.watcher(engine.table.sources)
+        if tasks.due is not None and engine.planner.hears_answers:
+            self._oldest_news = _OLDEST_NEWS * float((tasks.due - tasks.arrival).min())
         models = self.models()
         self._given = [model for model in models if model.settings.paid_for]
         if engine.state.shifts:
@@ -130,7 +133,7 @@ class Marketplace:
                 env.step()
         end = min(env.now, math.inf if self._deadline is None else self._deadline)
         self._state.time = end / 1000
-        self._hand_in()
+        self.hand_in()
         if self._rota:  # nobody is paid for the lull that it takes to see that a job is over
             self._rota.payroll.pay(end if self._stop_reason == "deadline" else self._last_activity)
         return self._observer.finish(self._stop_reason or "no_eligible_workers", self._measures)
@@ -166,7 +169,7 @@ class Marketplace:
         if pool is None or pools[pool] == settings.terms():
             return
         self._state.time = time / 1000
-        self._hand_in()
+        self.hand_in()
         if rota:
             rota.payroll.pay(time)
         engine.change_pool(pool, settings.terms())
@@ -179,32 +182,37 @@ class Marketplace:
 
     def _wake_staff(self, rota: Rota) -> Process:
         yield 0  # after the other changes of this moment
-        rota.wake()
+        self._state.time = self.env.now / 1000
+        rota.wake(self.env.now)
 
     def _task_arrivals(self) -> Process:
         times, counts = np.unique(self.tasks.arrival, return_counts=True)
-        for time, until in zip(times.tolist(), counts.cumsum().tolist(), strict=True):
+        totals, now = counts.cumsum(), 0
+        batches = np.minimum((totals * _BATCH_SHARE).astype(int), _LARGEST_BATCH)
+        for time, until, batch in zip(
+            times.tolist(), totals.tolist(), batches.tolist(), strict=True
+        ):
             if time:
-                yield time - self.env.now
-            self._arrived, self._state.time = until, time / 1000
-            self._batch = min(int(until * _BATCH_SHARE), _LARGEST_BATCH)
+                yield time - now
+            self._arrived, self._batch, self._state.time, now = until, batch, time / 1000, time
+            self.all_arrived = until == self.n_tasks
             if until - self._admitted >= _LARGEST_BATCH:
-                self._admit()
+                self.admit()
             self._note_activity(time)
             if self._rota:
-                self._rota.wake()
+                self._rota.wake(time)
 
-    def _admit(self) -> None:
+    def admit(self) -> None:
         """Tell the engine of the tasks that have come since it last heard."""
         if self._admitted == self._arrived:
             return
         engine, tasks, new = self._engine, self.tasks, slice(self._admitted, self._arrived)
-        self._admitted, times = self._arrived, tasks.arrival[new] / 1000
-        earlier = None if times[0] == self._state.time else times
+        self._admitted, times = self._arrived, self._arrival_seconds[new]
+        earlier = None if times.item(0) == self._state.time else times
         logged: dict[str, Any] = {}
         if engine.journal.log.detailed:
             logged["truth"] = Coded(self.classes, tasks.truth[new])
-            logged["true_delta"] = self.crowds[0].true_gaps[new].round(4)
+            logged["true_delta"] = self._logged_gaps[new]
         numbers = engine.add_tasks(
             tasks.ids[new],
             prelabels=None if tasks.prelabel is None else tasks.prelabel[new],
@@ -222,9 +230,13 @@ class Marketplace:
         if not engine.ledger.in_flight:  # or earlier votes may be still to come
             engine.journal.log.catch_up()
 
-    def _hand_in(self) -> bool:
+    @cached_property
+    def _logged_gaps(self) -> Floats:
+        return self.crowds[0].true_gaps.round(4)
+
+    def hand_in(self) -> bool:
         """Bring the engine up to date. Whether any answers were due."""
-        self._admit()
+        self.admit()
         if not self._finished.tasks:
             return False
         self._state.due, self._hand_in_by = 0, math.inf
@@ -237,12 +249,12 @@ class Marketplace:
         self._observer.after_answers(answers)
         return True
 
-    def deal(self, source: int, limit: int, pool: int) -> list[int]:
+    def _deal(self, source: int, limit: int, pool: int) -> list[int]:
         if self._admitted < self._arrived:
-            self._admit()
+            self.admit()
         if self._rota:
             self._rota.payroll.set_aside(self.env.now)
-        return self._engine.deal(source, limit, pool, self._hand_in)[0]
+        return self._engine.deal(source, limit, pool, self.hand_in)[0]
 
     def page_time(self, crowd: Crowd, worker: Worker, tasks: list[int]) -> int:
         """In milliseconds. Gold questions come last on a page."""
@@ -253,8 +265,10 @@ class Marketplace:
             worker, gold
         )
 
-    def finish_page(self, crowd: Crowd, worker: Worker, source: int, tasks: list[int]) -> None:
-        state, finished, now = self._state, self._finished, self.env.now
+    def finish_page(
+        self, crowd: Crowd, worker: Worker, source: int, tasks: list[int], now: float
+    ) -> None:
+        state, finished = self._state, self._finished
         state.time = time = now / 1000
         if not finished.tasks:
             self._hand_in_by = now + self._oldest_news
@@ -266,7 +280,7 @@ class Marketplace:
         state.due = len(finished.tasks)
         self._note_activity(now)
         if gold or state.due >= self._batch or now >= self._hand_in_by:
-            self._hand_in()  # a ban must come before the next page
+            self.hand_in()  # a ban must come before the next page
 
     def _worker_arrivals(self, pool: int, crowd: Crowd) -> Process:
         present, now = self._present, 0
@@ -283,7 +297,7 @@ class Marketplace:
         self._state.time = visit.time / 1000
         source = engine.table.worker(worker.name, pool)
         for page_number in range(max(1, round(worker.stamina / size))):
-            if not (tasks := self.deal(source, size, pool)):
+            if not (tasks := self._deal(source, size, pool)):
                 self._refusals[crowd] += not worked
                 break
             worked = True
@@ -291,13 +305,13 @@ class Marketplace:
                 yield from self._abandon(worker.name, source, tasks)
                 return
             yield self.page_time(crowd, worker, tasks)
-            self.finish_page(crowd, worker, source, tasks)
+            self.finish_page(crowd, worker, source, tasks, self.env.now)
             if self._rota:
-                self._rota.wake()
+                self._rota.wake(self.env.now)
         if worked:
             engine.leave(source)
             if self._rota and engine.planner.policy.hears_departures:
-                self._rota.wake()
+                self._rota.wake(self.env.now)
         self._present.remove(worker.name)
         self._stir()
         self.end_if_stuck()
@@ -307,16 +321,16 @@ class Marketplace:
         source = engine.table.worker(model.settings.name, pool)
         while True:
             self._state.time = env.now / 1000
-            if tasks := self.deal(source, model.page_size, pool):
+            if tasks := self._deal(source, model.page_size, pool):
                 yield model.milliseconds(len(tasks))
                 self._state.time = env.now / 1000
-                self._hand_in()
+                self.hand_in()
                 answers = Answers.of_model(tasks, source, model.answer(tasks, self._state.time))
                 engine.receive(answers)
                 self._observer.after_answers(answers)
                 self._note_activity(env.now)
                 if self._rota:
-                    self._rota.wake()
+                    self._rota.wake(self.env.now)
             else:
                 self._unwanted.add(pool)
                 self.end_if_stuck()
@@ -337,7 +351,7 @@ class Marketplace:
         self._present.remove(name)
         self._abandoned += 1
         if rota:
-            rota.wake()
+            rota.wake(self.env.now)
         if self._abandoned >= self._most_abandoned and not self._awaiting_staff():
             self._end("no_eligible_workers")
 
@@ -355,18 +369,18 @@ class Marketplace:
     def _awaiting_staff(self) -> bool:
         """Whether a job with staff is only in a night, a weekend or a gap between tasks."""
         rota = self._rota
-        return rota is not None and (self._arrived < self.n_tasks or rota.at_work or rota.awaited)
+        return rota is not None and (not self.all_arrived or rota.awaited)
 
     def end_if_stuck(self) -> None:
         engine, refusals, rota = self._engine, self._refusals, self._rota
-        if self._arrived < self.n_tasks:
+        if not self.all_arrived:
             return
         if refusals and refusals.total() >= MAX_VISITS_PER_PAGE and not self._awaiting_staff():
             self._end("no_eligible_workers")
         if engine.ledger.in_flight > self._state.due:
             return
-        if self._hand_in() and rota:
-            rota.wake()  # so that the policy hears the last answers
+        if self.hand_in() and rota:
+            rota.wake(self.env.now)  # so that the policy hears the last answers
         elif engine.out_of_money:
             self._end("budget")
         elif engine.planner.satisfied:

@@ -3,6 +3,8 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import simpy
@@ -16,33 +18,44 @@ from adaptive.supplies.marketplace.world import Crowd, Worker
 Process = Iterator[float | simpy.Event]  # of waits: so many milliseconds, or for an event
 
 IDLE_TIME = 9 * HOUR  # without a vote, before a job is given up; a policy may name a later time
+_NOBODY = Worker("", 0, [], 0, 0)  # has a seat until it is first needed
 
 
 class Market(Protocol):
     env: simpy.Environment
     crowds: list[Crowd]
+    all_arrived: bool
 
     def resume(self, process: Process) -> None: ...
-    def deal(self, source: int, limit: int, pool: int) -> list[int]: ...
+    def admit(self) -> None: ...
+    def hand_in(self) -> bool: ...
     def page_time(self, crowd: Crowd, worker: Worker, tasks: list[int]) -> int: ...
-    def finish_page(self, crowd: Crowd, worker: Worker, source: int, tasks: list[int]) -> None: ...
+    def finish_page(
+        self, crowd: Crowd, worker: Worker, source: int, tasks: list[int], now: float
+    ) -> None: ...
     def end_if_stuck(self) -> None: ...
 
 
-class _Staff:
-    """The people of one pool, by the numbers of their seats."""
+@dataclass(slots=True, eq=False)
+class _Seat:
+    """One of a pool's places, and whoever has it now."""
 
+    number: int
+    worker: Worker
+    source: int  # the worker's number in the engine
+    leaves: float
+    tasks: list[int]  # in hand
+
+
+class _Staff:
     def __init__(self, pool: int, crowd: Crowd) -> None:
         self.pool, self.crowd = pool, crowd
         self.size = 0
         self.on_budget = False  # whether they stop when the money is gone
-        self.idle = deque[int]()  # the longest idle first
-        self.busy = set[int]()
-        # Who has each seat, their number in the engine, and when they leave for good.
-        self.people: dict[int, tuple[Worker, int, float]] = {}
-        self.until = 0.0  # when the present shift ends
-        self.version = 0  # of the shifts
-        self.tried = False  # they have been offered to the policy since the last news
+        self.seats: list[_Seat] = []
+        self.idle = deque[_Seat]()  # the longest idle first
+        self.until = 0.0  # when the present shift ends, or the last one did
+        self.version = 0  # of its terms
 
 
 class Rota:
@@ -52,105 +65,103 @@ class Rota:
         self._market, self._env = market, market.env
         self._engine, self._state = engine, engine.state
         self._staffs = {pool: _Staff(pool, market.crowds[pool]) for pool in engine.state.shifts}
+        self._on_shift: list[_Staff] = []
         self.payroll = Payroll(engine)
+        self._woken = 0.0  # when there was last any news
+        self._sated = False  # since then the policy wants nothing, and no answer will change that
         self._alarm = math.inf  # when the policy wants to be asked again
         self._lull_from: float | None = None
 
     def start(self, pool: int) -> None:
         """Follow a pool's terms as they now stand. Whoever is let go finishes the task in hand."""
-        staff, terms = self._staffs[pool], self._state.terms.pools[pool]
+        staff, terms, now = self._staffs[pool], self._state.terms.pools[pool], self._env.now
         size, before = terms.size or 0, staff.size
         staff.size, staff.on_budget = size, bool(terms.wage) and not self._state.terms.wages_on_top
-        self._send_home(staff, [seat for seat in staff.idle if seat >= size])
-        kept = [seat for seat in staff.idle if seat < size]
-        staff.idle = deque(kept + [new for new in range(before, size) if new not in staff.busy])
-        staff.version += 1
+        staff.seats += (_Seat(n, _NOBODY, 0, 0, []) for n in range(len(staff.seats), size))
+        self._send_home(seat for seat in staff.idle if seat.number >= size)
+        staff.idle = deque(seat for seat in staff.idle if seat.number < size)
+        staff.idle += (seat for seat in staff.seats[before:size] if not seat.tasks)
+        staff.until, staff.version = min(staff.until, now), staff.version + 1
         self._market.resume(self._shifts(staff, staff.version))
 
     def _shifts(self, staff: _Staff, version: int) -> Process:
         shifts, env = self._state.shifts[staff.pool], self._env
-        while env.now < MAX_HOURS * HOUR:
-            start = round(1000 * shifts.start(env.now / 1000))
-            if start > env.now:
-                self._state.time = env.now / 1000
-                if staff.until and self._send_home(staff, staff.idle):
-                    self._offer()
-                staff.until = 0
-            yield start - env.now
+        while staff.version == version and (now := env.now) < MAX_HOURS * HOUR:
+            start = round(1000 * shifts.start(now / 1000))
+            if start > now and staff in self._on_shift:
+                self._on_shift.remove(staff)
+                self._state.time = now / 1000
+                if self._send_home(staff.idle):
+                    self._offer(now)
+            yield start - now
             if staff.version != version:
                 return
-            self._state.time = start / 1000
-            staff.until = 1000 * shifts.end(start / 1000)
-            self._offer()
+            self._state.time, staff.until = start / 1000, 1000 * shifts.end(start / 1000)
+            self._on_shift = [s for s in self._staffs.values() if s.until > start]
+            self._offer(start)
             if staff.until == math.inf:
                 return
             yield round(staff.until) - start
-            if staff.version != version:
-                return
 
-    def _send_home(self, staff: _Staff, seats: Iterable[int]) -> bool:
+    def _send_home(self, seats: Iterable[_Seat]) -> bool:
         """Whether the policy hears of it, and so may have work to pass on."""
-        sources = [staff.people[seat][1] for seat in seats if seat in staff.people]
+        sources = [seat.source for seat in seats if seat.worker is not _NOBODY]
         for source in sources:
             self._engine.leave(source)
         return bool(sources) and self._engine.planner.policy.hears_departures
 
-    def wake(self) -> None:
+    def wake(self, now: float) -> None:
         """Something has happened that may make work: an arrival, an answer or a release."""
-        self._lull_from, self._state.time = None, self._env.now / 1000
-        self._offer(anew=True)
+        self._woken, self._lull_from, self._sated = now, None, False
+        self._offer(now)
 
-    def _offer(self, *, anew: bool = False) -> None:
-        now, refused = self._env.now, False
-        for staff in self._staffs.values():
-            if now < staff.until:
-                staff.tried = True
-                if staff.idle and self._hand_out(staff):
-                    refused = True
-            elif anew:
-                staff.tried = False
+    def _offer(self, now: float) -> None:
+        refused = False
+        for staff in self._on_shift:
+            if staff.idle and now < staff.until and self._hand_out(staff, now):
+                refused = True
         if refused:
             self._set_alarm()
-        self._market.end_if_stuck()
+        if self._market.all_arrived:
+            self._market.end_if_stuck()
 
-    def _hand_out(self, staff: _Staff) -> bool:
+    def _hand_out(self, staff: _Staff, now: float) -> bool:
         """Whether anybody got no work. The next may get some, as nobody has a task twice."""
-        market, engine, idle, place = self._market, self._engine, staff.idle, 0
         if staff.on_budget and not self.can_hire(staff.pool):
             return False
+        market, engine, idle, place = self._market, self._engine, staff.idle, 0
+        market.admit()
+        planner = engine.planner
         while place < len(idle):
+            if not planner.news.arrived and planner.wants_nothing():
+                self._sated = True
+                break
             seat = idle[place]
-            worker, source, _ = self._holder(staff, seat)
-            if not engine.may_work(source):
+            if now >= seat.leaves:
+                self._send_home([seat])
+                seat.worker, seat.leaves = staff.crowd.member(seat.number, now)
+                seat.source = engine.table.worker(seat.worker.name, staff.pool)
+            if not engine.may_work(seat.source):
                 place += 1
-            elif tasks := market.deal(source, 1, staff.pool):
+            elif tasks := engine.deal(seat.source, 1, staff.pool, market.hand_in)[0]:
                 del idle[place]
-                market.resume(self._work(staff, seat, worker, source, tasks))
-            elif (place := place + 1) < len(idle) and engine.planner.finished():
+                seat.tasks, delay = tasks, market.page_time(staff.crowd, seat.worker, tasks)
+                finish = partial(self._finish, staff, seat, now + delay)
+                simpy.Timeout(self._env, delay).callbacks.append(finish)
+            elif (place := place + 1) < len(idle) and planner.finished():
                 break
         return place > 0
 
-    def _holder(self, staff: _Staff, seat: int) -> tuple[Worker, int, float]:
-        person, now = staff.people.get(seat), self._env.now
-        if person is None or now >= person[2]:
-            self._send_home(staff, [seat])
-            worker, leaves = staff.crowd.member(seat, now)
-            source = self._engine.table.worker(worker.name, staff.pool)
-            person = staff.people[seat] = worker, source, leaves
-        return person
-
-    def _work(
-        self, staff: _Staff, seat: int, worker: Worker, source: int, tasks: list[int]
-    ) -> Process:
-        staff.busy.add(seat)
-        yield self._market.page_time(staff.crowd, worker, tasks)
-        staff.busy.remove(seat)
-        self._market.finish_page(staff.crowd, worker, source, tasks)
-        if seat < staff.size:
+    def _finish(self, staff: _Staff, seat: _Seat, now: float, _: object) -> None:
+        tasks, seat.tasks = seat.tasks, []
+        self._market.finish_page(staff.crowd, seat.worker, seat.source, tasks, now)
+        if kept := seat.number < staff.size:
             staff.idle.append(seat)
-        if seat >= staff.size or self._env.now >= staff.until:
-            self._engine.leave(source)
-        self.wake()
+        if not kept or now >= staff.until:
+            self._engine.leave(seat.source)
+        elif self._sated and not self._market.all_arrived:
+            return
+        self.wake(now)
 
     def _set_alarm(self) -> None:
         wake = self._engine.planner.wake_at()
@@ -164,8 +175,8 @@ class Rota:
     def _ring(self, time: int) -> Process:
         yield time - self._env.now
         if self._alarm == time:
-            self._alarm, self._state.time = math.inf, time / 1000
-            self._offer(anew=True)
+            self._alarm, self._woken, self._state.time = math.inf, time, time / 1000
+            self._offer(time)
 
     def can_hire(self, pool: int) -> bool:
         """Whether the budget lets a pool of staff work."""
@@ -174,14 +185,12 @@ class Rota:
         return ledger.affordable(pool) > 0 and (ledger.left > 0 or not self._staffs[pool].on_budget)
 
     @property
-    def at_work(self) -> bool:
-        return any(staff.busy for staff in self._staffs.values())
-
-    @property
     def awaited(self) -> bool:
-        """Whether staff may yet get work. Only time on shift counts as a lull."""
+        """Whether staff are at work or may yet get some. Only time on shift counts as a lull."""
+        if any(seat.tasks for staff in self._staffs.values() for seat in staff.seats):
+            return True
         staffs = [staff for pool, staff in self._staffs.items() if self.can_hire(pool)]
-        if not all(staff.tried for staff in staffs):
+        if any(staff.until <= self._woken for staff in staffs):  # not asked since the last news
             return True
         if self._lull_from is None or self._alarm == math.inf:
             return False
