@@ -58,6 +58,8 @@ def service_section(results: Results, *, drawn: bool = True) -> Section | None:
         "A task's turnaround runs from its arrival to its last answer, and until then it is in the "
         "backlog. One that got no answer is unserved: it is late, and waits until the run's end."
     )
+    if not featured[0].counted[0].service:
+        text = f"{text} {phrases.shown_run(results)}".strip()
     blocks: list[Block] = [Text(text, "soft"), _table(results, cells)]
     shown = next((cell for cell in cells if any(cell[0][0] is s for s in featured)), None)
     if drawn and shown:
