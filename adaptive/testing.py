@@ -14,7 +14,7 @@ import numpy as np
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.table import PRELABELS, Table
-from adaptive.data.terms import Terms
+from adaptive.data.terms import Pool, Terms
 from adaptive.data.votes import Votes
 from adaptive.engine.campaign import Campaign
 from adaptive.estimators import make_estimator
@@ -39,6 +39,7 @@ class _Case:
     votes_per_task: int = 5
     prelabels: bool = False
     disrupted: bool = False  # tasks arrive late, and assignments expire
+    team: bool = False  # the workers are paid by the hour
 
     def world(self) -> tuple[Ints, Ints]:
         """The truth, and tasks × workers answers. The last column holds the pre-labels."""
@@ -59,6 +60,7 @@ _CASES = (
     _Case("one worker", workers=1),
     _Case("one class", classes=1),
 )
+_TEAM = _Case("a team that is paid by the hour", team=True)
 
 
 def _require(holds: object, problem: str) -> None:
@@ -96,7 +98,7 @@ def check_policy(policy: str | type[Policy] | Policy) -> None:
     Traceback (most recent call last):
     AssertionError: Idle fails on an ordinary job: it bought no votes. Call page.add(task) ...
     """
-    for case in _CASES:
+    for case in (*_CASES, _TEAM):
         with _during(policy, case.name):
             bought, accuracy = _drive(_make(policy, Policy, make_policy), case)
             _require(
@@ -116,7 +118,11 @@ def check_policy(policy: str | type[Policy] | Policy) -> None:
 def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], float]:
     """The votes that were bought, and the accuracy. Three workers hold pages at a time."""
     truth, answers = case.world()
-    terms = Terms(budget=case.tasks * case.votes_per_task, expected_tasks=case.tasks)
+    votes = case.tasks * case.votes_per_task
+    terms = Terms(budget=votes, expected_tasks=case.tasks)
+    if case.team:
+        team = Pool(wage=20, size=case.workers)
+        terms = replace(terms, budget=0, pools=(team,), wages_on_top=True, team_votes=votes)
     campaign = Campaign([str(label) for label in range(case.classes)], terms, policy=policy)
     tasks = [str(task) for task in range(case.tasks)]
     guesses = dict(zip(tasks, map(str, answers[:, -1]), strict=True)) if case.prelabels else None
@@ -141,7 +147,7 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
                     bought.append((task, str(worker), str(answers[int(task), worker])))
                     campaign.tell(bought[-1:])
             campaign.leave(str(worker))
-        if campaign.spent >= terms.budget and len(arrived) == case.tasks:
+        if len(bought) >= votes and len(arrived) == case.tasks:
             break
     campaign.add_tasks(tasks, prelabels=guesses)
     return bought, float((campaign.finish(time=60.0 * _VISITS).label_index == truth).mean())

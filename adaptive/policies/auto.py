@@ -62,16 +62,22 @@ class Auto(RankedPolicy):
     def observe(self, news: News) -> None:
         if not self._dispatcher and needs_dispatcher(self.view):
             self._dispatcher = Dispatcher(self.view, self.pools, self.scores)
-        (self._dispatcher or super()).observe(news)
+        if self._dispatcher:
+            self._dispatcher.observe(news)
+        else:
+            super().observe(news)
 
     def finished(self) -> bool:
-        return (self._dispatcher or super()).finished()
+        return self._dispatcher.finished() if self._dispatcher else super().finished()
 
     def wake_at(self) -> float | None:
         return self._dispatcher.wake_at() if self._dispatcher else None
 
     def stop(self) -> None:
-        (self._dispatcher or super()).stop()
+        if self._dispatcher:
+            self._dispatcher.stop()
+        else:
+            super().stop()
 
     def usable_pools(self) -> list[int]:
         """A task must not wait for a pool whose workers have stopped coming, or cost too much."""
@@ -211,7 +217,10 @@ class Auto(RankedPolicy):
         self._last_seen[page.pool] = view.time
         if view.n_pools > 1 and (pools := self.usable_pools()) != self.pools:
             self.pools = pools
-            dispatcher.use(pools) if dispatcher else self.rescore_all()
+            if dispatcher:
+                dispatcher.use(pools)
+            else:
+                self.rescore_all()
         if dispatcher and (page.pool in view.teams or dispatcher.pressed):
             return dispatcher.fill(page)  # paid for anyway, or needed
         self._judge_workers()
@@ -222,7 +231,10 @@ class Auto(RankedPolicy):
             and view.time - self._last_assigned < _SHORT_OF_WORKERS
         ):
             return page.close()
-        (dispatcher or super()).fill(page)
+        if dispatcher:
+            dispatcher.fill(page)
+        else:
+            super().fill(page)
         if len(page):
             self._last_assigned = view.time
         return None

@@ -201,7 +201,7 @@ class Dispatcher:
         turns, end = self._further[pool], len(page) + votes
         if len(self._stale) > _STALE * len(self._open) or turns.peek(page.worker) is None:
             self._score_stale()
-        tightest = min((self._times[task] for task in page.tasks), key=_due, default=(0, math.inf))
+        tightest = min([(0.0, math.inf), *(self._times[task] for task in page.tasks)], key=_due)
         while len(page) < end and page.room() and (best := turns.peek(page.worker)):
             # A page is handed in whole, so one more task delays all that are on it.
             tightest = min(tightest, self._times[int(best[-1])], key=_due)
@@ -212,14 +212,13 @@ class Dispatcher:
             turns.offer(page.worker, lambda entry: self._send(page, int(entry[-1])))
 
     def _spare(self, pool: int) -> int:
-        """The pool's allowance, less the money for first votes: their price, or a team's wages."""
+        """The pool's allowance, less the money for wages and for the first votes that wait."""
         view, front = self._view, self._front[0]
-        allowance = view.allowance_for(pool)
         if pool in view.teams:
-            return allowance
-        if view.teams:
-            allowance = min(allowance, view.money_left_for(pool) - view.wages_to_come)
-        return allowance - (front not in view.teams) * len(self._waiting) * view.price(front)
+            return view.allowance_for(pool)
+        if front in view.teams:  # what it does not reach in time falls to the cheapest pool
+            front = min(self._paid, key=view.price)
+        return view.allowance_after_wages - len(self._waiting) * view.price(front)
 
     def _claims(self, pool: int, score: float) -> int:
         """The money that other pools have better uses for."""
@@ -258,7 +257,7 @@ class Dispatcher:
     def finished(self) -> bool:
         view = self._view
         return not self._waiting and not any(
-            view.allowance_for(pool) >= view.price(pool) and (self._stale or turns)
+            self._spare(pool) >= view.price(pool) and (self._stale or turns)
             for pool, turns in self._further.items()
         )
 

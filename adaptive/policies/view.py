@@ -157,9 +157,12 @@ class View:
         return all(self.money_left_for(n) < min(self._prices[n].values()) for n in self.pools)
 
     @property
-    def wages_to_come(self) -> int:
-        """What teams are likely still to take out of the money that other pools share."""
-        return sum(team.wages_to_come() for team in self._teams.values())
+    def allowance_after_wages(self) -> int:
+        """For pools that are paid by the piece, once all the job's likely wages are set aside."""
+        ledger, to_come = self._state.ledger, sum(t.wages_to_come() for t in self._teams.values())
+        for_pieces = max(ledger.budget - sum(ledger.wages) - to_come, 0)
+        expected = self.expected_tasks
+        return ledger.left - to_come - for_pieces * (expected - self.n_tasks) // expected
 
     def _purses(self) -> list[int]:
         """Each team has its own time, and all other pools share the money."""
