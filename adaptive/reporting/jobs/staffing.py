@@ -36,7 +36,7 @@ class Staff:
     why_not: str | None
     people: int
     sizes: dict[str, int]
-    people_added: int  # because the search's own answer failed on fresh seeds
+    people_added: int  # because fresh runs left the search's own answer in doubt
     weekly_wages: float
     runs: int
     runs_that_met: int
@@ -116,7 +116,13 @@ def staffing_document(
             [_figures(everyone), doc.Bullets(_cautions(found, everyone), cautions=True)],
         ),
         _charts(found, everyone) if charts else None,
-        doc.Section("Next", ["Run this team once. A report on its folder then draws it hour by hour.", doc.Code(best.command)]),
+        doc.Section(
+            "Next",
+            [
+                "Run this team once. A report on its folder then draws it hour by hour.",
+                doc.Code(best.command),
+            ],
+        ),
         doc.Text(
             f"The targets are for the mean of many runs, and {whole(found.runs)} were made. Fixed "
             f"overlap has its best overlap and order, and the estimator {found.estimator}. A "
@@ -190,8 +196,8 @@ def _cautions(found: Staffing, everyone: list[Staff]) -> list[str]:
     for staff in (staff for staff in everyone if staff.meets):
         if staff.people_added:
             notes.append(
-                f"With {_name(staff)}, the search's own answer failed on fresh runs. The team "
-                f"above has {staff.people_added} more, and was tried on others."
+                f"With {_name(staff)}, fresh runs left {_people(staff.people - staff.people_added)} "
+                f"in doubt. So {staff.people:,} were tried, on other seeds again."
             )
         margins = {
             "accuracy": (staff.accuracy.low or 0) - found.target_accuracy,

@@ -15,7 +15,7 @@ from adaptive.workflows.trials import in_workers
 Sizes = tuple[int, ...]  # of each team, in the scenario's order
 
 ALL_DAY = ("00:00-24:00",)
-MOST_SEARCH_RUNS, FRESH_RUNS = 16, 8
+MOST_SEARCH_RUNS, FRESH_RUNS = 16, 12
 _CLEAR = 3.0  # standard errors
 _AMPLE = 1000  # people, with whom no task waits
 
@@ -41,12 +41,14 @@ class Targets(NamedTuple):
     accuracy: float
     on_time_share: float
 
-    def gaps(self, runs: Sequence[Run]) -> "Targets":
-        """How far the runs' means fall short of each."""
-        return Targets(
-            max(self.accuracy - mean(run.accuracy for run in runs), 0),
-            max(self.on_time_share - mean(run.on_time_share for run in runs), 0),
-        )
+    def gaps(self, runs: Sequence[Run], errors: float = 0) -> "Targets":
+        """How far the runs' means, less so many standard `errors`, fall short of each."""
+        gaps = []
+        for name, target in self._asdict().items():
+            shares = [getattr(run, name) for run in runs]
+            margin = errors and errors * stdev(shares) / math.sqrt(len(runs))
+            gaps.append(max(target - mean(shares) + margin, 0))
+        return Targets(*gaps)
 
     def met(self, runs: Sequence[Run]) -> bool:
         return not any(self.gaps(runs))

@@ -5,12 +5,14 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from adaptive.workflows.staffing.runs import MOST_SEARCH_RUNS, Run, Runs, Sizes, Targets
+from adaptive.theory.intervals import critical
+from adaptive.workflows.staffing.runs import FRESH_RUNS, MOST_SEARCH_RUNS, Run, Runs, Sizes, Targets
 
 _MOST_VOTES = 32  # for each task: no team with more time than this is tried
 _MOST_OVERLAP = 16
 _SLACK = 2  # a team with this many times the hours that its votes take has hardly a queue
 _GAIN = 0.1  # the part of a shortfall that doubling a team must close, to be worth another try
+_SURE = 0.9  # that a confirmed team's means reach the targets
 _ATTEMPTS = 4
 
 
@@ -21,7 +23,7 @@ class Found(NamedTuple):
     sizes: Sizes
     runs: list[Run]
     reached: bool
-    added: int = 0  # people, after the search's own answer had failed on fresh seeds
+    added: int = 0  # people, after the search's own answer was not confirmed
     overlap: int | None = None
     in_turn: bool | None = None
 
@@ -109,9 +111,9 @@ class TeamSearch:
     def _meets(self, policy: str, sizes: Sizes) -> bool:
         return not self._shortfall(policy, self._runs.search(policy, sizes, self._targets))
 
-    def _shortfall(self, policy: str, runs: list[Run]) -> float:
+    def _shortfall(self, policy: str, runs: list[Run], errors: float = 0) -> float:
         """Once every task has its fixed overlap, more people do nothing for accuracy."""
-        gaps = self._targets.gaps(runs)
+        gaps = self._targets.gaps(runs, errors)
         has_all_votes = min(r.votes_per_task for r in runs) >= self._overlaps.get(policy, math.inf)
         return gaps.on_time_share if has_all_votes else sum(gaps)
 
@@ -146,10 +148,10 @@ class TeamSearch:
         """The search keeps whatever was lucky on its seeds. So try others, and add people."""
         if not reached:  # such a team is large, and slow to simulate
             return Found(policy, sizes, self._runs.fresh(policy, sizes, first_attempt, 3), False)
-        searched = sum(sizes)
+        searched, errors = sum(sizes), critical(FRESH_RUNS - 1, 2 * _SURE - 1)
         for attempt in range(_ATTEMPTS):
             runs = self._runs.fresh(policy, sizes, first_attempt + attempt)
-            if not self._shortfall(policy, runs) or attempt == _ATTEMPTS - 1:
+            if not self._shortfall(policy, runs, errors) or attempt == _ATTEMPTS - 1:
                 break
             for _ in range(math.ceil(sum(sizes) / 30) * 2**attempt):
                 sizes = self._with_one_more(sizes)
