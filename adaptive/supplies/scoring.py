@@ -48,8 +48,10 @@ class Scorer:
         self._answers = answers
         self._measure = measure
         self.n_tasks = len(answers)
-        # On the way, a very large job is scored on one task in so many.
-        self.stride = max(-(-int((answers != NO_LABEL).sum()) // _MOST_SCORED), 1)
+
+    def stride(self, arrived: int) -> int:
+        """On the way, a very large job is scored on one task in so many."""
+        return max(-(-int((self._answers[:arrived] != NO_LABEL).sum()) // _MOST_SCORED), 1)
 
     def right(self, labels: Ints, every: int = 1) -> Floats:
         """1 or 0 for each label, or NaN where it cannot be scored."""
@@ -113,7 +115,7 @@ class Observer:
             self._checkpointed = self._answers
             self._marks.append((engine.spent, engine.last_answer_time))
             if engine.journal.log.enabled:
-                every = self._scorer.stride
+                every = self._scorer.stride(len(engine.table.tasks))
                 engine.journal.checkpoint(
                     self._scorer.share_right(engine.quick_labels(every), every)
                 )
