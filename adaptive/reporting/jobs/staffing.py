@@ -148,7 +148,8 @@ def _name(staff: Staff) -> str:
 
 def _verdict(staff: Staff, best: Staff | None = None) -> str:
     if not staff.meets:
-        return f"With {_name(staff)}, no team was found. {staff.why_not}"
+        way = f"fixed overlap ({count(staff.overlap, 'vote')})" if staff.overlap else staff.name
+        return f"With {way}, no team was found. {staff.why_not}"
     teams = listing([f"{size:,} in {team}" for team, size in staff.sizes.items()])
     text = f"With {_name(staff)}, you need {_people(staff.people)}"
     text += f": {teams}." if len(staff.sizes) > 1 else "."

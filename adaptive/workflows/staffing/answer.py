@@ -132,11 +132,11 @@ def _why_not(found: Found, runs: Runs, targets: Targets) -> str:
         reasons.append(f"Only {on_time} of tasks are on time. {cause}")
     if gaps.accuracy:
         caps = {
-            "votes_per_task": budget.votes_per_task,
+            "votes_per_task": runs.scenario.terms(runs.scenario.tasks.count).team_votes,
             "max_votes_per_task": budget.max_votes_per_task,
             "max_tasks_per_worker": budget.max_tasks_per_worker,
         }
-        cause = "More people of this skill will not do: add experts or a model, or ask for less."
+        cause = "More hands do not help this policy. Add experts or a model, or ask for less."
         if stated := [f"budget.{key}" for key, cap in caps.items() if cap is not None]:
             cause = f"Raise {' or '.join(stated)}, add experts or a model, or ask for less."
         accuracy = percent(targets.accuracy - gaps.accuracy)

@@ -59,7 +59,9 @@ class TeamSearch:
 
     def for_fixed_overlap(self) -> Found:
         """The same for the least overlap that is accurate enough, in the better of two orders."""
-        most = min(self._runs.scenario.budget.max_votes_per_task or _MOST_OVERLAP, _MOST_OVERLAP)
+        terms = self._runs.scenario.terms(tasks := self._runs.scenario.tasks.count)
+        affordable = None if terms.team_votes is None else max(terms.team_votes // tasks, 1)
+        most = min(filter(None, (terms.max_votes_per_task, affordable, _MOST_OVERLAP)))
         failed, overlap = 0, 1
         while not self._is_accurate(overlap):
             if overlap == most:
@@ -149,13 +151,17 @@ class TeamSearch:
         if not reached:  # such a team is large, and slow to simulate
             return Found(policy, sizes, self._runs.fresh(policy, sizes, first_attempt, 3), False)
         searched, errors = sum(sizes), critical(FRESH_RUNS - 1, 2 * _SURE - 1)
+        doubtful = []
         for attempt in range(_ATTEMPTS):
             runs = self._runs.fresh(policy, sizes, first_attempt + attempt)
-            if not self._shortfall(policy, runs, errors) or attempt == _ATTEMPTS - 1:
-                break
+            found = Found(policy, sizes, runs, True, sum(sizes) - searched)
+            if not self._shortfall(policy, runs, errors):
+                return found
+            doubtful.append(found)
             for _ in range(math.ceil(sum(sizes) / 30) * 2**attempt):
                 sizes = self._with_one_more(sizes)
-        return Found(policy, sizes, runs, True, sum(sizes) - searched)
+        # More people brought no margin, so they are not worth their wages.
+        return next((found for found in doubtful if self._targets.met(found.runs)), doubtful[-1])
 
     def _with_one_more(self, sizes: Sizes) -> Sizes:
         busiest = max(range(len(sizes)), key=lambda team: self._shares[team] / sizes[team])
