@@ -1,6 +1,7 @@
 """The same number of votes for every task."""
 
 from adaptive.data.settings import Flag, VoteCount, settings
+from adaptive.data.state import ANYONE
 from adaptive.policies.offers import Offers
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
@@ -29,7 +30,9 @@ class Fixed(Policy):
         self._quota: list[int] = []
         self._wanted: list[int] = []  # votes not yet assigned; 0 unless the task has an offer out
         # Plain lists are much the quicker, and will do until tasks have an order of their own.
-        self._rounds: list[Offers] = []  # for first votes, for second votes, and so on
+        self._first, self._further = (
+            Offers(self.view, self._pool, "vote", self._dropped) for _ in range(2)
+        )
         self._turns: Turns | None = None
         self._entries: dict[int, Entry] = {}
 
@@ -37,7 +40,7 @@ class Fixed(Policy):
         view, quota = self.view, self._quota
         if self._turns is None and (self.in_turn or view.timed):
             self._turns = Turns(lambda entry: self._entries.get(int(entry[-1])) is entry)
-            self._queue([task for offers in self._rounds for task in offers.withdraw()])
+            self._queue(self._first.withdraw() + self._further.withdraw())
         if news.arrived:
             mean = self.overlap or view.votes_per_task(self._pool)
             quota += [even_share(task, mean) for task in news.arrived]
@@ -65,18 +68,15 @@ class Fixed(Policy):
 
     def _queue(self, tasks: list[int]) -> None:
         view, quota, wanted = self.view, self._quota, self._wanted
-        rounds = [0 if self.in_turn else quota[task] - wanted[task] for task in tasks]
-        if self._turns is not None:
-            order = (-view.priorities(tasks)).tolist(), view.due_times(tasks).tolist()
-            for entry in zip(rounds, *order, tasks, strict=True):
-                self._entries[entry[-1]] = entry
-                self._turns.push(entry)
+        if self._turns is None:
+            self._first.push([task for task in tasks if wanted[task] == quota[task]])
+            self._further.push([task for task in tasks if wanted[task] != quota[task]])
             return
-        for number in (distinct := set(rounds)):
-            while len(self._rounds) <= number:
-                self._rounds.append(Offers(view, self._pool, "vote", self._dropped))
-            own = (task for task, n in zip(tasks, rounds, strict=True) if n == number)
-            self._rounds[number].push([*own] if len(distinct) > 1 else tasks)
+        rounds = [0 if self.in_turn else quota[task] - wanted[task] for task in tasks]
+        order = (-view.priorities(tasks)).tolist(), view.due_times(tasks).tolist()
+        for entry in zip(rounds, *order, tasks, strict=True):
+            self._entries[entry[-1]] = entry
+            self._turns.push(entry)
 
     def _dropped(self, task: int) -> None:
         self._wanted[task] = 0
@@ -97,14 +97,15 @@ class Fixed(Policy):
         page.close()  # no answer changes what is wanted
 
     def _fill_by_rounds(self, page: Page) -> None:
-        rounds = self._rounds
-        for number, offers in enumerate(rounds):  # which may grow
-            if offers.waiting and (again := self._served(offers.serve(page))):
-                if number + 1 == len(rounds):
-                    rounds.append(Offers(self.view, self._pool, "vote", self._dropped))
-                rounds[number + 1].push(again)
-            if len(page) and not page.room():
-                return
+        again = self._served(self._first.serve(page)) if self._first.waiting else []
+        while True:
+            if page.worker == ANYONE:  # who may have a task again
+                self._further.push(again)
+                again = []
+            served = self._further.serve(page)
+            again += self._served(served)
+            if not (served and page.worker == ANYONE):
+                return self._further.push(again)
 
     def _take(self, page: Page, entry: Entry) -> bool:
         task = int(entry[-1])
@@ -118,4 +119,4 @@ class Fixed(Policy):
         return True
 
     def finished(self) -> bool:
-        return not (self._entries or any(offers.waiting for offers in self._rounds))
+        return not (self._entries or self._first.waiting or self._further.waiting)
