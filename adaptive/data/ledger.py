@@ -21,6 +21,10 @@ def price_in_units(pool: Pool, kind: str, fee: float) -> int:
     return round(prices.get(kind, pool.price) * (1 + fee) * UNITS)
 
 
+def wages_in_units(wage: float, seconds: float) -> int:
+    return round(wage * UNITS * seconds / 3600)
+
+
 def item_of(pool: int, kind: Kind) -> int:
     """One number for what is bought: a kind of query from a pool."""
     return pool * len(KINDS) + _KIND_NUMBERS[kind]
@@ -97,7 +101,7 @@ class Ledger:
 
     def pay_wages(self, pool: int, wage: float, seconds: float) -> int:
         """The cost of so many seconds of one person's time, on which no platform takes a fee."""
-        cost = round(wage * UNITS * seconds / 3600)
+        cost = wages_in_units(wage, seconds)
         if self._wages_on_top:
             self.top_up(cost)
         else:

@@ -44,7 +44,7 @@ class Table:
         self.features: Column | None = None
         self.arrival = Column(self.tasks, float)  # in seconds, as is `due`
         self.due = Column(self.tasks, float, fill=np.inf)
-        self.priority = Column(self.tasks, np.int16)  # the higher goes first
+        self.priority = Column(self.tasks, np.int32)  # the higher goes first
         self.timed = False  # whether any task has a due time or a priority
         self.sources: list[str] = []
         self.source_index: dict[str, int] = {}  # of those who are in a pool

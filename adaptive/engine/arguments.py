@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field, InstanceOf, StrictFloat, StrictStr
 
-from adaptive.data.arrays import Column, Floats
+from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.settings import checked
 
@@ -84,6 +84,25 @@ def labels_by_task(given: Any, name: str) -> dict[str, str]:
     labels = dict(given.items())
     names(list(labels), f"id in {name}")
     return labels
+
+
+def for_each_task(given: Any, name: str, count: int, kind: Any, wanted: str) -> list[Any]:
+    """From one value for all the tasks, or a list with one for each."""
+    listed = Annotated[list[kind] | kind, _LISTED]
+    values = checked(listed, given, name, f"{wanted}, or a list with one for each task")
+    if isinstance(values, list) and len(values) != count:
+        raise InputError(f"{name} lists {len(values):,} values, but there are {count:,} tasks.")
+    return values if isinstance(values, list) else [values] * count
+
+
+def due_times(given: Any, count: int) -> Floats:
+    times = for_each_task(given, "due", count, StrictFloat | None, "a number of seconds")
+    return np.array([math.inf if time is None else time for time in times], float)
+
+
+def priorities(given: Any, count: int) -> Ints:
+    kind, wanted = _between(int, -(10**6), 10**6), "a whole number up to a million in size"
+    return np.array(for_each_task(given, "priority", count, kind, wanted), int)
 
 
 def votes(given: Any) -> list[tuple[str, str, Any]]:

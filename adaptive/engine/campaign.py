@@ -13,7 +13,7 @@ import numpy as np
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError, alert
 from adaptive.data.ledger import UNITS
-from adaptive.data.limits import MAX_MONEY
+from adaptive.data.limits import MAX_HOURS, MAX_MONEY
 from adaptive.data.state import ANYONE
 from adaptive.data.terms import Terms
 from adaptive.data.votes import NO_LABEL
@@ -22,6 +22,7 @@ from adaptive.engine.engine import Engine
 from adaptive.engine.inputs import hand_over, pool_number, record, task_number, told_answers
 from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
+from adaptive.engine.payroll import Payroll
 from adaptive.engine.planner import make_parts
 from adaptive.engine.records import Assignment, OpenAssignment, Vote, assignments_in, votes_in
 from adaptive.engine.resume import resume
@@ -88,6 +89,7 @@ class Campaign:
     def _open(self, file: LogFile | None) -> None:
         self._file = file
         self._final: Labels | None = None
+        self._payroll: Payroll | None = None
         self._calling = self._changing = self._ended = False
 
     @classmethod
@@ -119,7 +121,7 @@ class Campaign:
 
     @property
     def spent(self) -> float:
-        """The money that has been paid for answers."""
+        """The money that has been paid for answers, and in wages up to the last `time`."""
         return self.engine.spent
 
     @property
@@ -150,9 +152,15 @@ class Campaign:
         *,
         prelabels: Mapping[str, str] | None = None,
         features: Floats | None = None,
+        due: float | Sequence[float | None] | None = None,
+        priority: int | Sequence[int] | None = None,
         time: float | None = None,
     ) -> None:
-        """Add tasks by id. Those that the job has are skipped, so repeating a call is safe."""
+        """Add tasks by id. Those that the job has are skipped, so repeating a call is safe.
+
+        `due` is the time by which a label is needed, and a higher `priority` goes first. Each is
+        one value for all of these tasks, or a list.
+        """
         table, tasks = self.engine.table, arguments.names(tasks, "task")
         self._loggable(tasks)
         if clash := next((task for task in tasks if table.task_index.get(task, 0) < 0), None):
@@ -164,7 +172,11 @@ class Campaign:
         guesses = [self._label(given[task]) if task in given else NO_LABEL for task in ids]
         if features is not None:
             features = arguments.features(features, len(tasks), table.features)[fresh]
-        self._at(time).add_tasks(ids, prelabels=np.array(guesses, int), features=features)
+        dues = None if due is None else arguments.due_times(due, len(tasks))[fresh]
+        ranks = None if priority is None else arguments.priorities(priority, len(tasks))[fresh]
+        self._at(time).add_tasks(
+            ids, prelabels=np.array(guesses, int), features=features, due=dues, priority=ranks
+        )
 
     @_whole
     def add_gold(self, answers: Mapping[str, str]) -> None:
@@ -212,6 +224,13 @@ class Campaign:
         elif number in self.engine.state.modelled:
             worker = pool
         table = self._at(time).table
+        own = (
+            table.source_pool[table.source_index[worker]]
+            if worker in table.source_index
+            else number
+        )
+        if own in self.engine.state.shifts and not self.engine.can_hire(own):
+            return []
         source = ANYONE if worker is None else table.worker(worker, number)
         tasks, kinds, _ = self.engine.deal(source, limit, number)
         return [*map(Assignment, table.ids(tasks), kinds)]
@@ -238,10 +257,12 @@ class Campaign:
         self._loggable(name for _, name, _ in told)
         with told_answers(self.engine, told, took, number) as answers:
             try:
-                self._at(time).receive(answers, "owed" if unasked else "reserved", number)
+                engine = self._at(time, pay_wages=False)
+                engine.receive(answers, "owed" if unasked else "reserved", number)
             except InputError:  # the door changes nothing unless it takes the whole batch
                 state.time, self._changing = before, False
                 raise
+        self._at(time)
 
     @_whole
     def record(self, votes: Iterable[tuple[str, str, str]], *, pool: str | None = None) -> None:
@@ -404,13 +425,17 @@ class Campaign:
         finally:
             self._calling = False
 
-    def _at(self, time: float | None) -> Engine:
+    def _at(self, time: float | None, *, pay_wages: bool = True) -> Engine:
         """A call checks its arguments, then calls this, and only then changes anything."""
         if self._ended:
             raise InputError("This campaign has finished, or was closed.")
+        state = self.engine.state
+        self._payroll = self._payroll or Payroll(self.engine)
         if time is not None:
-            self.engine.state.time = max(self.engine.state.time, arguments.time(time))
+            state.time = max(state.time, arguments.time(time))
         self._changing = True
+        if pay_wages and state.shifts:
+            self._payroll.pay(round(1000 * min(state.time, MAX_HOURS * 3600)))
         return self.engine
 
     def _label(self, name: str) -> int:

@@ -79,7 +79,13 @@ class Engine:
         ledger = self.ledger
         if ledger.cheapest:
             return ledger.left < ledger.cheapest
-        return not any(ledger.affordable(pool) for pool in range(len(ledger.prices)))
+        return not any(map(self.can_hire, range(len(ledger.prices))))
+
+    def can_hire(self, pool: int) -> bool:
+        """Whether the budget covers one more vote. A team's wages must be covered too."""
+        terms = self.state.terms
+        unpaid = terms.pools[pool].wage and not terms.wages_on_top and self.ledger.left <= 0
+        return not unpaid and self.ledger.affordable(pool) > 0
 
     @property
     def short_of_money(self) -> bool:
@@ -105,9 +111,9 @@ class Engine:
         self.planner.news.arrived += new
         rows = new.start if len(new) == 1 and times is None else slice(new.start, None)
         table.arrival.values[rows] = self.state.time if times is None else times
-        if due is not None:
+        if due is not None and len(ids):
             table.due.values[new.start :], table.timed, columns["due"] = due, True, due
-        if priority is not None:
+        if priority is not None and len(ids):
             table.priority.values[new.start :], table.timed = priority, True
             columns["priority"] = priority
         if prelabels is not None and len(given := np.flatnonzero(prelabels != NO_LABEL)):

@@ -67,6 +67,7 @@ def resume(
     engine.journal.log.send_to(file)
     if not same:
         engine.journal.replaced(*parts, engine.seed)
+    if policy or estimator:  # or else the line waits for a call, as opening must change nothing
         engine.journal.log.flush()
     return engine, None
 
@@ -106,6 +107,9 @@ class _Rerun:
                 task(e), self._voter(e), None if e["label"] is None else self._label(e["label"])
             ),
             "budget_topped_up": lambda e: engine.top_up(round(e["amount"] * UNITS)),
+            "wages_paid": lambda e: engine.pay_wages(
+                self._pools[e["pool"]], round(e["hours"] * 3600, 3)
+            ),
             "class_added": lambda e: engine.add_class(e["label"]),
             "assignment_expired": lambda e: engine.expire(
                 [task(e)], self._worker(e), self._pool(e)
@@ -152,7 +156,14 @@ class _Rerun:
     def _arrived(self, event: Event) -> None:
         guess = self._label(event["prelabel"]) if "prelabel" in event else NO_LABEL
         features = np.array([event["features"]], float) if "features" in event else None
-        self._engine.add_tasks([event["task"]], prelabels=np.array([guess]), features=features)
+        timing = {
+            key: np.array([np.inf if event[key] is None else event[key]])  # JSON has no infinity
+            for key in ("due", "priority")
+            if key in event
+        }
+        self._engine.add_tasks(
+            [event["task"]], prelabels=np.array([guess]), features=features, **timing
+        )
 
     def _asked(self, event: Event) -> None:
         engine, state, worker = self._engine, self._state, self._worker(event)

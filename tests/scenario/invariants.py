@@ -30,7 +30,8 @@ def run_and_check(scenario, log):
 
     labels = named(events, "task_labelled")
     assert len({label["task"] for label in labels}) == len(labels) == summary["tasks"]
-    assert scenario.replay or len(labels) == scenario.tasks.count
+    assert len(labels) == len(named(events, "task_arrived"))
+    assert scenario.replay or budget.deadline_hours or len(labels) == scenario.tasks.count
     # The log writes NaN as null.
     assert all(0 <= label["confidence"] <= 1 for label in labels)
     assert all(0 <= (event.get("delta") or 0) <= 1 for event in events)

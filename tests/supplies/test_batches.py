@@ -43,7 +43,9 @@ def test_checkpoints_on_a_sample_follow_those_on_every_task(events, monkeypatch)
     sampled = events_of(events[0]["source"]["name"], {**LARGE, "policy": "fixed"})
     whole, part = ([e["accuracy"] for e in named(log, "checkpoint")] for log in (events, sampled))
     assert part != whole
-    assert part == pytest.approx(whole, abs=0.06)  # three standard errors
+    for sample, point in zip(part, named(events, "checkpoint"), strict=True):
+        scored = point["tasks"] / 3  # of those that have arrived
+        assert sample == pytest.approx(point["accuracy"], abs=3 * (0.2 / scored) ** 0.5)
     assert part[-1] == whole[-1]
 
 

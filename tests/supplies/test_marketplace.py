@@ -99,8 +99,21 @@ def test_a_run_ends_with_its_reason_and_scores_every_task(changes, reason):
     assert summary["scored_tasks"] == summary["tasks"] == changes.get("tasks.count", 200)
 
 
-def test_tasks_that_arrive_after_the_deadline_count_too():
-    summary = summary_of("marketplace", {"policy": "fixed", "budget.deadline_hours": 2})
-    assert summary["tasks"] == 2000
-    assert summary["tasks_without_votes"] > 1700
-    assert summary["accuracy"] < 0.45
+def test_tasks_that_never_arrived_are_neither_logged_nor_scored():
+    whole = events_of("marketplace", {"policy": "fixed"})
+    cut = events_of("marketplace", {"policy": "fixed", "budget.deadline_hours": 2})
+    truth = {e["task"]: e["truth"] for e in named(whole, "task_arrived") if e["time"] <= 7200}
+    assert 100 < len(truth) < 1000
+    assert [event["task"] for event in named(cut, "task_arrived")] == [*truth]
+    right = [event["label"] == truth[event["task"]] for event in named(cut, "task_labelled")]
+    assert cut[-1]["tasks"] == cut[-1]["scored_tasks"] == len(right) == len(truth)
+    assert cut[-1]["accuracy"] == pytest.approx(np.mean(right))
+
+
+@pytest.mark.parametrize("source", ["marketplace", "halfspace"])
+@pytest.mark.parametrize("hours", [1e-6, 0.5])
+def test_a_run_may_end_before_most_tasks_have_arrived(source, hours):
+    changes = {"tasks.arrival": "poisson", "tasks.per_hour": 100, "budget.deadline_hours": hours}
+    summary = summary_of(source, changes)
+    assert summary["stop_reason"] == "deadline"
+    assert summary["tasks"] == pytest.approx(100 * hours, abs=0.01 + 50 * hours)

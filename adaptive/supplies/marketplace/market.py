@@ -83,7 +83,7 @@ class Marketplace:
         eras = [era for pool in pools for _, era in timeline.of(pool)]
         hopeless = all(era.abandon_share == 1 or not era.visit_rate for era in eras)
         self._most_abandoned = _MOST_ABANDONED_FOR_SURE if hopeless else _MOST_ABANDONED
-        self._last_activity = 0.0  # the latest arrival or answer
+        self._last_activity = 0.0  # the latest arrival, answer or change of terms
         self._lull_from = 0.0  # that, or a later time for which the policy waits
         self._model_pools = models
         self._unwanted: set[int] = set()  # model pools that got no work since the last activity
@@ -174,7 +174,7 @@ class Marketplace:
             rota.payroll.pay(time)
         engine.change_pool(pool, settings.terms())
         self._observer.pool_changed()
-        self._forget_refusals()
+        self._note_activity(time)
         if rota:
             if pool in self._state.shifts:
                 rota.start(pool)
@@ -359,12 +359,9 @@ class Marketplace:
         self._last_activity = self._lull_from = now
         self._abandoned = 0
         if self._refusals or self._unwanted:
-            self._forget_refusals()
-
-    def _forget_refusals(self) -> None:
-        self._refusals.clear()
-        self._unwanted.clear()
-        self._stir()
+            self._refusals.clear()
+            self._unwanted.clear()
+            self._stir()
 
     def _awaiting_staff(self) -> bool:
         """Whether a job with staff is only in a night, a weekend or a gap between tasks."""
@@ -388,7 +385,7 @@ class Marketplace:
         elif self._awaiting_staff():
             return
         elif (self._unwanted or rota) and not self._others_may_work():
-            self._end("budget" if not rota or self._short_of_money() else "no_eligible_workers")
+            self._end(self._why_stuck() if rota else "budget")
         elif refusals.total() <= 1 and (
             (wake := engine.planner.wake_at() * 1000) > self._lull_from + IDLE_TIME
         ):
@@ -397,7 +394,7 @@ class Marketplace:
         elif self.env.now - self._lull_from >= IDLE_TIME and all(
             refusals[crowd] >= self._visits_to_try(crowd.settings) for crowd in self.crowds
         ):
-            self._end("budget" if self._short_of_money() else "no_eligible_workers")
+            self._end(self._why_stuck())
 
     def _others_may_work(self) -> bool:
         """Whether the money left would pay a visitor, or a model that has not been turned away."""
@@ -408,13 +405,13 @@ class Marketplace:
             if pool not in self._unwanted and pool not in self._state.shifts
         )
 
-    def _short_of_money(self) -> bool:
-        """For a team, time is money too."""
+    def _why_stuck(self) -> str:
         engine, rota = self._engine, self._rota
-        if engine.short_of_money or rota is None:
-            return engine.short_of_money
-        return engine.planner.policy.view.spent_out or not all(
-            map(rota.can_hire, self._state.shifts)
+        if engine.short_of_money or (rota and not all(map(rota.can_hire, self._state.shifts))):
+            return "budget"
+        # A policy that has used the time which it allowed itself has broken no stated limit.
+        return (
+            "finished" if rota and engine.planner.policy.view.spent_out else "no_eligible_workers"
         )
 
     def _visits_to_try(self, pool: PoolSettings) -> float:

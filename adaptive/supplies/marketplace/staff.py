@@ -11,7 +11,7 @@ import simpy
 
 from adaptive.data.limits import MAX_HOURS
 from adaptive.engine.engine import Engine
-from adaptive.supplies.marketplace.payroll import Payroll
+from adaptive.engine.payroll import Payroll
 from adaptive.supplies.marketplace.timeline import HOUR
 from adaptive.supplies.marketplace.world import Crowd, Worker
 
@@ -181,8 +181,7 @@ class Rota:
     def can_hire(self, pool: int) -> bool:
         """Whether the budget lets a pool of staff work."""
         self.payroll.set_aside(self._env.now)
-        ledger = self._state.ledger
-        return ledger.affordable(pool) > 0 and (ledger.left > 0 or not self._staffs[pool].on_budget)
+        return self._engine.can_hire(pool)
 
     @property
     def awaited(self) -> bool:
