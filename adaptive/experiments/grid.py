@@ -101,6 +101,11 @@ class Grid:
         self.warnings: list[str] = []
         named = ACCURACY if self.plan.measure is None else criterion_named(self.plan.measure)
         self.criterion = None if named == ACCURACY else named
+        if named.is_share and (self.plan.precision or 0) >= 1:
+            raise InputError(
+                f"{scenario.source}: compare.precision: {named.name} is a share, so give a number "
+                "less than 1, such as 0.005 for half a point."
+            )
         self.variants = list(self._variants(scenario))
         # For the report. Those of a replay are about its files, and can name workers.
         notes = (note.removeprefix(f"{scenario.source}: ") for note in self.warnings)

@@ -103,7 +103,7 @@ class CompareSettings:
     measure: str | None = None
     accuracy: Annotated[float, Field(strict=True, gt=0, le=1)] | None = None
     level: Annotated[float, Field(strict=True, ge=0.5, le=0.9999)] = 0.95
-    precision: Annotated[float, Field(strict=True, ge=1e-6, lt=1)] | None = None
+    precision: Annotated[float, Field(strict=True, ge=1e-6, le=1e12)] | None = None
     max_replications: Replications = 100
     copies: Annotated[int, Field(strict=True, ge=0, le=100)] = 0
 

@@ -138,3 +138,11 @@ def test_due_times_may_come_from_a_file(tmp_path):
 def test_the_theorems_are_refused_for_a_team(tmp_path):
     with pytest.raises(InputError, match="in place of its wage"):
         bounds(team(tmp_path))
+
+
+def test_precision_is_in_the_measures_unit(tmp_path):
+    arguments = {"policies": [ONE, THREE], "precision": 50, "replications": 3}
+    found = adaptive.compare(team(tmp_path), tmp_path / "out", measure="backlog", **arguments)
+    assert found["precision_reached"]
+    with pytest.raises(InputError, match="less than 1"):
+        adaptive.compare(team(tmp_path), tmp_path / "other", **arguments)
