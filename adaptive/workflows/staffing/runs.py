@@ -55,7 +55,7 @@ class Targets(NamedTuple):
 
     def settled(self, runs: Sequence[Run]) -> bool:
         """Whether further runs would hardly change `met`."""
-        leads = []
+        leads: list[float] = []
         for name, target in self._asdict().items():
             shares = [getattr(run, name) for run in runs]
             # Two runs may agree by chance, but none is steadier than independent tasks are.
