@@ -57,7 +57,7 @@ def plan(
     from adaptive.io.writing import claimed_outputs
     from adaptive.reporting.jobs.plan import page_path
     from adaptive.reporting.jobs.plan_document import plan_document
-    from adaptive.reporting.jobs.staffing import Staffing, staffing_document
+    from adaptive.reporting.report.staffing import Staffing, staffing_document
     from adaptive.scenario.commands import parse_changes
 
     pages = [page_path(out)] if out else []

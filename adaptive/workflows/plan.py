@@ -14,7 +14,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.io.tasks.classes import named_classes
 from adaptive.reporting.jobs.plan import Plan
-from adaptive.reporting.jobs.staffing import Staffing
+from adaptive.reporting.report.staffing import Staffing
 from adaptive.scenario.scenario import Scenario, checked_changes
 from adaptive.scenario.sources import load_scenario, names_scenario, with_vote_flags
 from adaptive.workflows.calibrate import read_pilot

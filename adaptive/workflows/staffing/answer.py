@@ -7,7 +7,7 @@ from statistics import mean
 from adaptive.data.errors import InputError
 from adaptive.data.shifts import WEEK
 from adaptive.experiments.run import check
-from adaptive.reporting.jobs.staffing import Shift, Staff, Staffing, TriedStaff
+from adaptive.reporting.report.staffing import Shift, Staff, Staffing, TriedStaff
 from adaptive.reporting.words import count, percent, share
 from adaptive.scenario.commands import command_for
 from adaptive.scenario.scenario import Scenario

@@ -196,9 +196,10 @@ def _cautions(found: Staffing, everyone: list[Staff]) -> list[str]:
     notes = []
     for staff in (staff for staff in everyone if staff.meets):
         if staff.people_added:
+            first = _people(staff.people - staff.people_added)
             notes.append(
-                f"With {_name(staff)}, fresh runs left {_people(staff.people - staff.people_added)} "
-                f"in doubt. So {staff.people:,} were tried, on other seeds again."
+                f"With {_name(staff)}, fresh runs left {first} in doubt. So {staff.people:,} were "
+                "tried, on other seeds again."
             )
         margins = {
             "accuracy": (staff.accuracy.low or 0) - found.target_accuracy,
@@ -214,6 +215,6 @@ def _cautions(found: Staffing, everyone: list[Staff]) -> list[str]:
 
 def _charts(found: Staffing, everyone: list[Staff]) -> doc.Section:
     # The terminal draws nothing, and need not wait for Altair.
-    from adaptive.reporting.jobs.staffing_charts import staffing_charts
+    from adaptive.reporting.report.staffing_charts import staffing_charts
 
     return staffing_charts(found, {staff.policy: _name(staff) for staff in everyone})

@@ -10,7 +10,7 @@ from adaptive.reporting.document import Chart, Section
 from adaptive.reporting.report import charts
 
 if TYPE_CHECKING:
-    from adaptive.reporting.jobs.staffing import Staffing
+    from adaptive.reporting.report.staffing import Staffing
 
 
 def staffing_charts(found: "Staffing", names: Mapping[str, str]) -> Section:
