@@ -87,8 +87,8 @@ class Auto(RankedPolicy):
         return [
             pool
             for pool, seen in self._last_seen.items()
-            if pool in view.teams
-            or (view.time - seen <= _POOL_GONE and view.price(pool) <= view.money_left_for(pool))
+            if (view.time - seen <= _POOL_GONE or view.has_shifts(pool))
+            and (pool in view.teams or view.price(pool) <= view.money_left_for(pool))
         ] or [0]
 
     def _judge_workers(self) -> None:

@@ -176,10 +176,17 @@ class Dispatcher:
             self._waiting
             and page.room()
             and allowed()
-            and (free or view.allowance_for(pool) >= view.price(pool))
+            and (free or self._pays_first_vote(pool))
             and self._first.offer(page.worker, take)
         ):
             pass
+
+    def _pays_first_vote(self, pool: int) -> bool:
+        """A dear pool must leave the money for the other tasks that wait."""
+        view, front = self._view, self._front[0]
+        cheap = pool in self._front or front in view.teams
+        others = 0 if cheap else (len(self._waiting) - 1) * view.price(front)
+        return view.allowance_for(pool) - others >= view.price(pool)
 
     def _send(self, page: Page, task: int) -> bool:
         if added := page.add(task, self._kind(task, page.pool)):
@@ -234,8 +241,12 @@ class Dispatcher:
             (len(self._offers[other]) - bisect_right(self._offers[other], score))
             * self._view.price(other)
             for other in self._paid
-            if other != pool and self._view.time - self._seen[other] <= _LONGEST_WAIT
+            if other != pool and self._at_hand(other)
         )
+
+    def _at_hand(self, pool: int) -> bool:
+        """Whether the pool's people have been seen of late."""
+        return self._view.time - self._seen[pool] <= _LONGEST_WAIT
 
     def _score_stale(self) -> None:
         stale, self._stale = np.array(sorted(self._stale), int), set()
@@ -259,6 +270,7 @@ class Dispatcher:
         return not self._waiting and not any(
             self._spare(pool) >= view.price(pool) and (self._stale or turns)
             for pool, turns in self._further.items()
+            if pool in self._front or view.has_shifts(pool) or self._at_hand(pool)
         )
 
     def stop(self) -> None:

@@ -274,7 +274,7 @@ class Interleave(RepackingPolicy):
             if offers.pool != page.pool:
                 owed += offers.promised * offers.affordable
                 continue
-            served = offers.serve(page, self.view.allowance - reserve - owed)
+            served = offers.serve(page, self.view.allowance_for(offers.pool) - reserve - owed)
             self._spent_on_tests += len(served) * offers.price
             if not page.room(offers.kind):
                 return
@@ -293,7 +293,7 @@ class Interleave(RepackingPolicy):
         least = price + self._panels.all_offers[-1].price  # one vote of each kind
         mean = (_PRESUMED_TESTS * least + self._spent_on_tests) / (_PRESUMED_TESTS + self._n_tests)
         each = max(_SAFETY * mean, least)
-        spare = view.allowance - blocks.assigner.promised - self._models.promised
+        spare = view.allowance_for(self._crowd) - blocks.assigner.promised - self._models.promised
         spare -= sum(offers.promised for offers in self._offers if offers.affordable)
         spare -= len(blocks.queue) * blocks.width * blocks.assigner.price
         count = int(spare / each) - active - self._panels.n_open

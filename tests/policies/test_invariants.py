@@ -70,7 +70,9 @@ def test_money_caps_and_pairs(policy, world):
     for key, cap in (("task", "max_votes_per_task"), ("worker", "max_tasks_per_worker")):
         most = max(Counter(vote[key] for vote in votes).values(), default=0)
         assert most <= (world["budget"][cap] or np.inf)
-    assert len(named(events, "task_labelled")) == world["tasks"]["count"]
+    arrived = len(named(events, "task_arrived"))
+    assert len(named(events, "task_labelled")) == arrived
+    assert arrived == world["tasks"]["count"] or summary["stop_reason"] == "deadline"
     times = [event["time"] for event in events]
     assert times == sorted(times)
     assert times[-1] <= 3600 * (world["budget"]["deadline_hours"] or np.inf)

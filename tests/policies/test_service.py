@@ -188,3 +188,11 @@ def test_a_change_of_staff_loses_no_task(policy):
     summary = summary_of(service(tasks=600) | {"changes": changes}, {"policy": policy})
     assert (summary["stop_reason"], summary["tasks_unserved"]) == ("finished", 0)
     assert summary["on_time_share"] >= 0.98
+
+
+def test_experts_do_not_use_up_the_money_of_tasks_that_wait_for_the_morning():
+    office = {"shifts": ["09:00-17:00"], "size": 5, "price": 0.1}
+    experts = {"role": "expert", "price": 2.0, "size": 2, "visits_per_hour": 2}
+    tasks = {"count": 40, "due_hours": 12}
+    scenario = {"format": 1, "tasks": tasks, "pools": {"office": office, "experts": experts}}
+    assert summary_of(scenario, {"policy": "auto"})["on_time_share"] == 1

@@ -78,7 +78,8 @@ class Delta(RepackingPolicy):
     def _use_spare_money(self) -> None:
         view, blocks = self.view, self._blocks
         while blocks.settled and len(blocks.queue) < self.block_tasks:
-            spare = (view.allowance - blocks.assigner.promised) // blocks.assigner.price
+            money = view.allowance_for(blocks.assigner.pool) - blocks.assigner.promised
+            spare = money // blocks.assigner.price
             follow_up = max(2 * blocks.width, blocks.votes_per_task)
             count = tasks_to_reopen(spare, follow_up, blocks.active)
             if view.is_round:  # later rounds have money of their own

@@ -97,7 +97,7 @@ class WeakestFirst:
         for _ in range(max(3, page.room("batch"))):
             if not (page.room("batch") and assigner.may_open(len(self.queue), policy.block_tasks)):
                 return
-            money = policy.view.allowance - assigner.promised - set_aside
+            money = policy.view.allowance_for(assigner.pool) - assigner.promised - set_aside
             if not self._open(int(money // assigner.price / policy.p_obs)):
                 return
             assigner.serve(page)

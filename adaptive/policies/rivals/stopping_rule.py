@@ -140,7 +140,8 @@ class StoppingRule(Policy):
             if self._adapts:
                 self._use_spare_money()
             waiting = offers.waiting
-            for task in offers.serve(page, self.view.allowance if self._adapts else None):
+            money = self.view.allowance_for(offers.pool) if self._adapts else None
+            for task in offers.serve(page, money):
                 if (left := self._offered.pop(task, 0) - 1) > 0:
                     self._offered[task] = left
             if len(page) or offers.waiting == waiting:
@@ -150,7 +151,7 @@ class StoppingRule(Policy):
         view, offers = self.view, self._offers
         follow_up = max(2.0, view.votes_per_task(offers.pool))
         while True:
-            spare = (view.allowance - offers.promised) // view.price(offers.pool)
+            spare = (view.allowance_for(offers.pool) - offers.promised) // view.price(offers.pool)
             count = tasks_to_reopen(spare, follow_up, len(self._goals))
             if count < 1:
                 return
