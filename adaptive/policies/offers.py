@@ -48,7 +48,16 @@ class Offers:
         """Put offers on the page, for at most `money`. Those for full tasks are dropped."""
         if page.pool != self.pool or not self.waiting:
             return []
-        tasks, room = self._tasks, page.room(self.kind)
+        tasks, head = self._tasks, self._head
+        if (
+            page._free == 1
+            and money is None
+            and tasks[head] != _TAKEN
+            and page.add(tasks[head], self.kind)
+        ):
+            self._head, self.waiting = head + 1, self.waiting - 1  # the short way, for staff
+            return [tasks[head]]
+        room = page.room(self.kind)
         if money is not None:
             room = min(room, money // self.price)
         served: list[int] = []

@@ -7,7 +7,6 @@ from adaptive.data.errors import PluginError
 from adaptive.data.ledger import item_of
 from adaptive.data.state import ANYONE, JobState
 from adaptive.data.terms import KINDS, Kind
-from adaptive.policies.staff import supply_of
 
 _VOTES = frozenset(KINDS) - {"gold", "model"}
 
@@ -23,7 +22,7 @@ class Page:
 
     def __init__(self, state: JobState, worker: int, pool: int, limit: int) -> None:
         self.worker = worker
-        self.pool = supply_of(state, pool) if state.shifts else pool
+        self.pool = state.supply[pool]
         self.reason: str | None = None
         self._state = state
         self._free = limit
@@ -61,7 +60,16 @@ class Page:
         False if the page is full, the money is gone, the task is at its cap, or this worker
         has had the task before.
         """
-        return not self.add_all((task,), kind)
+        state, own = self._state, self._own
+        plain = type(task) is int and 0 <= task < len(state.cap) and not state.capped
+        if not plain or self.worker == ANYONE or own in state.modelled or kind not in _VOTES:
+            return not self.add_all((task,), kind)
+        if not (self.room(kind) and state.assign_one(task, self.worker, own, item_of(own, kind))):
+            return False
+        self._free -= 1
+        self._tasks.append(task)
+        self._kinds.append(kind)
+        return True
 
     def add_all(self, tasks: Iterable[int], kind: Kind = "vote") -> list[int]:
         """`add` for each task in turn, but quicker. Returns those that were not added."""

@@ -13,6 +13,7 @@ class Policy(ABC):
 
     default_estimator = "majority"
     hears_departures = True  # False spares it the news that a worker has left
+    hears_answers = True  # False if no vote changes what it wants, so that none is hurried to it
     view: View
     block_closer: BlockCloser  # for a policy that buys votes in blocks
 

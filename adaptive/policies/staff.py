@@ -14,18 +14,6 @@ _LOOK_AHEAD = 3600.0  # seconds, where tasks have no due time
 _USUAL_VOTES = 3  # for each task, where nothing else sets a limit
 
 
-def supply_of(state: JobState, pool: int) -> int:
-    """Staffs of one role and price relieve each other, so the first of them stands for all."""
-    if pool not in state.shifts:
-        return pool
-    pools, prices = state.terms.pools, state.ledger.prices
-    return min(
-        other
-        for other in state.shifts
-        if pools[other].role == pools[pool].role and prices[other] == prices[pool]
-    )
-
-
 def backlog(state: JobState) -> int:
     unasked = np.frombuffer(state.asked(), np.intc) == 0
     return int(np.count_nonzero(unasked & np.isnan(state.last_answer.values)))

@@ -17,7 +17,7 @@ from adaptive.data.votes import Answer, Votes
 from adaptive.estimators.beliefs import Beliefs, Rows, best_labels
 from adaptive.estimators.estimator import Estimate
 from adaptive.policies.outbox import Action, Adjustment, Decision, Outbox
-from adaptive.policies.staff import Staff, backlog, supply_of
+from adaptive.policies.staff import Staff, backlog
 
 Tasks = Sequence[int] | Ints
 
@@ -80,7 +80,7 @@ class View:
         self.roles = tuple(pool.role for pool in state.terms.pools)
         self.pool_names = tuple(pool.name for pool in state.terms.pools)
         self.miss_cost = None if state.miss_cost is None else read_only(state.miss_cost)
-        self._supply = [supply_of(state, pool) for pool in range(self.n_pools)]
+        self._supply = state.supply
         self.pools = sorted({*self._supply})  # those that a page can be for
         self._staff = {
             pool: Staff(state, [n for n, own in enumerate(self._supply) if own == pool])

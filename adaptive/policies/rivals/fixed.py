@@ -1,5 +1,7 @@
 """The same number of votes for every task."""
 
+from itertools import repeat
+
 from adaptive.data.settings import Flag, VoteCount, settings
 from adaptive.data.state import ANYONE
 from adaptive.policies.offers import Offers
@@ -19,7 +21,7 @@ class Fixed(Policy):
     higher priority goes first, and then the earlier due time. A model answers a task once at most.
     """
 
-    hears_departures = False
+    hears_departures = hears_answers = False
 
     overlap: VoteCount | None = None
     pool: str | None = None
@@ -41,10 +43,12 @@ class Fixed(Policy):
         if self._turns is None and (self.in_turn or view.timed):
             self._turns = Turns(lambda entry: self._entries.get(int(entry[-1])) is entry)
             self._queue(self._first.withdraw() + self._further.withdraw())
-        if news.arrived:
-            mean = self.overlap or view.votes_per_task(self._pool)
-            quota += [even_share(task, mean) for task in news.arrived]
-            self._wanted += [0] * len(news.arrived)
+        if count := len(news.arrived):
+            if self.overlap:
+                quota += [self.overlap] * count
+            else:
+                quota += map(even_share, news.arrived, repeat(view.votes_per_task(self._pool)))
+            self._wanted += [0] * count
         if touched := news.arrived + news.released + news.changed + news.modelled:
             self._offer(touched)
         if news.batches:
@@ -69,8 +73,8 @@ class Fixed(Policy):
     def _queue(self, tasks: list[int]) -> None:
         view, quota, wanted = self.view, self._quota, self._wanted
         if self._turns is None:
-            self._first.push([task for task in tasks if wanted[task] == quota[task]])
-            self._further.push([task for task in tasks if wanted[task] != quota[task]])
+            for task in tasks:
+                (self._first if wanted[task] == quota[task] else self._further).push((task,))
             return
         rounds = [0 if self.in_turn else quota[task] - wanted[task] for task in tasks]
         order = (-view.priorities(tasks)).tolist(), view.due_times(tasks).tolist()
@@ -83,10 +87,12 @@ class Fixed(Policy):
 
     def _served(self, tasks: list[int]) -> list[int]:
         """Those that want more."""
-        wanted = self._wanted
+        wanted, again = self._wanted, []
         for task in tasks:
             wanted[task] -= 1
-        return [task for task in tasks if wanted[task]]
+            if wanted[task]:
+                again.append(task)
+        return again
 
     def fill(self, page: Page) -> None:
         if self._turns is None:
@@ -98,7 +104,7 @@ class Fixed(Policy):
 
     def _fill_by_rounds(self, page: Page) -> None:
         again = self._served(self._first.serve(page)) if self._first.waiting else []
-        while True:
+        while again or self._further.waiting:
             if page.worker == ANYONE:  # who may have a task again
                 self._further.push(again)
                 again = []
