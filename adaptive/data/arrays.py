@@ -27,8 +27,8 @@ class Growing:
     def grow_to(self, size: int) -> NDArray[Any]:
         if size > len(self._buffer):
             shape = (max(size, len(self._buffer) * 3 // 2), *self._buffer.shape[1:])
-            self._buffer = np.full(shape, self._fill, self._buffer.dtype)
-            self._buffer[: len(self.values)] = self.values
+            old, self._buffer = self._buffer, np.full(shape, self._fill, self._buffer.dtype)
+            self._buffer[: len(old)] = old
         if size > len(self.values):
             self.values = self._buffer[:size]
         return self.values
@@ -60,6 +60,11 @@ class Column:
     def values(self) -> NDArray[Any]:
         values, size = self._rows.values, len(self._items)
         return values if len(values) == size else self._rows.grow_to(size)
+
+    def put(self, row: int, value: float) -> None:
+        """`values[row] = value`, without catching up while there is room."""
+        room = self._rows._buffer
+        (room if row < len(room) else self.values)[row] = value
 
     def remade(self, rows: NDArray[Any]) -> "Column":
         column = copy(self)

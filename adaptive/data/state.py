@@ -20,6 +20,8 @@ from adaptive.data.terms import KINDS, Pool, Terms
 
 ANYONE = -1  # stands for the worker of an assignment that anybody may answer
 _MOST_PACKED = 256
+_COUNT_BYTES = array("i").itemsize
+_SPARE = 256  # places in a pool's counts, for tasks to come
 
 Hold = tuple[int, float]  # an assignment: the ledger's item, and when it was made
 
@@ -84,13 +86,16 @@ class JobState:
         self._packed: dict[int, bytes] = {}  # the same, for workers who are away
         self._asked = array("i")  # for each task, the people who have had it
         self._asked_of = {n: array("i") for n, pool in enumerate(terms.pools) if pool.size}
+        self._counted_for = 0  # the length of those
         self._uncounted: dict[int, list[int]] = {}  # tasks, by pool
 
     def add_tasks(self, ids: Sequence[str]) -> range:
-        self._asked.frombytes(zeros := bytes(self._asked.itemsize * len(ids)))
-        for counts in self._asked_of.values():
-            counts.frombytes(zeros)
+        self._asked.frombytes(bytes(_COUNT_BYTES * len(ids)))
         self.cap += [self.terms.max_votes_per_task or MAX_VOTES] * len(ids)
+        if (short := len(self.cap) - self._counted_for) > 0:
+            self._counted_for += short + _SPARE
+            for counts in self._asked_of.values():
+                counts.frombytes(bytes(_COUNT_BYTES * (short + _SPARE)))
         return self.table.add_tasks(ids)
 
     def change_pool(self, number: int, pool: Pool) -> None:
@@ -123,7 +128,10 @@ class JobState:
         self.cap[task], self.capped = cap, True
 
     def asked(self, pool: int | None = None) -> "array[int]":
-        """For each task, the people who have had it: all, or those of a pool that has a size."""
+        """For each task, the people who have had it: all, or those of a pool that has a size.
+
+        A pool's counts may run on past the last task.
+        """
         while self._uncounted:
             own, listed = self._uncounted.popitem()
             tasks = np.fromiter(listed, np.intp, len(listed))

@@ -109,8 +109,10 @@ class Engine:
         self.check_room(len(ids))
         new = self.state.add_tasks(ids)
         self.planner.news.arrived += new
-        rows = new.start if len(new) == 1 and times is None else slice(new.start, None)
-        table.arrival.values[rows] = self.state.time if times is None else times
+        if len(ids) == 1 and times is None:
+            table.arrival.put(new.start, self.state.time)
+        else:
+            table.arrival.values[new.start :] = self.state.time if times is None else times
         if due is not None and len(ids):
             table.due.values[new.start :], table.timed, columns["due"] = due, True, due
         if priority is not None and len(ids):

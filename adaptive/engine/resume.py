@@ -156,7 +156,7 @@ class _Rerun:
     def _arrived(self, event: Event) -> None:
         guess = self._label(event["prelabel"]) if "prelabel" in event else NO_LABEL
         features = np.array([event["features"]], float) if "features" in event else None
-        timing = {
+        timing: dict[str, Any] = {
             key: np.array([np.inf if event[key] is None else event[key]])  # JSON has no infinity
             for key in ("due", "priority")
             if key in event

@@ -84,7 +84,15 @@ def simulate(
     else:
         deadline = scenario.budget.deadline_hours
         people, models = scenario.pools, scenario.model_pools
-        market = (scenario.tasks, people, scenario.platform, deadline, seed, models, scenario.timeline)
+        market = (
+            scenario.tasks,
+            people,
+            scenario.platform,
+            deadline,
+            seed,
+            models,
+            scenario.timeline,
+        )
         if learning := scenario.learning:
             problem = make_problem(learning, scenario.tasks.count, seed, inputs.features)
             supply = LearningMarketplace(problem, policy, *market)

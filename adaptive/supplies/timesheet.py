@@ -31,8 +31,8 @@ class Timesheet:
         state = self._state
         if not state.worked or answers.seconds is None:
             return
-        pools = state.table.source_pool
-        of_staff = [pools[source] in state.worked for source in answers.source.tolist()]
+        is_staff = np.array([pool.is_staff for pool in state.terms.pools])
+        of_staff = is_staff[np.array(state.table.source_pool)[answers.source]]
         end = np.full(len(answers), state.time) if answers.time is None else answers.time
         self._spans.extend(np.column_stack([end - answers.seconds, end])[of_staff])
 

@@ -238,6 +238,13 @@ def test_a_policy_that_always_waits_is_given_up_at_no_cost():
     assert events[-1]["time"] < 48 * HOUR
 
 
+def test_a_job_does_not_wait_for_a_pool_from_which_nobody_comes():
+    absent = {"role": "expert", "size": 2, "visits_per_hour": 0}
+    events = events_of(job(1, 10, "quorum", team=team(5, shifts=OFFICE), absent=absent))
+    assert events[-1]["votes"] > 0
+    assert events[-1]["time"] < 24 * HOUR
+
+
 def test_the_others_work_on_when_one_is_at_the_limit():
     table = job(30, 10, team=team(3)) | {"budget": {"max_tasks_per_worker": 8}}
     events = events_of(table)

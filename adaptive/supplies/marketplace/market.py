@@ -188,7 +188,10 @@ class Marketplace:
     def _task_arrivals(self) -> Process:
         times, counts = np.unique(self.tasks.arrival, return_counts=True)
         totals, now = counts.cumsum(), 0
-        batches = np.minimum((totals * _BATCH_SHARE).astype(int), _LARGEST_BATCH)
+        # A policy that needs no answers can wait longer for them, even early in the job.
+        patience = 1 if self._engine.planner.hears_answers else 10
+        sizes = np.minimum(totals * patience, self.n_tasks) * _BATCH_SHARE
+        batches = np.minimum(sizes.astype(int), _LARGEST_BATCH)
         for time, until, batch in zip(
             times.tolist(), totals.tolist(), batches.tolist(), strict=True
         ):
@@ -210,7 +213,7 @@ class Marketplace:
         self._admitted, times = self._arrived, self._arrival_seconds[new]
         earlier = None if times.item(0) == self._state.time else times
         logged: dict[str, Any] = {}
-        if engine.journal.log.detailed:
+        if detailed := engine.journal.log.detailed:
             logged["truth"] = Coded(self.classes, tasks.truth[new])
             logged["true_delta"] = self._logged_gaps[new]
         numbers = engine.add_tasks(
@@ -227,7 +230,7 @@ class Marketplace:
             answers = Answers.of_model(numbers, source, model.answer(numbers, times))
             answers.time = earlier
             engine.receive(answers, "free")
-        if not engine.ledger.in_flight:  # or earlier votes may be still to come
+        if detailed and not engine.ledger.in_flight:  # or earlier votes may be still to come
             engine.journal.log.catch_up()
 
     @cached_property
@@ -385,12 +388,12 @@ class Marketplace:
         elif self._awaiting_staff():
             return
         elif (self._unwanted or rota) and not self._others_may_work():
-            self._end(self._why_stuck() if rota else "budget")
-        elif refusals.total() <= 1 and (
-            (wake := engine.planner.wake_at() * 1000) > self._lull_from + IDLE_TIME
+            self._end(self._why_stuck())
+        elif refusals.total() <= 1 and (wake := engine.planner.wake_at()) > max(
+            self._state.time, (self._lull_from + IDLE_TIME) / 1000
         ):
             # Asked only as a lull begins, or a policy that always waits would never be given up.
-            self._lull_from = wake
+            self._lull_from = 1000 * wake
         elif self.env.now - self._lull_from >= IDLE_TIME and all(
             refusals[crowd] >= self._visits_to_try(crowd.settings) for crowd in self.crowds
         ):
@@ -398,11 +401,11 @@ class Marketplace:
 
     def _others_may_work(self) -> bool:
         """Whether the money left would pay a visitor, or a model that has not been turned away."""
-        ledger = self._engine.ledger
+        ledger, crowds = self._engine.ledger, self.crowds
         return any(
-            ledger.left >= min(prices.values())
+            self._visits_to_try(crowds[pool].settings) if pool < len(crowds) else True
             for pool, prices in enumerate(ledger.prices)
-            if pool not in self._unwanted and pool not in self._state.shifts
+            if pool not in self._unwanted and ledger.left >= min(prices.values())
         )
 
     def _why_stuck(self) -> str:

@@ -66,6 +66,7 @@ class Rota:
         self._engine, self._state = engine, engine.state
         self._staffs = {pool: _Staff(pool, market.crowds[pool]) for pool in engine.state.shifts}
         self._on_shift: list[_Staff] = []
+        self._limited = bool(engine.table.gold_tasks or engine.state.terms.max_tasks_per_worker)
         self.payroll = Payroll(engine)
         self._woken = 0.0  # when there was last any news
         self._sated = False  # since then the policy wants nothing, and no answer will change that
@@ -133,7 +134,7 @@ class Rota:
         market.admit()
         planner = engine.planner
         while place < len(idle):
-            if not planner.news.arrived and planner.wants_nothing():
+            if not (planner.hears_answers or planner.news.arrived) and planner.wants_nothing():
                 self._sated = True
                 break
             seat = idle[place]
@@ -141,7 +142,7 @@ class Rota:
                 self._send_home([seat])
                 seat.worker, seat.leaves = staff.crowd.member(seat.number, now)
                 seat.source = engine.table.worker(seat.worker.name, staff.pool)
-            if not engine.may_work(seat.source):
+            if self._limited and not engine.may_work(seat.source):
                 place += 1
             elif tasks := engine.deal(seat.source, 1, staff.pool, market.hand_in)[0]:
                 del idle[place]
