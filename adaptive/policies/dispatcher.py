@@ -21,6 +21,9 @@ from adaptive.policies.view import News, View
 _STALE = 1 / 20  # of the open tasks may have answers that are not yet weighed
 _LONGEST_WAIT = 3 * 3600.0  # for one pool, before others get its work
 _FOLLOW_UP = 10  # votes kept back for each one in flight, once no more money is to come
+_MOST_AT_ONCE = 5  # votes in flight for a task that is nearly due
+_UNSEEN_DISCOUNT = 0.25  # on a task's score, for each of those
+_LEAST_SCORE = 1e-5  # that is worth a team's time, which the job's end would otherwise wait for
 _MOMENT = 0.001  # seconds, so that a wait is over in spite of rounding
 _due = itemgetter(1)
 
@@ -34,7 +37,8 @@ class Dispatcher:
 
     `scores` gives `pools` × tasks: what a further answer is worth for its price, or 0 for nothing.
     No forecast is needed. The longer the queue, the fewer hands are left for further votes, and
-    those go to the best of the open tasks. A task has one answer in flight at a time.
+    those go to the best of the open tasks. A task has one answer in flight at a time, unless it
+    is nearly due.
     """
 
     def __init__(
@@ -101,17 +105,29 @@ class Dispatcher:
         back = news.answered_tasks().tolist() + news.modelled + news.released
         last = view.last_answers()
         for task in back:
-            if (sent := self._sent.pop(task, None)) and last[task] >= sent[1]:
+            sent = None if self._in_flight(task) else self._sent.pop(task, None)
+            if sent and last[task] >= sent[1]:
                 self._lags[sent[0].pool].add((float(last[task]) - sent[1]) / len(sent[0]))
         known, guess, priority = view.known(), view.prelabels(), view.priorities()
         for task in dict.fromkeys(new + back + news.changed):
             self._waiting.pop(task, None)
             self._open.pop(task, None)
-            if task in self._sent or view.asked(task) > (votes := view.answered(task)):
-                self._stale.discard(task)
-            elif not votes and known[task] < 0 and guess[task] < 0:
+            self._stale.discard(task)
+            if task in self._sent or self._in_flight(task):
+                self._hurry(task)
+            elif not view.answered(task) and known[task] < 0 and guess[task] < 0:
                 self._wait((-int(priority[task]), False, self._times[task][1], task))
             elif self._times[task][1] > view.time:
+                self._stale.add(task)
+
+    def _in_flight(self, task: int) -> int:
+        return self._view.asked(task) - self._view.answered(task)
+
+    def _hurry(self, task: int) -> None:
+        """A task with votes in flight stays open if there is no time to take them in turn."""
+        if task in self._sent and 0 < self._in_flight(task) < _MOST_AT_ONCE:
+            usual = self._lags[self._sent[task][0].pool].usual
+            if 0 < self._times[task][1] - self._view.time < _MOST_AT_ONCE * usual:
                 self._stale.add(task)
 
     def _wait(self, entry: Entry) -> None:
@@ -192,6 +208,7 @@ class Dispatcher:
         if added := page.add(task, self._kind(task, page.pool)):
             self._sent[task] = page, self._view.time
             self._open.pop(task, None)
+            self._hurry(task)
             self._moves += 1
         return added
 
@@ -250,12 +267,18 @@ class Dispatcher:
 
     def _score_stale(self) -> None:
         stale, self._stale = np.array(sorted(self._stale), int), set()
-        self._moves += len(stale)
+        view, self._moves = self._view, self._moves + len(stale)
         for part in chunks(len(stale)):
             tasks = stale[part]
-            has_room = [self._view.rooms(tasks, pool) > 0 for pool in self._pools]
-            rows = (self._scores(tasks) * has_room).T.tolist()
-            for task, scores in zip(tasks.tolist(), rows, strict=True):
+            unseen = view.asked_counts(tasks) - view.vote_counts(tasks)
+            table = self._scores(tasks) * _UNSEEN_DISCOUNT**unseen
+            for row, pool in zip(table, self._pools, strict=True):
+                row[view.rooms(tasks, pool) <= 0] = 0
+                if pool in view.teams:
+                    row[row < _LEAST_SCORE] = 0
+                elif view.roles[pool] != "crowd":  # too dear, or too quick, not to wait
+                    row[unseen > 0] = 0
+            for task, scores in zip(tasks.tolist(), table.T.tolist(), strict=True):
                 self._open[task] = (scoring := next(self._scorings)), scores
                 for turns, score in zip(self._further.values(), scores, strict=True):
                     if score > 0:

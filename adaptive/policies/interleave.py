@@ -110,7 +110,7 @@ class Interleave(RepackingPolicy):
 
     def _stage(self, task: int, pool: int) -> Kind:
         view, lead = self.view, self._evidence.lead
-        if not view.answered(task) and view.prelabels()[task] < 0:
+        if not view.asked(task) and view.prelabels()[task] < 0:
             return "batch"
         by_experts = pool == self._experts != self._crowd
         return "correct_label" if by_experts or lead[task] < TIE else "filter"

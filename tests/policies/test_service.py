@@ -196,3 +196,12 @@ def test_experts_do_not_use_up_the_money_of_tasks_that_wait_for_the_morning():
     tasks = {"count": 40, "due_hours": 12}
     scenario = {"format": 1, "tasks": tasks, "pools": {"office": office, "experts": experts}}
     assert summary_of(scenario, {"policy": "auto"})["on_time_share"] == 1
+
+
+@pytest.mark.parametrize("policy", WATCH_THE_CLOCK)
+def test_idle_hands_share_a_task_that_has_no_time_for_votes_in_turn(policy):
+    scenario = service(people=56, due=0.5, tasks=300, skill={"worker": 0.85, "task": 1.0})
+    scenario["pools"]["team0"] |= {"seconds_per_answer": 600, "seconds_log_sd_within": 0}
+    summary = summary_of(scenario, {"policy": policy})
+    assert summary["on_time_share"] == 1
+    assert summary["accuracy"] > 0.95  # two votes in turn give 85%, and five give 97.3%
