@@ -46,7 +46,7 @@ class Planner:
         self, state: JobState, policy: Policy, estimator: Estimator, seed: int, journal: Journal
     ) -> None:
         self.policy = policy
-        self.hears_answers: bool = getattr(policy, "hears_answers", True)
+        self.hears_answers = policy.hears_answers
         self.beliefs = Beliefs(estimator, state.table)
         self.news = News()
         self.news.arrived += range(len(state.cap))

@@ -1,7 +1,6 @@
 """The SimPy marketplace: tasks and workers arrive, take pages from the engine, and hand them in."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,12 +13,12 @@ from simpy.core import EmptySchedule
 
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats
-from adaptive.data.limits import MAX_VISITS_PER_PAGE
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
 from adaptive.log.writing import Coded
 from adaptive.supplies.draws import stream
 from adaptive.supplies.marketplace.finished_pages import FinishedPages
+from adaptive.supplies.marketplace.lull import Lull
 from adaptive.supplies.marketplace.measures import BlockError, paper_measures
 from adaptive.supplies.marketplace.models import Model, hardness
 from adaptive.supplies.marketplace.settings import (
@@ -28,15 +27,12 @@ from adaptive.supplies.marketplace.settings import (
     PoolSettings,
     TaskSettings,
 )
-from adaptive.supplies.marketplace.staff import IDLE_TIME, Process, Rota
+from adaptive.supplies.marketplace.staff import Process, Rota
 from adaptive.supplies.marketplace.timeline import HOUR, STEADY, Timeline
 from adaptive.supplies.marketplace.visits import Visit, visits
 from adaptive.supplies.marketplace.world import Crowd, Tasks, Worker
 from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
 
-_STRANGERS_TRIED = 20
-_MOST_ABANDONED = 20_000  # pages in a row
-_MOST_ABANDONED_FOR_SURE = 200  # where the settings show that no page can be handed in
 _MODEL_REST = 60_000  # milliseconds before a model that got no work is offered again
 _REFERENCE_TASKS = 2048  # a fixed number, so that more tasks leave the first ones as they were
 # Answers reach the engine together, once there is one for this share of the tasks, or this many.
@@ -78,16 +74,7 @@ class Marketplace:
         self._hand_in_by = self._oldest_news = math.inf
         self._rota: Rota | None = None
         self._present: set[str] = set()
-        self._refusals: Counter[Crowd] = Counter()  # since the last sign of life
-        self._abandoned = 0
-        eras = [era for pool in pools for _, era in timeline.of(pool)]
-        hopeless = all(era.abandon_share == 1 or not era.visit_rate for era in eras)
-        self._most_abandoned = _MOST_ABANDONED_FOR_SURE if hopeless else _MOST_ABANDONED
-        self._last_activity = 0.0  # the latest arrival, answer or change of terms
-        self._lull_from = 0.0  # that, or a later time for which the policy waits
         self._model_pools = models
-        self._unwanted: set[int] = set()  # model pools that got no work since the last activity
-        self._stirred = self.env.event()  # what those wait for
 
     def make_gold(self, count: int) -> dict[str, int]:
         """Questions like the job's own tasks."""
@@ -115,6 +102,8 @@ class Marketplace:
         self._given = [model for model in models if model.settings.paid_for]
         if engine.state.shifts:
             self._rota = Rota(self, engine)
+        pools = [crowd.settings for crowd in self.crowds]
+        self._lull = Lull(env, engine, self._rota, pools, self._timeline)
         for time, settings in self._timeline.pools:  # first, so as to be first in their moments
             self.resume(self._change(time, settings))
         if self._rota:
@@ -135,7 +124,7 @@ class Marketplace:
         self._state.time = end / 1000
         self.hand_in()
         if self._rota:  # nobody is paid for the lull that it takes to see that a job is over
-            self._rota.payroll.pay(end if self._stop_reason == "deadline" else self._last_activity)
+            self._rota.payroll.pay(end if self._stop_reason == "deadline" else self._lull.since)
         return self._observer.finish(self._stop_reason or "no_eligible_workers", self._measures)
 
     def _measures(self, labels: Labels) -> dict[str, Any]:
@@ -174,7 +163,7 @@ class Marketplace:
             rota.payroll.pay(time)
         engine.change_pool(pool, settings.terms())
         self._observer.pool_changed()
-        self._note_activity(time)
+        self._lull.restart(time)
         if rota:
             if pool in self._state.shifts:
                 rota.start(pool)
@@ -192,16 +181,15 @@ class Marketplace:
         patience = 1 if self._engine.planner.hears_answers else 10
         sizes = np.minimum(totals * patience, self.n_tasks) * _BATCH_SHARE
         batches = np.minimum(sizes.astype(int), _LARGEST_BATCH)
-        for time, until, batch in zip(
-            times.tolist(), totals.tolist(), batches.tolist(), strict=True
-        ):
+        moments = zip(times.tolist(), totals.tolist(), batches.tolist(), strict=True)
+        for time, until, batch in moments:
             if time:
                 yield time - now
             self._arrived, self._batch, self._state.time, now = until, batch, time / 1000, time
             self.all_arrived = until == self.n_tasks
             if until - self._admitted >= _LARGEST_BATCH:
                 self.admit()
-            self._note_activity(time)
+            self._lull.restart(time)
             if self._rota:
                 self._rota.wake(time)
 
@@ -244,11 +232,10 @@ class Marketplace:
             return False
         self._state.due, self._hand_in_by = 0, math.inf
         engine, rota = self._engine, self._rota
-        engine.receive(
-            answers := self._finished.take(timed=engine.journal.log.detailed or bool(rota))
-        )
+        answers = self._finished.take(timed=engine.journal.log.detailed or bool(rota))
+        engine.receive(answers)
         if rota:
-            rota.payroll.pay_if_due(self._last_activity)
+            rota.payroll.pay_if_due(self._lull.since)
         self._observer.after_answers(answers)
         return True
 
@@ -264,9 +251,8 @@ class Marketplace:
         if tasks[-1] >= 0:
             return crowd.milliseconds(worker, tasks)
         gold = [~task for task in tasks if task < 0]
-        return crowd.milliseconds(worker, tasks[: -len(gold)]) + self._gold.milliseconds(
-            worker, gold
-        )
+        tests = self._gold.milliseconds(worker, gold)
+        return crowd.milliseconds(worker, tasks[: -len(gold)]) + tests
 
     def finish_page(
         self, crowd: Crowd, worker: Worker, source: int, tasks: list[int], now: float
@@ -281,7 +267,7 @@ class Marketplace:
         else:
             finished.add(crowd, worker, source, tasks, time)
         state.due = len(finished.tasks)
-        self._note_activity(now)
+        self._lull.restart(now)
         if gold or state.due >= self._batch or now >= self._hand_in_by:
             self.hand_in()  # a ban must come before the next page
 
@@ -301,7 +287,7 @@ class Marketplace:
         source = engine.table.worker(worker.name, pool)
         for page_number in range(max(1, round(worker.stamina / size))):
             if not (tasks := self._deal(source, size, pool)):
-                self._refusals[crowd] += not worked
+                self._lull.refusals[pool] += not worked
                 break
             worked = True
             if page_number == visit.abandons:
@@ -316,7 +302,7 @@ class Marketplace:
             if self._rota and engine.planner.policy.hears_departures:
                 self._rota.wake(self.env.now)
         self._present.remove(worker.name)
-        self._stir()
+        self._lull.stir()
         self.end_if_stuck()
 
     def _serve(self, pool: int, model: Model) -> Process:
@@ -331,18 +317,16 @@ class Marketplace:
                 answers = Answers.of_model(tasks, source, model.answer(tasks, self._state.time))
                 engine.receive(answers)
                 self._observer.after_answers(answers)
-                self._note_activity(env.now)
+                self._lull.restart(env.now)
                 if self._rota:
                     self._rota.wake(self.env.now)
             else:
-                self._unwanted.add(pool)
+                self._lull.unwanted.add(pool)
                 self.end_if_stuck()
-                yield self._stirred & env.timeout(_MODEL_REST)
-
-    def _stir(self) -> None:
-        if self._stirred.callbacks:
-            self._stirred.succeed()
-            self._stirred = self.env.event()
+                news = self._lull.stirred
+                if self._rota and (wait := engine.planner.wake_at() - self._state.time) > 0:
+                    news |= env.timeout(math.ceil(1000 * wait))  # a night may bring no other
+                yield news & env.timeout(_MODEL_REST)
 
     def _abandon(self, name: str, source: int, tasks: list[int]) -> Process:
         self._engine.leave(source)
@@ -352,75 +336,20 @@ class Marketplace:
             rota.payroll.set_aside(self.env.now)
         self._engine.expire(tasks, source)
         self._present.remove(name)
-        self._abandoned += 1
+        self._lull.abandoned += 1
         if rota:
             rota.wake(self.env.now)
-        if self._abandoned >= self._most_abandoned and not self._awaiting_staff():
+        if self._lull.too_many_abandoned(self.all_arrived):
             self._end("no_eligible_workers")
-
-    def _note_activity(self, now: float) -> None:
-        self._last_activity = self._lull_from = now
-        self._abandoned = 0
-        if self._refusals or self._unwanted:
-            self._refusals.clear()
-            self._unwanted.clear()
-            self._stir()
-
-    def _awaiting_staff(self) -> bool:
-        """Whether a job with staff is only in a night, a weekend or a gap between tasks."""
-        rota = self._rota
-        return rota is not None and (not self.all_arrived or rota.awaited)
 
     def end_if_stuck(self) -> None:
-        engine, refusals, rota = self._engine, self._refusals, self._rota
         if not self.all_arrived:
             return
-        if refusals and refusals.total() >= MAX_VISITS_PER_PAGE and not self._awaiting_staff():
+        if self._lull.too_many_refused():
             self._end("no_eligible_workers")
-        if engine.ledger.in_flight > self._state.due:
+        if self._engine.ledger.in_flight > self._state.due:
             return
-        if self.hand_in() and rota:
-            rota.wake(self.env.now)  # so that the policy hears the last answers
-        elif engine.out_of_money:
-            self._end("budget")
-        elif engine.planner.satisfied:
-            self._end("finished")
-        elif self._awaiting_staff():
-            return
-        elif (self._unwanted or rota) and not self._others_may_work():
-            self._end(self._why_stuck())
-        elif refusals.total() <= 1 and (wake := engine.planner.wake_at()) > max(
-            self._state.time, (self._lull_from + IDLE_TIME) / 1000
-        ):
-            # Asked only as a lull begins, or a policy that always waits would never be given up.
-            self._lull_from = 1000 * wake
-        elif self.env.now - self._lull_from >= IDLE_TIME and all(
-            refusals[crowd] >= self._visits_to_try(crowd.settings) for crowd in self.crowds
-        ):
-            self._end(self._why_stuck())
-
-    def _others_may_work(self) -> bool:
-        """Whether the money left would pay a visitor, or a model that has not been turned away."""
-        ledger, crowds = self._engine.ledger, self.crowds
-        return any(
-            self._visits_to_try(crowds[pool].settings) if pool < len(crowds) else True
-            for pool, prices in enumerate(ledger.prices)
-            if pool not in self._unwanted and ledger.left >= min(prices.values())
-        )
-
-    def _why_stuck(self) -> str:
-        engine, rota = self._engine, self._rota
-        if engine.short_of_money or (rota and not all(map(rota.can_hire, self._state.shifts))):
-            return "budget"
-        # A policy that has used the time which it allowed itself has broken no stated limit.
-        return (
-            "finished" if rota and engine.planner.policy.view.spent_out else "no_eligible_workers"
-        )
-
-    def _visits_to_try(self, pool: PoolSettings) -> float:
-        """Enough for every member to have come, but for a chance of about one in 20,000."""
-        now = self._timeline.at(pool, self.env.now)
-        later = (era for start, era in self._timeline.of(pool) if start > self.env.now)
-        if all(era.visit_rate < 1e-9 for era in (now, *later)):
-            return 0
-        return _STRANGERS_TRIED if now.size is None else now.size * (math.log(now.size) + 10)
+        if self.hand_in() and self._rota:
+            self._rota.wake(self.env.now)  # so that the policy hears the last answers
+        elif reason := self._lull.reason_to_stop():
+            self._end(reason)
