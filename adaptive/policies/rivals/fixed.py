@@ -73,8 +73,10 @@ class Fixed(Policy):
     def _queue(self, tasks: list[int]) -> None:
         view, quota, wanted = self.view, self._quota, self._wanted
         if self._turns is None:
-            for task in tasks:
-                (self._first if wanted[task] == quota[task] else self._further).push((task,))
+            first = [task for task in tasks if wanted[task] == quota[task]]
+            self._first.push(first)
+            if len(first) < len(tasks):
+                self._further.push([task for task in tasks if wanted[task] != quota[task]])
             return
         rounds = [0 if self.in_turn else quota[task] - wanted[task] for task in tasks]
         order = (-view.priorities(tasks)).tolist(), view.due_times(tasks).tolist()
@@ -111,7 +113,8 @@ class Fixed(Policy):
             served = self._further.serve(page)
             again += self._served(served)
             if not (served and page.worker == ANYONE):
-                return self._further.push(again)
+                self._further.push(again)
+                return
 
     def _take(self, page: Page, entry: Entry) -> bool:
         task = int(entry[-1])
