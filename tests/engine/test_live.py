@@ -133,7 +133,7 @@ def test_another_policy_takes_over_votes_and_open_assignments(policy, tmp_path):
 
 def test_a_log_opens_when_the_policy_has_changed_its_mind(tmp_path):
     log = tmp_path / "events.jsonl"
-    with start(log, "fixed(overlap=3)") as campaign:
+    with start(log, "fixed(overlap=3, in_turn=true)") as campaign:
         work(campaign, range(25))
         before = list(campaign.labels())
     log.write_bytes(log.read_bytes().replace(b'"overlap":3', b'"overlap":1', 1))
