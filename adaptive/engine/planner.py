@@ -72,7 +72,7 @@ class Planner:
         state = self._state
         page = Page(state, worker, pool, room)
         try:
-            if self.news:
+            if self.news.arrived or self.news:  # the first is quicker, and usual with staff
                 self._observe()
             if room > 0 and state.cap:
                 self.policy.fill(page)

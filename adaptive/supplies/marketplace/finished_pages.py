@@ -35,8 +35,12 @@ class FinishedPages:
             theirs, who = workers, page
             if len(distinct) > 1:
                 own = of_page == number
-                rows, theirs = own[page], tuple(compress(workers, own.tolist()))
-                who = (own.cumsum() - 1)[page[rows]]
+                rows = own[page]
+            if crowd.settings.is_staff:  # few people with many pages, so look each up once
+                _, first, who = np.unique(source[rows], return_index=True, return_inverse=True)
+                theirs = tuple(workers[n] for n in page[rows][first].tolist())
+            elif len(distinct) > 1:
+                theirs, who = tuple(compress(workers, own.tolist())), (own.cumsum() - 1)[page[rows]]
             asked = np.maximum(task[rows], ~task[rows])  # gold questions count down from -1
             label[rows] = crowd.answer(theirs, who, asked, time[rows])
             if timed:

@@ -146,7 +146,11 @@ class Rota:
                 place += 1
             elif tasks := engine.deal(seat.source, 1, staff.pool, market.hand_in)[0]:
                 del idle[place]
-                seat.tasks, delay = tasks, market.page_time(staff.crowd, seat.worker, tasks)
+                seat.tasks = tasks
+                if tasks[0] < 0:
+                    delay = market.page_time(staff.crowd, seat.worker, tasks)
+                else:
+                    delay = staff.crowd.milliseconds(seat.worker, tasks)
                 finish = partial(self._finish, staff, seat, now + delay)
                 simpy.Timeout(self._env, delay).callbacks.append(finish)
             elif (place := place + 1) < len(idle) and planner.finished():
