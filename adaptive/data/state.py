@@ -143,7 +143,8 @@ class JobState:
         if pool in self.modelled:
             return self.modelled[pool]
         if (tasks := self._had.get(source)) is None:
-            tasks = self._had[source] = set(memoryview(self._packed.pop(source, b"")).cast("i"))
+            packed = self._packed.pop(source, None)
+            tasks = self._had[source] = set(memoryview(packed).cast("i")) if packed else set()
         return tasks
 
     def rest(self, worker: int) -> None:
@@ -209,7 +210,8 @@ class JobState:
 
     def assign_all(self, tasks: list[int], worker: int, pool: int, item: int) -> bool:
         """`assign` for a person's tasks at once. False, and nothing done, if any is a repeat."""
-        holds, had = dict.fromkeys(tasks, (item, self.time)), self.had(worker)
+        holds = dict.fromkeys(tasks, (item, self.time))
+        had = self._had.get(worker) or self.had(worker)
         if len(holds) < len(tasks) or not had.isdisjoint(tasks):
             return False
         had.update(holds)

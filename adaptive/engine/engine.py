@@ -301,7 +301,8 @@ class Engine:
         if self.planner.policy.hears_departures:
             self.planner.news.left.append(worker)
         self.state.rest(worker)
-        self.journal.note("worker_left", worker=self.table.sources[worker])
+        if self.journal.log.detailed:
+            self.journal.note("worker_left", worker=self.table.sources[worker])
 
     def top_up(self, units: int) -> None:
         ledger = self.ledger

@@ -29,7 +29,8 @@ class FinishedPages:
         page, label, seconds = np.arange(len(sizes)).repeat(sizes), 0 * task, np.empty(len(task))
         source, time = np.array(sources)[page], np.array(times)[page]
         distinct = {crowd: number for number, crowd in enumerate(dict.fromkeys(crowds))}
-        of_page = np.fromiter(map(distinct.__getitem__, crowds), int, len(crowds))
+        if len(distinct) > 1:
+            of_page = np.fromiter(map(distinct.__getitem__, crowds), int, len(crowds))
         for crowd, number in distinct.items():
             rows: Any = slice(None)
             theirs, who = workers, page

@@ -60,7 +60,7 @@ class Lull:
         )
 
     def too_many_refused(self) -> bool:
-        too_many = bool(self.refusals) and self.refusals.total() >= MAX_VISITS_PER_PAGE
+        too_many = self.refusals.total() >= MAX_VISITS_PER_PAGE
         return too_many and not (self._rota and self._rota.awaited)
 
     def reason_to_stop(self) -> str | None:

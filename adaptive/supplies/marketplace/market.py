@@ -283,7 +283,8 @@ class Marketplace:
 
     def _work(self, pool: int, crowd: Crowd, worker: Worker, visit: Visit) -> Process:
         engine, size, worked = self._engine, self._platform.page_size, False
-        self._state.time = visit.time / 1000
+        now = visit.time
+        self._state.time = now / 1000
         source = engine.table.worker(worker.name, pool)
         for page_number in range(max(1, round(worker.stamina / size))):
             if not (tasks := self._deal(source, size, pool)):
@@ -293,16 +294,17 @@ class Marketplace:
             if page_number == visit.abandons:
                 yield from self._abandon(worker.name, source, tasks)
                 return
-            yield self.page_time(crowd, worker, tasks)
-            self.finish_page(crowd, worker, source, tasks, self.env.now)
+            yield (delay := self.page_time(crowd, worker, tasks))
+            self.finish_page(crowd, worker, source, tasks, now := now + delay)
             if self._rota:
-                self._rota.wake(self.env.now)
+                self._rota.wake(now)
         if worked:
             engine.leave(source)
             if self._rota and engine.planner.policy.hears_departures:
                 self._rota.wake(self.env.now)
         self._present.remove(worker.name)
-        self._lull.stir()
+        if self._lull.unwanted:
+            self._lull.stir()
         self.end_if_stuck()
 
     def _serve(self, pool: int, model: Model) -> Process:
@@ -345,7 +347,7 @@ class Marketplace:
     def end_if_stuck(self) -> None:
         if not self.all_arrived:
             return
-        if self._lull.too_many_refused():
+        if self._lull.refusals and self._lull.too_many_refused():
             self._end("no_eligible_workers")
         if self._engine.ledger.in_flight > self._state.due:
             return
