@@ -19,6 +19,9 @@ class Answers:
 
     A model's rows may have `probabilities`, rows × classes. `time` is when each was given, if
     that was before it was told, and `seconds` how long it took, or NaN.
+
+    With several questions, `label` is rows × questions, and `probabilities` has their classes side
+    by side. A question that was skipped has NO_LABEL, and NaN.
     """
 
     task: Ints
@@ -27,7 +30,6 @@ class Answers:
     probabilities: Floats | None = None
     time: Floats | None = None
     seconds: Floats | None = None
-    question: int = 0
 
     @classmethod
     def of(cls, task: Numbers, source: Numbers | int, label: Numbers, **more: Any) -> "Answers":
@@ -56,6 +58,12 @@ def spread_evenly(label: Ints, n_classes: int, confidence: Floats | float = BARE
     rows = np.repeat(rest.astype(np.float32), n_classes, axis=1)
     rows[np.arange(len(label)), label] = top
     return rows
+
+
+def spread_rating(rating: Floats, values: Floats) -> Floats:
+    """Probabilities whose mean is each rating, on the two classes that it lies between."""
+    place = np.interp(rating, values, np.arange(len(values)))
+    return np.asarray((1 - np.abs(place[:, None] - np.arange(len(values)))).clip(0), np.float32)
 
 
 def covered(rows: Floats) -> Ints:

@@ -3,6 +3,7 @@
 MAX_TASKS = 20_000_000
 MAX_WORKERS = 10_000_000
 MAX_CLASSES = 1_000
+MAX_QUESTIONS = 200
 MAX_VOTES = 200_000_000
 MAX_VOTES_PER_TASK = 10_000  # a vote costs time in proportion to its task's earlier votes
 MAX_BLOCK_SIDE = 2_048

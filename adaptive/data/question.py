@@ -1,20 +1,44 @@
 """What is asked of each task, with its answers laid out in the form in which they are read."""
 
 from collections.abc import Sequence, Sized
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adaptive.data.answers import Answers, spread_evenly
+from adaptive.data.answers import BARE_LABEL, Answers, spread_evenly
 from adaptive.data.arrays import Column, Floats, Growing, Ints, across, chunks
 from adaptive.data.votes import NO_LABEL
+
+TAG_CLASSES = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class QuestionSpec:
+    """What is asked. An ordered question has `values`: a rising number for each class."""
+
+    classes: tuple[str, ...]
+    name: str = ""
+    values: tuple[float, ...] | None = None
+    tag_of: str | None = None  # the group of tags that this is one of
+
+
+Rubric = Sequence[QuestionSpec]
+
+
+def as_rubric(given: Sequence[str] | Rubric) -> list[QuestionSpec]:
+    """Bare classes stand for one unordered question."""
+    specs = [spec for spec in given if isinstance(spec, QuestionSpec)]
+    return specs or [QuestionSpec(tuple(map(str, given)))]
 
 
 class Question:
     """Only a `Table` adds to it. A task with a negative number is a gold question."""
 
-    def __init__(self, classes: Sequence[str], tasks: Sized) -> None:
+    def __init__(self, spec: QuestionSpec, tasks: Sized) -> None:
         self._tasks = tasks
-        self.classes = list(classes)
+        self.spec, self.name = spec, spec.name
+        self.classes = classes = list(spec.classes)
+        self.values: Floats | None = None if spec.values is None else np.array(spec.values, float)
         self.votes = Growing(np.int32, (3,))  # task, source and label, in order of arrival
         self.counts = Column(tasks, np.int32)  # votes, for each task
         self.support = Column(tasks, float, (len(classes),))
@@ -32,6 +56,7 @@ class Question:
     def add_class(self, name: str) -> None:
         """A model could not name it, so it counts as that model's least likely class did."""
         self.classes.append(name)
+        self.spec = replace(self.spec, classes=tuple(self.classes))
         self.popularity = np.append(self.popularity, 0)
         self.support = self.support.remade(np.pad(self.support.values, ((0, 0), (0, 1))))
         for model, table in self.models.items():
@@ -52,11 +77,20 @@ class Question:
         if name not in self.models:
             self.models[name] = Column(self._tasks, np.float32, (len(self.classes),), np.nan)
         table = self.models[name].values
-        table[tasks] = spread_evenly(answers.label, len(self.classes)) if rows is None else rows
+        if rows is None:  # on a scale, doubt that is spread evenly would pull to the middle
+            sure = BARE_LABEL if self.values is None else 1.0
+            rows = spread_evenly(answers.label, len(self.classes), sure)
+        table[tasks] = rows
         for some in (tasks[part] for part in chunks(len(tasks))):  # as there may be many classes
             total: Floats = np.nansum([model.values[some] for model in self.models.values()], 0)
             self.guess.values[some] = np.where(across(np.add, total), total.argmax(1), NO_LABEL)
         self.revised.extend(tasks)
+
+    def probabilities_of(self, model: str) -> Floats:
+        """Tasks × classes, with NaN where the model has not answered."""
+        if model in self.models:
+            return self.models[model].values
+        return np.broadcast_to(np.float32(np.nan), (len(self._tasks), len(self.classes)))
 
     def add_final(self, answers: Answers) -> None:
         """The latest of a task's final answers is its known label."""

@@ -14,6 +14,7 @@ from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.ledger import Ledger, pool_of
 from adaptive.data.limits import MAX_VOTES
+from adaptive.data.question import Rubric
 from adaptive.data.shifts import Shifts
 from adaptive.data.table import Table
 from adaptive.data.terms import KINDS, Pool, Terms
@@ -61,13 +62,13 @@ class JobState:
     """
 
     def __init__(
-        self, classes: Sequence[str], terms: Terms, backlog: Backlog | None = None
+        self, rubric: Sequence[str] | Rubric, terms: Terms, backlog: Backlog | None = None
     ) -> None:
         self.terms = terms
         self.backlog = backlog
-        self.table = Table(classes, terms.pools)
+        self.table = Table(rubric, terms.pools)
         self.ledger = Ledger(terms)
-        self.miss_cost = miss_costs(terms.miss_cost, classes)
+        self.miss_cost = miss_costs(terms.miss_cost, self.table.classes)
         self.time = 0.0
         self.due = 0  # answers that are finished, and will come with the supply's next batch
         self.last_answer = Column(self.table.tasks, float, fill=np.nan)  # for each task, its time

@@ -4,13 +4,14 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
+from functools import reduce
 from itertools import count, pairwise, repeat
 
 import numpy as np
 
 from adaptive.data.answers import Answers, Numbers, covered
-from adaptive.data.arrays import Column, Floats, Ints, read_only
-from adaptive.data.question import Question
+from adaptive.data.arrays import Column, Floats, Growing, Ints, read_only
+from adaptive.data.question import Question, QuestionSpec, Rubric, as_rubric
 from adaptive.data.terms import Pool
 from adaptive.data.votes import NO_LABEL, Votes
 
@@ -34,10 +35,13 @@ class Table:
     A purchase is a task and a source, and what is inferred is a task and a question.
     """
 
-    def __init__(self, classes: Sequence[str], pools: Sequence[Pool] = (Pool(),)) -> None:
+    def __init__(self, rubric: Sequence[str] | Rubric, pools: Sequence[Pool] = (Pool(),)) -> None:
         self.pools = tuple(pools)
         self.tasks: list[str] = []
-        self.questions = [Question(classes, self.tasks)]
+        self.questions = [Question(spec, self.tasks) for spec in as_rubric(rubric)]
+        # With one question, its votes are the purchases, and these two stay empty.
+        self._purchases = Growing(np.int32, (2 + len(self.questions),))
+        self._counts = Column(self.tasks, np.int32)
         self.gold_tasks: list[str] = []
         self._index: dict[str, int] = {}
         self._indexed = 0
@@ -61,6 +65,25 @@ class Table:
     @property
     def classes(self) -> list[str]:
         return self.question.classes
+
+    @property
+    def rubric(self) -> list[QuestionSpec]:
+        return [question.spec for question in self.questions]
+
+    @property
+    def purchases(self) -> Ints:
+        """People's answers in order of arrival: a task, a source, and each question's label."""
+        return (self._purchases if len(self.questions) > 1 else self.question.votes).values
+
+    @property
+    def counts(self) -> Ints:
+        """For each task, the people who have answered it."""
+        return (self._counts if len(self.questions) > 1 else self.question.counts).values
+
+    @property
+    def models(self) -> list[str]:
+        """Those that have answered any question."""
+        return [*dict.fromkeys(name for question in self.questions for name in question.models)]
 
     def add_tasks(self, ids: Sequence[str]) -> range:
         start = len(self.tasks)
@@ -168,18 +191,41 @@ class Table:
         runs = pairwise([0, *cuts.tolist(), len(answers)])
         return [(self.form(answers.source.item(start)), slice(start, end)) for start, end in runs]
 
+    def split(self, answers: Answers) -> Iterator[tuple[Question, Ints | slice, Answers]]:
+        """Each question, the rows that answer it, and those as a batch of its own."""
+        if len(self.questions) == 1:
+            yield self.question, slice(None), answers
+            return
+        end, chances = 0, answers.probabilities
+        for question, label in zip(self.questions, answers.label.T, strict=True):
+            columns = slice(end, end := end + len(question.classes))
+            own = None if chances is None else chances[:, columns]
+            if len(rows := np.flatnonzero(label != NO_LABEL)):
+                yield question, rows, replace(answers, label=label, probabilities=own)[rows]
+
+    def of_model(self, tasks: Numbers, source: int, rows: Sequence[Floats]) -> Answers:
+        """A model's answers, from its probabilities for each question."""
+        if len(rows) == 1:
+            return Answers.of_model(tasks, source, rows[0])
+        labels = [np.where(np.isnan(own[:, 0]), NO_LABEL, own.argmax(axis=1)) for own in rows]
+        return Answers.of(tasks, source, np.column_stack(labels), probabilities=np.hstack(rows))
+
     def add(self, answers: Answers, pool: Ints | None = None) -> None:
         """Store answers. `pool` says who sold each, if that may differ from its source's pool."""
-        question = self.questions[answers.question]
         sold_by = np.array(self.source_pool)[answers.source] if pool is None else pool
         for form, rows in self.runs(answers):
             run = answers if rows.stop - rows.start == len(answers) else answers[rows]
-            if form is Form.MODEL:
-                question.add_model(self.model_name(run.source.item(0)), run)
-            elif form is Form.BUYER:
-                question.add_final(run)
-            else:
-                self._add_from_people(question, run, self._of_experts[sold_by[rows]])
+            if form is Form.PERSON and len(self.questions) > 1:
+                bought = run[run.task >= 0] if self.gold_tasks else run
+                self._purchases.extend(np.column_stack([bought.task, bought.source, bought.label]))
+                np.add.at(self._counts.values, bought.task, np.int32(1))
+            for question, own, part in self.split(run):
+                if form is Form.MODEL:
+                    question.add_model(self.model_name(run.source.item(0)), part)
+                elif form is Form.BUYER:
+                    question.add_final(part)
+                else:
+                    self._add_from_people(question, part, self._of_experts[sold_by[rows][own]])
 
     def _add_from_people(self, question: Question, answers: Answers, final: Ints) -> None:
         if self.gold_tasks and (gold := answers.task < 0).any():
@@ -193,12 +239,12 @@ class Table:
         if final.any():
             question.add_final(answers[final])
 
-    def picked(self) -> set[int]:
+    def picked(self, question: int = 0) -> set[int]:
         """The tasks whose known labels are no random sample: gold, and those sent to experts."""
         sampled = self._unhired.get((Form.BUYER, KNOWN))
         return {
             task
-            for task, vouched in self.question.vouched.items()
+            for task, vouched in self.questions[question].vouched.items()
             if task >= 0 and any(s != sampled and n is not None for s, n in vouched.items())
         }
 
@@ -208,26 +254,24 @@ class Table:
         Their sources join `into`, which must have the same classes and questions.
         """
         place = self._places_in(into)
-        for number, question in enumerate(self.questions):
-            batches = []
-            if Form.PERSON in forms:
-                votes = question.votes.values
-                task, source, label = votes[place[votes[:, 0]] >= 0].T
-                voters = np.flatnonzero(np.bincount(source)).tolist()
-                pools = {self.sources[who]: self.source_pool[who] for who in voters}
-                workers = np.zeros(len(self.sources), np.int64)
-                workers[voters] = into._people(pools)
-                batches.append(Answers.of(place[task], workers[source], label))
-            for name, rows in question.models.items() if Form.MODEL in forms else ():
-                tasks = covered(rows.values)
-                if len(tasks := tasks[place[tasks] >= 0]):
-                    model = into.model(name)
-                    batches.append(Answers.of_model(place[tasks], model, rows.values[tasks]))
-            for name in (GOLD, KNOWN) if Form.BUYER in forms else ():
-                labels = self.given_labels(name, number)
-                if len(tasks := np.flatnonzero((labels != NO_LABEL) & (place >= 0))):
-                    batches.append(Answers.of(place[tasks], into.buyer(name), labels[tasks]))
-            yield from (replace(batch, question=number) for batch in batches)
+        if Form.PERSON in forms:
+            rows = self.purchases[place[self.purchases[:, 0]] >= 0]
+            voters = np.flatnonzero(np.bincount(rows[:, 1])).tolist()
+            workers = np.zeros(len(self.sources), np.int64)
+            workers[voters] = into._people({self.sources[n]: self.source_pool[n] for n in voters})
+            yield Answers.of(place[rows[:, 0]], workers[rows[:, 1]], self._labels(rows[:, 2:]))
+        for name in self.models if Form.MODEL in forms else ():
+            chances = [question.probabilities_of(name) for question in self.questions]
+            tasks = reduce(np.union1d, map(covered, chances))
+            if len(tasks := tasks[place[tasks] >= 0]):
+                yield self.of_model(place[tasks], into.model(name), [own[tasks] for own in chances])
+        for name in (GOLD, KNOWN) if Form.BUYER in forms else ():
+            given = np.transpose([self.given_labels(name, n) for n in range(len(self.questions))])
+            if len(tasks := np.flatnonzero((given != NO_LABEL).any(axis=1) & (place >= 0))):
+                yield Answers.of(place[tasks], into.buyer(name), self._labels(given[tasks]))
+
+    def _labels(self, columns: Ints) -> Ints:
+        return columns if len(self.questions) > 1 else columns[:, 0]
 
     def features_for(self, into: "Table") -> tuple[Ints, Floats] | None:
         """The tasks of `into` that have features here, and those features."""
@@ -257,7 +301,7 @@ class Table:
 
     def part(self, tasks: Numbers | None = None, forms: Sequence[Form] = tuple(Form)) -> "Table":
         """A new table of these tasks or all, with their features and answers of these forms."""
-        part = Table(self.classes, self.pools)
+        part = Table(self.rubric, self.pools)
         part.add_tasks(self.tasks if tasks is None else self.ids(np.asarray(tasks).tolist()))
         for answers in self.answers(part, forms):
             part.add(answers)
@@ -283,4 +327,5 @@ class Table:
             models={name: read_only(model.values) for name, model in question.models.items()},
             features=read_only(self.features.values) if self.features else None,
             expert_pools=tuple(n for n, pool in enumerate(pools) if pool.role == "expert"),
+            values=question.values,
         )

@@ -30,6 +30,7 @@ class Votes:
     models: Mapping[str, Floats] = field(default_factory=dict)
     features: Floats | None = None  # a row for each task, of NaN if it has none
     expert_pools: tuple[int, ...] = ()  # their votes are among the `known` labels too
+    values: Floats | None = None  # for each class, its place on the scale, if they are ordered
 
     @property
     def n_tasks(self) -> int:

@@ -12,6 +12,7 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError
 from adaptive.data.ledger import UNITS, item_of, pool_of
 from adaptive.data.limits import MAX_CLASSES, MAX_TASKS
+from adaptive.data.question import Rubric, as_rubric
 from adaptive.data.settings import values_of
 from adaptive.data.state import ANYONE, Backlog, JobState, miss_costs
 from adaptive.data.table import GOLD, PRELABELS, Form
@@ -44,7 +45,7 @@ class Engine:
 
     def __init__(
         self,
-        classes: Sequence[str],
+        rubric: Sequence[str] | Rubric,
         terms: Terms,
         policy: Policy,
         estimator: Estimator,
@@ -53,9 +54,10 @@ class Engine:
         log: EventLog | None = None,
         backlog: Backlog | None = None,
     ) -> None:
-        if not 1 <= len(classes) <= MAX_CLASSES:
-            raise InputError(f"Give between 1 and {MAX_CLASSES} classes, not {len(classes)}.")
-        self.state = state = JobState(classes, terms, backlog)
+        for spec in as_rubric(rubric):
+            if not 1 <= (size := len(spec.classes)) <= MAX_CLASSES:
+                raise InputError(f"Give between 1 and {MAX_CLASSES} classes, not {size}.")
+        self.state = state = JobState(rubric, terms, backlog)
         self.table, self.ledger = state.table, state.ledger
         self.journal = Journal(log or EventLog(None), state)
         self.banned: set[int] = set()

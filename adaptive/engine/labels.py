@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, across, chunks
+from adaptive.data.question import QuestionSpec
 from adaptive.data.votes import NO_LABEL
 from adaptive.estimators.beliefs import Beliefs, best_labels, gap_per_vote
 from adaptive.estimators.confidence import Unchecked, stated_probabilities, why_unchecked
 from adaptive.estimators.estimator import Estimate
-from adaptive.estimators.known_sample import known_sample
+from adaptive.estimators.known_sample import Sample, known_sample
 from adaptive.estimators.sources import deciders, worth_of_models
 
 LABEL_COLUMNS = ("task", "label", "confidence", "votes")
+SCORE_COLUMNS = ("score", "low", "high")
 
 _ARRAYS = ("label_index", "confidence", "votes", "delta", "probabilities")
 _ALL = slice(None)
@@ -22,7 +24,7 @@ _ALL = slice(None)
 
 @dataclass(frozen=True)
 class Labels:
-    """One entry for each task. Iterating gives rows of task, label, confidence and votes."""
+    """One entry for each task, or each task and question. Iterating gives rows of `columns`."""
 
     tasks: list[str]
     classes: list[str]
@@ -37,37 +39,66 @@ class Labels:
     models: Sequence[dict[str, Any]] = ()  # each one's measured accuracy and weight
     confidence_checked_on: int = 0  # known labels
     why_unchecked: Unchecked | None = "no_known_labels"
+    spec: QuestionSpec | None = field(default=None, repr=False)  # None with several questions
+    # On an ordered question's scale, with a 90% interval. NaN for the entries of other questions.
+    score: Floats | None = None
+    low: Floats | None = None
+    high: Floats | None = None
+    parts: tuple["Labels", ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.tasks)
 
-    def __iter__(self) -> Iterator[tuple[str, str, float, int]]:
-        for part in chunks(len(self.tasks)):
-            yield from zip(
-                self.tasks[part],
-                [self.classes[index] for index in self.label_index[part].tolist()],
-                self.confidence[part].round(4).tolist(),
-                self.votes[part].tolist(),
-                strict=True,
-            )
+    @property
+    def each(self) -> tuple["Labels", ...]:
+        """Each question's own labels."""
+        return self.parts or (self,)
+
+    @property
+    def questions(self) -> list[str] | None:
+        """For each entry, if there are several."""
+        names = [part.spec.name for part in self.parts if part.spec]
+        return names * len(self.parts[0]) if names else None
 
     @property
     def labels(self) -> list[str]:
         return [self.classes[index] for index in self.label_index.tolist()]
 
+    def columns(self) -> dict[str, Any]:
+        """Task, question if there are several, label, confidence, votes, and any scores."""
+        values = (self.tasks, self.questions, self.labels, self.confidence, self.votes)
+        names = ("task", "question", *LABEL_COLUMNS[1:], *SCORE_COLUMNS)
+        pairs = zip(names, (*values, self.score, self.low, self.high), strict=True)
+        return {name: column for name, column in pairs if column is not None}
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        columns = self.columns().values()
+        for part in chunks(len(self.tasks)):
+            yield from zip(*(cells(column[part]) for column in columns), strict=True)
+
     def to_frame(self) -> Any:
-        """A pandas DataFrame of task, label, confidence and votes."""
-        values = (self.tasks, self.labels, self.confidence, self.votes)
-        return frame(dict(zip(LABEL_COLUMNS, values, strict=True)))
+        """`columns` as a pandas DataFrame."""
+        return frame(self.columns())
 
     def reordered(self, order: Ints) -> "Labels":
+        """`order` lists tasks."""
+        if self.parts:
+            return _joined([part.reordered(order) for part in self.parts])
         places = order.tolist()
+        arrays = {name: getattr(self, name) for name in (*_ARRAYS, *SCORE_COLUMNS)}
         return replace(
             self,
             tasks=[self.tasks[place] for place in places],
             sources=self.sources and [self.sources[place] for place in places],
-            **{name: getattr(self, name)[order] for name in _ARRAYS},
+            **{name: own[order] for name, own in arrays.items() if own is not None},
         )
+
+
+def cells(column: Any) -> Any:
+    """A column as it is written: to four places, and with None for NaN."""
+    if not isinstance(column, np.ndarray):
+        return column
+    return np.ma.masked_invalid(column.round(4)).tolist()
 
 
 def frame(columns: Mapping[str, Any]) -> Any:
@@ -87,7 +118,7 @@ def choose_labels(
     beliefs: Beliefs, miss_cost: Floats | None, verdicts: Mapping[int, int], every: int = 1
 ) -> Ints:
     """The class of each task, or of one in `every` so many."""
-    question, rows = beliefs.table.question, slice(None, None, every)
+    question, rows = beliefs.table.questions[beliefs.number], slice(None, None, every)
     if miss_cost is None:
         scores = beliefs.scores(rows, may_refit=False)
     else:
@@ -103,24 +134,82 @@ def final_labels(
     beliefs: Beliefs, miss_cost: Floats | None = None, verdicts: Mapping[int, int] | None = None
 ) -> Labels:
     """The one way from a table to labels, whether its answers were bought here or elsewhere."""
-    table, votes = beliefs.table, beliefs.votes()
-    sample = known_sample(beliefs.estimator, votes, table.picked())
-    estimate = beliefs.refit(sample.corrections)
-    labels = choose_labels(beliefs, miss_cost, verdicts or {})
+    samples = [
+        known_sample(own.estimator, own.votes(), own.table.picked(own.number))
+        for own in beliefs.each
+    ]
+    beliefs.refit([sample.corrections for sample in samples])
+    if len(samples) == 1:
+        return _labels_of(beliefs, samples[0], miss_cost, verdicts or {})
+    return _joined(
+        [_labels_of(*pair, None, {}) for pair in zip(beliefs.each, samples, strict=True)]
+    )
+
+
+def _labels_of(
+    beliefs: Beliefs, sample: Sample, miss_cost: Floats | None, verdicts: Mapping[int, int]
+) -> Labels:
+    votes, estimate = beliefs.votes(), beliefs.current(may_refit=False)
+    question = beliefs.table.questions[beliefs.number]
+    labels = choose_labels(beliefs, miss_cost, verdicts)
     stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, sample.tasks)
     unchecked = why_unchecked(votes, sample)
-    counts = table.question.counts.values.astype(int)
+    counts = question.counts.values.astype(int)
+    score = low = high = None
+    if (values := question.values) is not None:
+        below = stated.cumsum(axis=1)[:, :-1]
+        score = stated @ values
+        low, high = (values[(below < share).sum(axis=1)] for share in (0.05, 0.95))
     return Labels(
-        list(table.tasks),
-        list(table.classes),
+        list(beliefs.table.tasks),
+        list(question.classes),
         labels,
         stated[np.arange(len(labels)), labels],
         counts,
-        gap_per_vote(beliefs.scores(_ALL), counts),
+        gap_per_vote(beliefs.scores(_ALL, may_refit=False), counts),
         stated,
         estimate,
         deciders(votes, estimate, labels),
         worth_of_models(votes, estimate, sample.tasks),
         0 if unchecked else len(sample.tasks),
         unchecked,
+        question.spec,
+        score,
+        low,
+        high,
+    )
+
+
+def _joined(parts: Sequence[Labels]) -> Labels:
+    """An entry for each task and question, task by task. The classes are those of all."""
+    first, classes = parts[0], [*dict.fromkeys(name for part in parts for name in part.classes)]
+    places = [np.array([classes.index(name) for name in part.classes]) for part in parts]
+    probabilities = np.zeros((len(first), len(parts), len(classes)))
+    for number, (part, place) in enumerate(zip(parts, places, strict=True)):
+        probabilities[:, number, place] = part.probabilities
+
+    def woven(name: str) -> Any:
+        columns = [getattr(part, name) for part in parts]
+        if all(column is None for column in columns):
+            return None
+        blank = np.full(len(first), np.nan)
+        return np.column_stack([blank if own is None else own for own in columns]).ravel()
+
+    index = [place[part.label_index] for part, place in zip(parts, places, strict=True)]
+    sources = None
+    if any(part.sources for part in parts):
+        named = [p.sources or np.where(p.votes, "crowd", "none").tolist() for p in parts]
+        sources = [source for row in zip(*named, strict=True) for source in row]
+    least_checked = min(parts, key=lambda part: part.confidence_checked_on)
+    return Labels(
+        tasks=[task for task in first.tasks for _ in parts],
+        classes=classes,
+        label_index=np.column_stack(index).ravel(),
+        probabilities=probabilities.reshape(-1, len(classes)),
+        estimate=first.estimate,
+        sources=sources,
+        confidence_checked_on=least_checked.confidence_checked_on,
+        why_unchecked=least_checked.why_unchecked,
+        parts=tuple(parts),
+        **{name: woven(name) for name in ("confidence", "votes", "delta", *SCORE_COLUMNS)},
     )

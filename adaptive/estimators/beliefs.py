@@ -1,5 +1,6 @@
 """Keeps an estimate current while votes arrive, at a total cost near linear in the votes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,10 +22,24 @@ Rows = Ints | slice
 
 
 def checked_fit(estimator: Estimator, votes: Votes, previous: Estimate | None) -> Estimate:
-    if votes.models and estimator.weighs_models:  # or it would count the models twice
-        votes = replace(votes, prelabel=read_only(np.full_like(votes.prelabel, NO_LABEL)))
+    return checked_fits(estimator, [votes], [previous])[0]
+
+
+def checked_fits(
+    estimator: Estimator, questions: Sequence[Votes], previous: Sequence[Estimate | None]
+) -> list[Estimate]:
+    given = [
+        replace(votes, prelabel=read_only(np.full_like(votes.prelabel, NO_LABEL)))
+        if votes.models and estimator.weighs_models  # or it would count the models twice
+        else votes
+        for votes in questions
+    ]
     with blame(estimator):
-        estimate = estimator.fit(votes, previous)
+        fitted = estimator.fit_together(given, previous)
+    return [_checked(estimator, *pair) for pair in zip(given, fitted, strict=True)]
+
+
+def _checked(estimator: Estimator, votes: Votes, estimate: Estimate) -> Estimate:
     name = type(estimator).__name__
     if not isinstance(estimate, Estimate):
         raise PluginError(f"{name}.fit must return an Estimate, not {type(estimate).__name__}.")
@@ -64,21 +79,33 @@ def best_labels(scores: Floats, prelabel: Ints, popularity: Floats | None = None
 
 
 class Beliefs:
-    """Fits are warm-started and spaced geometrically. Between them, new votes are added in."""
+    """Fits are warm-started and spaced geometrically. Between them, new votes are added in.
 
-    def __init__(self, estimator: Estimator, table: Table) -> None:
+    These are about one question, and `each` has those of all, which are refitted together.
+    """
+
+    def __init__(self, estimator: Estimator, table: Table, first: "Beliefs | None" = None) -> None:
+        self._first = first
+        self._others: list[Beliefs] = []
+        self.number: int = len(first.each) if first else 0
         self.estimator = estimator
         self.table = table
         self.fits = 0
-        self._question = table.question
+        self._question = table.questions[self.number]
         self._estimate: Estimate | None = None
         self._weights = Growing(float)
         self._absorbed = 0
         self._next_fit = self._next_fit_by_revisions = 0.0
         self._revised = self._sources = 0
+        for _ in () if first else table.questions[1:]:
+            self._others.append(Beliefs(estimator, table, self))
+
+    @property
+    def each(self) -> list["Beliefs"]:
+        return self._first.each if self._first else [self, *self._others]
 
     def votes(self) -> Votes:
-        return self.table.votes()
+        return self.table.votes(self.number)
 
     @property
     def fitted(self) -> bool:
@@ -86,19 +113,29 @@ class Beliefs:
 
     def forget(self) -> None:
         """A vote that was absorbed has changed, so the next fit starts afresh."""
-        self._estimate, self._next_fit = None, 0.0
+        for beliefs in self.each:
+            beliefs._estimate, beliefs._next_fit = None, 0.0
 
-    def refit(self, corrections: Ints | None = None) -> Estimate:
-        """The known labels of `corrections` fix their own tasks, and teach the fit nothing."""
-        if self._estimate is not None:
-            self.current(may_refit=False)  # so that the warm start has every vote in it
-        votes = self.votes()
-        if corrections is None or not len(corrections):
-            estimate = checked_fit(self.estimator, votes, self._estimate)
+    def refit(self, corrections: Sequence[Ints] = ()) -> Estimate:
+        """Of every question. `corrections` has, for each, the tasks whose known labels fix those
+        tasks and teach the fit nothing."""
+        for beliefs in self.each:
+            if beliefs.fitted:
+                beliefs.current(may_refit=False)  # so that the warm start has every vote in it
+        votes = [beliefs.votes() for beliefs in self.each]
+        if any(map(len, corrections)):
+            hidden = [*map(without_known, votes, corrections)]
+            estimates = checked_fits(self.estimator, hidden, [None] * len(votes))
+            for estimate, own, tasks in zip(estimates, votes, corrections, strict=True):
+                estimate.log_weights = np.require(estimate.log_weights, requirements="W")
+                estimate.revise(own, tasks)
         else:
-            estimate = checked_fit(self.estimator, without_known(votes, corrections), None)
-            estimate.log_weights = np.require(estimate.log_weights, requirements="W")
-            estimate.revise(votes, corrections)
+            estimates = checked_fits(self.estimator, votes, [b._estimate for b in self.each])
+        for beliefs, estimate, own in zip(self.each, estimates, votes, strict=True):
+            beliefs._adopt(estimate, own)
+        return estimates[self.number]
+
+    def _adopt(self, estimate: Estimate, votes: Votes) -> None:
         self._estimate = estimate
         self._weights = Growing(estimate.log_weights.dtype, estimate.log_weights.shape[1:])
         self._weights.extend(estimate.log_weights)
@@ -112,7 +149,6 @@ class Beliefs:
         self._revised, self._sources = len(self._question.revised.values), self._n_sources()
         self._next_fit_by_revisions = self._revised * _LARGE_JOB_GROWTH + 20
         self.fits += 1
-        return estimate
 
     def _n_sources(self) -> int:
         """How many models there are, with the features counted as one."""

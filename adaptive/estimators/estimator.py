@@ -1,7 +1,7 @@
 """The contract between a campaign and whatever turns votes into labels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -130,6 +130,12 @@ class Estimator(ABC):
 
     @abstractmethod
     def fit(self, votes: Votes, previous: Estimate | None) -> Estimate: ...
+
+    def fit_together(
+        self, votes: Sequence[Votes], previous: Sequence[Estimate | None]
+    ) -> list[Estimate]:
+        """For a job with several questions, which share their tasks and workers."""
+        return [*map(self.fit, votes, previous)]
 
     def estimate_block(
         self, block: Block, previous: BlockEstimate | None = None
