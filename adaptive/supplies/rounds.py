@@ -57,6 +57,11 @@ def ask_anyone(engine: Engine, limit: int, pool: int = 0) -> Dealt:
     return page
 
 
+def known_labels(table: Table) -> Ints:
+    """Tasks × questions: whether the label is known."""
+    return np.column_stack([question.known.values != NO_LABEL for question in table.questions])
+
+
 class Purchase(NamedTuple):
     """What a policy orders, by the numbers of the tasks in the round's engine."""
 
@@ -83,7 +88,7 @@ class RoundBuyer:
         most_votes: Ints | None = None,
         rooms: Ints | None = None,
     ) -> None:
-        counts, known = table.question.counts.values, table.question.known.values != NO_LABEL
+        counts, known = table.counts, known_labels(table).any(axis=1)
         wanted = np.arange(len(counts)) if open_tasks is None else open_tasks
         closed = (counts > 0) | known
         closed[wanted] = False
@@ -93,7 +98,7 @@ class RoundBuyer:
         self.order: Ints = np.append(shuffled, np.flatnonzero(closed))
         terms = replace(terms, expected_tasks=len(self.order))
         backlog = Backlog(len(wanted), int(counts[wanted].sum()))
-        self.engine = engine = Engine(table.classes, terms, *parts, seed=seed, backlog=backlog)
+        self.engine = engine = Engine(table.rubric, terms, *parts, seed=seed, backlog=backlog)
         engine.add_tasks(table.ids(self.order.tolist()))
         if most_votes is not None:
             caps = most_votes[self.order]
@@ -198,16 +203,19 @@ def buy_for_team(
 class Bought(NamedTuple):
     """Where a job stands between rounds."""
 
-    votes: Ints = np.empty((0, 3), np.int64)  # rows of task, worker and label
+    votes: Ints = np.empty((0, 3), np.int64)  # rows of task, worker and each question's label
     visits: int = 0  # by workers
     rounds: tuple[int, ...] = ()  # their sizes
+
+    def plus(self, rows: Ints, visits: int = 0) -> "Bought":
+        return Bought(np.concatenate([self.votes.reshape(-1, rows.shape[1]), rows]), visits)
 
 
 class RoundSupply(Protocol):
     """Whoever answers a plan's rounds. The votes in its `table`, if any, are kept from the job."""
 
     table: Table
-    truth: Ints
+    truth: Ints  # tasks × questions, if there are several
     most_votes: Ints  # for each task
 
     def answer(self, tasks: Ints, so_far: Bought) -> Bought: ...
@@ -254,12 +262,13 @@ class SimulatedSupply:
         numbers, who = np.unique(worker, return_inverse=True)
         people = [*map(crowd.worker, numbers.tolist())]
         rows = np.column_stack([task, worker, crowd.labels(people, who, task)])
-        return Bought(np.concatenate([votes, rows]), count)
+        return so_far.plus(rows, count)
 
 
 class Stage(NamedTuple):
-    right: Ints  # for each task, whether its label is right
+    right: Ints  # whether each label is right, in the shape of the truth
     rounds: tuple[int, ...]
+    labels: Ints  # in that shape too
 
     @property
     def votes(self) -> int:
@@ -277,10 +286,12 @@ def buy_in_rounds(
     """Each round tops the job's votes up to the next total. A stage is the state before it."""
     stages, price = [], price_in_units(terms.pools[0], "vote", terms.fee) / UNITS
     table, seed = supply.table.part(forms=(Form.MODEL, Form.BUYER)), policy_seed(seed)
+    shape = supply.truth.shape
     for total in totals:
         for part in range(_MOST_PARTS):
             before, count = bought, max(total - len(bought.votes), 0)
-            task, worker, label = before.votes[len(table.question.votes.values) :].T
+            new = before.votes[len(table.purchases) :]
+            task, worker, label = new[:, 0], new[:, 1], new[:, 2:].reshape(-1, *shape[1:])
             sources = {n: table.worker(str(n)) for n in dict.fromkeys(worker.tolist())}
             table.add(Answers.of(task, [*map(sources.__getitem__, worker.tolist())], label))
             money = replace(terms, budget=round(count * price, 6))
@@ -288,8 +299,10 @@ def buy_in_rounds(
             if not part:
                 beliefs = buyer.engine.planner.beliefs
                 beliefs.refit()  # which the policy then need not repeat
-                labels = choose_labels(beliefs, buyer.engine.state.miss_cost, {})
-                stages.append(Stage(labels[np.argsort(buyer.order)] == supply.truth, before.rounds))
+                costs = buyer.engine.state.miss_cost
+                each = [choose_labels(own, costs, {}).astype(np.int16) for own in beliefs.each]
+                labels = np.column_stack(each)[np.argsort(buyer.order)].reshape(shape)
+                stages.append(Stage(labels == supply.truth, before.rounds, labels))
             if tasks := buyer.choose(count).votes if count else []:
                 bought = supply.answer(buyer.order[tasks], before)
                 size = len(bought.votes) - len(before.votes)
