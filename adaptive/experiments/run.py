@@ -10,7 +10,6 @@ from adaptive.data.errors import InputError, PluginError, TakenError, alert
 from adaptive.data.garbage import seldom_collecting
 from adaptive.data.settings import checked
 from adaptive.engine.engine import Engine
-from adaptive.engine.labels import LABEL_COLUMNS
 from adaptive.experiments.folders import (
     LABELS,
     LOG,
@@ -33,7 +32,7 @@ from adaptive.supplies.draws import policy_seed
 from adaptive.supplies.marketplace.concepts import make_problem
 from adaptive.supplies.marketplace.learning_market import LearningMarketplace
 from adaptive.supplies.marketplace.market import Marketplace
-from adaptive.supplies.replay import Replay
+from adaptive.supplies.replay import Replay, with_truth
 from adaptive.supplies.scoring import Outcome, Progress
 
 Files = str | Path | Sequence[str | Path]
@@ -44,12 +43,12 @@ _LOG_OPENING = b'{"event":"run_started"'
 
 def check(scenario: Scenario) -> list[str]:
     """Raise for all that can be known to be wrong before a run starts. Returns the warnings."""
-    classes, n_tasks = list(scenario.tasks.classes), scenario.tasks.count
+    rubric, n_tasks = scenario.tasks.rubric, scenario.tasks.count
     warnings = scenario.warnings
     if scenario.replay:
         data = read_recording(scenario.replay)
-        classes, n_tasks, warnings = data.table.classes, len(data.table.tasks), data.warnings
-        truths = 0 if data.truth is None else (data.truth >= 0).sum()
+        rubric, n_tasks, warnings = data.table.rubric, len(data.table.tasks), data.warnings
+        truths = 0 if data.truth is None else len(with_truth(data.truth))
         if scenario.gold and scenario.gold.questions >= truths:
             raise InputError(
                 f"{scenario.source}: gold.questions: a replay takes its gold from --truth, and "
@@ -57,7 +56,7 @@ def check(scenario: Scenario) -> list[str]:
             )
     try:
         policy, estimator = scenario.make_parts()
-        Engine(classes, scenario.terms(n_tasks), policy, estimator)
+        Engine(rubric, scenario.terms(n_tasks), policy, estimator)
     except (InputError, PluginError) as error:
         raise type(error)(f"{scenario.source}: {error}") from error.__cause__
     return warnings
@@ -110,7 +109,7 @@ def simulate(
         EventLog(log_file, detailed=detailed, header=header),
         scenario.terms(supply.n_tasks),
     )
-    engine = Engine(supply.classes, terms, policy, estimator, seed=policy_seed(seed), log=log)
+    engine = Engine(supply.rubric, terms, policy, estimator, seed=policy_seed(seed), log=log)
     if scenario.gold:
         engine.add_gold(supply.make_gold(scenario.gold.questions))
     try:
@@ -167,7 +166,7 @@ def run(
             os.fsync(file.fileno())
         warnings = []
         for table in tables:
-            warnings += draft_table(drafts, table, LABEL_COLUMNS, outcome.labels)
+            warnings += draft_table(drafts, table, [*outcome.labels.columns()], outcome.labels)
         drafts.publish(lambda: remove(obsolete, folder))
     # The only warning is the advice to write a workbook.
     warnings = [*outcome.summary.get("warnings", ()), *(() if xlsx else warnings)]

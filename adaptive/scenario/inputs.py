@@ -13,6 +13,7 @@ from adaptive.data.arrays import Floats, read_only
 from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_FEATURE_CELLS
+from adaptive.data.question import QuestionSpec
 from adaptive.data.settings import build
 from adaptive.data.votes import NO_LABEL
 from adaptive.io.options import ReadOptions, checked_encoding
@@ -40,6 +41,12 @@ def read_inputs(scenario: "Scenario") -> Inputs:
         read_recording(scenario.replay) if scenario.replay else None,
         feature_rows(scenario.learning) if scenario.learning else None,
     )
+
+
+def rubric_of(scenario: "Scenario") -> list[QuestionSpec]:
+    if scenario.replay:
+        return read_recording(scenario.replay).table.rubric
+    return scenario.tasks.rubric
 
 
 def read_recording(replay: ReplaySettings) -> "Dataset":

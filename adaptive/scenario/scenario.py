@@ -334,8 +334,11 @@ class Scenario:
 
     def resolved(self) -> dict[str, Any]:
         """A table that gives this scenario again, with every default filled in."""
-        world: dict[str, Any] = {"replay": self.replay}
-        if self.replay is None:
+        world: dict[str, Any] = {}
+        if self.replay:
+            unset = [key for key in ("ordered", "scale") if not getattr(self.replay, key)]
+            world["replay"] = {k: v for k, v in values_of(self.replay).items() if k not in unset}
+        else:
             pools = {pool.name: pool_table(pool) for pool in self._all_pools}
             world = {"tasks": self.tasks, "pools": pools}
         if self._scheduled:

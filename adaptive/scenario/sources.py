@@ -66,8 +66,7 @@ def with_vote_flags(scenario: Scenario, reading: ReadOptions | None, **flags: An
     """The scenario with the flags that only a replay takes."""
     flags |= asdict(checked_options(reading))
     given = {key: value for key, value in flags.items() if value is not None and value is not False}
-    if not given["missing"]:
-        del given["missing"]
+    given = {key: value for key, value in given.items() if not isinstance(value, tuple) or value}
     if "encoding" in given and scenario.learning and scenario.learning.features:
         scenario = scenario.changed({"learning.encoding": given.pop("encoding")})
     if not given:

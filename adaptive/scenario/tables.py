@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import field
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from adaptive.data.limits import MAX_RUNS, MAX_VOTES_PER_TASK
 from adaptive.data.settings import (
@@ -24,6 +24,16 @@ USUAL_VOTES_PER_TASK = 5.0
 
 VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=MAX_VOTES_PER_TASK)]
 Replications = Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)]
+
+
+def _as_text(names: Any) -> Any:
+    """A scale is mostly written as numbers."""
+    if isinstance(names, list | tuple):
+        return [str(name) if type(name) in (int, float) else name for name in names]
+    return names
+
+
+ClassNames = Annotated[tuple[str, ...], BeforeValidator(_as_text)]
 
 _NOT_SWEPT = {
     "policy": "List policies with --policy.",
@@ -83,7 +93,9 @@ class ReplaySettings:
     worker_column: str | None = None
     label_column: str | None = None
     missing: tuple[str, ...] = ()
-    question: str | None = None
+    question: str | tuple[str, ...] | None = None
+    ordered: Flag = False
+    scale: ClassNames | dict[str, ClassNames] | None = None
     workflow: str | None = None
     encoding: str | None = None
 

@@ -8,11 +8,14 @@ import numpy as np
 
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints
+from adaptive.data.question import Rubric
 from adaptive.data.service import Service, Stays, service_of
-from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.data.table import Table
+from adaptive.data.votes import NO_LABEL
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
 from adaptive.estimators.sources import with_true_accuracy
+from adaptive.log.writing import Coded
 from adaptive.supplies.timesheet import Timesheet
 from adaptive.theory.by_class import scored_by_class
 
@@ -38,42 +41,95 @@ def calibration_error(confidence: Floats, right: Floats) -> float:
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
-class Scorer:
-    """`answers` has a class for each task, or NO_LABEL where there is none to score against.
+def logged_truth(rubric: Rubric, truth: Ints) -> Coded:
+    """With several questions, a task's truth is an object of those that have one."""
+    if len(rubric) == 1:
+        return Coded(rubric[0].classes, truth.ravel())
+    distinct, which = np.unique(truth, axis=0, return_inverse=True)
+    objects = [
+        {spec.name: spec.classes[n] for spec, n in zip(rubric, row, strict=True) if n != NO_LABEL}
+        for row in distinct.tolist()
+    ]
+    return Coded(objects, np.where((truth != NO_LABEL).any(axis=1), which.ravel(), -1))
 
+
+def _mean(values: Floats) -> float | None:
+    return None if np.isnan(values).all() else float(np.nanmean(values))
+
+
+class Scorer:
+    """`answers` has a class for each task and question, or NO_LABEL where there is none.
+
+    A score is compared with the value of that class, or else with the question's `means`.
     Tasks are in order of arrival, and only those that have arrived are scored.
     """
 
-    def __init__(self, answers: Ints, measure: str) -> None:
-        self._answers = answers
-        self._measure = measure
+    def __init__(
+        self, rubric: Rubric, answers: Ints, measure: str, means: Floats | None = None
+    ) -> None:
+        self._rubric, self._measure, self._means = rubric, measure, means
+        self._answers = answers.reshape(-1, len(rubric))
+        self._ordered = [n for n, spec in enumerate(rubric) if spec.values]
         self.n_tasks = len(answers)
 
     def stride(self, arrived: int) -> int:
         """On the way, a very large job is scored on one task in so many."""
         return max(-(-int((self._answers[:arrived] != NO_LABEL).sum()) // _MOST_SCORED), 1)
 
-    def right(self, labels: Ints, every: int = 1) -> Floats:
-        """1 or 0 for each label, or NaN where it cannot be scored."""
+    def _within(self, steps: int, labels: Ints, every: int = 1) -> Floats:
+        """1 or 0 for each task and question, or NaN where it cannot be scored."""
+        labels = labels.reshape(-1, len(self._rubric))
         answers = self._answers[::every][: len(labels)]
-        return np.where(answers == NO_LABEL, np.nan, labels == answers)
+        return np.where(answers == NO_LABEL, np.nan, np.abs(labels - answers) <= steps)
+
+    def right(self, labels: Labels) -> Floats:
+        """The share of each task's labels that are right, or NaN where it cannot be scored."""
+        right = self._within(0, _classes_of(labels))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.nansum(right, axis=1) / (right >= 0).sum(axis=1))
 
     def share_right(self, labels: Ints, every: int = 1) -> dict[str, Any]:
-        right = self.right(labels, every)
-        return {self._measure: None if np.isnan(right).all() else float(np.nanmean(right))}
-
-    def final(self, labels: Labels, votes: Votes) -> dict[str, Any]:
-        answers = self._answers[: len(labels)]
-        scored = np.flatnonzero(answers != NO_LABEL)
-        scores = {**self.share_right(labels.label_index), "scored_tasks": len(scored)}
-        if self._measure == "accuracy" and len(scored):
-            given, truth = labels.label_index[scored], answers[scored]
-            right = (given == truth).astype(float)
-            scores["calibration_error"] = calibration_error(labels.confidence[scored], right)
-            scores["by_class"] = scored_by_class(labels.classes, given, truth)
-            if labels.models:
-                scores["models"] = with_true_accuracy(labels.models, votes, answers)
+        scores = {self._measure: _mean(self._within(0, labels, every))}
+        if self._ordered:
+            scores["within_one"] = _mean(self._within(1, labels, every)[:, self._ordered])
         return scores
+
+    def final(self, labels: Labels, table: Table) -> dict[str, Any]:
+        given, parts = _classes_of(labels), labels.each
+        answers, right = self._answers[: len(given)], self._within(0, given)
+        scored = answers != NO_LABEL
+        scores = {**self.share_right(given), "scored_tasks": int(scored.any(axis=1).sum())}
+        if self._ordered:
+            misses = np.array([parts[n].score - self._target(n, answers) for n in self._ordered])
+            squared = _mean(np.square(misses))
+            scores["rmse"] = squared and squared**0.5
+        if self._measure == "accuracy" and scored.any():
+            confidence = labels.confidence[scored.ravel()]
+            scores["calibration_error"] = calibration_error(confidence, right[scored])
+            if len(parts) == 1:
+                scores["by_class"] = scored_by_class(labels.classes, given[scored], answers[scored])
+        if len(parts) > 1:
+            scores["by_question"] = {
+                spec.name: self._of(n).final(parts[n], table) for n, spec in enumerate(self._rubric)
+            }
+        elif labels.models and "by_class" in scores:
+            votes = table.votes([own.name for own in table.questions].index(self._rubric[0].name))
+            scores["models"] = with_true_accuracy(labels.models, votes, answers[:, 0])
+        return scores
+
+    def _of(self, question: int) -> "Scorer":
+        means = None if self._means is None else self._means[:, [question]]
+        return Scorer([self._rubric[question]], self._answers[:, question], self._measure, means)
+
+    def _target(self, question: int, answers: Ints) -> Floats:
+        own, values = answers[:, question], np.array(self._rubric[question].values)
+        target = values[own] if self._means is None else self._means[: len(own), question]
+        return np.where(own == NO_LABEL, np.nan, target)
+
+
+def _classes_of(labels: Labels) -> Ints:
+    """Tasks × questions, each counted among its own question's classes."""
+    return np.column_stack([part.label_index for part in labels.each])
 
 
 class Observer:
@@ -139,11 +195,11 @@ class Observer:
     def finish(self, reason: str, measures: Callable[[Labels], dict[str, Any]]) -> Outcome:
         engine = self._engine
         labels, satisfied = engine.end()
-        engine.journal.checkpoint(self._scorer.share_right(labels.label_index))
+        engine.journal.checkpoint(self._scorer.share_right(_classes_of(labels)))
         marks = [*self._marks, (engine.spent, engine.last_answer_time)]
         scores = {
             "halfway": round(float(np.interp(engine.spent / 2, *np.transpose(marks))), 3),
-            **self._scorer.final(labels, engine.table.votes()),
+            **self._scorer.final(labels, engine.table),
             **measures(labels),
             **asdict(self._service(labels)),
         }
@@ -156,7 +212,7 @@ class Observer:
         if not self._timed:
             return Service(tasks_unserved=int(np.isnan(answered).sum()))
         columns = (table.arrival.values, answered, table.due.values, table.priority.values)
-        stays = Stays(*columns, self._scorer.right(labels.label_index))
+        stays = Stays(*columns, self._scorer.right(labels))
         # A job may be given up only after a long lull, which counts only if tasks waited in it.
         waiting = not len(answered) or np.isnan(answered).any()
         end = state.time if waiting else float(answered.max())

@@ -15,7 +15,6 @@ from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
-from adaptive.log.writing import Coded
 from adaptive.supplies.draws import stream
 from adaptive.supplies.marketplace.finished_pages import FinishedPages
 from adaptive.supplies.marketplace.lull import Lull
@@ -31,7 +30,7 @@ from adaptive.supplies.marketplace.staff import Process, Rota
 from adaptive.supplies.marketplace.timeline import HOUR, STEADY, Timeline
 from adaptive.supplies.marketplace.visits import Visit, visits
 from adaptive.supplies.marketplace.world import Crowd, Tasks, Worker
-from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
+from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer, logged_truth
 
 _MODEL_REST = 60_000  # milliseconds before a model that got no work is offered again
 _REFERENCE_TASKS = 2048  # a fixed number, so that more tasks leave the first ones as they were
@@ -59,7 +58,7 @@ class Marketplace:
         self.tasks = Tasks(tasks, seed, timeline)
         self.crowds = [Crowd(pool, self.tasks, seed, timeline) for pool in pools]
         self._timeline = timeline
-        self.classes = self.tasks.classes
+        self.rubric = self.tasks.rubric
         self.n_tasks = tasks.count
         self._task_settings = tasks
         self._platform = platform
@@ -94,7 +93,7 @@ class Marketplace:
     def run(self, engine: Engine, progress: Progress | None) -> Outcome:
         env, tasks = self.env, self.tasks
         self._engine, self._state = engine, engine.state
-        self._observer = Observer(engine, Scorer(tasks.truth, "accuracy"), progress)
+        self._observer = Observer(engine, Scorer(self.rubric, tasks.truth, "accuracy"), progress)
         engine.journal.watcher = self._block_error.watcher(engine.table.sources)
         if tasks.due is not None and engine.planner.hears_answers:
             self._oldest_news = _OLDEST_NEWS * float((tasks.due - tasks.arrival).min())
@@ -202,7 +201,7 @@ class Marketplace:
         earlier = None if times.item(0) == self._state.time else times
         logged: dict[str, Any] = {}
         if detailed := engine.journal.log.detailed:
-            logged["truth"] = Coded(self.classes, tasks.truth[new])
+            logged["truth"] = logged_truth(self.rubric, tasks.truth[new])
             logged["true_delta"] = self._logged_gaps[new]
         numbers = engine.add_tasks(
             tasks.ids[new],

@@ -81,6 +81,9 @@ class Model:
         seconds = max(settings.delay_seconds, 60 * answers / settings.answers_per_minute)
         return max(1, round(1000 * seconds))
 
+    def answers(self, tasks: Sequence[int] | Ints, times: Floats | float = 0.0) -> list[Floats]:
+        return [self.answer(tasks, times)]
+
     def answer(self, tasks: Sequence[int] | Ints, times: Floats | float = 0.0) -> Floats:
         """Tasks × classes, at `times` in seconds. A task's noise is always the same."""
         rows = np.asarray(tasks)

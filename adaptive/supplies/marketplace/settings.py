@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from adaptive.data.limits import MAX_CELLS, MAX_CLASSES, MAX_HOURS, MAX_TASKS
+from adaptive.data.question import QuestionSpec, as_rubric
 from adaptive.data.settings import (
     Count,
     FileName,
@@ -81,6 +82,10 @@ class TaskSettings:
             raise ValueError("each of the priorities needs a priority of its own, such as 2 and 1.")
         if (total := sum(group.share or 0 for group in self.priorities)) > 1 + 1e-9:
             raise ValueError(f"the shares of priorities add up to {total:g}, above 1.")
+
+    @property
+    def rubric(self) -> list[QuestionSpec]:
+        return as_rubric(self.classes)
 
     @property
     def states_rate(self) -> bool:

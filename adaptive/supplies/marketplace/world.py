@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.data.arrays import Floats, Ints, chunks
+from adaptive.data.question import as_rubric
 from adaptive.supplies.draws import keys, pair_uniforms, stream, uniforms
 from adaptive.supplies.marketplace.careers import Experience, Seats
 from adaptive.supplies.marketplace.crowds import make_crowd
@@ -33,6 +34,7 @@ class Tasks:
     def __init__(self, settings: TaskSettings, seed: int, timeline: Timeline = STEADY) -> None:
         count, n_classes = settings.count, len(settings.classes)
         self.classes = list(settings.classes)
+        self.rubric = as_rubric(settings.classes)
         self.ids = [str(number) for number in range(count)]
         self.truth = pick(uniforms(stream(seed, "truth"), count), settings.shares, n_classes)
         self.draws = uniforms(stream(seed, "task traits"), count, TRAIT_DRAWS)
