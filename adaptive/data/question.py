@@ -23,6 +23,7 @@ class QuestionSpec:
 
 
 Rubric = Sequence[QuestionSpec]
+Label = int | tuple[int, ...]  # one answer: with several questions, a class or NO_LABEL for each
 
 
 def as_rubric(given: Sequence[str] | Rubric) -> list[QuestionSpec]:
@@ -104,14 +105,16 @@ class Question:
         self.revised.extend(ordinary.task)
 
     def final_label(self, task: int) -> int:
-        standing = (label for label in reversed(self.vouched[task].values()) if label is not None)
+        said = self.vouched.get(task, {}).values()
+        standing = (label for label in reversed(said) if label is not None)
         return next(standing, NO_LABEL)
 
     def add_replies(self, answers: Answers) -> None:
         columns = (answers.task.tolist(), answers.source.tolist(), answers.label.tolist())
         for task, source, label in zip(*columns, strict=True):
             self.replies.setdefault(source, {})[task] = label
-            self.gold.extend([(source, self.final_label(task), label)])
+            if (right := self.final_label(task)) != NO_LABEL:
+                self.gold.extend([(source, right, label)])
 
     def add_history(self, rows: Ints) -> None:
         self.history = np.vstack([self.history, rows.astype(np.int32)])
@@ -150,12 +153,13 @@ class Question:
             self.revised.extend([task])
 
     def _amend_reply(self, task: int, source: int, label: int | None) -> None:
-        self.replies[source].pop(task, None)
+        self.replies.setdefault(source, {}).pop(task, None)
         if label is not None:
             self.replies[source][task] = label
         rows = [
             (who, self.final_label(asked), said)
             for who, replies in self.replies.items()
             for asked, said in replies.items()
+            if self.final_label(asked) != NO_LABEL
         ]
         self.gold = self.gold.remade(np.vstack([self.history, np.reshape(rows, (-1, 3))]))

@@ -14,7 +14,7 @@ from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.ledger import Ledger, pool_of
 from adaptive.data.limits import MAX_VOTES
-from adaptive.data.question import Rubric
+from adaptive.data.question import TAG_CLASSES, Rubric
 from adaptive.data.shifts import Shifts
 from adaptive.data.table import Table
 from adaptive.data.terms import KINDS, Pool, Terms
@@ -38,6 +38,11 @@ def miss_costs(
     given: Mapping[Any, float], classes: Sequence[Any], where: str = "miss_cost"
 ) -> Floats | None:
     """For each class, or None if every mistake costs the same."""
+    costs = _costs(given, classes, where)
+    return np.array(costs, float) if len(set(costs)) > 1 else None
+
+
+def _costs(given: Mapping[Any, float], classes: Sequence[Any], where: str) -> list[float]:
     # An accent may be stored in two ways.
     spelt = {normalize("NFC", name): name for name in classes if isinstance(name, str)}
     given = {
@@ -47,8 +52,36 @@ def miss_costs(
     if strange := [name for name in given if name not in classes]:
         hint = suggestion(str(strange[0]), map(str, classes))
         raise InputError(f"{where}: {strange[0]!r} is no class of this job. {hint}")
-    costs = [given.get(name, 1.0) for name in classes]
-    return np.array(costs, float) if len(set(costs)) > 1 else None
+    return [given.get(name, 1.0) for name in classes]
+
+
+def miss_costs_by_question(
+    given: Mapping[Any, Any], rubric: Rubric, where: str = "miss_cost"
+) -> list[Floats | None]:
+    """A class's cost holds in each question that has the class, and a tag's is that of its "yes".
+
+    Costs under a question's name are for that question alone, and come first.
+    """
+    names = {normalize("NFC", spec.name): spec for spec in rubric if spec.name}
+    own: dict[str, Mapping[Any, float]] = {}
+    shared = {}
+    for key, cost in given.items():
+        spec = names.get(normalize("NFC", key)) if isinstance(key, str) else None
+        if spec and isinstance(cost, Mapping):
+            own[spec.name] = cost
+        elif isinstance(cost, Mapping):
+            hint = suggestion(str(key), names)
+            raise InputError(f"{where}: {key!r} is no question of this job. {hint}")
+        elif spec and spec.tag_of is not None:
+            own[spec.name] = {TAG_CLASSES[1]: cost}
+        else:
+            shared[key] = cost
+    classes = [*dict.fromkeys(name for spec in rubric for name in spec.classes)]
+    by_class = dict(zip(classes, _costs(shared, classes, where), strict=True))
+    return [
+        miss_costs({n: by_class[n] for n in s.classes} | {**own.get(s.name, {})}, s.classes, where)
+        for s in rubric
+    ]
 
 
 def _shifts(pool: Pool) -> Shifts:
@@ -68,7 +101,7 @@ class JobState:
         self.backlog = backlog
         self.table = Table(rubric, terms.pools)
         self.ledger = Ledger(terms)
-        self.miss_cost = miss_costs(terms.miss_cost, self.table.classes)
+        self.miss_costs = miss_costs_by_question(terms.miss_cost, self.table.rubric)
         self.time = 0.0
         self.due = 0  # answers that are finished, and will come with the supply's next batch
         self.last_answer = Column(self.table.tasks, float, fill=np.nan)  # for each task, its time
@@ -89,6 +122,15 @@ class JobState:
         self._asked_of = {n: array("i") for n, pool in enumerate(terms.pools) if pool.size}
         self._counted_for = 0  # the length of those
         self._uncounted: dict[int, list[int]] = {}  # tasks, by pool
+
+    @property
+    def miss_cost(self) -> Floats | None:
+        """The first question's."""
+        return self.miss_costs[0]
+
+    def add_class(self, name: str, question: int = 0) -> None:
+        self.table.questions[question].add_class(name)
+        self.miss_costs = miss_costs_by_question(self.terms.miss_cost, self.table.rubric)
 
     def add_tasks(self, ids: Sequence[str]) -> range:
         self._asked.frombytes(bytes(_COUNT_BYTES * len(ids)))

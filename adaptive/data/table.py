@@ -11,7 +11,7 @@ import numpy as np
 
 from adaptive.data.answers import Answers, Numbers, covered
 from adaptive.data.arrays import Column, Floats, Growing, Ints, read_only
-from adaptive.data.question import Question, QuestionSpec, Rubric, as_rubric
+from adaptive.data.question import Label, Question, QuestionSpec, Rubric, as_rubric
 from adaptive.data.terms import Pool
 from adaptive.data.votes import NO_LABEL, Votes
 
@@ -43,6 +43,7 @@ class Table:
         self._purchases = Growing(np.int32, (2 + len(self.questions),))
         self._counts = Column(self.tasks, np.int32)
         self.gold_tasks: list[str] = []
+        self.replied: dict[int, list[int]] = {}  # by source, its gold tasks in order of answer
         self._index: dict[str, int] = {}
         self._indexed = 0
         self.features: Column | None = None
@@ -215,6 +216,10 @@ class Table:
         sold_by = np.array(self.source_pool)[answers.source] if pool is None else pool
         for form, rows in self.runs(answers):
             run = answers if rows.stop - rows.start == len(answers) else answers[rows]
+            if form is Form.PERSON and self.gold_tasks:
+                gold = run[run.task < 0]
+                for task, source in zip(gold.task.tolist(), gold.source.tolist(), strict=True):
+                    self.replied.setdefault(source, []).append(task)
             if form is Form.PERSON and len(self.questions) > 1:
                 bought = run[run.task >= 0] if self.gold_tasks else run
                 self._purchases.extend(np.column_stack([bought.task, bought.source, bought.label]))
@@ -238,6 +243,35 @@ class Table:
                 question.vouched.get(task, {}).pop(source, None)
         if final.any():
             question.add_final(answers[final])
+
+    def label_of(self, task: int, source: int) -> Label | None:
+        """One person's answer, if they have one."""
+        said = [question.label_of(task, source) for question in self.questions]
+        if len(said) == 1 or said.count(None) == len(said):
+            return said[0]
+        return tuple(NO_LABEL if label is None else label for label in said)
+
+    def amend(self, task: int, source: int, label: Label | None) -> None:
+        """Set or remove one person's whole answer."""
+        labels = np.broadcast_to(NO_LABEL if label is None else label, len(self.questions))
+        for question, own in zip(self.questions, labels.tolist(), strict=True):
+            if (new := None if own == NO_LABEL else own) != question.label_of(task, source):
+                question.amend(task, source, new)
+        if task < 0:
+            others = [own for own in self.replied.get(source, ()) if own != task]
+            self.replied[source] = others + [task] * (label is not None)
+        if len(self.questions) == 1 or task < 0:
+            return
+        rows = self.purchases.copy()
+        found = (rows[:, 0] == task) & (rows[:, 1] == source)
+        if label is None:
+            rows = rows[~found]
+        elif found.any():
+            rows[found, 2:] = labels
+        else:
+            rows = np.vstack([rows, (task, source, *labels)])
+        self._purchases = self._purchases.remade(rows)
+        self.counts[task] = np.count_nonzero(rows[:, 0] == task)
 
     def picked(self, question: int = 0) -> set[int]:
         """The tasks whose known labels are no random sample: gold, and those sent to experts."""
@@ -281,11 +315,13 @@ class Table:
         tasks = tasks[place[tasks] >= 0]
         return (place[tasks], self.features.values[tasks]) if len(tasks) else None
 
-    def history_for(self, into: "Table") -> Ints:
-        """The rows of `history` for the workers whom `into` has, in its numbers."""
-        rows = self.question.history.copy()
-        rows[:, 0] = [into.source_index.get(self.sources[who], -1) for who in rows[:, 0].tolist()]
-        return rows[rows[:, 0] >= 0]
+    def pass_history(self, into: "Table") -> None:
+        """Give `into` the `history` of the workers whom it has, unless it has one."""
+        for question, theirs in zip(self.questions, into.questions, strict=True):
+            rows = question.history.copy()
+            rows[:, 0] = [into.source_index.get(self.sources[n], -1) for n in rows[:, 0].tolist()]
+            if not len(theirs.history):
+                theirs.add_history(rows[rows[:, 0] >= 0])
 
     def _places_in(self, other: "Table") -> Ints:
         places = map(other.task_index.get, self.tasks, repeat(-1))
@@ -307,7 +343,7 @@ class Table:
             part.add(answers)
         if features := self.features_for(part):
             part.add_features(*features)
-        part.question.add_history(self.history_for(part))
+        self.pass_history(part)
         return part
 
     def votes(self, number: int = 0) -> Votes:

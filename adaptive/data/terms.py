@@ -94,7 +94,8 @@ class Terms:
 
     `budget` is money, in the pools' currency, and `fee` is the platform's share on top of each
     price. `expected_tasks` keeps money back for tasks that are yet to arrive. `miss_cost` says, by
-    class, what it costs to miss a task of that class, where missing any other costs 1. Teams'
+    class, what it costs to miss a task of that class, where missing any other costs 1. With
+    several questions it may also name a tag, or hold such costs under a question's name. Teams'
     wages come out of the budget unless `wages_on_top`, and `team_votes` caps their answers.
 
     >>> terms = Terms(budget=60, pools=(Pool(price=0.05),), fee=0.2, max_votes_per_task=7)
@@ -109,7 +110,7 @@ class Terms:
     max_votes_per_task: Count | None = None
     max_tasks_per_worker: Count | None = None
     gold: Gold = field(default_factory=Gold)
-    miss_cost: dict[str, Positive] = field(default_factory=dict)
+    miss_cost: dict[str, Positive | dict[str, Positive]] = field(default_factory=dict)
     wages_on_top: Flag = False
     team_votes: Annotated[int, Field(strict=True, ge=0, le=MAX_VOTES)] | None = None
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError
 from adaptive.data.ledger import UNITS, item_of, pool_of
 from adaptive.data.limits import MAX_CLASSES, MAX_TASKS
-from adaptive.data.question import Rubric, as_rubric
+from adaptive.data.question import Label, Rubric, as_rubric
 from adaptive.data.settings import values_of
-from adaptive.data.state import ANYONE, Backlog, JobState, miss_costs
+from adaptive.data.state import ANYONE, Backlog, JobState
 from adaptive.data.table import GOLD, PRELABELS, Form
 from adaptive.data.terms import Kind, Pool, Terms
 from adaptive.data.votes import NO_LABEL
@@ -25,7 +26,7 @@ from adaptive.engine.labels import Labels, choose_labels, final_labels
 from adaptive.engine.planner import Planner
 from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.estimator import Estimator
-from adaptive.log.writing import Coded, EventLog
+from adaptive.log.writing import EventLog
 from adaptive.policies.policy import Policy
 
 
@@ -105,7 +106,10 @@ class Engine:
         priority: Ints | None = None,
         logged: Mapping[str, Any] | None = None,
     ) -> range:
-        """New tasks, which came at `times` or else now. `logged` columns go to the log alone."""
+        """New tasks, which came at `times` or else now. `logged` columns go to the log alone.
+
+        With several questions, `prelabels` is tasks × questions.
+        """
         table = self.table
         columns: dict[str, Any] = {}
         self.check_room(len(ids))
@@ -120,11 +124,12 @@ class Engine:
         if priority is not None and len(ids):
             table.priority.values[new.start :], table.timed = priority, True
             columns["priority"] = priority
-        if prelabels is not None and len(given := np.flatnonzero(prelabels != NO_LABEL)):
+        if prelabels is not None and len(given := np.unique(np.nonzero(prelabels != NO_LABEL)[0])):
             table.add(Answers.of(given + new.start, table.model(PRELABELS), prelabels[given]))
             labelled = given + new.start
             self.state.last_answer.values[labelled] = table.arrival.values[labelled]
-            columns["prelabel"] = Coded(table.classes, prelabels)
+            if self.journal.log.detailed:
+                columns["prelabel"] = self.journal.named(prelabels)
         if features is not None and len(ids):
             table.add_features(new, features)
             columns["features"] = features
@@ -141,12 +146,12 @@ class Engine:
         self.planner.news.changed += np.asarray(tasks).tolist()
         self.journal.described(tasks, rows)
 
-    def add_gold(self, labels: Mapping[str, int]) -> None:
+    def add_gold(self, labels: Mapping[str, Label]) -> None:
         """Known tasks, which `terms.gold` mixes into named workers' pages."""
         table = self.table
         # A source that no line of the log names would renumber the workers of a resumed job.
         if tasks := [*map(table.gold_task, labels)]:
-            self.receive(Answers.of(tasks, table.buyer(GOLD), [*labels.values()]), "free")
+            self.receive(Answers.of(tasks, table.buyer(GOLD), np.array([*labels.values()])), "free")
 
     def deal(
         self, worker: int, limit: int, pool: int = 0, refresh: Callable[[], bool] | None = None
@@ -275,14 +280,14 @@ class Engine:
                 told += [task] * (task >= 0)
         self.journal.expired(gone, worker, pool)
 
-    def amend(self, task: int, worker: int, label: int | None) -> None:
+    def amend(self, task: int, worker: int, label: Label | None) -> None:
         """A vote was edited, restored, or with None deleted. Its money stays spent."""
-        state, question = self.state, self.table.question
-        if (old := question.label_of(task, worker)) == label:
+        state, table = self.state, self.table
+        if (old := table.label_of(task, worker)) == label:
             return
         self.journal.amended(task, worker, label, old)
         self.amended.add((task, worker))
-        question.amend(task, worker, label)
+        table.amend(task, worker, label)
         if None in (old, label):
             state.mark(task, worker, 0, 1 if old is None else -1)
         if task >= 0:
@@ -328,16 +333,18 @@ class Engine:
         self.journal.note("pool_changed", pool=pool.name, terms=values_of(pool))
         self.adopt(self.planner.policy, self.planner.beliefs.estimator)
 
-    def check_class(self, name: str) -> None:
+    def check_class(self, name: str, question: int = 0) -> None:
         """Start an empty job, so that a policy refuses another class before anything changes."""
-        stand_in = copy(self.planner.policy)
-        classes, estimator = [*self.table.classes, name], self.planner.beliefs.estimator
-        Engine(classes, self.state.terms, stand_in, estimator)
+        spec = (rubric := self.table.rubric)[question]
+        if spec.values is not None or spec.tag_of is not None:
+            raise InputError(f"A scale or a tag has fixed classes, so {name!r} cannot be added.")
+        rubric[question] = replace(spec, classes=(*spec.classes, name))
+        Engine(rubric, self.state.terms, copy(self.planner.policy), self.planner.beliefs.estimator)
 
-    def add_class(self, name: str) -> None:
-        self.table.question.add_class(name)
-        self.state.miss_cost = miss_costs(self.state.terms.miss_cost, self.table.classes)
-        self.journal.note("class_added", label=name)
+    def add_class(self, name: str, question: int = 0) -> None:
+        self.state.add_class(name, question)
+        which = {"question": self.table.questions[question].name} if self.journal.several else {}
+        self.journal.note("class_added", label=name, **which)
         self.adopt(self.planner.policy, self.planner.beliefs.estimator)
 
     def _verdicts(self) -> Mapping[int, int]:
@@ -350,11 +357,13 @@ class Engine:
         return final_labels(self._onlooker, self.state.miss_cost, self._verdicts())
 
     def quick_labels(self, every: int = 1) -> Ints:
-        """`choose_labels`, without waiting for a full fit."""
+        """`choose_labels`, without waiting for a full fit. Tasks × questions, if several."""
         beliefs = self.planner.beliefs if self.planner.beliefs.fits else self._onlooker
         if not beliefs.estimator.labels_by_support:
             beliefs.current(may_refit=beliefs is self._onlooker)
-        return choose_labels(beliefs, self.state.miss_cost, self._verdicts(), every)
+        each, verdicts = zip(beliefs.each, self.state.miss_costs, strict=True), self._verdicts()
+        labels = [choose_labels(own, miss_cost, verdicts, every) for own, miss_cost in each]
+        return np.column_stack(labels) if len(labels) > 1 else labels[0]
 
     def end(self) -> tuple[Labels, bool]:
         """Release what is still out. The final labels, and whether the policy wanted no more."""

@@ -22,31 +22,33 @@ def hand_over(engine: Engine, given: Table, forms: Sequence[Form] = tuple(Form))
     table = engine.table
     if features := given.features_for(table):
         tasks, rows = features
-        if len(new := _changed(table.features, tasks, rows)):
+        if (new := _changed(table.features, tasks, rows)).any():
             engine.add_features(tasks[new], rows[new])
     for answers in given.answers(table, forms):
         engine.receive(_news(table, answers), "free")
-    if not len(table.question.history):
-        table.question.add_history(given.history_for(table))
+    given.pass_history(table)
 
 
 def _news(table: Table, answers: Answers) -> Answers:
     """The door itself leaves out people's repeats."""
     if not len(answers) or table.form(source := answers.source.item(0)) is Form.PERSON:
         return answers
-    if answers.probabilities is not None:
-        if (old := table.question.models.get(table.model_name(source))) is None:
-            return answers
-        return answers[_changed(old, answers.task, answers.probabilities)]
-    said = table.given_labels(table.sources[source])[answers.task]
-    standing = table.question.known.values[answers.task]
-    return answers[(said != answers.label) | (standing != answers.label)]
+    fresh = np.zeros(len(answers), bool)
+    for question, rows, own in table.split(answers):
+        if own.probabilities is not None:
+            old = question.models.get(table.model_name(source))
+            fresh[rows] |= _changed(old, own.task, own.probabilities)
+        else:
+            said = table.given_labels(table.sources[source], table.questions.index(question))
+            standing = question.known.values
+            fresh[rows] |= (said[own.task] != own.label) | (standing[own.task] != own.label)
+    return answers[fresh]
 
 
 def _changed(old: Column | None, tasks: Ints, rows: Floats) -> Ints:
     if old is None or old.values.shape[1] != rows.shape[1]:
-        return np.arange(len(tasks))
-    return np.flatnonzero(~np.isclose(old.values[tasks], rows, 1e-6, 0).all(axis=1))
+        return np.ones(len(tasks), bool)
+    return np.asarray(~np.isclose(old.values[tasks], rows, 1e-6, 0).all(axis=1))
 
 
 @contextmanager

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.answers import Numbers
+from adaptive.data.answers import Answers, Numbers
 from adaptive.data.arrays import Floats, Growing, Ints, chunks
 from adaptive.data.ledger import UNITS
 from adaptive.data.parts import describe
+from adaptive.data.question import Label
 from adaptive.data.settings import values_of
 from adaptive.data.state import ANYONE, JobState
 from adaptive.data.table import Form
@@ -20,7 +21,7 @@ from adaptive.data.terms import KINDS, Kind
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine.appraisal import appraise
 from adaptive.engine.door import Admitted
-from adaptive.engine.labels import Labels, stakes
+from adaptive.engine.labels import SCORE_COLUMNS, Labels, stakes
 from adaptive.estimators import ESTIMATORS
 from adaptive.estimators.beliefs import Beliefs, best_labels
 from adaptive.estimators.estimator import Estimator
@@ -47,6 +48,25 @@ def _stretches(*columns: Ints | Floats | None) -> tuple[Ints, Ints]:
     return starts.nonzero()[0], starts.cumsum() - 1
 
 
+def _grounds(labels: Labels) -> dict[str, Any]:
+    """What the labels and their confidence rest on."""
+    grounds: dict[str, Any] = {
+        "confidence_checked_on": labels.confidence_checked_on,
+        "why_unchecked": labels.why_unchecked,
+    }
+    if labels.models:
+        grounds["models"] = labels.models
+    if labels.sources:
+        grounds["labels_by_source"] = dict(Counter(labels.sources).most_common())
+    return grounds
+
+
+def _figures(labels: Labels) -> dict[str, Any]:
+    """One question's part of the summary."""
+    unvoted = int((labels.votes == 0).sum())
+    return {"votes": int(labels.votes.sum()), "tasks_without_votes": unvoted, **_grounds(labels)}
+
+
 class Journal:
     """`watcher` is shown each of the policy's notes, whether or not there is a log."""
 
@@ -54,6 +74,7 @@ class Journal:
         self.log = log
         self.watcher: Callable[[Note], None] | None = None
         self._state, self._table = state, state.table
+        self.several = len(state.table.questions) > 1
         self._pools = [pool.name for pool in state.terms.pools]
         self._names: dict[str, Any] = {}  # by which the summary knows this run
         self._checkpointed = 0
@@ -75,6 +96,28 @@ class Journal:
         for event in events:
             event["tasks"] = ids[start : (start := start + len(event["tasks"]))]
 
+    def named(self, labels: Ints) -> Any:
+        """Labels as a column of the log. With several questions, each line has a list of them."""
+        if not self.several:
+            return Coded(self._table.classes, labels)
+        pairs = zip(self._table.questions, labels.T, strict=True)
+        names = (np.array([*each.classes, None], object)[own].tolist() for each, own in pairs)
+        return [*zip(*names, strict=True)]
+
+    def _name(self, label: Label | None) -> Any:
+        if label is None:
+            return None
+        return self._table.classes[label] if isinstance(label, int) else self.named(np.array([label]))[0]
+
+    def _probabilities(self, model: str, answers: Answers) -> Any:
+        rows = [each.probabilities_of(model)[answers.task] for each in self._table.questions]
+        if not self.several:
+            return rows[0]
+        return [
+            tuple(None if n == NO_LABEL else own[row] for own, n in zip(rows, said, strict=True))
+            for row, said in enumerate(answers.label.tolist())
+        ]
+
     def _parts(self, policy: Policy, estimator: Estimator, seed: int) -> dict[str, Any]:
         parts = {"policy": describe(policy, POLICIES), "estimator": describe(estimator, ESTIMATORS)}
         self._names = {
@@ -88,6 +131,8 @@ class Journal:
         parts = self._parts(policy, estimator, seed)
         if not self.log.enabled:
             return
+        rubric = self._table.rubric
+        plain = not self.several and rubric[0].values is None and rubric[0].tag_of is None
         event = {
             "event": "run_started",
             "time": 0.0,
@@ -99,7 +144,8 @@ class Journal:
             "source": {"kind": "live", "name": "live"},
             "label": parts["policy"]["name"],
             **parts,
-            "classes": self._table.classes,
+            "classes": [*dict.fromkeys(name for spec in rubric for name in spec.classes)],
+            **({} if plain else {"questions": values_of(rubric)}),
             "terms": values_of(self._state.terms),
             "votes_per_task": round(policy.view.votes_per_task(), 6),
         }
@@ -153,9 +199,9 @@ class Journal:
         if not self.log.detailed:
             return
         table, answers, item = self._table, run.answers, run.item
-        ids, label = self._ids_of(answers.task), Coded(table.classes, answers.label)
+        ids, label = self._ids_of(answers.task), self.named(answers.label)
         if form is Form.BUYER and answers.task[0] < 0:
-            labels = [table.classes[number] for number in answers.label.tolist()]
+            labels = map(self._name, answers.label.tolist())
             self.note("gold_added", answers=dict(zip(ids, labels, strict=True)))
             return
         # Most of a line is the same for a whole page.
@@ -177,7 +223,7 @@ class Journal:
             event, fields = "label_known", {"task": ids, "label": label}
         elif form is Form.MODEL:
             event, name = "model_answer", table.model_name(answers.source.item(0))
-            rows = table.question.models[name].values[answers.task]
+            rows = self._probabilities(name, answers)
             fields |= {"model": name, "task": ids, "probabilities": rows}
         elif item is None:
             event, fields = "vote_recorded", fields | {"task": ids, "label": label}
@@ -198,11 +244,10 @@ class Journal:
             for task in self._table.ids(tasks):
                 self.note("assignment_expired", task=task, worker=name, **where)
 
-    def amended(self, task: int, worker: int, label: int | None, old: int | None) -> None:
+    def amended(self, task: int, worker: int, label: Label | None, old: Label | None) -> None:
         table = self._table
-        new, was = (None if n is None else table.classes[n] for n in (label, old))
         fields = {"task": table.ids([task])[0], "worker": table.sources[worker]}
-        self.note("vote_amended", **fields, label=new, was=was)
+        self.note("vote_amended", **fields, label=self._name(label), was=self._name(old))
 
     def noted(self, outbox: Outbox, beliefs: Beliefs) -> None:
         """Empty a policy's outbox."""
@@ -231,6 +276,8 @@ class Journal:
 
         It never starts a fit, or a job with a log would differ from one without.
         """
+        if self.several:
+            return None
         moves = [note for note in notes if isinstance(note, Decision) and note.action != "buy"]
         self._staged = self._staged or any(move.action in _STAGES for move in moves)
         if not (moves and self._staged and (beliefs.fitted or beliefs.estimator.labels_by_support)):
@@ -288,6 +335,26 @@ class Journal:
         start = {"event": "checkpoint", "time": self._state.time}
         self.log.write({**start, **self._spending(), **scores, **cost})
 
+    def _labelled(self, labels: Labels) -> dict[str, Any]:
+        def by_task(column: Any) -> Any:
+            return column.reshape(-1, len(labels.each)) if self.several else column
+
+        index = np.column_stack([own.label_index for own in labels.each])
+        fields = {
+            "task": labels.each[0].tasks,
+            "label": self.named(index if self.several else labels.label_index),
+            "confidence": by_task(labels.confidence.round(4)),
+            "votes": self._table.counts.astype(int),
+            **({"answers": by_task(labels.votes)} if self.several else {}),
+            "delta": by_task(labels.delta.round(4)),
+        }
+        for name in SCORE_COLUMNS if labels.score is not None else ():
+            fields[name] = by_task(getattr(labels, name).round(4))
+        if sources := labels.sources:
+            each = (sources[n :: len(labels.each)] for n in range(len(labels.each)))
+            fields["source"] = [*zip(*each, strict=True)] if self.several else sources
+        return fields
+
     def finished(
         self, labels: Labels, beliefs: Beliefs, facts: Mapping[str, Any]
     ) -> dict[str, Any]:
@@ -296,32 +363,24 @@ class Journal:
             **self._names,
             **self._spending(),
             "budget": state.ledger.budget / UNITS,
-            "cost_per_task": state.ledger.spent / UNITS / max(len(labels), 1),
+            "cost_per_task": state.ledger.spent / UNITS / max(len(state.cap), 1),
             "workers": sum(map(bool, state.load.values())),
-            "tasks_without_votes": int((labels.votes == 0).sum()),
+            "tasks_without_votes": int((self._table.counts == 0).sum()),
             "tasks_exhausted": state.cap.count(0),
-            "confidence_checked_on": labels.confidence_checked_on,
-            "why_unchecked": labels.why_unchecked,
+            **_grounds(labels),
         }
-        if labels.models:
-            summary["models"] = labels.models
-        if labels.sources:
-            summary["labels_by_source"] = dict(Counter(labels.sources).most_common())
+        if self.several:
+            scored = facts.get("by_question", {})
+            by_question = {
+                question.name: _figures(own) | scored.get(question.name, {})
+                for question, own in zip(self._table.questions, labels.each, strict=True)
+            }
+            facts = {**facts, "by_question": by_question}
         log.flush()
         if log.detailed:
             if workers := appraise(beliefs, labels):
                 log.write_rows("worker_appraised", state.time, len(workers["worker"]), **workers)
-            log.write_rows(
-                "task_labelled",
-                state.time,
-                len(labels),
-                task=labels.tasks,
-                label=Coded(labels.classes, labels.label_index),
-                confidence=labels.confidence.round(4),
-                votes=labels.votes,
-                delta=labels.delta.round(4),
-                **({"source": labels.sources} if labels.sources else {}),
-            )
+            log.write_rows("task_labelled", state.time, len(state.cap), **self._labelled(labels))
         log.write({"event": "run_finished", "time": state.time, **summary, **facts})
         log.flush()
         return summary | dict(facts)

@@ -11,6 +11,7 @@ import numpy as np
 
 from adaptive.data.errors import InputError, PluginError, blame
 from adaptive.data.parts import split_call
+from adaptive.data.question import Label
 from adaptive.data.state import JobState
 from adaptive.engine.journal import Journal
 from adaptive.estimators import as_estimator
@@ -107,7 +108,7 @@ class Planner:
         news.released = list(filter(is_own, news.released))
         news.modelled = list(filter(is_own, news.modelled))
 
-    def amend(self, task: int, worker: int, new: int | None) -> None:
+    def amend(self, task: int, worker: int, new: Label | None) -> None:
         news = self.news
         for place, batch in enumerate(news.batches):  # which the policy has yet to hear
             if (own := (batch.task == task) & (batch.source == worker)).any():
@@ -115,7 +116,8 @@ class Planner:
                     news.batches[place] = batch[~own]
                     news.released.append(task)
                 else:
-                    batch.label = np.where(own, new, batch.label)
+                    batch.label = batch.label.copy()
+                    batch.label[own] = new
         news.changed.append(task)
         news.amended.append(task)
 
@@ -156,6 +158,11 @@ class Planner:
             raise PluginError(
                 f"{type(self.policy).__qualname__} must give verdicts that map the numbers of "
                 f"tasks to those of classes, not {reprlib.repr(verdicts)}."
+            )
+        if verdicts and len(table.questions) > 1:
+            raise PluginError(
+                f"{type(self.policy).__qualname__} gives one verdict for a task, so it cannot "
+                "serve a job with several questions."
             )
         return verdicts
 

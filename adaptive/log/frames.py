@@ -19,7 +19,11 @@ from adaptive.log.writing import CALL, Event
 _CHUNK = 20_000  # rows that wait as Python objects
 # JSON does not tell 1 from 1.0, and a column's type must not depend on the values in it.
 _FLOATS = {"time", "cost", "seconds", "spent", "budget", "votes_per_task", "confidence", "value"}
-_FLOATS |= {"hours", "due"}
+_FLOATS |= {"hours", "due", "score", "low", "high"}
+# With several questions, these list a value for each.
+_BY_QUESTION = ("label", "was", "prelabel", "truth", "true_delta", "true_score", "probabilities")
+_BY_QUESTION += ("confidence", "answers", "delta", "score", "low", "high", "source")
+_SHARED = ("cost", "seconds")
 _NESTED = ("policy", "estimator", "turnaround_hours", "backlog", "utilisation_by_pool")
 _TOTALS = ("votes_by_kind", "spent_by_kind", "spent_by_pool")
 
@@ -29,9 +33,10 @@ def read_log(
 ) -> dict[str, pd.DataFrame]:
     """Read a log, a run's folder or a comparison's, as a DataFrame for each kind of event.
 
-    Ids and labels are text. An event about several tasks has a row for each. A comparison's rows
-    begin with their `setting`, `policy`, `votes_per_task`, any `sweep.KEY` and `replication`.
-    To save memory, name the `events` that you need.
+    Ids and labels are text. An event about several tasks or questions has a row for each, and a
+    vote's rows share its cost. A comparison's rows begin with their `setting`, `policy`,
+    `votes_per_task`, any `sweep.KEY` and `replication`. To save memory, name the `events` that
+    you need.
 
     >>> from tempfile import TemporaryDirectory
     >>> import adaptive
@@ -63,7 +68,7 @@ class _Reader(dict[str, Callable[[Event], None]]):
         self._wanted = wanted
         self._rows: dict[str, list[Event]] = defaultdict(list)
         self._run: Event = {}
-        self._classes: list[str] = []
+        self._classes: dict[str | None, list[str]] = {}  # by question, or None for the only one
         self._pages = 0
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -80,15 +85,36 @@ class _Reader(dict[str, Callable[[Event], None]]):
     def _add(self, event: Event) -> None:
         name = event.pop("event")
         if name == "run_started":
-            self._classes = [*event.get("classes", ())]
+            self._classes = {None: [*event.get("classes", ())]}
+            if len(questions := event.get("questions", ())) > 1:
+                self._classes = {each["name"]: [*each["classes"]] for each in questions}
             self._run = _setting(event) if event.get("comparison") else self._run
         elif name == "class_added":
-            self._classes.append(event["label"])
+            self._classes[event.get("question")].append(event["label"])
         if self._wanted is None or name in self._wanted:
             rows = self._rows[name]
-            rows += (event,) if name == "vote" else self._flat(name, event)
+            if None not in self._classes:
+                rows += (r for own in self._split(name, event) for r in self._flat(name, own))
+            else:
+                rows += (event,) if name == "vote" else self._flat(name, event)
             if len(rows) >= _CHUNK:
                 self._pack(name)
+
+    def _split(self, name: str, event: Event) -> Iterator[Event]:
+        """A row for each question that a line speaks of. They share its cost and its seconds."""
+        if name == "gold_added":
+            for task, label in event.pop("answers").items():
+                yield from self._split("", event | {"task": task, "label": label})
+            return
+        lists = {key: event[key] for key in _BY_QUESTION if type(event.get(key)) is list}
+        own = [
+            {"question": question} | dict(zip(lists, values, strict=True))
+            for question, *values in zip(self._classes, *lists.values(), strict=True)
+            if any(value is not None for value in values)
+        ]
+        shares = {key: event[key] / len(own) for key in _SHARED if own and event.get(key)}
+        for fields in own or [dict.fromkeys(lists)]:
+            yield event | fields | shares
 
     def _flat(self, name: str, event: Event) -> Iterator[Event]:
         """Lists become rows, and vectors columns, so that each cell holds one value."""
@@ -101,15 +127,16 @@ class _Reader(dict[str, Callable[[Event], None]]):
             labels = event.pop("labels", repeat(None))
             for task, label in zip(event.pop("tasks"), labels, strict=False):
                 yield event | {"task": task, "label": label}
-        elif name == "gold_added":
+        elif name == "gold_added" and "answers" in event:
             for task, label in event.pop("answers").items():
                 yield event | {"task": task, "label": label}
         elif name == "policy_adjusted":
             for key, value in (event.pop("values") or {None: None}).items():
                 yield event | {"name": key, "value": value}
         else:
+            classes = self._classes.get(event.get("question"), ())
             parts = {
-                "probabilities": zip(self._classes, event.pop("probabilities", ()), strict=False),
+                "probabilities": zip(classes, event.pop("probabilities", None) or (), strict=False),
                 "features": enumerate(event.pop("features", None) or ()),
             }
             for key in (*_TOTALS, *_NESTED, *["terms"] * (name == "pool_changed")):

@@ -33,7 +33,7 @@ class Coded(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Many lines of one event. A field is a list of text, an array, `Coded`, or one value."""
+    """Lines of one event. A field is a list of text or tuples, an array, `Coded`, or one value."""
 
     size: int
     fields: dict[str, Any]
@@ -46,6 +46,8 @@ def render(event: Event) -> bytes:
 def _cells(values: Any) -> list[bytes]:
     """The JSON of each value, from one call. Text cannot fake a seam, as it has no raw newline."""
     if not isinstance(values, np.ndarray):
+        if values and type(values[0]) is tuple:
+            return [orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY) for row in values]
         return orjson.dumps(values, option=orjson.OPT_INDENT_2)[4:-2].split(b",\n  ")
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
     return text.split(b",") if values.ndim == 1 else text.replace(b"],[", b"]\n[").split(b"\n")
