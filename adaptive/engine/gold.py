@@ -47,7 +47,9 @@ def _mark(questions: Sequence[Question], task: int, worker: int) -> float:
             continue
         said = question.replies.get(worker, {}).get(task)
         if question.spec.tag_of is not None:
-            groups.setdefault(question.spec.tag_of, []).extend([said == right] * (said != 0 or right))
+            groups.setdefault(question.spec.tag_of, []).extend(
+                [said == right] * (said != 0 or right)
+            )
         else:
             slack = question.values is not None and len(question.classes) >= _LONG_SCALE
             marks.append(said is not None and abs(said - right) <= slack)

@@ -107,7 +107,11 @@ class Journal:
     def _name(self, label: Label | None) -> Any:
         if label is None:
             return None
-        return self._table.classes[label] if isinstance(label, int) else self.named(np.array([label]))[0]
+        return (
+            self._table.classes[label]
+            if isinstance(label, int)
+            else self.named(np.array([label]))[0]
+        )
 
     def _probabilities(self, model: str, answers: Answers) -> Any:
         rows = [each.probabilities_of(model)[answers.task] for each in self._table.questions]
@@ -378,7 +382,7 @@ class Journal:
             facts = {**facts, "by_question": by_question}
         log.flush()
         if log.detailed:
-            if workers := appraise(beliefs, labels):
+            if not self.several and (workers := appraise(beliefs, labels)):
                 log.write_rows("worker_appraised", state.time, len(workers["worker"]), **workers)
             log.write_rows("task_labelled", state.time, len(state.cap), **self._labelled(labels))
         log.write({"event": "run_finished", "time": state.time, **summary, **facts})
