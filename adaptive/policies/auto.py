@@ -5,31 +5,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints, across
+from adaptive.data.arrays import Floats, Ints
 from adaptive.data.settings import OpenProbability, Probability, VoteCount, settings
 from adaptive.data.state import ANYONE
 from adaptive.data.votes import NO_LABEL
 from adaptive.policies.dispatcher import Dispatcher, needs_dispatcher
+from adaptive.policies.gains import Gains
 from adaptive.policies.page import Page
 from adaptive.policies.ranked import RankedPolicy
 from adaptive.policies.view import News
-from adaptive.theory.value_of_votes import binary_accuracy, error_after, gain_per_vote, information
 
 _LEAST_GAIN = 1e-7  # of one label, for the price of an ordinary vote
 _GIVE_UP = 0.02  # of the error that the target confidence allows
 _PATIENCE = 40  # votes; an even split can look like a slight lean for hundreds more
 _POOL_GONE = 3 * 3600.0
 _SHORT_OF_WORKERS = 3600.0
-_SKILL_PRIOR = 4.0
 _PILOT_VOTES = 4
 _PILOT_SHARE = 0.3  # of the budget
 _CHECKED_TASKS = 100  # known tasks that get votes, so that the confidence can be checked on them
 _FEWEST_CHECK_VOTES, _MOST_CHECK_VOTES = 2, 5  # each; a budget under the fewest cannot spare them
-_MODEL_SHARE = 0.6  # of a task's error, which the first model to answer it is taken to remove
-_OVERLAP = 30  # tasks with a second vote, which show whether people or models are the better
-_CLASHES = 30  # known labels, until which an expert is offered the clashes first
-_CLASH_BONUS, _OVERLAP_BONUS = 0.5, 1.0  # in labels: more than any task's own gain
-_TRUST = 1.0  # standard errors of benefit of the doubt
 
 
 @settings
@@ -38,7 +32,8 @@ class Auto(RankedPolicy):
 
     A worker is turned away if, given the benefit of the doubt, their votes are still worth less
     than `pickiness` times their pool's mean. At 0, no worker is turned away or given other tasks.
-    With a team or due times, its scores go to a `Dispatcher`.
+    The gains of several questions are added up. With a team or due times, its scores go to a
+    `Dispatcher`.
     """
 
     default_estimator = "auto"
@@ -95,76 +90,25 @@ class Auto(RankedPolicy):
         view = self.view
         if self._judged_at == view.fits:
             return
-        estimate = view.estimate(may_refit=False)
+        self._gains = [Gains(own) for own in view.questions]
         self._judged_at = view.fits
-        votes, guess = view.votes(), 1 / view.n_classes
-        self._has_models = bool(votes.models)
-        to_check = 0 if votes.expert_pools else _CHECKED_TASKS
-        self._to_check = np.flatnonzero(votes.known != NO_LABEL)[:to_check]
-        self._lacks_overlap = bool(estimate.worth) and estimate.checks < _OVERLAP
-        self._lacks_known = bool(estimate.worth) and np.sum(votes.known != NO_LABEL) < _CLASHES
-        pools = np.arange(view.n_pools)
-        # One stranger from each pool stands for the workers still to come.
-        pool = np.append(votes.pool, pools)
-        load = np.append(np.bincount(votes.worker, minlength=votes.n_workers), 0 * pools)
-        skill = estimate.accuracy_of(np.arange(len(pool)), pool)
-        doubt = _TRUST * np.sqrt(0.25 / (load + _SKILL_PRIOR))
-        weight = load + (np.arange(len(pool)) >= votes.n_workers) * _SKILL_PRIOR
-
-        def pool_mean(accuracy: Floats) -> Floats:
-            worth = information(accuracy, view.n_classes)
-            return np.bincount(pool, worth * weight) / np.bincount(pool, weight)
-
-        clarity = np.array([estimate.levels_of_clarity(number) for number in pools.tolist()])[pool]
-        by_level = [pool_mean(guess + (skill - guess) * level) for level in clarity.T]
-        self._accuracy = binary_accuracy(np.array(by_level).T)  # pools × levels
-        usual = np.maximum(pool_mean(skill)[pool], 1e-9)
-        hoped = information(np.maximum(skill + doubt, guess), view.n_classes)
-        feared = information(np.maximum(skill - doubt, guess), view.n_classes)
-        self._skill: list[float] = skill[: votes.n_workers].tolist()
-        self._stranger = float(skill[votes.n_workers])
-        self._at_best: list[float] = (hoped / usual)[: votes.n_workers].tolist()
-        self._at_worst: list[float] = (feared / usual)[: votes.n_workers].tolist()
-
-    def _standing(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """Tasks × levels: the label's log odds, what is at stake, and the chance of error."""
-        view = self.view
-        # Classes × levels × tasks, as NumPy is quick only along a long last axis.
-        joint = np.ascontiguousarray(view.estimate(may_refit=False).joint(weights).T)
-        if view.miss_cost is not None:
-            joint = joint * (view.miss_cost / view.miss_cost.mean())[:, None, None]
-        level, by_class = joint.sum(axis=0), joint.sum(axis=1)
-        right, most = joint[0], by_class[0]
-        for of_class, total in zip(joint[1:], by_class[1:], strict=True):
-            right, most = np.where(total > most, of_class, right), np.maximum(total, most)
-        wrong = np.maximum(level - right, 1e-300)
-        # With many classes a label can be less likely than not, and has more error to lose.
-        return np.log(np.maximum(right, 1e-300) / wrong).T, np.maximum(level, 2 * wrong).T, wrong.T
+        self._has_models = view.has_models
+        to_check = 0 if "expert" in view.roles else _CHECKED_TASKS
+        known = np.any([own.known() != NO_LABEL for own in view.questions], axis=0)
+        self._to_check = np.flatnonzero(known)[:to_check]
+        skill = np.mean([own.skill for own in self._gains], axis=0)
+        hoped, feared, usual = np.sum([own.worth for own in self._gains], 0)[:, : -view.n_pools]
+        self._skill: list[float] = skill[: -view.n_pools].tolist()
+        self._stranger = float(skill[-view.n_pools])
+        self._at_best: list[float] = (hoped / usual).tolist()
+        self._at_worst: list[float] = (feared / usual).tolist()
 
     def scores(self, tasks: Ints) -> Floats:
         self._judge_workers()
-        view = self.view
-        estimate = view.estimate(may_refit=False)
-        weights = estimate.log_weights.take(tasks, axis=0)
-        log_odds, at_stake, wrong = self._standing(weights)
-        votes = view.vote_counts(tasks)
-        gains = gain_per_vote(log_odds.T, self._accuracy[self.pools, :, None])
-        gain = (at_stake.T * gains).sum(axis=1) * estimate.reach(weights, votes)
-        for row, pool in enumerate(self.pools):
-            if view.roles[pool] == "expert":
-                gain[row] = across(np.add, wrong)
-                if self._lacks_known:
-                    # A crowd that shares its errors looks just like a poor model.
-                    gain[row] += _CLASH_BONUS * estimate.clashes(weights)
-            elif view.roles[pool] == "model":
-                gain[row] = self._gain_from_model(pool, tasks, across(np.add, wrong))
-            elif self._lacks_overlap:
-                gain[row, votes == 1] += _OVERLAP_BONUS
-            gain[row] *= view.price(0) / view.price(pool)
-        gain[:, view.known(tasks) != NO_LABEL] = 0
+        votes = self.view.vote_counts(tasks)
+        each_question = [own.of(tasks, self.pools, self.confidence) for own in self._gains]
+        gain = self.together(each_question, tasks)
         worthwhile = gain > (_GIVE_UP * (1 - self.confidence) if self.confidence else _LEAST_GAIN)
-        if self.confidence:
-            worthwhile &= estimate.probabilities(weights).max(axis=1) < self.confidence
         scores: Floats = gain * (worthwhile & (votes < self._patience()))
         if self._pilot > 0:
             scores[:, (tasks < self._pilot) & (votes < min(_PILOT_VOTES, self._patience()))] = 1.0
@@ -189,28 +133,11 @@ class Auto(RankedPolicy):
         return np.where(self.view.known(tasks) == NO_LABEL, self._patience(), self._check_votes())
 
     def repeat_share(self, tasks: Ints, pool: int, unseen: int) -> Floats:
-        """Votes are valued in pairs, since one alone may do no more than make a tie."""
-        weights = self.view.estimate(may_refit=False).log_weights[tasks]
-        log_odds, at_stake, _ = self._standing(weights)
-        accuracy = self._accuracy[pool]
-        first = across(np.add, at_stake * gain_per_vote(log_odds, accuracy))
-        before, after = (error_after(n, log_odds, accuracy, at_stake) for n in (unseen, unseen + 2))
-        share: Floats = (before - after) / 2 / first
+        gains = [own.first_and_later(tasks, pool, unseen) for own in self._gains]
+        first, later = self.together(gains, tasks)
+        share: Floats = later / np.maximum(first, 1e-300)
         # A label that these votes cannot overturn may still yield to those of a later round.
         return np.maximum(share, super().repeat_share(tasks, pool, unseen))
-
-    def _gain_from_model(self, pool: int, tasks: Ints, error: Floats) -> Floats:
-        """A model removes the more of a task's error, the less of it other models have removed."""
-        view = self.view
-        answered = {name: ~np.isnan(rows[tasks, 0]) for name, rows in view.votes().models.items()}
-        name, worth = view.pool_names[pool], view.estimate(may_refit=False).worth
-        own = worth[name].weight if name in worth else 1.0
-        others = sum(
-            (worth[n].weight * had for n, had in answered.items() if n in worth),
-            np.zeros(len(tasks)),
-        )
-        share = _MODEL_SHARE * (own + 0.05) / (own + 0.05 + others)
-        return np.asarray(error * share * (name not in answered or ~answered[name]))
 
     def fill(self, page: Page) -> None:
         view, dispatcher = self.view, self._dispatcher

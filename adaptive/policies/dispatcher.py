@@ -108,14 +108,14 @@ class Dispatcher:
             sent = None if self._in_flight(task) else self._sent.pop(task, None)
             if sent and last[task] >= sent[1]:
                 self._lags[sent[0].pool].add((float(last[task]) - sent[1]) / len(sent[0]))
-        known, guess, priority = view.known(), view.prelabels(), view.priorities()
+        priority = view.priorities()
         for task in dict.fromkeys(new + back + news.changed):
             self._waiting.pop(task, None)
             self._open.pop(task, None)
             self._stale.discard(task)
             if task in self._sent or self._in_flight(task):
                 self._hurry(task)
-            elif not view.answered(task) and known[task] < 0 and guess[task] < 0:
+            elif not (view.answered(task) or view.has_label(task)):
                 self._wait((-int(priority[task]), False, self._times[task][1], task))
             elif self._times[task][1] > view.time:
                 self._stale.add(task)
@@ -220,7 +220,7 @@ class Dispatcher:
             # While the hardest tasks are out, an eager crowd would spend their money on the rest.
             votes = min(votes, (votes // _FOLLOW_UP or 1) - view.in_flight)
         if view.due_for_refit or view.fits != self._fits:
-            view.estimate()
+            view.refresh()
             self._rank_anew()
         turns, end = self._further[pool], len(page) + votes
         if len(self._stale) > _STALE * len(self._open) or turns.peek(page.worker) is None:

@@ -1,5 +1,8 @@
 """Each task's likeliest label and its lead, with every source at its learned weight."""
 
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
 import numpy as np
 
 from adaptive.data.arrays import Floats, Growing, Ints, across, chunks, top_gap
@@ -15,9 +18,36 @@ _CLARITY_POWER = 2.5
 _TIE_BREAK = 1e-3
 _PART = 1 << 16  # cells at a time, which bounds the memory
 
+Part = TypeVar("Part", bound="OfQuestion", covariant=True)
 
-class Evidence:
-    """`label`, `lead` and `firmness` are by task, as of its last `update`.
+
+class Evidence(Generic[Part]):
+    """A task is as strong as its weakest question. The arrays are as of its last `update`."""
+
+    def __init__(self, view: View, each: Sequence[Part]) -> None:
+        self._view, self.each = view, each
+        self._columns = Growing(float), Growing(float)
+        self.lead, self.firmness = each[0].lead, each[0].firmness
+        self._fits = -1
+
+    def update(self, tasks: Ints) -> None:
+        """After a refit, every task is weighed again."""
+        view, each = self._view, self.each
+        view.refresh()
+        if self._fits != view.fits:
+            self._fits, tasks = view.fits, np.arange(view.n_tasks)
+        for own in each:
+            own.update(tasks)
+        if len(each) == 1:
+            self.lead, self.firmness = each[0].lead, each[0].firmness
+            return
+        self.lead, self.firmness = (column.grow_to(view.n_tasks) for column in self._columns)
+        self.lead[tasks] = view.least([own.lead[tasks] for own in each], tasks)
+        self.firmness[tasks] = view.least([own.firmness[tasks] for own in each], tasks)
+
+
+class OfQuestion:
+    """`label`, `lead` and `firmness` are by task.
 
     Leads are counted in ordinary votes. Firmness is the lead against the doubt that the crowd could
     still remove. It is above the lead where a task looks so hard that votes say little, so that
@@ -25,24 +55,29 @@ class Evidence:
     """
 
     def __init__(self, view: View, crowd: int) -> None:
-        self._view, self._crowd = view, crowd
+        self.view, self._crowd = view, crowd
         self._columns = Growing(np.int32), Growing(float), Growing(float)
         self.label, self.lead, self.firmness = (column.values for column in self._columns)
-        self._fits = -1
+        self._hypothesis = Growing(np.int32)
+
+    def suppose(self, tasks: Ints) -> None:
+        """Take these tasks' labels as the hypotheses that FILTER tests."""
+        self._hypothesis.grow_to(self.view.n_tasks)[tasks] = self.label[tasks]
+
+    def stands(self, tasks: Ints) -> Ints:
+        """Whether each hypothesis is still the label."""
+        return np.asarray(self.label[tasks] == self._hypothesis.values[tasks])
 
     def update(self, tasks: Ints) -> None:
-        """After a refit, every task is weighed again."""
-        view = self._view
-        self.estimate = view.estimate()
+        view = self.view
+        self.estimate = view.estimate(may_refit=False)
         if len(self.label) < view.n_tasks:
             self.label, self.lead, self.firmness = (c.grow_to(view.n_tasks) for c in self._columns)
-        if self._fits != view.fits:
-            self._fits, tasks = view.fits, np.arange(view.n_tasks)
         for part in chunks(len(tasks), max(_PART // view.n_classes, 1)):
             self._weigh(tasks[part])
 
     def _weigh(self, tasks: Ints) -> None:
-        view, estimate = self._view, self.estimate
+        view, estimate = self.view, self.estimate
         if view.labels_by_support:
             scores = self._support(tasks)
             self.label[tasks] = best_labels(scores, view.prelabels(tasks))
@@ -58,10 +93,10 @@ class Evidence:
         self.firmness[tasks] = lead - in_votes(removable / across(np.add, doubt), estimate)
 
     def _support(self, tasks: Ints) -> Floats:
-        return self._view.support(tasks)
+        return self.view.support(tasks)
 
 
-class MixedEvidence(Evidence):
+class MixedEvidence(OfQuestion):
     """For a policy that also buys from experts and models.
 
     An estimator that only adds up votes cannot tell an expert from the crowd, and hears no model.
@@ -75,9 +110,10 @@ class MixedEvidence(Evidence):
         self._n_expert_votes = 0
 
     def count_expert_votes(self, tasks: Ints, labels: Ints) -> None:
+        tasks, labels = tasks[labels >= 0], labels[labels >= 0]
         self._n_expert_votes += len(tasks)
-        if self._view.labels_by_support:
-            np.add.at(self._expert_votes.grow_to(self._view.n_tasks), (tasks, labels), np.int32(1))
+        if self.view.labels_by_support:
+            np.add.at(self._expert_votes.grow_to(self.view.n_tasks), (tasks, labels), np.int32(1))
 
     @property
     def expert_accuracy(self) -> float:
@@ -87,7 +123,7 @@ class MixedEvidence(Evidence):
         return self._accuracy or right / (_PRESUMED_VOTES + seen)
 
     def _support(self, tasks: Ints) -> Floats:
-        view, scores = self._view, super()._support(tasks)
+        view, scores = self.view, super()._support(tasks)
         if self._n_expert_votes:
             votes = self._expert_votes.grow_to(view.n_tasks)[tasks]
             scores = scores + (self._in_votes(self.expert_accuracy) - 1) * votes
@@ -99,14 +135,14 @@ class MixedEvidence(Evidence):
         return scores
 
     def _in_votes(self, accuracy: float) -> float:
-        classes = self._view.n_classes
+        classes = self.view.n_classes
         ordinary = float(vote_weight(self.estimate.accuracy_of_pool(self._crowd), classes))
         return float(vote_weight(accuracy, classes)) / max(ordinary, 0.1)
 
     def verdicts(self) -> dict[int, int]:
-        view = self._view
+        view = self.view
         added = self._n_expert_votes or view.has_models
-        if not (view.labels_by_support and added and self._fits >= 0):
+        if not (view.labels_by_support and added and len(self.label)):
             return {}
         labels = best_labels(self._support(np.arange(view.n_tasks)), view.prelabels())
         changed = np.flatnonzero(labels != best_labels(view.support(), view.prelabels()))

@@ -1,20 +1,21 @@
 """Both papers joined: worker batches, then FILTER, then CORRECT-LABEL, all running at once."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from adaptive.data.arrays import Floats, Growing, Ints
+from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.settings import Flag, VoteCount, settings
 from adaptive.data.terms import Kind
 from adaptive.policies.blocks.moving_threshold import MovingThreshold
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
 from adaptive.policies.dispatcher import Dispatcher, needs_dispatcher
-from adaptive.policies.evidence import PRESUMED_EXPERT_ACCURACY, MixedEvidence
+from adaptive.policies.evidence import PRESUMED_EXPERT_ACCURACY, Evidence, MixedEvidence
 from adaptive.policies.held_news import HeldNews
 from adaptive.policies.interleave_plan import Market, against_rival, plan_for_budget
 from adaptive.policies.model_labels import ModelLabels
@@ -62,13 +63,19 @@ class Interleave(RepackingPolicy):
 
     def start(self) -> None:
         view = self.view
+        if not self.weighted and len(view.questions) > 1:
+            raise InputError(
+                "interleave(weighted=false) counts votes for one label, and this job has several "
+                "questions. Leave weighted out, or pick one with --question."
+            )
         self._batched: list[int] = []  # back from their blocks, and not yet looked at
         self._blocks = WeakestFirst(self, self._batched.extend, _BLOCK_SHARE, self.max_batch_votes)
         self._crowd = crowd = self._blocks.assigner.pool
         self._experts = experts = expert_pool(view, self.expert_pool or None, crowd)
         # A model stands in for the batch stage, which takes a vote at least.
         self._models = ModelLabels(view, dearest_model(view, view.price(crowd, "batch")))
-        self._evidence = evidence = MixedEvidence(view, crowd, experts, self.expert_accuracy)
+        each = [MixedEvidence(own, crowd, experts, self.expert_accuracy) for own in view.questions]
+        self._evidence = evidence = Evidence(view, each)
         self._threshold = threshold = MovingThreshold(view, self._blocks, evidence)
         self._filter, self._panels = Filter(view, crowd), CorrectLabel(view, experts)
         if self.weighted:
@@ -110,13 +117,13 @@ class Interleave(RepackingPolicy):
 
     def _stage(self, task: int, pool: int) -> Kind:
         view, lead = self.view, self._evidence.lead
-        if not view.asked(task) and view.prelabels()[task] < 0:
+        if not view.asked(task) and view.prelabels([task])[0] < 0:
             return "batch"
         by_experts = pool == self._experts != self._crowd
         return "correct_label" if by_experts or lead[task] < TIE else "filter"
 
     def _replan(self) -> None:
-        view, estimate, crowd = self.view, self._evidence.estimate, self._crowd
+        view, estimate, crowd = self.view, self._evidence.each[0].estimate, self._crowd
         self._planned_at = view.fits
         accuracy = self.accuracy or against_rival(estimate.accuracy_of_pool(crowd), view.n_classes)
         of_experts = self.expert_accuracy or PRESUMED_EXPERT_ACCURACY
@@ -150,8 +157,8 @@ class Interleave(RepackingPolicy):
         self._held.hold(news)
         if news.arrived or news.changed or news.modelled:
             self._changed += news.changed + news.modelled
-            known, labelled = self.view.known(), self._models.label
-            tasks = [task for task in self._models.observe(news) if known[task] < 0]
+            labelled = self._models.confidence
+            tasks = self._unknown(np.array(self._models.observe(news), int)).tolist()
             self._modelled += [task for task in tasks if task in labelled]
             self._batched += self._blocks.admit([task for task in tasks if task not in labelled])
 
@@ -165,8 +172,10 @@ class Interleave(RepackingPolicy):
         self._blocks.assigner.observe(news)
         if self._experts != self._crowd and self._panels.n_open:
             for batch in news.batches:
-                own = view.votes().pool[batch.source] == self._experts
-                self._evidence.count_expert_votes(batch.task[own], batch.label[own])
+                own = batch[view.questions[0].votes().pool[batch.source] == self._experts]
+                labels = np.atleast_2d(own.label.T)
+                for evidence, label in zip(self._evidence.each, labels, strict=True):
+                    evidence.count_expert_votes(own.task, label)
         batched = np.array(self._batched, int)
         others = np.array(self._modelled + self._changed, int)
         self._blocks.settled.fromlist(self._modelled)
@@ -210,7 +219,7 @@ class Interleave(RepackingPolicy):
             self._correct(tasks, reason)
         elif len(tasks):
             self.view.decided(tasks, "filter", reason)
-            self._filter.begin(tasks, self._queries, self._evidence.label[tasks])
+            self._filter.begin(tasks, self._queries, self._evidence.each[0].label[tasks])
 
     def _correct(self, tasks: Ints, reason: str) -> None:
         if not self._panel:
@@ -218,7 +227,7 @@ class Interleave(RepackingPolicy):
         elif len(tasks):
             self.view.decided(tasks, "correct_label", reason)
             self._untested.grow_to(self.view.n_tasks)[tasks] = False
-            self._panels.begin(tasks, self._panel, self._evidence.label[tasks])
+            self._panels.begin(tasks, self._panel, self._evidence.each[0].label[tasks])
 
     def _route_ended(self) -> None:
         view = self.view
@@ -335,5 +344,8 @@ class Interleave(RepackingPolicy):
             self._review()
         self._blocks.assigner.stop()
 
+    def verdicts_by_question(self) -> Sequence[Mapping[int, int]]:
+        return [own.verdicts() | self._verdicts for own in self._evidence.each]
+
     def verdicts(self) -> Mapping[int, int]:
-        return self._evidence.verdicts() | self._verdicts
+        return self.verdicts_by_question()[0]

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
@@ -15,8 +16,8 @@ class ModelLabels:
     """Buys from `pool` what is missing. It listens to the model `name`, or else to their mean."""
 
     def __init__(self, view: View, pool: int | None, name: str | None = None) -> None:
-        self.label: dict[int, int] = {}
-        self.confidence: dict[int, float] = {}
+        self.labels: list[dict[int, int]] = [{} for _ in view.questions]
+        self.confidence: dict[int, float] = {}  # of a task's least sure question
         self.pending: set[int] = set()  # tasks whose answer is still to come from the pool
         self.queue: list[tuple[float, int]] = []  # a heap of confidence and task
         self.price = 0 if pool is None else view.price(pool, "model")
@@ -33,13 +34,16 @@ class ModelLabels:
         tasks = news.arrived + [task for task in touched if task in self.pending]
         if not (tasks and (self._offers or self._view.has_models)):
             return tasks
-        rows = self._probabilities(tasks)
-        tops, labels = rows.max(axis=1).tolist(), rows.argmax(axis=1).tolist()
-        ready, known = [], self._view.known()
-        for task, top, label in zip(tasks, tops, labels, strict=True):
-            if top:
-                self.confidence[task], self.label[task] = top, label
-            if top or known[task] >= 0 or not self._offers:
+        tops = []
+        for own, labels in zip(self._view.questions, self.labels, strict=True):
+            rows = self._probabilities(own, tasks)
+            tops.append(top := rows.max(axis=1))
+            labels.update(compress(zip(tasks, rows.argmax(axis=1).tolist(), strict=True), top))
+        least, answered = self._view.least(tops, tasks).tolist(), np.any(tops, axis=0)
+        self.confidence.update(compress(zip(tasks, least, strict=True), answered))
+        ready = []
+        for task, done in zip(tasks, answered | (self._view.known(tasks) >= 0), strict=True):
+            if done or not self._offers:
                 self.pending.discard(task)
                 ready.append(task)
             else:
@@ -47,10 +51,10 @@ class ModelLabels:
                 self._offers.push([task])
         return ready
 
-    def _probabilities(self, tasks: list[int]) -> Floats:
+    def _probabilities(self, view: View, tasks: list[int]) -> Floats:
         """A row of zeros for a task without an answer."""
-        total = np.zeros((len(tasks), self._view.n_classes))
-        for name, rows in self._view.votes().models.items():
+        total = np.zeros((len(tasks), view.n_classes))
+        for name, rows in view.votes().models.items():
             if self._name in (None, name):
                 total += np.nan_to_num(rows[tasks])
         total /= np.maximum(total.sum(axis=1, keepdims=True), 1e-300)
@@ -66,8 +70,9 @@ class ModelLabels:
 
     def pop(self, count: int) -> list[int]:
         """Up to `count` tasks, least confident first. Those that are known by now are dropped."""
-        tasks, known = list[int](), self._view.known()
+        tasks, known = list[int](), [own.known() for own in self._view.questions]
         while self.queue and len(tasks) < count:
-            if known[task := heapq.heappop(self.queue)[1]] < 0:
+            task = heapq.heappop(self.queue)[1]
+            if any(own[task] < 0 for own in known):
                 tasks.append(task)
         return tasks

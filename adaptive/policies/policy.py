@@ -48,3 +48,14 @@ class Policy(ABC):
     def verdicts(self) -> Mapping[int, int]:
         """Labels, by task, that overrule the estimator's."""
         return {}
+
+    def verdicts_by_question(self) -> Sequence[Mapping[int, int]]:
+        """The same for each of several questions. A task's verdict is on its weakest."""
+        verdicts, questions = self.verdicts(), self.view.questions
+        if len(questions) == 1:
+            return [verdicts]
+        each: list[dict[int, int]] = [{} for _ in questions]
+        weakest = self.view.weakest([*verdicts]).tolist() if verdicts else []
+        for (task, label), number in zip(verdicts.items(), weakest, strict=True):
+            each[number][task] = label
+        return each

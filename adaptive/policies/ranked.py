@@ -43,6 +43,15 @@ class RankedPolicy(Policy):
     def reason(self) -> str:
         """For the log."""
 
+    def together(self, scores: list[Floats], tasks: Ints) -> Floats:
+        """The sum of the questions' scores, each as far as people answer it on that task."""
+        if len(scores) == 1:
+            return scores[0]
+        view = self.view
+        asked, doubted = view.vote_counts(tasks) + 1, view.in_doubt(tasks)
+        shares = [(own.vote_counts(tasks) + 1) / asked for own in view.questions] * doubted
+        return np.asarray(sum(own * share for own, share in zip(scores, shares, strict=True)))
+
     def usable_pools(self) -> list[int]:
         return [self.view.pool_named(self.pool)]
 
@@ -191,7 +200,7 @@ class RankedPolicy(Policy):
     def _catch_up(self, stale_share: float) -> None:
         view, self._behind = self.view, False
         if view.due_for_refit or view.fits != self._scored_at:
-            view.estimate()
+            view.refresh()
             self.rescore_all()
         elif self._n_stale > stale_share * view.n_tasks:
             self._score_stale()

@@ -1,19 +1,21 @@
 """All that a policy may know about its job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from operator import index
+from typing import Any
 
 import numpy as np
 
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints, read_only, top_gap
-from adaptive.data.errors import InputError, suggestion
+from adaptive.data.errors import InputError, PluginError, suggestion
 from adaptive.data.limits import MAX_VOTES
 from adaptive.data.state import JobState
 from adaptive.data.terms import Kind
-from adaptive.data.votes import Answer, Votes
+from adaptive.data.votes import NO_LABEL, Answer, Votes
 from adaptive.estimators.beliefs import Beliefs, Rows, best_labels
 from adaptive.estimators.estimator import Estimate
 from adaptive.policies.outbox import Action, Adjustment, Decision, Outbox
@@ -21,9 +23,13 @@ from adaptive.policies.staff import Staff, backlog
 
 Tasks = Sequence[int] | Ints
 
+_SKIPS = 2  # people, after whom a question that none of them answered is taken not to apply
+
 
 class News:
     """What has happened since the policy last filled a page."""
+
+    view: "View"  # of the policy that hears it
 
     def __init__(self) -> None:
         self.arrived: list[int] = []
@@ -36,9 +42,21 @@ class News:
 
     @cached_property
     def answered(self) -> list[Answer]:
-        """The task, the worker and the label of each vote that the policy bought."""
-        columns = ((b.task.tolist(), b.source.tolist(), b.label.tolist()) for b in self.batches)
+        """The task, the worker and the label of each vote that the policy bought.
+
+        Of several questions, the label is for the weakest that the worker answered.
+        """
+        columns = (
+            (b.task.tolist(), b.source.tolist(), self._labels(b).tolist()) for b in self.batches
+        )
         return [answer for batch in columns for answer in zip(*batch, strict=True)]
+
+    def _labels(self, batch: Answers) -> Ints:
+        if batch.label.ndim == 1:
+            return batch.label
+        leads = np.nan_to_num(self.view._leads_by_question(batch.task)).T
+        weakest = np.where(batch.label == NO_LABEL, np.inf, leads).argmin(axis=1)
+        return batch.label[np.arange(len(batch)), weakest]
 
     def answered_tasks(self) -> Ints:
         """The task of each of `answered`, which is quicker to get."""
@@ -66,20 +84,18 @@ class View:
 
     A team is paid by the hour, but looks like any other pool: its votes have a nominal price, and
     the time that it has for them counts as money. All teams of one role are the first of them.
+
+    With several questions, votes are tasks answered, and all that is said of a task's classes is
+    said of its `weakest` question. `questions` has a view of each.
     """
 
     def __init__(self, state: JobState, beliefs: Beliefs, outbox: Outbox, seed: int) -> None:
         self._state = state
-        self._beliefs = beliefs
         self._outbox = outbox
-        self._question = state.table.question
-        self._shown: tuple[Estimate, Estimate] | None = None  # an estimate and its read-only twin
         self.rng = np.random.default_rng(seed)
-        self.n_classes = len(state.table.classes)
         self.n_pools = len(state.terms.pools)
         self.roles = tuple(pool.role for pool in state.terms.pools)
         self.pool_names = tuple(pool.name for pool in state.terms.pools)
-        self.miss_cost = None if state.miss_cost is None else read_only(state.miss_cost)
         self._supply = state.supply
         self.pools = sorted({*self._supply})  # those that a page can be for
         self._staff = {
@@ -99,6 +115,22 @@ class View:
         self._money = state.ledger.budget - wages
         self.denoises_blocks = beliefs.estimator.denoises_blocks
         self.labels_by_support = beliefs.estimator.labels_by_support
+        self._look_at(beliefs)
+        if len(beliefs.each) > 1:
+            self.questions = tuple(copy(self)._look_at(own) for own in beliefs.each)
+            self._several, self.name, self.values, self.miss_cost = True, "", None, None
+            self.n_classes = max(own.n_classes for own in self.questions)
+
+    def _look_at(self, beliefs: Beliefs) -> "View":
+        self._beliefs, self._several = beliefs, False
+        self._question = question = self._state.table.questions[beliefs.number]
+        self._shown: tuple[Estimate, Estimate] | None = None  # an estimate and its read-only twin
+        self.questions: tuple[View, ...] = (self,)
+        self.name, self.n_classes = question.name, len(question.classes)
+        self.values = None if question.values is None else read_only(question.values)
+        costs = self._state.miss_costs[beliefs.number]
+        self.miss_cost = None if costs is None else read_only(costs)
+        return self
 
     @property
     def time(self) -> float:
@@ -240,7 +272,16 @@ class View:
         return pool in self._state.shifts
 
     def answered(self, task: int) -> int:
-        return self._question.counts.values.item(task)  # type: ignore[no-any-return]
+        counts = self._state.table.counts if self._several else self._question.counts.values
+        return counts.item(task)  # type: ignore[no-any-return]
+
+    def has_label(self, task: int) -> bool:
+        """Whether a model or the buyer has answered each of the task's questions."""
+        if self._several:
+            return all(own.has_label(task) for own in self.questions)
+        return bool(
+            self._question.known.values[task] >= 0 or self._question.guess.values[task] >= 0
+        )
 
     def asked(self, task: int) -> int:
         """Votes received or in flight."""
@@ -277,18 +318,70 @@ class View:
         return rooms
 
     def vote_counts(self, tasks: Tasks | None = None) -> Ints:
-        return self._question.counts.values[_rows(tasks)].astype(int)
+        counts = self._state.table.counts if self._several else self._question.counts.values
+        return counts[_rows(tasks)].astype(int)
+
+    def in_doubt(self, tasks: Tasks | None = None) -> Ints:
+        """Questions × tasks: those that are neither known, nor skipped by everybody."""
+        few = self.vote_counts(tasks) < _SKIPS
+        return np.array(
+            [
+                (own.known(tasks) < 0) & (few | (own.vote_counts(tasks) > 0))
+                for own in self.questions
+            ]
+        )
+
+    def least(self, strengths: Sequence[Floats], tasks: Tasks | None = None) -> Floats:
+        """From each question's strengths on these tasks, each task's least that is in doubt."""
+        if not self._several:
+            return strengths[0]
+        return np.asarray(self._counted(strengths, tasks).min(axis=0))
+
+    def _counted(self, strengths: Sequence[Floats], tasks: Tasks | None) -> Floats:
+        doubted = self.in_doubt(tasks)
+        return np.where(doubted | ~doubted.any(axis=0), strengths, np.inf)
+
+    def _leads_by_question(self, tasks: Tasks | None) -> Floats:
+        leads = [own.leads(tasks, may_refit=False) for own in self.questions]
+        return self._counted(leads, tasks)
+
+    def weakest(self, tasks: Tasks | None = None) -> Ints:
+        """For each task, the question in doubt that has the smallest lead."""
+        return np.asarray(self._leads_by_question(tasks).argmin(axis=0))
+
+    def _of_weakest(self, read: Callable[["View", Ints], Any], tasks: Tasks | None) -> Any:
+        """Rows by class are filled up with zeros, to the most classes that a question has."""
+        rows = np.arange(self.n_tasks) if tasks is None else np.asarray(tasks, np.intp)
+        weakest, found = self.weakest(rows), None
+        for number, own in enumerate(self.questions):
+            part = read(own, rows[mine := weakest == number])
+            if part.ndim > 1:
+                part = np.pad(part, ((0, 0), (0, self.n_classes - own.n_classes)))
+            if found is None:
+                found = np.empty((len(rows), *part.shape[1:]), part.dtype)
+            found[mine] = part
+        return found
 
     def support(self, tasks: Tasks | None = None) -> Floats:
         """Votes for each class, denoised where a block was estimated."""
+        if self._several:
+            return np.asarray(self._of_weakest(View.support, tasks))
         return read_only(self._question.support.values)[_rows(tasks)]
 
     def prelabels(self, tasks: Tasks | None = None) -> Ints:
         """The label that a task's models favour, or else -1. A pre-label is a model's answer."""
+        if self._several and self.has_models:
+            return np.asarray(self._of_weakest(View.prelabels, tasks))
         return read_only(self._question.guess.values)[_rows(tasks)]
 
     def known(self, tasks: Tasks | None = None) -> Ints:
-        """A label that the buyer or an expert vouches for, or -1."""
+        """A label that the buyer or an expert vouches for, or -1 while a question has none."""
+        if self._several:
+            known = np.array([own.known(tasks) for own in self.questions])
+            if len(whole := np.flatnonzero(known.min(axis=0) >= 0)):
+                rows = whole if tasks is None else np.asarray(tasks)[whole]
+                known[:, whole] = self._of_weakest(View.known, rows)
+            return np.asarray(known.min(axis=0))
         return read_only(self._question.known.values)[_rows(tasks)]
 
     def features(self, tasks: Tasks | None = None) -> Floats | None:
@@ -298,13 +391,44 @@ class View:
     @property
     def has_models(self) -> bool:
         """Whether any model has answered."""
+        if self._several:
+            return any(own.has_models for own in self.questions)
         return bool(self._question.models)
 
     def votes(self) -> Votes:
-        return self._beliefs.votes()
+        votes = self._beliefs.votes()
+        if not self._several:
+            return votes
+        table = self._state.table
+        rows = table.purchases
+        label = rows[np.arange(len(rows)), 2 + self.weakest()[rows[:, 0]]]
+        given = label != NO_LABEL
+
+        def said_by(name: str) -> Any:
+            return self._of_weakest(lambda own, t: own._question.probabilities_of(name)[t], None)
+
+        return replace(
+            votes,
+            task=rows[given, 0],
+            worker=rows[given, 1],
+            label=label[given],
+            support=self.support(),
+            prelabel=self.prelabels(),
+            known=self.known(),
+            gold=np.vstack([question.gold.values for question in table.questions]),
+            models={name: said_by(name) for name in table.models},
+            values=None,
+        )
+
+    def refresh(self) -> None:
+        """Refit, if that is due."""
+        for own in self.questions:
+            own._beliefs.current()
 
     def estimate(self, *, may_refit: bool = True) -> Estimate:
         """Its arrays are read-only, and setting an attribute of it changes no label."""
+        if self._several:
+            raise PluginError("This job has several questions. Take an estimate of view.questions.")
         estimate = self._beliefs.current(may_refit=may_refit)
         if self._shown is None or self._shown[0] is not estimate:
             self._shown = estimate, copy(estimate)
@@ -316,6 +440,8 @@ class View:
 
     @property
     def due_for_refit(self) -> bool:
+        if self._several:
+            return any(own.due_for_refit for own in self.questions)
         return self._beliefs.due_for_refit
 
     @property
@@ -324,21 +450,35 @@ class View:
         return self._beliefs.fits
 
     def probabilities(self, tasks: Tasks | None = None) -> Floats:
+        if self._several:
+            self.refresh()
+            return np.asarray(self._of_weakest(View.probabilities, tasks))
         return self._beliefs.probabilities(_rows(tasks))
 
     def log_odds(self, tasks: Tasks | None = None) -> Floats:
         """Of the likeliest label against the next."""
+        if self._several:
+            self.refresh()
+            return np.asarray(self._of_weakest(View.log_odds, tasks))
         estimate = self._beliefs.current()
         weights = estimate.log_weights[_rows(tasks)]
         if type(estimate).probabilities is not Estimate.probabilities:
             weights = np.log(np.maximum(estimate.probabilities(weights), 1e-300))
         return top_gap(weights)
 
-    def leads(self, tasks: Tasks | None = None) -> Floats:
+    def leads(self, tasks: Tasks | None = None, *, may_refit: bool = True) -> Floats:
         """How far the top label is ahead of the next, counted in ordinary votes."""
-        return top_gap(self._beliefs.scores(_rows(tasks)))
+        if self._several:
+            if may_refit and not self.labels_by_support:
+                self.refresh()
+            return np.asarray(self._leads_by_question(tasks).min(axis=0))
+        return top_gap(self._beliefs.scores(_rows(tasks), may_refit=may_refit))
 
     def labels(self, tasks: Tasks | None = None) -> Ints:
+        if self._several:
+            if not self.labels_by_support:
+                self.refresh()
+            return np.asarray(self._of_weakest(View.labels, tasks))
         scores = self._beliefs.scores(rows := _rows(tasks))
         return best_labels(scores, self._question.guess.values[rows])
 

@@ -6,7 +6,7 @@ from adaptive.data.arrays import Ints
 from adaptive.data.settings import Positive, VoteCount, settings
 from adaptive.policies.blocks.moving_threshold import MovingThreshold
 from adaptive.policies.blocks.weakest_first import RepackingPolicy, WeakestFirst
-from adaptive.policies.evidence import Evidence
+from adaptive.policies.evidence import Evidence, OfQuestion
 from adaptive.policies.held_news import HeldNews
 from adaptive.policies.page import Page
 from adaptive.policies.spare_money import tasks_to_reopen
@@ -31,7 +31,8 @@ class Delta(RepackingPolicy):
         self._back: list[int] = []  # from their blocks, and not yet looked at
         self._blocks = WeakestFirst(self, self._back.extend, _BLOCK_SHARE, self.max_votes)
         self._held = HeldNews(self.view, self.gather_minutes)
-        self._evidence = Evidence(self.view, self._blocks.assigner.pool)
+        each = [OfQuestion(own, self._blocks.assigner.pool) for own in self.view.questions]
+        self._evidence = Evidence(self.view, each)
         self._moving = MovingThreshold(self.view, self._blocks, self._evidence)
 
     def observe(self, news: News) -> None:

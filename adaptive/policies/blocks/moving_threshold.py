@@ -4,7 +4,7 @@ import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, smallest
 from adaptive.policies.blocks.weakest_first import WeakestFirst
-from adaptive.policies.evidence import Evidence
+from adaptive.policies.evidence import Evidence, OfQuestion
 from adaptive.policies.spare_money import may_raise_level
 from adaptive.policies.view import View
 
@@ -18,7 +18,7 @@ class MovingThreshold:
     """It rises when every resting task has reached it and money is left, and falls when too many
     are below it, as after a refit or in a stream of tasks. So no forecast of the cost is needed."""
 
-    def __init__(self, view: View, blocks: WeakestFirst, evidence: Evidence) -> None:
+    def __init__(self, view: View, blocks: WeakestFirst, evidence: Evidence[OfQuestion]) -> None:
         self.level = 0.0
         self._view, self._blocks, self._evidence = view, blocks, evidence
         self._in_vain: tuple[int, int, bool] | None = None

@@ -80,6 +80,11 @@ class PacPolicy(Policy):
         """Call `_adopt` with each better classifier, and return how learning ended."""
 
     def start(self) -> None:
+        if (questions := len(self.view.questions)) > 1:
+            raise InputError(
+                f"Learning needs one question, not {questions}. Pick one with --question, or use "
+                "the policy auto."
+            )
         if self.view.n_classes != 2:
             raise InputError(f"Learning needs two classes, not {self.view.n_classes}.")
         self._pool = people_named(self.view, self.pool)

@@ -96,7 +96,8 @@ class Queries(ABC):
         back = back[awaited[back] > 0]
         for batch in news.batches:
             if len(tasks := batch.task[own := awaited[batch.task] > 0]):
-                cells = tasks * view.n_classes + batch.label[own]
+                # Only weighted queries take several questions, and those need no more than a count.
+                cells = tasks * view.n_classes + (batch.label[own] if batch.label.ndim == 1 else 0)
                 np.add.at(self._tally.values.reshape(-1), cells, np.int32(1))
                 back = np.concatenate([back, tasks])
         if not len(back):

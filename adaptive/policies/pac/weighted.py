@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from adaptive.data.arrays import Floats, Growing, Ints, across, top_gap
 from adaptive.policies.blocks.moving_threshold import MovingThreshold
-from adaptive.policies.evidence import MixedEvidence
+from adaptive.policies.evidence import Evidence, MixedEvidence
 from adaptive.policies.offers import Offers
 from adaptive.policies.pac.queries import CorrectLabel, Filter, Tallies
-from adaptive.policies.view import News, View
+from adaptive.policies.view import News, Tasks, View
 from adaptive.theory.value_of_votes import binary_accuracy, gain_per_vote, information
 
 TIE = 0.5  # votes; a smaller lead is as good as none
@@ -23,15 +23,22 @@ class WeightedFilter(Filter):
     """A hypothesis passes once it reaches the threshold, and is kept once it has lost its lead."""
 
     def __init__(
-        self, view: View, pool: int, evidence: MixedEvidence, threshold: MovingThreshold
+        self, view: View, pool: int, evidence: Evidence[MixedEvidence], threshold: MovingThreshold
     ) -> None:
         super().__init__(view, pool)
         self._evidence, self._threshold = evidence, threshold
 
+    def begin(self, tasks: Tasks, limit: int, hypotheses: Tasks) -> None:
+        for own in self._evidence.each:
+            own.suppose(np.asarray(tasks, np.intp))
+        super().begin(tasks, limit, hypotheses)
+
     def _leads(self, queries: Tallies) -> Marks:
         evidence, tasks = self._evidence, queries.task
-        leads: Marks = evidence.label[tasks] == queries.hypothesis
-        return leads & (evidence.lead[tasks] >= TIE)
+        leads: Marks = evidence.lead[tasks] >= TIE
+        for own in evidence.each:
+            leads &= own.stands(tasks)
+        return leads
 
     def _firm(self, queries: Tallies) -> Marks:
         return self._evidence.firmness[queries.task] >= self._threshold.level
@@ -56,7 +63,7 @@ class WeightedCorrectLabel(CorrectLabel):
         view: View,
         crowd: int,
         experts: int,
-        evidence: MixedEvidence,
+        evidence: Evidence[MixedEvidence],
         threshold: MovingThreshold,
         accuracy: float | None,
     ) -> None:
@@ -64,7 +71,7 @@ class WeightedCorrectLabel(CorrectLabel):
         self._evidence, self._threshold, self._accuracy = evidence, threshold, accuracy
         if crowd != experts:
             self.all_offers.append(Offers(view, crowd, self.kind))
-        self._checks = Growing(np.int64, (3,))  # a task, the crowd's label and the models'
+        self._checks = Growing(np.int64, (4,))  # a task, a question, the crowd's label, the models'
         self._experts_seen = view.time
 
     def votes_needed(self, queries: Tallies, left: Ints) -> Ints:
@@ -100,7 +107,16 @@ class WeightedCorrectLabel(CorrectLabel):
 
     def experts_pay(self, tasks: Ints) -> Marks:
         """Whether an expert removes more of each task's error for the money than the crowd."""
-        view, estimate = self._view, self._evidence.estimate
+        experts, crowd = self.all_offers
+        gains = np.array([self._gains(own, tasks) for own in self._evidence.each])
+        if len(gains) > 1:
+            gains *= self._view.in_doubt(tasks)[:, None]
+        by_expert, by_crowd = gains.sum(axis=0)
+        return np.asarray(by_expert / experts.price > by_crowd / crowd.price)
+
+    def _gains(self, evidence: MixedEvidence, tasks: Ints) -> tuple[Floats, Floats]:
+        """The error that an expert's vote removes from one question, and the crowd's."""
+        view, estimate = evidence.view, evidence.estimate
         experts, crowd = self.all_offers
         weights = estimate.log_weights[tasks]
         joint = estimate.joint(weights)
@@ -118,17 +134,18 @@ class WeightedCorrectLabel(CorrectLabel):
         if view.roles[experts.pool] == "expert":
             by_expert = 1 - chances.max(axis=1)
         else:
-            accuracy = against_rival(experts.pool, self._evidence.expert_accuracy)
+            accuracy = against_rival(experts.pool, evidence.expert_accuracy)
             by_expert = gain_per_vote(log_odds, accuracy)
-        return np.asarray(by_expert / experts.price > by_crowd / crowd.price)
+        return by_expert, by_crowd
 
     def _to_check(self, tasks: Ints, wanted: Marks) -> Marks:
         """Where the crowd and the models clash, experts decide until the crowd has proved better.
 
         A crowd that shares its errors looks just like a poor model, and more votes cannot tell.
         """
-        view, (checked, by_crowd, by_models) = self._view, self._checks.values.T
-        known = view.known(checked)
+        view, (checked, asked, by_crowd, by_models) = self._view, self._checks.values.T
+        known = np.array([own.known(checked) for own in view.questions])
+        known = known[asked, np.arange(len(asked))]
         ahead = np.sum(known == by_crowd) - np.sum(known == by_models)
         if ahead >= _PROVEN or not view.has_models or view.roles[self.offers.pool] != "expert":
             return np.zeros_like(wanted)
@@ -137,5 +154,6 @@ class WeightedCorrectLabel(CorrectLabel):
         clashes &= ~np.isin(tasks, checked)
         if ahead >= 0:
             clashes &= clashes.cumsum() <= _CHECKS_AT_ONCE - self.offers.waiting
-        self._checks.extend(np.column_stack([tasks, support.argmax(axis=1), guess])[clashes])
+        asked = view.weakest(tasks) if len(view.questions) > 1 else 0 * tasks
+        self._checks.extend(np.column_stack([tasks, asked, support.argmax(axis=1), guess])[clashes])
         return np.asarray(clashes)

@@ -10,6 +10,7 @@ from adaptive.data.settings import OpenProbability, settings
 from adaptive.data.votes import Votes
 from adaptive.estimators.estimator import vote_weight
 from adaptive.policies.rivals.stopping_rule import ROUNDING, StoppingRule
+from adaptive.policies.view import View
 
 _GOLD_PRIOR = 0.5  # Toloka's K
 _STEP = 0.25  # between levels, in log odds: well under the weight of one vote
@@ -47,6 +48,17 @@ class DynamicOverlap(StoppingRule):
 
     def start(self) -> None:
         super().start()
+        self._odds = [_Odds(own) for own in self.view.questions]
+
+    def standings(self, tasks: list[int]) -> Floats:
+        return self.view.least([own.of(tasks) for own in self._odds], tasks)
+
+
+class _Odds:
+    """Of one question's likeliest labels."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
         self._rows: dict[int, list[int]] = defaultdict(list)  # each task's places in the votes
         self._marks = Growing(float, (2,))  # each worker's wrong and right gold answers
         self._votes_read = self._gold_read = 0
@@ -70,7 +82,7 @@ class DynamicOverlap(StoppingRule):
             skill[untested] = self.view.estimate().accuracy_of(worker[untested], pool[untested])
         return skill
 
-    def standings(self, tasks: list[int]) -> Floats:
+    def of(self, tasks: list[int]) -> Floats:
         n_classes = self.view.n_classes
         if n_classes == 1:
             return np.full(len(tasks), np.inf)

@@ -23,6 +23,6 @@ class Entropy(RankedPolicy):
 
     def scores(self, tasks: Ints) -> Floats:
         # A refit here would put these scores on another footing than those already ranked.
-        estimate = self.view.estimate(may_refit=False)
-        entropy: Floats = entr(estimate.probabilities(estimate.log_weights[tasks])).sum(axis=1)
-        return entropy[None, :]
+        estimates = (own.estimate(may_refit=False) for own in self.view.questions)
+        entropy = [entr(own.probabilities(own.log_weights[tasks])).sum(axis=1) for own in estimates]
+        return self.together(entropy, tasks)[None, :]

@@ -22,4 +22,4 @@ class Lead(StoppingRule):
         return "by", int(level)
 
     def standings(self, tasks: list[int]) -> Floats:
-        return top_gap(self.view.support(tasks))
+        return self.view.least([top_gap(own.support(tasks)) for own in self.view.questions], tasks)

@@ -28,8 +28,9 @@ class OptKg(RankedPolicy):
         return [people_named(self.view, self.pool)]
 
     def scores(self, tasks: Ints) -> Floats:
-        counts = np.sort(self.view.support(tasks).astype(int), axis=1)
-        return np.array([[optimistic_gain(tuple(row)) for row in counts.tolist()]])
+        counts = (np.sort(own.support(tasks).astype(int), axis=1) for own in self.view.questions)
+        gains = [np.array([optimistic_gain(tuple(row)) for row in own.tolist()]) for own in counts]
+        return self.together(gains, tasks)[None, :]
 
 
 @lru_cache(maxsize=1 << 14)

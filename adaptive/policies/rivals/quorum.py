@@ -26,8 +26,8 @@ class Quorum(StoppingRule):
         return "agree", int(level)
 
     def standings(self, tasks: list[int]) -> Floats:
-        top: Floats = self.view.support(tasks).max(axis=1)
-        return top
+        view = self.view
+        return view.least([own.support(tasks).max(axis=1) for own in view.questions], tasks)
 
     def votes_needed(self, tasks: list[int], standings: Floats, goals: Floats) -> Ints:
         to_agree = super().votes_needed(tasks, standings, goals)

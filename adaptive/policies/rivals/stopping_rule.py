@@ -74,7 +74,7 @@ class StoppingRule(Policy):
             self._goals.update(dict.fromkeys(sorted(stopped), self._first_goal))
             self._resting = [task for task in self._resting if task not in stopped]
             self._below = sorted(entry for entry in self._below if entry[2] not in stopped)
-        touched = news.arrived + [answer[0] for answer in news.answered] + news.released
+        touched = news.arrived + news.answered_tasks().tolist() + news.released
         touched += news.changed
         self._review([task for task in dict.fromkeys(touched) if task in self._goals])
 

@@ -1,6 +1,6 @@
 """The usual way to use a model: keep what it is sure of, and send the rest to experts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.settings import Probability, settings
@@ -35,7 +35,7 @@ class Threshold(Policy):
     def observe(self, news: News) -> None:
         view, models = self.view, self._models
         if news.arrived and self.model is not None:
-            names = [*self._for_hire, *view.votes().models]
+            names = [*self._for_hire, *(n for own in view.questions for n in own.votes().models)]
             if self.model not in names:
                 hint = suggestion(self.model, names) if names else "Add one with --model."
                 raise InputError(f"threshold: there is no model {self.model!r}. {hint}")
@@ -68,6 +68,11 @@ class Threshold(Policy):
     def finished(self) -> bool:
         return not (self._models.pending or self._models.queue)
 
+    def verdicts_by_question(self) -> Sequence[Mapping[int, int]]:
+        return [
+            {task: label for task, label in labels.items() if not own.answered(task)}
+            for own, labels in zip(self.view.questions, self._models.labels, strict=True)
+        ]
+
     def verdicts(self) -> Mapping[int, int]:
-        answered = self.view.answered
-        return {task: label for task, label in self._models.label.items() if not answered(task)}
+        return self.verdicts_by_question()[0]

@@ -1,0 +1,118 @@
+"""What one more answer to one question is worth, in wrong labels spared."""
+
+import numpy as np
+
+from adaptive.data.arrays import Floats, Ints, across
+from adaptive.data.votes import NO_LABEL
+from adaptive.policies.view import View
+from adaptive.theory.value_of_votes import binary_accuracy, error_after, gain_per_vote, information
+
+_SKILL_PRIOR = 4.0
+_MODEL_SHARE = 0.6  # of a task's error, which the first model to answer it is taken to remove
+_OVERLAP = 30  # tasks with a second vote, which show whether people or models are the better
+_CLASHES = 30  # known labels, until which an expert is offered the clashes first
+_CLASH_BONUS, _OVERLAP_BONUS = 0.5, 1.0  # in labels: more than any task's own gain
+_TRUST = 1.0  # standard errors of benefit of the doubt
+
+
+class Gains:
+    """Made anew after each fit.
+
+    `skill` has each worker's accuracy and then a stranger's from each pool. `worth` is what their
+    votes tell at best and at worst, and what their pool's usually do.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        estimate = view.estimate(may_refit=False)
+        votes, guess = view.votes(), 1 / view.n_classes
+        self._lacks_overlap = bool(estimate.worth) and estimate.checks < _OVERLAP
+        self._lacks_known = bool(estimate.worth) and np.sum(votes.known != NO_LABEL) < _CLASHES
+        pools = np.arange(view.n_pools)
+        # One stranger from each pool stands for the workers still to come.
+        pool = np.append(votes.pool, pools)
+        load = np.append(np.bincount(votes.worker, minlength=votes.n_workers), 0 * pools)
+        skill = estimate.accuracy_of(np.arange(len(pool)), pool)
+        doubt = _TRUST * np.sqrt(0.25 / (load + _SKILL_PRIOR))
+        weight = load + (np.arange(len(pool)) >= votes.n_workers) * _SKILL_PRIOR
+
+        def pool_mean(accuracy: Floats) -> Floats:
+            worth = information(accuracy, view.n_classes)
+            return np.bincount(pool, worth * weight) / np.bincount(pool, weight)
+
+        clarity = np.array([estimate.levels_of_clarity(number) for number in pools.tolist()])[pool]
+        by_level = [pool_mean(guess + (skill - guess) * level) for level in clarity.T]
+        self._accuracy = binary_accuracy(np.array(by_level).T)  # pools × levels
+        usual = np.maximum(pool_mean(skill)[pool], 1e-9)
+        hoped = information(np.maximum(skill + doubt, guess), view.n_classes)
+        feared = information(np.maximum(skill - doubt, guess), view.n_classes)
+        self.skill, self.worth = skill, np.array([hoped, feared, usual])
+
+    def _standing(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """Tasks × levels: the label's log odds, what is at stake, and the chance of error."""
+        view = self.view
+        # Classes × levels × tasks, as NumPy is quick only along a long last axis.
+        joint = np.ascontiguousarray(view.estimate(may_refit=False).joint(weights).T)
+        if view.miss_cost is not None:
+            joint = joint * (view.miss_cost / view.miss_cost.mean())[:, None, None]
+        level, by_class = joint.sum(axis=0), joint.sum(axis=1)
+        right, most = joint[0], by_class[0]
+        for of_class, total in zip(joint[1:], by_class[1:], strict=True):
+            right, most = np.where(total > most, of_class, right), np.maximum(total, most)
+        wrong = np.maximum(level - right, 1e-300)
+        # With many classes a label can be less likely than not, and has more error to lose.
+        return np.log(np.maximum(right, 1e-300) / wrong).T, np.maximum(level, 2 * wrong).T, wrong.T
+
+    def _from_crowds(self, pools: list[int], weights: Floats, votes: Ints) -> tuple[Floats, Floats]:
+        """Pools × tasks of what a vote gains, and each task's error."""
+        log_odds, at_stake, wrong = self._standing(weights)
+        gains = gain_per_vote(log_odds.T, self._accuracy[pools, :, None])
+        reach = self.view.estimate(may_refit=False).reach(weights, votes)
+        return (at_stake.T * gains).sum(axis=1) * reach, across(np.add, wrong)
+
+    def of(self, tasks: Ints, pools: list[int], confidence: float | None) -> Floats:
+        """Pools × tasks, for the price of an ordinary vote. Nothing where it is sure enough."""
+        view = self.view
+        estimate = view.estimate(may_refit=False)
+        weights, votes = estimate.log_weights.take(tasks, axis=0), view.vote_counts(tasks)
+        gain, error = self._from_crowds(pools, weights, votes)
+        for row, pool in enumerate(pools):
+            if view.roles[pool] == "expert":
+                gain[row] = error
+                if self._lacks_known:
+                    # A crowd that shares its errors looks just like a poor model.
+                    gain[row] += _CLASH_BONUS * estimate.clashes(weights)
+            elif view.roles[pool] == "model":
+                gain[row] = self._gain_from_model(pool, tasks, error)
+            elif self._lacks_overlap:
+                gain[row, votes == 1] += _OVERLAP_BONUS
+            gain[row] *= view.price(0) / view.price(pool)
+        gain[:, view.known(tasks) != NO_LABEL] = 0
+        if confidence:
+            gain *= estimate.probabilities(weights).max(axis=1) < confidence
+        return gain
+
+    def first_and_later(self, tasks: Ints, pool: int, unseen: int) -> Floats:
+        """What a vote gains now, and after `unseen` others.
+
+        Those are valued in pairs, since one alone may do no more than make a tie.
+        """
+        weights = self.view.estimate(may_refit=False).log_weights[tasks]
+        log_odds, at_stake, _ = self._standing(weights)
+        accuracy = self._accuracy[pool]
+        first = across(np.add, at_stake * gain_per_vote(log_odds, accuracy))
+        before, after = (error_after(n, log_odds, accuracy, at_stake) for n in (unseen, unseen + 2))
+        return np.array([first, (before - after) / 2])
+
+    def _gain_from_model(self, pool: int, tasks: Ints, error: Floats) -> Floats:
+        """A model removes the more of a task's error, the less of it other models have removed."""
+        view = self.view
+        answered = {name: ~np.isnan(rows[tasks, 0]) for name, rows in view.votes().models.items()}
+        name, worth = view.pool_names[pool], view.estimate(may_refit=False).worth
+        own = worth[name].weight if name in worth else 1.0
+        others = sum(
+            (worth[n].weight * had for n, had in answered.items() if n in worth),
+            np.zeros(len(tasks)),
+        )
+        share = _MODEL_SHARE * (own + 0.05) / (own + 0.05 + others)
+        return np.asarray(error * share * (name not in answered or ~answered[name]))
