@@ -33,6 +33,11 @@ def bounds(
     """Apply the theorems to a scenario's first pool, for a share `error` of wrong labels."""
     if scenario.replay:
         raise InputError(f"{scenario.source}: the theorems need true gaps. Give a scenario.")
+    if scenario.tasks.is_rubric:
+        raise InputError(
+            f"{scenario.source}: the theorems are about one question, whose classes have no order. "
+            "Give a scenario with one such question, or use compare or plan for a rubric."
+        )
     if (pool := scenario.pools[0]).is_team:
         raise InputError(
             f"{scenario.source}: the theorems are about votes that are paid for one by one. "

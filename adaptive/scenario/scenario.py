@@ -20,7 +20,7 @@ from adaptive.data.limits import (
 )
 from adaptive.data.parts import split_call
 from adaptive.data.settings import build, plain, values_of
-from adaptive.data.state import miss_costs
+from adaptive.data.state import miss_costs_by_question
 from adaptive.data.terms import Gold, Pool, Terms
 from adaptive.estimators import make_estimator
 from adaptive.estimators.estimator import Estimator
@@ -40,13 +40,21 @@ from adaptive.scenario.tables import (
     ReplaySettings,
 )
 from adaptive.scenario.timeline import make_timeline, read_changes
-from adaptive.scenario.world import pool_table, read_pool, read_recorded, read_tasks
+from adaptive.scenario.world import (
+    pool_table,
+    read_pool,
+    read_recorded,
+    read_tasks,
+    tasks_table,
+    with_questions,
+)
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from adaptive.supplies.marketplace.settings import ModelSettings, PlatformSettings, PoolSettings
 from adaptive.supplies.marketplace.timeline import HOUR, STEADY, times_of
 
 _TABLES = (
     "tasks",
+    "questions",
     "budget",
     "platform",
     "pools",
@@ -108,6 +116,7 @@ class Scenario:
             self.learning and self.learning.features
         )
         self.tasks, recorded, self._file_warnings = read_recorded(self.tasks, counted)
+        self.tasks = with_questions(self.tasks, table, _named_tables(table, "questions"))
         self.gold = build(GoldSettings, table["gold"], "gold") if "gold" in table else None
         self.replay: ReplaySettings | None = None
         self.pools: list[PoolSettings] = []  # of people
@@ -149,7 +158,7 @@ class Scenario:
                 self.make_estimator(text)
 
     def _check_replay(self, table: Mapping[str, Any]) -> None:
-        for key in ("tasks", "pools"):
+        for key in ("tasks", "questions", "pools"):
             if key in table:
                 raise InputError(f"{key}: a replay takes its {key} from the vote file.")
         if self._scheduled:
@@ -161,7 +170,7 @@ class Scenario:
 
     def _read_pools(self, tables: Mapping[str, Mapping[str, Any]], recorded: Demand | None) -> None:
         for name, values in tables.items():
-            pool = read_pool(name, values, len(self.tasks.classes))
+            pool = read_pool(name, values, self.tasks)
             if isinstance(pool, ModelSettings):
                 self.model_pools.append(pool)
                 continue
@@ -172,7 +181,7 @@ class Scenario:
             raise InputError("pools: every role is model. Add people too, as [pools.crowd].")
         self.timeline = make_timeline(self._scheduled, self.tasks, self._all_pools, recorded)
         self._check_waits()
-        miss_costs(self.budget.miss_cost, self.tasks.classes, "budget.miss_cost")
+        miss_costs_by_question(self.budget.miss_cost, self.tasks.rubric, "budget.miss_cost")
         self.terms(self.tasks.count)
 
     @property
@@ -339,8 +348,10 @@ class Scenario:
             unset = [key for key in ("ordered", "scale") if not getattr(self.replay, key)]
             world["replay"] = {k: v for k, v in values_of(self.replay).items() if k not in unset}
         else:
-            pools = {pool.name: pool_table(pool) for pool in self._all_pools}
-            world = {"tasks": self.tasks, "pools": pools}
+            pools = {pool.name: pool_table(pool, self.tasks) for pool in self._all_pools}
+            world = {"tasks": tasks_table(self.tasks), "pools": pools}
+            if self.tasks.questions:
+                world["questions"] = self.tasks.questions
         if self._scheduled:
             world["changes"] = self._scheduled
         if self.gold:

@@ -18,22 +18,14 @@ from adaptive.data.settings import (
     settings,
 )
 from adaptive.data.terms import Gold
+from adaptive.supplies.marketplace.rubric import as_names
 
 FORMAT = 1
 USUAL_VOTES_PER_TASK = 5.0
 
 VotesPerTask = Annotated[float, Field(strict=True, ge=0, le=MAX_VOTES_PER_TASK)]
 Replications = Annotated[int, Field(strict=True, ge=1, le=MAX_RUNS)]
-
-
-def _as_text(names: Any) -> Any:
-    """A scale is mostly written as numbers."""
-    if isinstance(names, list | tuple):
-        return [str(name) if type(name) in (int, float) else name for name in names]
-    return names
-
-
-ClassNames = Annotated[tuple[str, ...], BeforeValidator(_as_text)]
+ClassNames = Annotated[tuple[str, ...], BeforeValidator(as_names)]
 
 _NOT_SWEPT = {
     "policy": "List policies with --policy.",

@@ -1,7 +1,7 @@
 """Reads `[[changes]]`: from a time on, some keys have other values."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -9,10 +9,10 @@ from pydantic import Field
 from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_HOURS
-from adaptive.data.settings import build, settings, values_of
+from adaptive.data.settings import build, settings
 from adaptive.scenario.dotted import with_keys
-from adaptive.scenario.world import pool_table, read_pool, read_tasks
-from adaptive.supplies.marketplace.crowds.model import MixIns
+from adaptive.scenario.world import MODEL_SKILL_KEYS, pool_table, read_pool, read_tasks, tasks_table
+from adaptive.supplies.marketplace.crowds import MIX_KEYS
 from adaptive.supplies.marketplace.settings import ModelSettings, PoolSettings, TaskSettings
 from adaptive.supplies.marketplace.timeline import HOUR, Timeline
 
@@ -67,17 +67,22 @@ def make_timeline(
             for key, value in values.items():
                 _check_key(key, value, tasks, now)
             names = dict.fromkeys(key.split(".")[1] for key in values if key.startswith("pools."))
-            tables = {name: pool_table(now[name]) for name in names}
+            tables = {name: pool_table(now[name], tasks) for name in names}
             for key, value in values.items():
-                if key.split(".")[2:3] == ["skill"]:
-                    _make_way(tables[key.split(".")[1]]["skill"], key.split(".")[3:], value)
-            table = with_keys({"tasks": values_of(tasks), "pools": tables}, values)
+                match key.split("."):
+                    case ["pools", name, "skill" | "rating" as skill, *path]:
+                        _make_way(tables[name][skill], path, value)
+                    case ["pools", name, "questions", question, *path]:
+                        _make_way(tables[name]["questions"].get(question, {}), path, value)
+            table = with_keys({"tasks": tasks_table(tasks), "pools": tables}, values)
             if any(key.startswith("tasks.") for key in values):
-                task_eras.append((time, tasks := read_tasks(table["tasks"])))
+                changed = read_tasks(table["tasks"])
+                tasks = replace(changed, classes=tasks.classes, questions=tasks.questions)
+                task_eras.append((time, tasks))
             for name in names:
                 old, now[name] = (
                     now[name],
-                    read_pool(name, table["pools"][name], len(tasks.classes)),
+                    read_pool(name, table["pools"][name], tasks),
                 )
                 if not now[name].price and old.price:
                     raise InputError(f"pools.{name}.price: a hired model cannot become free.")
@@ -90,7 +95,7 @@ def make_timeline(
 def _make_way(skill: dict[str, Any], path: list[str], value: Any) -> None:
     """Another crowd model, or another form of a spread, does not keep the old one's keys."""
     if path == ["model"] and value != skill.get("model"):
-        for key in skill.keys() - {field.name for field in fields(MixIns)}:
+        for key in skill.keys() - MIX_KEYS:
             del skill[key]
     elif len(path) == 2 and path[1] != "shares":
         old = skill.get(path[0])
@@ -109,6 +114,7 @@ def _check_key(key: str, value: Any, tasks: TaskSettings, pools: Mapping[str, An
         if name not in pools:
             raise InputError(f"{key}: there is no such pool. {suggestion(name, pools)}")
         whose, free = "this pool", _changeable(pools[name])
+        free = [key for key in free if key in pool_table(pools[name], tasks)]
     else:
         raise InputError(
             f"{key}: cannot change in mid-run. Only keys of tasks and pools can, such as "
@@ -124,7 +130,7 @@ def _check_key(key: str, value: Any, tasks: TaskSettings, pools: Mapping[str, An
 def _changeable(pool: AnyPool) -> list[str]:
     """No change turns a pool into another kind of pool."""
     if isinstance(pool, ModelSettings):
-        return ["accuracy", "overconfidence", *["price"] * (not pool.paid_for)]
+        return [*MODEL_SKILL_KEYS, "questions", *["price"] * (not pool.paid_for)]
     pay = ["wage"] if pool.is_team else ["price", "prices"]
     presence = "shifts" if pool.is_staff else "visits_per_hour"
-    return [*pay, presence, *["size"] * bool(pool.size), "skill"]
+    return [*pay, presence, *["size"] * bool(pool.size), "skill", "rating", "questions"]

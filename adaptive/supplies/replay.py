@@ -19,7 +19,7 @@ from adaptive.estimators.beliefs import best_labels
 from adaptive.estimators.sources import answers_of
 from adaptive.supplies.draws import stream
 from adaptive.supplies.rounds import Bought, ask_anyone
-from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer, logged_truth
+from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
 
 if TYPE_CHECKING:
     from adaptive.io.loader import Dataset
@@ -111,10 +111,13 @@ class Replay:
         unknown = np.column_stack([own.known.values == NO_LABEL for own in table.questions])
         observer = Observer(engine, self._scorer(unknown), progress, timed=False)
         truth = np.where(unknown, self.truth.reshape(unknown.shape), NO_LABEL)[arrival]
-        model, guesses = table.question.models.get(PRELABELS), None
-        if model and len(self.rubric) == 1:  # a task arrives with its pre-label
-            guesses = answers_of(model.values[arrival])
-        logged = {"truth": logged_truth(self.rubric, truth)} if (truth != NO_LABEL).any() else {}
+        guesses = None
+        if PRELABELS in table.models:  # a task arrives with its pre-label
+            each = [answers_of(own.probabilities_of(PRELABELS)) for own in table.questions]
+            guesses = np.column_stack(each)[arrival].reshape(self._shape)
+        logged = {}
+        if engine.journal.log.detailed and (truth != NO_LABEL).any():
+            logged["truth"] = engine.journal.named(truth.reshape(self._shape))
         engine.add_tasks(table.ids(arrival.tolist()), prelabels=guesses, logged=logged)
         hand_over(engine, table, (Form.MODEL, Form.BUYER))
         page_size = min(max(1, self.n_tasks // _PAGES_PER_PASS), _LARGEST_PAGE)

@@ -231,11 +231,11 @@ class SimulatedSupply:
             np.full(market.n_tasks, MAX_VOTES) if most_votes is None else most_votes,
             self._crowd.settings.size or MAX_VOTES,
         )
-        self.table = table = Table(tasks.classes)
+        self.table = table = Table(tasks.rubric)
         table.add_tasks(tasks.ids)
         for model in market.models():
             source = table.model(model.settings.name)
-            table.add(Answers.of_model(every, source, model.answer(every)))
+            table.add(table.of_model(every, source, model.answers(every)))
         if tasks.prelabel is not None:
             table.add(Answers.of(every, table.model(PRELABELS), tasks.prelabel))
 

@@ -15,7 +15,6 @@ from adaptive.data.votes import NO_LABEL
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
 from adaptive.estimators.sources import with_true_accuracy
-from adaptive.log.writing import Coded
 from adaptive.supplies.timesheet import Timesheet
 from adaptive.theory.by_class import scored_by_class
 
@@ -39,18 +38,6 @@ def calibration_error(confidence: Floats, right: Floats) -> float:
     """The mean gap between confidence and accuracy, in ten equal bins."""
     bins = np.minimum((confidence * 10).astype(int), 9)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
-
-
-def logged_truth(rubric: Rubric, truth: Ints) -> Coded:
-    """With several questions, a task's truth is an object of those that have one."""
-    if len(rubric) == 1:
-        return Coded(rubric[0].classes, truth.ravel())
-    distinct, which = np.unique(truth, axis=0, return_inverse=True)
-    objects = [
-        {spec.name: spec.classes[n] for spec, n in zip(rubric, row, strict=True) if n != NO_LABEL}
-        for row in distinct.tolist()
-    ]
-    return Coded(objects, np.where((truth != NO_LABEL).any(axis=1), which.ravel(), -1))
 
 
 def _mean(values: Floats) -> float | None:

@@ -13,6 +13,7 @@ from adaptive.scenario import tables
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from adaptive.supplies.marketplace.crowds import CROWD_MODELS
 from adaptive.supplies.marketplace.crowds.model import MixIns
+from adaptive.supplies.marketplace.rubric import QuestionSettings
 from adaptive.supplies.marketplace.settings import (
     ModelSettings,
     PlatformSettings,
@@ -29,6 +30,7 @@ TINY = {
 }
 LEARNING = {**TINY, "learning.test_examples": 20, "learning.dimensions": 2}
 VOTES = "votes.csv"  # in the current folder
+_FOR_RUBRICS = ("rating", "questions", "shared_skill", "noise", "bias", "slope")
 _NEEDED = {"fitted": {"pools.crowd.skill.matrices": [[[0.8, 0.2], [0.3, 0.7]]]}}
 
 
@@ -55,6 +57,7 @@ def _tables():
     yield "pools.crowd.", PoolSettings, TINY, ""
     hired = {**TINY, "pools": {"crowd": {"visits_per_hour": 4}, "m": {"role": "model"}}}
     yield "pools.m.", ModelSettings, {**hired, "policy": "threshold"}, ""
+    yield "questions.q.", QuestionSettings, {**TINY, "questions.q.scale": [1, 2]}, ""
     yield "gold.", tables.GoldSettings, TINY, ""
     yield "learning.", LearningSettings, LEARNING, ""
     yield "replay.", tables.ReplaySettings, {"replay.votes": VOTES, "policy": "fixed"}, ""
@@ -75,11 +78,15 @@ def _keys():
         if is_dataclass(cls):
             whole = TypeAdapter(cls).json_schema()
             for name, schema in whole["properties"].items():
-                yield Key(prefix + name, schema, beside, part)
+                scale = {"questions.q.scale": [1, 2, 3], "questions.r.classes": 2}
+                more = (
+                    scale if cls in (PoolSettings, ModelSettings) and name in _FOR_RUBRICS else {}
+                )
+                yield Key(prefix + name, schema, beside | more, part)
     # What is read before any settings class: the tables themselves, and the names of parts.
     for name in ("tasks", "budget", "platform", "gold", "learning", "replay", "compare"):
         yield Key(name, {}, TINY, "")
-    for name in ("pools", "policies", "estimators", "pools.crowd.skill.model"):
+    for name in ("questions", "pools", "policies", "estimators", "pools.crowd.skill.model"):
         yield Key(name, {}, TINY, "")
     for name in ("policies.mine.base", "policies.fixed.estimator", "estimators.mine.base"):
         yield Key(name, {}, TINY, "")

@@ -26,7 +26,8 @@ class FinishedPages:
         crowds, workers, sources, sizes, times = zip(*self._pages, strict=True)
         task = np.fromiter(self.tasks, np.int64, len(self.tasks))
         self._pages, self.tasks = [], []
-        page, label, seconds = np.arange(len(sizes)).repeat(sizes), 0 * task, np.empty(len(task))
+        page, seconds = np.arange(len(sizes)).repeat(sizes), np.empty(len(task))
+        label = np.empty((len(task), len(crowds[0].parts)) if crowds[0].parts else len(task), int)
         source, time = np.array(sources)[page], np.array(times)[page]
         distinct = {crowd: number for number, crowd in enumerate(dict.fromkeys(crowds))}
         if len(distinct) > 1:

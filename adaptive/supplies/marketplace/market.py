@@ -11,7 +11,6 @@ import numpy as np
 import simpy
 from simpy.core import EmptySchedule
 
-from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
@@ -30,7 +29,7 @@ from adaptive.supplies.marketplace.staff import Process, Rota
 from adaptive.supplies.marketplace.timeline import HOUR, STEADY, Timeline
 from adaptive.supplies.marketplace.visits import Visit, visits
 from adaptive.supplies.marketplace.world import Crowd, Tasks, Worker
-from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer, logged_truth
+from adaptive.supplies.scoring import Observer, Outcome, Progress, Scorer
 
 _MODEL_REST = 60_000  # milliseconds before a model that got no work is offered again
 _REFERENCE_TASKS = 2048  # a fixed number, so that more tasks leave the first ones as they were
@@ -59,6 +58,7 @@ class Marketplace:
         self.crowds = [Crowd(pool, self.tasks, seed, timeline) for pool in pools]
         self._timeline = timeline
         self.rubric = self.tasks.rubric
+        self._by_papers = not tasks.is_rubric  # whether their measures apply
         self.n_tasks = tasks.count
         self._task_settings = tasks
         self._platform = platform
@@ -75,7 +75,7 @@ class Marketplace:
         self._present: set[str] = set()
         self._model_pools = models
 
-    def make_gold(self, count: int) -> dict[str, int]:
+    def make_gold(self, count: int) -> dict[str, Any]:
         """Questions like the job's own tasks."""
         settings = replace(self._task_settings, count=count)
         questions = Tasks(settings, int(stream(self.crowds[0].seed, "gold").integers(2**53)))
@@ -87,14 +87,22 @@ class Marketplace:
             return []
         crowd, seed = self.crowds[0], self.crowds[0].seed
         reference = Tasks(replace(self._task_settings, count=_REFERENCE_TASKS), seed)
-        hard = hardness(crowd, Crowd(crowd.settings, reference, seed), self.tasks)
+        hard = [
+            None
+            if tasks.rubric[0].values
+            else hardness(own, Crowd(own.settings, like, seed), tasks)
+            for own, like, tasks in zip(
+                crowd.parts or [crowd], reference.each, self.tasks.each, strict=True
+            )
+        ]
         return [Model(pool, self.tasks, hard, seed, self._timeline) for pool in self._model_pools]
 
     def run(self, engine: Engine, progress: Progress | None) -> Outcome:
         env, tasks = self.env, self.tasks
         self._engine, self._state = engine, engine.state
         self._observer = Observer(engine, Scorer(self.rubric, tasks.truth, "accuracy"), progress)
-        engine.journal.watcher = self._block_error.watcher(engine.table.sources)
+        if self._by_papers:
+            engine.journal.watcher = self._block_error.watcher(engine.table.sources)
         if tasks.due is not None and engine.planner.hears_answers:
             self._oldest_news = _OLDEST_NEWS * float((tasks.due - tasks.arrival).min())
         models = self.models()
@@ -127,6 +135,11 @@ class Marketplace:
         return self._observer.finish(self._stop_reason or "no_eligible_workers", self._measures)
 
     def _measures(self, labels: Labels) -> dict[str, Any]:
+        if not len(labels):
+            warning = "The run ended before any task arrived, so nothing is scored."
+            return {"mode": "simulation", "warnings": [warning], "estimator_mse": None}
+        if not self._by_papers:
+            return {"mode": "simulation", "warnings": []}
         return {
             "mode": "simulation",
             **paper_measures(labels, self.tasks, self.crowds[0]),
@@ -201,8 +214,9 @@ class Marketplace:
         earlier = None if times.item(0) == self._state.time else times
         logged: dict[str, Any] = {}
         if detailed := engine.journal.log.detailed:
-            logged["truth"] = logged_truth(self.rubric, tasks.truth[new])
-            logged["true_delta"] = self._logged_gaps[new]
+            logged["truth"] = engine.journal.named(tasks.truth[new])
+            if self._by_papers:
+                logged["true_delta"] = self._logged_gaps[new]
         numbers = engine.add_tasks(
             tasks.ids[new],
             prelabels=None if tasks.prelabel is None else tasks.prelabel[new],
@@ -214,7 +228,7 @@ class Marketplace:
         )
         for model in self._given:
             source = engine.table.model(model.settings.name)
-            answers = Answers.of_model(numbers, source, model.answer(numbers, times))
+            answers = engine.table.of_model(numbers, source, model.answers(numbers, times))
             answers.time = earlier
             engine.receive(answers, "free")
         if detailed and not engine.ledger.in_flight:  # or earlier votes may be still to come
@@ -315,7 +329,8 @@ class Marketplace:
                 yield model.milliseconds(len(tasks))
                 self._state.time = env.now / 1000
                 self.hand_in()
-                answers = Answers.of_model(tasks, source, model.answer(tasks, self._state.time))
+                rows = model.answers(tasks, self._state.time)
+                answers = engine.table.of_model(tasks, source, rows)
                 engine.receive(answers)
                 self._observer.after_answers(answers)
                 self._lull.restart(env.now)

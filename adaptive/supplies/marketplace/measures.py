@@ -61,8 +61,6 @@ def identical_workers(tasks: Tasks, crowd: Crowd) -> dict[str, list[float]] | No
 
 def paper_measures(labels: Labels, tasks: Tasks, crowd: Crowd) -> dict[str, Any]:
     """Over the tasks that have arrived."""
-    if not len(labels):
-        return {"warnings": ["The run ended before any task arrived, so nothing is scored."]}
     wrong = np.flatnonzero(labels.label_index != tasks.truth[: len(labels)])
     gaps = crowd.true_gaps[: len(labels)]
     loss, weight = len(wrong) / len(labels), 0.0

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
-from adaptive.data.answers import spread_evenly
+from adaptive.data.answers import spread_evenly, spread_rating
 from adaptive.data.arrays import Floats, Ints
 from adaptive.supplies.draws import Keys, keys, pair_uniforms, stream
 from adaptive.supplies.marketplace.settings import ModelSettings
@@ -54,13 +54,14 @@ class Model:
 
     Part of the noise is the same for all models, and part of that is the task's hardness. The
     probabilities are Bayes's for those scores, with the log-odds multiplied by `overconfidence`.
+    On a scale it gives a rating, whose shared noise is partly how the task looks to people.
     """
 
     def __init__(
         self,
         settings: ModelSettings,
         tasks: Tasks,
-        hardness: Floats,
+        hardness: Sequence[Floats | None],
         seed: int,
         timeline: Timeline = STEADY,
     ) -> None:
@@ -68,7 +69,9 @@ class Model:
         self._tasks = tasks
         self._hardness = hardness
         self._seed = seed
-        self._eras = timeline.of(settings)
+        eras = timeline.of(settings)
+        self._starts = [start / 1000 for start, _ in eras]
+        self._eras = [[era.on(spec) for _, era in eras] for spec in tasks.rubric]
 
     @property
     def page_size(self) -> int:
@@ -82,22 +85,42 @@ class Model:
         return max(1, round(1000 * seconds))
 
     def answers(self, tasks: Sequence[int] | Ints, times: Floats | float = 0.0) -> list[Floats]:
-        return [self.answer(tasks, times)]
-
-    def answer(self, tasks: Sequence[int] | Ints, times: Floats | float = 0.0) -> Floats:
-        """Tasks × classes, at `times` in seconds. A task's noise is always the same."""
-        rows = np.asarray(tasks)
-        if len(self._eras) == 1:
-            return self._answer(self.settings, rows)
-        starts = [start / 1000 for start, _ in self._eras]
-        era = np.searchsorted(starts, np.broadcast_to(times, len(rows)), "right") - 1
-        answers = np.empty((len(rows), len(self._tasks.classes)), np.float32)
-        for number in np.unique(era).tolist():
-            answers[era == number] = self._answer(self._eras[number][1], rows[era == number])
+        """Tasks × classes for each question, at `times` in seconds. A task's noise is fixed."""
+        rows, answers = np.asarray(tasks), []
+        for world, eras, hard in zip(self._tasks.each, self._eras, self._hardness, strict=True):
+            if len(eras) == 1:
+                answers.append(self._answer(eras[0], world, hard, rows))
+                continue
+            era = np.searchsorted(self._starts, np.broadcast_to(times, len(rows)), "right") - 1
+            answers.append(np.empty((len(rows), len(world.classes)), np.float32))
+            for number in np.unique(era).tolist():
+                then = era == number
+                answers[-1][then] = self._answer(eras[number], world, hard, rows[then])
         return answers
 
-    def _answer(self, settings: ModelSettings, rows: Ints) -> Floats:
-        world = self._tasks
+    def answer(self, tasks: Sequence[int] | Ints, times: Floats | float = 0.0) -> Floats:
+        """`answers`, side by side."""
+        return np.hstack(self.answers(tasks, times))
+
+    def _rate(self, settings: ModelSettings, world: Tasks, rows: Ints) -> Floats:
+        steps, shared = np.arange(float(len(world.classes))), settings.shared_errors
+        common, own = (
+            _normals(world.keys[rows], self._seed, f"errors of {whom}", 1)[:, 0]
+            for whom in ("all models", f"model {settings.name}")
+        )
+        part, looks = settings.shared_with_crowd, ndtri(world.draws[rows, 0])
+        common = np.sqrt(part) * looks + np.sqrt(1 - part) * common
+        error = settings.noise * (np.sqrt(shared) * common + np.sqrt(1 - shared) * own)
+        middle = steps.mean()
+        rating = middle + settings.slope * (world.truth[rows] - middle) + settings.bias + error
+        return spread_rating(rating.round() if settings.labels_only else rating, steps)
+
+    def _answer(
+        self, settings: ModelSettings, world: Tasks, hardness: Floats | None, rows: Ints
+    ) -> Floats:
+        """A scale has no `hardness`."""
+        if hardness is None:
+            return self._rate(settings, world, rows)
         n_classes = len(world.classes)
         right = world.truth[rows, None] == np.arange(n_classes)
         common = _normals(world.keys[rows], self._seed, "errors of all models", n_classes)
@@ -106,7 +129,7 @@ class Model:
         # noise standard normal, and so the accuracy as it was set.
         towards = (right - 1 / n_classes) / np.sqrt(1 - 1 / n_classes)
         luck, part = (common * towards).sum(axis=1), settings.shared_with_crowd
-        mixed = np.sqrt(1 - part) * luck - np.sqrt(part) * self._hardness[rows]
+        mixed = np.sqrt(1 - part) * luck - np.sqrt(part) * hardness[rows]
         common += (mixed - luck)[:, None] * towards
         signal, shared = signal_for(settings.accuracy, n_classes), settings.shared_errors
         scores = signal * right + np.sqrt(shared) * common + np.sqrt(1 - shared) * own

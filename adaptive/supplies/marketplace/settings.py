@@ -1,39 +1,38 @@
 """The tables of a scenario that describe the world. Defaults are those of public vote sets."""
 
-from dataclasses import field, fields
+from dataclasses import field, fields, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
-from adaptive.data.limits import MAX_CELLS, MAX_CLASSES, MAX_HOURS, MAX_TASKS
-from adaptive.data.question import QuestionSpec, as_rubric
+from adaptive.data.limits import MAX_CELLS, MAX_HOURS, MAX_TASKS
+from adaptive.data.question import QuestionSpec
 from adaptive.data.settings import (
     Count,
     FileName,
     Flag,
     Hours,
     NonNegative,
+    Number,
     Positive,
     Price,
     Probability,
     settings,
 )
 from adaptive.data.terms import Fee, Pool
+from adaptive.supplies.marketplace.rubric import (
+    Asked,
+    Classes,
+    QuestionSettings,
+    asked_in,
+    check_names,
+    own_keys,
+)
 from adaptive.supplies.marketplace.spread import check_shares
 
 Rate = Annotated[float, Field(strict=True, ge=0, le=1e7)]
 LogSd = Annotated[float, Field(strict=True, ge=0, le=3)]
 _USUAL_PER_HOUR = 1000.0
-
-
-def _class_names(value: Any) -> Any:
-    if type(value) is int:
-        if not 2 <= value <= MAX_CLASSES:
-            raise ValueError(f"there must be 2 to {MAX_CLASSES} classes, not {value}.")
-        return [str(number) for number in range(value)]
-    if isinstance(value, list | tuple):
-        return [str(name) if type(name) is int else name for name in value]
-    raise ValueError(f"give a number of classes or a list of names, not {value!r}.")
 
 
 def _profile(rates: tuple[float, ...]) -> tuple[float, ...]:
@@ -59,9 +58,7 @@ class PrioritySettings:
 @settings
 class TaskSettings:
     count: Annotated[int, Field(strict=True, ge=1, le=MAX_TASKS)] = 1000
-    classes: Annotated[
-        tuple[str, ...], Field(min_length=2, max_length=MAX_CLASSES), BeforeValidator(_class_names)
-    ] = ("0", "1")
+    classes: Classes = ("0", "1")
     shares: tuple[Probability, ...] | None = None
     arrival: Literal["at-once", "poisson", "bursts", "file"] = "at-once"
     per_hour: Annotated[float, Field(strict=True, ge=1e-3, le=1e9)] = _USUAL_PER_HOUR
@@ -71,12 +68,13 @@ class TaskSettings:
     due_hours: Hours | None = None
     priorities: Annotated[tuple[PrioritySettings, ...], Field(max_length=100)] = ()
     prelabel_accuracy: Probability | None = None
+    # The scenario's own `[questions]`. With them, `classes` are the first one's.
+    questions: dict[str, QuestionSettings] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if len(set(self.classes)) < len(self.classes) or "" in self.classes:
-            raise ValueError("each of the classes needs a name of its own.")
+        check_names(self.classes, "classes")
         check_shares(self.shares, len(self.classes), "classes")
-        if self.count * len(self.classes) > MAX_CELLS:
+        if self.count * sum(len(spec.classes) for spec in self.rubric) > MAX_CELLS:
             raise ValueError(f"count × classes may be at most {MAX_CELLS:,}.")
         if len({group.priority for group in self.priorities}) < len(self.priorities):
             raise ValueError("each of the priorities needs a priority of its own, such as 2 and 1.")
@@ -84,8 +82,17 @@ class TaskSettings:
             raise ValueError(f"the shares of priorities add up to {total:g}, above 1.")
 
     @property
+    def asked(self) -> list[Asked]:
+        return asked_in(self.questions) or [Asked(QuestionSpec(self.classes), self.shares)]
+
+    @property
     def rubric(self) -> list[QuestionSpec]:
-        return as_rubric(self.classes)
+        return [asked.spec for asked in self.asked]
+
+    @property
+    def is_rubric(self) -> bool:
+        """Whether there is more to it than one unordered question, which the papers are about."""
+        return len(rubric := self.rubric) > 1 or rubric[0].values is not None
 
     @property
     def states_rate(self) -> bool:
@@ -107,6 +114,9 @@ class PlatformSettings:
 @settings
 class PoolSettings(Pool):
     skill: dict[str, Any] = field(default_factory=dict)
+    rating: dict[str, Any] = field(default_factory=dict)  # as `skill`, for ordered questions
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    shared_skill: Probability = 0.7
     visits_per_hour: Rate = 60.0
     burstiness: Annotated[float, Field(strict=True, ge=0.01, le=10)] = 1.4
     answers_per_visit: Annotated[float, Field(strict=True, ge=1, le=1e7)] = 10.0
@@ -153,6 +163,10 @@ class ModelSettings:
     labels_only: Flag = False
     delay_seconds: Annotated[float, Field(strict=True, ge=0, le=1e6)] = 2.0
     answers_per_minute: Annotated[float, Field(strict=True, ge=0.01, le=1e9)] = 600.0
+    noise: NonNegative = 0.7  # these three are for scales, and in their steps
+    bias: Number = 0.0
+    slope: Number = 1.0
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if 0 < self.price < 1e-6:
@@ -161,6 +175,11 @@ class ModelSettings:
     @property
     def paid_for(self) -> bool:
         return not self.price
+
+    def on(self, spec: QuestionSpec) -> "ModelSettings":
+        """With the keys that it has for this question."""
+        tables = (self.questions[name] for name in own_keys(self.questions, spec))
+        return replace(self, **{key: value for own in tables for key, value in own.items()})
 
     def terms(self) -> Pool:
         return Pool(name=self.name, price=self.price, role=self.role)

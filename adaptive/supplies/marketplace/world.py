@@ -1,6 +1,7 @@
 """The hidden state of one simulated job: its tasks, its workers and their answers."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -8,15 +9,15 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from adaptive.data.arrays import Floats, Ints, chunks
-from adaptive.data.question import as_rubric
 from adaptive.supplies.draws import keys, pair_uniforms, stream, uniforms
 from adaptive.supplies.marketplace.careers import Experience, Seats
-from adaptive.supplies.marketplace.crowds import make_crowd
-from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS
+from adaptive.supplies.marketplace.crowds import crowd_for
+from adaptive.supplies.marketplace.crowds.model import TRAIT_DRAWS, MixedCrowd
 from adaptive.supplies.marketplace.demand import draw_demand
+from adaptive.supplies.marketplace.rubric import Asked
 from adaptive.supplies.marketplace.settings import PoolSettings, TaskSettings
 from adaptive.supplies.marketplace.spread import pick
 from adaptive.supplies.marketplace.timeline import HOUR as HOUR
@@ -29,14 +30,19 @@ _ENUMERATED = 512  # a pool up to this size is its own reference
 
 
 class Tasks:
-    """Each property has a stream of its own, so more tasks leave the first ones as they were."""
+    """Each property has a stream of its own, so more tasks leave the first ones as they were.
+
+    With several questions, `truth` has a column for each, and `parts` are the tasks as each sees them.
+    """
 
     def __init__(self, settings: TaskSettings, seed: int, timeline: Timeline = STEADY) -> None:
-        count, n_classes = settings.count, len(settings.classes)
+        count, n_classes, asked = settings.count, len(settings.classes), settings.asked
         self.classes = list(settings.classes)
-        self.rubric = as_rubric(settings.classes)
+        self.rubric = settings.rubric
+        self.parts: list[Tasks] = []
+        self.number: int | None = None  # of a part's question
         self.ids = [str(number) for number in range(count)]
-        self.truth = pick(uniforms(stream(seed, "truth"), count), settings.shares, n_classes)
+        self.truth = pick(uniforms(stream(seed, "truth"), count), asked[0].shares, n_classes)
         self.draws = uniforms(stream(seed, "task traits"), count, TRAIT_DRAWS)
         self.keys = keys(stream(seed, "task keys"), count)
         demand = draw_demand(settings, seed, timeline)
@@ -47,6 +53,25 @@ class Tasks:
             u = uniforms(stream(seed, "prelabels"), count, 2)
             wrong = (self.truth + 1 + (u[:, 1] * (n_classes - 1)).astype(int)) % n_classes
             self.prelabel = np.where(u[:, 0] < settings.prelabel_accuracy, self.truth, wrong)
+        if len(asked) > 1:
+            quality = stream(seed, "quality").standard_normal(count)
+            self.parts = [self._part(n, own, quality, seed) for n, own in enumerate(asked)]
+            self.truth = np.column_stack([part.truth for part in self.parts])
+
+    def _part(self, number: int, asked: Asked, quality: Floats, seed: int) -> "Tasks":
+        """A Gaussian copula ties the truth to the task's `quality`, and keeps its shares."""
+        part, count, related = copy(self), len(quality), asked.related
+        part.number, part.rubric, part.classes = number, [asked.spec], list(asked.spec.classes)
+        own = stream(seed, "truth", number).standard_normal(count)
+        rank = ndtr(related * quality + (1 - related**2) ** 0.5 * own)
+        part.truth = pick(rank, asked.shares, len(part.classes))
+        part.draws = uniforms(stream(seed, "task traits", number), count, TRAIT_DRAWS)
+        part.keys = keys(stream(seed, "task keys", number), count)
+        return part
+
+    @property
+    def each(self) -> list["Tasks"]:
+        return self.parts or [self]
 
     def describe(self, features: Floats, truth: Ints) -> None:
         """Give two-class tasks features, and the truth that goes with them, before any answer."""
@@ -69,15 +94,23 @@ class Worker:
     number: int = 0
 
 
+def _skills(pool: PoolSettings) -> dict[str, Any]:
+    return {"skill": pool.skill, "rating": pool.rating, "questions": pool.questions}
+
+
 class Crowd:
-    """One pool. Its workers are numbered, and made when they are first needed."""
+    """One pool. Its workers are numbered, and made when they are first needed.
+
+    With several questions, `parts` are the same people on each, and only they have odds.
+    """
 
     def __init__(
         self, settings: PoolSettings, tasks: Tasks, seed: int, timeline: Timeline = STEADY
     ) -> None:
         self.settings = settings
         self.seed = seed
-        self.model = make_crowd(settings.skill, len(tasks.classes), f"pools.{settings.name}.skill")
+        self.model = crowd_for(settings, tasks.rubric[0])
+        self.parts = [Crowd(settings, part, seed) for part in tasks.parts]
         self._tasks = tasks
         self._chunks: dict[int, tuple[list[Any], ...]] = {}
         self._timeline = timeline
@@ -86,9 +119,9 @@ class Crowd:
         self._experience = Experience(settings) if learns_or_tires else None
         # After a change of skill, the same people are born of the same draws under another model.
         self._later = [
-            (start / 1000, Crowd(replace(settings, skill=new.skill), tasks, seed))
+            (start / 1000, Crowd(replace(settings, **_skills(new)), tasks, seed))
             for (_, old), (start, new) in pairwise(timeline.of(settings))
-            if new.skill != old.skill
+            if _skills(new) != _skills(old)
         ]
 
     def on(self, tasks: Tasks) -> "Crowd":
@@ -115,17 +148,31 @@ class Crowd:
             pace = settings.seconds_per_answer * np.exp(settings.seconds_log_sd_between * normal[0])
             stamina = settings.answers_per_visit * np.exp(settings.answers_log_sd * normal[1])
             draws = uniforms(rng, _CHUNK, TRAIT_DRAWS)
+            born = draws.copy()
             if self.model.evenly_hired:
                 draws[:, 0] = (draws[0, 0] + np.arange(_CHUNK) * _GOLDEN_RATIO) % 1
                 # Only the pool's members are shuffled, so that they keep the even spread.
                 members = _CHUNK if settings.size is None else settings.size - chunk * _CHUNK
                 stream(self.seed, f"kinds of {settings.name}", chunk).shuffle(draws[:members, 0])
-            traits = self.model.worker_traits(draws)
+            traits = self._traits(draws, born, chunk)
             columns = keys(rng, _CHUNK), traits, pace, stamina
             self._chunks[chunk] = tuple(column.tolist() for column in columns)
         key, own, paces, staminas = self._chunks[chunk]
         name = f"{settings.name}-{number}"
         return Worker(name, key[place], own[place], paces[place], staminas[place], number)
+
+    def _traits(self, draws: Floats, born: Floats, chunk: int) -> Floats:
+        """On one of several questions, a worker's draws are partly new. A spammer stays one."""
+        model, number, shared = self.model, self._tasks.number, self.settings.shared_skill
+        if number is None:
+            return model.worker_traits(draws)
+        rng = stream(self.seed, f"skills of {self.settings.name}", chunk, number)
+        own = rng.standard_normal(draws.shape)
+        mixed = ndtr(shared**0.5 * ndtri(draws) + (1 - shared) ** 0.5 * own)
+        traits = model.worker_traits(mixed.clip(1e-12, 1 - 1e-12))
+        if isinstance(model, MixedCrowd):
+            traits[:, 0] = model.worker_traits(born)[:, 0]
+        return traits
 
     def probabilities(self, worker: Worker, tasks: Ints) -> Floats:
         truth, n_classes = self._tasks.truth[tasks], len(self._tasks.classes)
@@ -169,14 +216,22 @@ class Crowd:
             numbers = np.array([worker.number for worker in workers])[who].tolist()
             chance = self._experience.add(numbers, times, self.seconds(workers, who, tasks))
             own = np.array([worker.key for worker in workers], np.uint64)[who]
-            lapse, guess = pair_uniforms(self._tasks.keys[tasks], ~own).T
-            labels = np.where(
-                lapse < chance, (guess * len(self._tasks.classes)).astype(int), labels
-            )
+            lapsed = pair_uniforms(self._tasks.keys[tasks], ~own)[:, 0] < chance
+            columns = labels.T if self.parts else [labels]
+            for world, said in zip(self._tasks.each, columns, strict=True):
+                guess = pair_uniforms(world.keys[tasks], ~own)[:, 1]
+                said[lapsed] = guess[lapsed] * len(world.classes)
         return labels
 
     def labels(self, workers: Sequence[Worker], who: Ints, tasks: Ints) -> Ints:
-        """What `workers[who]` says of each task, when practised and fresh, before any change."""
+        """What `workers[who]` says of each task, when practised and fresh, before any change.
+
+        With several questions there is a column for each.
+        """
+        if self.parts:
+            people = ([part.worker(worker.number) for worker in workers] for part in self.parts)
+            pairs = zip(self.parts, people, strict=True)
+            return np.column_stack([part.labels(own, who, tasks) for part, own in pairs])
         world, labels = self._tasks, np.empty(len(tasks), np.int64)
         keys = np.array([worker.key for worker in workers], np.uint64)
         traits = np.array([worker.traits for worker in workers])

@@ -5,10 +5,12 @@ from dataclasses import fields
 from typing import Any
 
 from adaptive.data.errors import InputError, suggestion
+from adaptive.data.question import QuestionSpec
 from adaptive.data.settings import build, values_of
 from adaptive.supplies.marketplace.crowds.fitted import Fitted
 from adaptive.supplies.marketplace.crowds.function import Function
 from adaptive.supplies.marketplace.crowds.model import CrowdModel, MixedCrowd, MixIns
+from adaptive.supplies.marketplace.crowds.rater import Rater
 from adaptive.supplies.marketplace.crowds.standard import (
     Confusion,
     Difficulty,
@@ -20,6 +22,8 @@ from adaptive.supplies.marketplace.crowds.standard import (
     OneCoin,
     Types,
 )
+from adaptive.supplies.marketplace.rubric import own_keys
+from adaptive.supplies.marketplace.settings import PoolSettings
 
 CROWD_MODELS: dict[str, type[CrowdModel]] = {
     "difficulty": Difficulty,
@@ -31,30 +35,47 @@ CROWD_MODELS: dict[str, type[CrowdModel]] = {
     "gaussian": Gaussian,
     "logistic": Logistic,
     "low-rank": LowRank,
+    "rater": Rater,
     "fitted": Fitted,
     "function": Function,
 }
+MIX_KEYS = tuple(field.name for field in fields(MixIns))
 
 
-def make_crowd(table: Mapping[str, Any], n_classes: int, where: str) -> CrowdModel:
+def make_crowd(table: Mapping[str, Any], n_classes: int | None, where: str) -> CrowdModel:
+    """Without `n_classes`, it is not checked against any question."""
     values = dict(table)
     name = str(values.pop("model", "difficulty"))
     if name not in CROWD_MODELS:
         raise InputError(f"{where}.model: unknown model {name!r}. {suggestion(name, CROWD_MODELS)}")
-    mix_keys = [field.name for field in fields(MixIns)]
-    known = [field.name for field in fields(CROWD_MODELS[name])] + mix_keys  # type: ignore[arg-type]
+    known = [field.name for field in fields(CROWD_MODELS[name])] + [*MIX_KEYS]  # type: ignore[arg-type]
     for key in values:
         if key not in known:
             raise InputError(f"{where}.{key}: unknown key. {suggestion(key, known)}")
-    mix = build(MixIns, {key: values.pop(key) for key in mix_keys if key in values}, where)
+    mix = build(MixIns, {key: values.pop(key) for key in MIX_KEYS if key in values}, where)
     model = build(CROWD_MODELS[name], values, where)
     if mix != MixIns():
         model = MixedCrowd(model, mix)
     try:
-        model.check(n_classes)
+        if n_classes:
+            model.check(n_classes)
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
     return model
+
+
+def crowd_for(pool: PoolSettings, spec: QuestionSpec) -> CrowdModel:
+    """Each table is laid over the one before. Another model keeps only the bad workers."""
+    layers = {"skill": pool.skill}
+    if spec.values:
+        layers["rating"] = {"model": "rater", **pool.rating}
+    layers |= {f"questions.{name}": pool.questions[name] for name in own_keys(pool.questions, spec)}
+    table: dict[str, Any] = {}
+    for layer in layers.values():
+        if "model" in layer and layer["model"] != table.get("model"):
+            table = {key: value for key, value in table.items() if key in MIX_KEYS}
+        table |= layer
+    return make_crowd(table, len(spec.classes), f"pools.{pool.name}.{[*layers][-1]}")
 
 
 def crowd_table(model: CrowdModel) -> dict[str, Any]:
