@@ -55,7 +55,7 @@ class BudgetSettings:
     deadline_hours: Hours | None = None
     max_votes_per_task: Count | None = None
     max_tasks_per_worker: Count | None = None
-    miss_cost: dict[str, Positive] = field(default_factory=dict)
+    miss_cost: dict[str, Positive | dict[str, Positive]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.votes_per_task is not None and self.money is not None:

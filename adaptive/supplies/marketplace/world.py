@@ -32,7 +32,7 @@ _ENUMERATED = 512  # a pool up to this size is its own reference
 class Tasks:
     """Each property has a stream of its own, so more tasks leave the first ones as they were.
 
-    With several questions, `truth` has a column for each, and `parts` are the tasks as each sees them.
+    With several questions, `truth` has a column for each, and `parts` has each one's tasks.
     """
 
     def __init__(self, settings: TaskSettings, seed: int, timeline: Timeline = STEADY) -> None:
