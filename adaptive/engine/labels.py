@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from adaptive.data.arrays import Floats, Ints, across, chunks
 from adaptive.data.question import QuestionSpec
 from adaptive.data.votes import NO_LABEL
-from adaptive.estimators.beliefs import Beliefs, best_labels, gap_per_vote
+from adaptive.estimators.beliefs import Beliefs, best_labels, closeness, gap_per_vote
 from adaptive.estimators.confidence import Unchecked, stated_probabilities, why_unchecked
 from adaptive.estimators.estimator import Estimate
 from adaptive.estimators.known_sample import Sample, known_sample
@@ -131,19 +132,26 @@ def choose_labels(
 
 
 def final_labels(
-    beliefs: Beliefs, miss_cost: Floats | None = None, verdicts: Mapping[int, int] | None = None
+    beliefs: Beliefs,
+    miss_cost: Floats | list[Floats | None] | None = None,
+    verdicts: Mapping[int, int] | Sequence[Mapping[int, int]] | None = None,
 ) -> Labels:
-    """The one way from a table to labels, whether its answers were bought here or elsewhere."""
+    """The one way from a table to labels, whether its answers were bought here or elsewhere.
+
+    Costs and verdicts come as a list with an entry for each question, or bare for the first.
+    """
+    costs = miss_cost if isinstance(miss_cost, list) else [miss_cost]
+    ruled = verdicts if isinstance(verdicts, Sequence) else [verdicts or {}]
     samples = [
         known_sample(own.estimator, own.votes(), own.table.picked(own.number))
         for own in beliefs.each
     ]
     beliefs.refit([sample.corrections for sample in samples])
-    if len(samples) == 1:
-        return _labels_of(beliefs, samples[0], miss_cost, verdicts or {})
-    return _joined(
-        [_labels_of(*pair, None, {}) for pair in zip(beliefs.each, samples, strict=True)]
-    )
+    parts = [
+        _labels_of(own, sample, cost, verdict or {})
+        for own, sample, cost, verdict in zip_longest(beliefs.each, samples, costs, ruled)
+    ]
+    return _joined(parts) if len(parts) > 1 else parts[0]
 
 
 def _labels_of(
@@ -157,16 +165,19 @@ def _labels_of(
     counts = question.counts.values.astype(int)
     score = low = high = None
     if (values := question.values) is not None:
-        below = stated.cumsum(axis=1)[:, :-1]
-        score = stated @ values
-        low, high = (values[(below < share).sum(axis=1)] for share in (0.05, 0.95))
+        rows, known = estimate.log_weights, votes.known
+        found = (estimate.score(rows)[0], *estimate.interval(rows))
+        score, low, high = (np.where(known == NO_LABEL, own, values[known]) for own in found)
+        delta = closeness(votes.support, values)
+    else:
+        delta = gap_per_vote(beliefs.scores(_ALL, may_refit=False), counts)
     return Labels(
         list(beliefs.table.tasks),
         list(question.classes),
         labels,
         stated[np.arange(len(labels)), labels],
         counts,
-        gap_per_vote(beliefs.scores(_ALL, may_refit=False), counts),
+        delta,
         stated,
         estimate,
         deciders(votes, estimate, labels),

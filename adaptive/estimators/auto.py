@@ -2,10 +2,11 @@
 
 A task has a class and a level of clarity. Its prior is the class shares, tilted by models and
 features (`models.py`). Its votes are independent given both (`crowd.py`). A known label, or an
-expert's, fixes the class. Expectation maximisation fits all of it together.
+expert's, fixes the class. Expectation maximisation fits all of it together. On an ordered scale
+a score takes the place of the class (`ratings.py`).
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,9 @@ from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.copies import without_copies
 from adaptive.estimators.crowd import Crowd, crowd_of
 from adaptive.estimators.estimator import FEATURES, RULED_OUT, Estimate, Estimator, Worth
+from adaptive.estimators.features import Neighbours, neighbours_of
 from adaptive.estimators.models import Models
+from adaptive.estimators.ratings import fit_ratings
 from adaptive.estimators.sources import CROWD
 
 # Priors, as numbers of tasks.
@@ -43,22 +46,39 @@ class Auto(Estimator):
     weighs_models = True
 
     def fit(self, votes: Votes, previous: Estimate | None) -> Estimate:
-        if votes.n_classes == 1:
-            return Estimate(np.zeros((votes.n_tasks, 1)))
+        return self.fit_together([votes], [previous])[0]
+
+    def fit_together(
+        self, votes: Sequence[Votes], previous: Sequence[Estimate | None]
+    ) -> list[Estimate]:
         keep_scratch_memory()
-        same = isinstance(previous, AutoEstimate) and previous.n_classes == votes.n_classes
-        return AutoEstimate(without_copies(votes), previous if same else None)  # type: ignore[arg-type]
+        kept = (getattr(estimate, "neighbours", None) for estimate in previous)
+        neighbours = neighbours_of(votes[0].features, next(filter(None, kept), None))
+        fitted = {n: Estimate(np.zeros((own.n_tasks, 1))) for n, own in enumerate(votes)}
+        asked = {n: without_copies(own) for n, own in enumerate(votes) if own.n_classes > 1}
+        if scales := {n: own for n, own in asked.items() if own.values is not None}:
+            fitted.update(zip(scales, fit_ratings([*scales.values()], neighbours), strict=True))
+        for n in asked.keys() - scales.keys():
+            earlier = previous[n]
+            if not (isinstance(earlier, AutoEstimate) and earlier.n_classes == votes[n].n_classes):
+                earlier = None
+            fitted[n] = AutoEstimate(asked[n], earlier, neighbours)
+        return [*fitted.values()]
 
 
 class AutoEstimate(Estimate):
     """`log_weights` is tasks × levels × classes. Models and features add one row, their tilt."""
 
-    def __init__(self, votes: Votes, previous: "AutoEstimate | None") -> None:
+    def __init__(
+        self, votes: Votes, previous: "AutoEstimate | None", neighbours: Neighbours | None
+    ) -> None:
+        self.neighbours = neighbours
         self._crowd: Crowd = crowd_of(votes)
         crowd = self._crowd
         self._models: Models | None = None
-        if votes.models or (votes.features is not None and len(covered(votes.features))):
-            self._models = Models(votes, crowd.counts, previous._models if previous else None)
+        if votes.models or neighbours:
+            earlier = previous._models if previous else None
+            self._models = Models(votes, crowd.counts, earlier, neighbours)
         self.levels: Floats = crowd.levels
         self.shares: Floats = crowd.popularity
         passes = _PASSES

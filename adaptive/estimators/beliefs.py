@@ -44,7 +44,7 @@ def _checked(estimator: Estimator, votes: Votes, estimate: Estimate) -> Estimate
     if not isinstance(estimate, Estimate):
         raise PluginError(f"{name}.fit must return an Estimate, not {type(estimate).__name__}.")
     weights = estimate.log_weights
-    if weights.ndim < 2 or (len(weights), weights.shape[-1]) != votes.support.shape:
+    if weights.ndim < 2 or (len(weights), estimate.n_classes) != votes.support.shape:
         raise PluginError(f"{name}.fit gave shape {weights.shape}, not {votes.support.shape}.")
     if (
         weights.size
@@ -54,6 +54,7 @@ def _checked(estimator: Estimator, votes: Votes, estimate: Estimate) -> Estimate
     skills = (estimate.skill, estimate.pool_skill, estimate.prelabel_skill)
     if not all(np.isfinite(skill).all() for skill in skills if skill is not None):
         raise PluginError(f"{name}.fit gave a skill that is NaN or infinite.")
+    estimate.values = votes.values
     return estimate
 
 
@@ -190,7 +191,17 @@ class Beliefs:
         return estimate.probabilities(estimate.log_weights[tasks])
 
     def scores(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
-        """The evidence for each class, counted in ordinary votes."""
+        """The evidence for each class, counted in ordinary votes.
+
+        On a scale it falls with the square of the distance from the task's score.
+        """
+        if (values := self._question.values) is not None and len(values) > 1:
+            estimate = self.current(may_refit=may_refit)
+            steps = values - estimate.score(estimate.log_weights[tasks])[0][:, None]
+            steps *= (len(values) - 1) / np.ptp(values)
+            return np.asarray(
+                -np.maximum(self._question.counts.values[tasks], 1)[:, None] * steps**2
+            )
         if self.estimator.labels_by_support:
             return self._question.support.values[tasks]
         estimate = self.current(may_refit=may_refit)
@@ -218,3 +229,14 @@ def gap_per_vote(scores: Floats, votes: Ints) -> Floats:
         lead[part] = top_gap(scores[part])
     gap: Floats = np.minimum(lead / np.maximum(votes, 1), np.minimum(votes, 1))
     return gap
+
+
+def closeness(support: Floats, values: Floats) -> Floats:
+    """δ̂ on a scale: 1 less twice the votes' mean distance from their median, as a share of the
+    scale. It is 1 if they agree, 0 if they split between the ends, and with two classes the lead.
+    """
+    votes = support.sum(axis=1)
+    if len(values) == 1:
+        return np.minimum(votes, 1)
+    lead = np.abs(2 * support.cumsum(axis=1)[:, :-1] - votes[:, None])  # at each cut of the scale
+    return np.asarray(lead @ np.diff(values) / np.ptp(values) / np.maximum(votes, 1))

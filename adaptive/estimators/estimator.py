@@ -43,6 +43,9 @@ class Estimate:
 
     worth: Mapping[str, Worth] = MappingProxyType({})  # by model, and under FEATURES
     checks = 0  # tasks on which a vote can be held against another, if there are models to weigh
+    # On an ordered question only, and in its units:
+    values: Floats | None = None  # each class's place. It is set for you once `fit` has returned
+    lean: Floats | None = None  # how far above the others each worker rates, where that is known
 
     def __init__(
         self,
@@ -105,6 +108,30 @@ class Estimate:
     def joint(self, log_weights: Floats) -> Floats:
         """Tasks × levels of difficulty × classes. Most models have one level."""
         return self.probabilities(log_weights)[:, None, :]
+
+    def score(self, log_weights: Floats) -> tuple[Floats, Floats]:
+        """On an ordered question, the mean and the variance of each task's score."""
+        assert self.values is not None
+        probabilities = self.probabilities(log_weights)
+        mean = probabilities @ self.values
+        return mean, (probabilities * np.square(self.values - mean[:, None])).sum(axis=1)
+
+    def interval(self, log_weights: Floats) -> tuple[Floats, Floats]:
+        """The ends of a 90% interval for each task's score."""
+        assert self.values is not None
+        below = self.probabilities(log_weights).cumsum(axis=1)[:, :-1]
+        low, high = (self.values[(below < share).sum(axis=1)] for share in (0.05, 0.95))
+        score = self.score(log_weights)[0]
+        return np.minimum(low, score), np.maximum(high, score)
+
+    def noise(self, worker: Ints, pool: Ints) -> Floats:
+        """The variance of each worker's vote about the score, once their lean is taken off."""
+        assert self.values is not None
+        return np.asarray((1 - self.accuracy_of(worker, pool)) * 2 * self.values.var() + 1e-9)
+
+    def noise_scale(self, log_weights: Floats) -> Floats:
+        """For each task, a multiple of `noise`. Raters differ less near the ends of a scale."""
+        return np.ones(len(log_weights))
 
     def clashes(self, log_weights: Floats) -> Ints:
         """For each task, whether its votes and its models favour different classes."""

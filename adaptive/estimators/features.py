@@ -59,6 +59,13 @@ class Neighbours:
         return scores
 
 
+def neighbours_of(features: Floats | None, kept: Neighbours | None) -> Neighbours | None:
+    """None if no task has features. Those `kept` from the last fit serve while they are current."""
+    if features is None or not len(covered(features)):
+        return None
+    return kept if kept and kept.describe(features) else Neighbours(features)
+
+
 def _stamp(features: Floats) -> tuple[int, float]:
     return len(covered(features)), float(np.nansum(features[:, [0, -1]], dtype=float))
 

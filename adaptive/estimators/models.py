@@ -41,18 +41,16 @@ class Models:
     tell that from a poor model, so it is 0 until known labels show that the sources are the better.
     """
 
-    def __init__(self, votes: Votes, counts: Ints, earlier: Self | None) -> None:
+    def __init__(
+        self, votes: Votes, counts: Ints, earlier: Self | None, neighbours: Neighbours | None
+    ) -> None:
         self._units = {name: _unit(rows) for name, rows in votes.models.items()}
         self.names, n_models = [*self._units], len(self._units)
         self._n_classes = n_classes = votes.n_classes
         typical = float(vote_weight(typical_accuracy(n_classes), n_classes))
         self._features: Floats | None = None
-        self._neighbours: Neighbours | None = None
-        if votes.features is not None and len(covered(votes.features)):
-            kept = earlier._neighbours if earlier else None
-            fresh = not (kept and kept.describe(votes.features))
-            self._neighbours = kept if kept and not fresh else Neighbours(votes.features)
-            self._features = self._neighbours.scores(votes).T
+        if neighbours:
+            self._features = neighbours.scores(votes).T
             self.names.append(FEATURES)
         some = _thinned(np.arange(votes.n_tasks), 1_000)
         shares = _presumed_shares(self.scores(votes, some)[:n_models])

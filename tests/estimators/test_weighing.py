@@ -157,7 +157,7 @@ def test_the_weights_are_those_under_which_the_votes_were_drawn():
     rng, answers = np.random.default_rng(7), {"a": model(0.8, 2), "b": model(0.6, 3)}
     odds = np.exp(1.5 * (answers["a"] > 0.5) + 0.5 * (answers["b"] > 0.5))
     classes = rng.multinomial(1, odds / odds.sum(axis=1, keepdims=True, dtype=float))
-    models = Models(job(2, models=answers), np.full(TASKS, 2), None)
+    models = Models(job(2, models=answers), np.full(TASKS, 2), None, None)
     for _ in range(10):
         models.learn(classes.T.astype(float), np.full(CLASSES, 1 / CLASSES))
     assert models.weights == pytest.approx(

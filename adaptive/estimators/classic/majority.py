@@ -1,4 +1,4 @@
-"""The label with most votes."""
+"""The label with most votes, or on a scale the mean of the votes."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from adaptive.data.arrays import Floats, softmax
 from adaptive.data.settings import settings
 from adaptive.data.votes import NO_LABEL, Votes, count_pairs
 from adaptive.estimators.estimator import TYPICAL_ADVANTAGE, Estimate, Estimator, vote_weight
+from adaptive.estimators.scores import MeanVote
 
 _SAMPLE = 20_000  # tasks enough to measure one accuracy for each pool
 _PRIOR_VOTES = 10.0
@@ -19,6 +20,8 @@ class Majority(Estimator):
     labels_by_support = True
 
     def fit(self, votes: Votes, previous: Estimate | None) -> Estimate:
+        if votes.values is not None and votes.n_classes > 1:
+            return MeanVote(votes)
         counts = _counts_by_source(votes)
         accuracy = _source_accuracy(
             counts[:, :: max(1, votes.n_tasks // _SAMPLE)],
