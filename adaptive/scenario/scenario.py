@@ -46,6 +46,7 @@ from adaptive.scenario.world import (
     read_recorded,
     read_tasks,
     tasks_table,
+    unused_on_scales,
     with_questions,
 )
 from adaptive.supplies.marketplace.concepts import LearningSettings
@@ -242,6 +243,8 @@ class Scenario:
         found = []
         if self.tasks.arrival == "at-once" and self.tasks.states_rate:
             found.append('tasks.per_hour: is ignored, as arrival is "at-once". Remove either.')
+        if all(spec.values for spec in self.tasks.rubric):
+            found += filter(None, map(unused_on_scales, self._all_pools))
         for pool in self.pools:
             where = f"pools.{pool.name}"
             if not pool.is_staff and self._busiest(pool) * MAX_HOURS < 1:

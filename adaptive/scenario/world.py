@@ -10,7 +10,7 @@ from adaptive.data.limits import MAX_QUESTIONS
 from adaptive.data.settings import build, values_of
 from adaptive.data.terms import RESERVED
 from adaptive.scenario.inputs import read_arrival_file
-from adaptive.supplies.marketplace.crowds import crowd_for, crowd_table, make_crowd
+from adaptive.supplies.marketplace.crowds import MIX_KEYS, crowd_for, crowd_table, make_crowd
 from adaptive.supplies.marketplace.rubric import QuestionSettings, asked_in
 from adaptive.supplies.marketplace.settings import ModelSettings, PoolSettings, TaskSettings
 
@@ -186,6 +186,20 @@ def _unasked(tasks: TaskSettings) -> tuple[str, ...]:
     if not tasks.questions:
         return _SCALE_KEYS + _RUBRIC_KEYS
     return () if any(own.scale for own in tasks.questions.values()) else _SCALE_KEYS
+
+
+def unused_on_scales(pool: PoolSettings | ModelSettings) -> str | None:
+    """A warning, for a job that has only scales. A stored scenario's defaults state nothing."""
+    if isinstance(pool, ModelSettings):
+        usual, given, fix = values_of(ModelSettings()), values_of(pool), "noise, bias and slope"
+        stated = [key for key in ("accuracy", "overconfidence") if given[key] != usual[key]]
+    else:
+        usual, fix = crowd_table(make_crowd({}, None, "")), f"pools.{pool.name}.rating"
+        own = {key: value for key, value in pool.skill.items() if key not in MIX_KEYS}
+        stated = [f"skill.{key}" for key, value in own.items() if value != usual.get(key)]
+    if not stated:
+        return None
+    return f"pools.{pool.name}.{stated[0]}: is ignored, as every question is a scale. Use {fix}."
 
 
 def pool_table(pool: PoolSettings | ModelSettings, tasks: TaskSettings) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -75,21 +76,25 @@ class Scorer:
         with np.errstate(invalid="ignore"):
             return np.asarray(np.nansum(right, axis=1) / (right >= 0).sum(axis=1))
 
-    def share_right(self, labels: Ints, every: int = 1) -> dict[str, Any]:
-        scores = {self._measure: _mean(self._within(0, labels, every))}
+    def so_far(self, labels: Ints, scores: Floats | None, every: int = 1) -> dict[str, Any]:
+        """`scores` are tasks × questions."""
+        found = {self._measure: _mean(self._within(0, labels, every))}
         if self._ordered:
-            scores["within_one"] = _mean(self._within(1, labels, every)[:, self._ordered])
-        return scores
+            found["within_one"] = _mean(self._within(1, labels, every)[:, self._ordered])
+        if scores is not None:
+            squared = _mean(np.square(scores - self._targets[::every][: len(scores)]))
+            found["rmse"] = squared and squared**0.5
+        return found
+
+    def at_end(self, labels: Labels) -> dict[str, Any]:
+        scores = None if labels.score is None else labels.score.reshape(-1, len(self._rubric))
+        return self.so_far(_classes_of(labels), scores)
 
     def final(self, labels: Labels, table: Table) -> dict[str, Any]:
         given, parts = _classes_of(labels), labels.each
         answers, right = self._answers[: len(given)], self._within(0, given)
         scored = answers != NO_LABEL
-        scores = {**self.share_right(given), "scored_tasks": int(scored.any(axis=1).sum())}
-        if self._ordered:
-            misses = np.array([parts[n].score - self._target(n, answers) for n in self._ordered])
-            squared = _mean(np.square(misses))
-            scores["rmse"] = squared and squared**0.5
+        scores = {**self.at_end(labels), "scored_tasks": int(scored.any(axis=1).sum())}
         if self._measure == "accuracy" and scored.any():
             confidence = labels.confidence[scored.ravel()]
             scores["calibration_error"] = calibration_error(confidence, right[scored])
@@ -108,10 +113,15 @@ class Scorer:
         means = None if self._means is None else self._means[:, [question]]
         return Scorer([self._rubric[question]], self._answers[:, question], self._measure, means)
 
-    def _target(self, question: int, answers: Ints) -> Floats:
-        own, values = answers[:, question], np.array(self._rubric[question].values)
-        target = values[own] if self._means is None else self._means[: len(own), question]
-        return np.where(own == NO_LABEL, np.nan, target)
+    @cached_property
+    def _targets(self) -> Floats:
+        """What each score should be, or NaN."""
+        targets = np.full(self._answers.shape, np.nan)
+        for n in self._ordered:
+            own, values = self._answers[:, n], np.array(self._rubric[n].values)
+            target = values[own] if self._means is None else self._means[:, n]
+            targets[:, n] = np.where(own == NO_LABEL, np.nan, target)
+        return targets
 
 
 def _classes_of(labels: Labels) -> Ints:
@@ -160,7 +170,7 @@ class Observer:
             if engine.journal.log.enabled:
                 every = self._scorer.stride(len(engine.table.tasks))
                 engine.journal.checkpoint(
-                    self._scorer.share_right(engine.quick_labels(every), every)
+                    self._scorer.so_far(engine.quick_labels(every), None, every)
                 )
 
     def _share_done(self) -> float:
@@ -182,7 +192,7 @@ class Observer:
     def finish(self, reason: str, measures: Callable[[Labels], dict[str, Any]]) -> Outcome:
         engine = self._engine
         labels, satisfied = engine.end()
-        engine.journal.checkpoint(self._scorer.share_right(_classes_of(labels)))
+        engine.journal.checkpoint(self._scorer.at_end(labels))
         marks = [*self._marks, (engine.spent, engine.last_answer_time)]
         scores = {
             "halfway": round(float(np.interp(engine.spent / 2, *np.transpose(marks))), 3),

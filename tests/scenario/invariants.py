@@ -11,6 +11,11 @@ from adaptive.reporting.logs.runs import read_run
 from tests.support import named
 
 
+def listed(field):
+    """With several questions, a field has a value for each."""
+    return field if isinstance(field, list) else [field]
+
+
 def run_and_check(scenario, log):
     """Run the scenario into the file `log`, and return the summary."""
     check(scenario)
@@ -33,8 +38,8 @@ def run_and_check(scenario, log):
     assert len(labels) == len(named(events, "task_arrived"))
     assert scenario.replay or budget.deadline_hours or len(labels) == scenario.tasks.count
     # The log writes NaN as null.
-    assert all(0 <= label["confidence"] <= 1 for label in labels)
-    assert all(0 <= (event.get("delta") or 0) <= 1 for event in events)
+    assert all(0 <= each <= 1 for label in labels for each in listed(label["confidence"]))
+    assert all(0 <= (each or 0) <= 1 for event in events for each in listed(event.get("delta")))
     assert all(-1 <= event["true_delta"] <= 1 for event in events if "true_delta" in event)
 
     times = [event["time"] for event in events]

@@ -78,7 +78,7 @@ def _keys():
         if is_dataclass(cls):
             whole = TypeAdapter(cls).json_schema()
             for name, schema in whole["properties"].items():
-                scale = {"questions.q.scale": [1, 2, 3], "questions.r.classes": 2}
+                scale = {"questions.q.scale": [1, 2, 3], "questions.r.classes": 2, "policy": "auto"}
                 more = (
                     scale if cls in (PoolSettings, ModelSettings) and name in _FOR_RUBRICS else {}
                 )

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
-from math import isfinite
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -14,13 +13,16 @@ from adaptive.data.settings import Probability, settings
 from adaptive.supplies.marketplace.spread import check_shares
 
 _USUAL_TAG_SHARE = 0.2
+_LARGEST = 1e9
 
 
 def as_names(names: Any) -> Any:
     """A scale is mostly written as numbers."""
-    if isinstance(names, list | tuple):
-        return [str(name) if type(name) in (int, float) else name for name in names]
-    return names
+    if not isinstance(names, list | tuple):
+        return names
+    if any(type(name) in (int, float) and not abs(name) <= _LARGEST for name in names):
+        raise ValueError(f"a number must lie within ±{_LARGEST:,.0f}.")
+    return [str(name) if type(name) in (int, float) else name for name in names]
 
 
 def _class_names(value: Any) -> Any:
@@ -48,7 +50,7 @@ def _values(scale: tuple[str, ...]) -> tuple[float, ...]:
         values = tuple(map(float, scale))
     except ValueError:
         return tuple(map(float, range(1, len(scale) + 1)))
-    if not all(map(isfinite, values)) or any(low >= high for low, high in pairwise(values)):
+    if not all(low < high for low, high in pairwise((-_LARGEST - 1, *values, _LARGEST + 1))):
         raise ValueError("the numbers of a scale must be finite, and rise. List the lowest first.")
     return values
 
@@ -65,7 +67,9 @@ class QuestionSettings:
         given = [names for names in (self.classes, self.scale, self.tags) if names]
         if len(given) != 1:
             raise ValueError("give one of classes, scale and tags, such as scale = [1, 2, 3].")
-        check_names(given[0], "tags" if self.tags else "classes")
+        check_names(
+            given[0], "tags" if self.tags else "steps of a scale" if self.scale else "classes"
+        )
         if self.scale:
             _values(self.scale)
         if not self.tags:
