@@ -254,8 +254,11 @@ class Table:
     def amend(self, task: int, source: int, label: Label | None) -> None:
         """Set or remove one person's whole answer."""
         labels = np.broadcast_to(NO_LABEL if label is None else label, len(self.questions))
+        final = task >= 0 and any(source in each.vouched.get(task, ()) for each in self.questions)
         for question, own in zip(self.questions, labels.tolist(), strict=True):
             if (new := None if own == NO_LABEL else own) != question.label_of(task, source):
+                if final:  # also of a question that the expert had skipped
+                    question.vouched.setdefault(task, {}).setdefault(source, None)
                 question.amend(task, source, new)
         if task < 0:
             others = [own for own in self.replied.get(source, ()) if own != task]

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, InstanceOf, StrictFloat, StrictStr
+from pydantic import BeforeValidator, Field, InstanceOf, StrictFloat, StrictInt, StrictStr
 
 from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
@@ -24,7 +24,8 @@ def _by_position(given: Any) -> Any:
 
 _LISTED = BeforeValidator(_by_position)
 _Names = Annotated[list[StrictStr], Field(fail_fast=True), _LISTED]
-_Vote = Annotated[tuple[StrictStr, StrictStr, StrictStr | InstanceOf[Mapping[Any, Any]]], _LISTED]
+_Answer = StrictStr | StrictInt | StrictFloat | InstanceOf[Mapping[Any, Any]]
+_Vote = Annotated[tuple[StrictStr, StrictStr, _Answer], _LISTED]
 _Votes = Annotated[list[_Vote], Field(fail_fast=True), _LISTED]
 _Seconds = Annotated[list[Annotated[StrictFloat, Field(ge=0)] | None], _LISTED]
 _Shares = list[Annotated[StrictFloat, Field(ge=0, le=1)]]
@@ -78,7 +79,7 @@ def label(name: Any, classes: list[str]) -> int:
     return classes.index(name)
 
 
-def labels_by_task(given: Any, name: str) -> dict[str, str]:
+def labels_by_task(given: Any, name: str) -> dict[str, Any]:
     if not hasattr(given, "items") or hasattr(given, "columns"):
         raise InputError(f"{name} must map ids to labels: a dict, or a Series indexed by id.")
     labels = dict(given.items())

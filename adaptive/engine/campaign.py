@@ -3,20 +3,19 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import cached_property, wraps
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
-
-import numpy as np
 
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError, alert
 from adaptive.data.ledger import UNITS
 from adaptive.data.limits import MAX_HOURS, MAX_MONEY
+from adaptive.data.question import Rubric
+from adaptive.data.settings import values_of
 from adaptive.data.state import ANYONE
 from adaptive.data.terms import Terms
-from adaptive.data.votes import NO_LABEL
 from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
 from adaptive.engine.inputs import hand_over, pool_number, record, task_number, told_answers
@@ -24,6 +23,7 @@ from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
 from adaptive.engine.payroll import Payroll
 from adaptive.engine.planner import make_parts
+from adaptive.engine.questionnaire import Answer, Questionnaire, rubric_of
 from adaptive.engine.records import Assignment, OpenAssignment, Vote, assignments_in, votes_in
 from adaptive.engine.resume import resume
 from adaptive.estimators.estimator import Estimator
@@ -57,13 +57,26 @@ class Campaign:
     >>> campaign.tell([(task, "ann", "cat") for task, kind in campaign.ask("ann")])
     >>> campaign.finish().labels
     ['cat']
+
+    For several questions, `classes` maps each to its classes, and so does an answer to its label.
+    Those that `ordered` names are scales, and those that `tags` names take a list.
+
+    >>> rubric = {"fluency": ["1", "2", "3"], "faults": ["false", "rude"]}
+    >>> campaign = Campaign(rubric, Terms(budget=3), ordered=["fluency"], tags=["faults"])
+    >>> campaign.add_tasks(["a.txt"])
+    >>> campaign.record([("a.txt", "ann", {"fluency": "3", "faults": ["rude"]})])
+    >>> labels = campaign.finish()
+    >>> labels.questions, labels.labels[1:]
+    (['fluency', 'false', 'rude'], ['no', 'yes'])
     """
 
     def __init__(
         self,
-        classes: Sequence[str],
+        classes: Sequence[str] | Mapping[str, Sequence[str]] | Rubric,
         terms: Terms,
         *,
+        ordered: bool | Sequence[str] = False,
+        tags: Sequence[str] = (),
         policy: Policy | str = DEFAULT_POLICY,
         estimator: Estimator | str | None = None,
         seed: int = 0,
@@ -73,15 +86,19 @@ class Campaign:
         try:
             if self._file and self._file.path.exists() and self._file.path.stat().st_size:
                 raise InputError(f"{log} exists. Use Campaign.resume(), or name another log.")
-            classes = arguments.names(classes, "class")
+            rubric = rubric_of(classes, ordered, tags)
             if not isinstance(terms, Terms):
                 raise InputError(
                     f"terms must be a Terms, such as Terms(budget=100), not {terms!r}."
                 )
             seed = arguments.whole_number(seed, "seed", 0)
-            self._loggable(chain(classes, (pool.name for pool in terms.pools)))
+            words = ((spec.name, spec.tag_of or "", *spec.classes) for spec in rubric)
+            self._loggable(chain(*words, (pool.name for pool in terms.pools)))
             parts = make_parts(policy, estimator)
-            self.engine = Engine(classes, terms, *parts, seed=seed, log=EventLog(self._file))
+            # Answers name even a lone question, if it has a name.
+            header = {"questions": values_of(rubric)} if rubric[0].name else {}
+            events = EventLog(self._file, header=header)
+            self.engine = Engine(rubric, terms, *parts, seed=seed, log=events)
         except BaseException:
             self.close()
             raise
@@ -150,7 +167,7 @@ class Campaign:
         self,
         tasks: Sequence[str],
         *,
-        prelabels: Mapping[str, str] | None = None,
+        prelabels: Mapping[str, Answer] | None = None,
         features: Floats | None = None,
         due: float | Sequence[float | None] | None = None,
         priority: int | Sequence[int] | None = None,
@@ -169,23 +186,23 @@ class Campaign:
         ids = [tasks[place] for place in fresh]
         self.engine.check_room(len(ids))
         given = {} if prelabels is None else arguments.labels_by_task(prelabels, "prelabels")
-        guesses = [self._label(given[task]) if task in given else NO_LABEL for task in ids]
+        guesses = [self._asked.label(given[task]) if task in given else None for task in ids]
         if features is not None:
             features = arguments.features(features, len(tasks), table.features)[fresh]
         dues = None if due is None else arguments.due_times(due, len(tasks))[fresh]
         ranks = None if priority is None else arguments.priorities(priority, len(tasks))[fresh]
         self._at(time).add_tasks(
-            ids, prelabels=np.array(guesses, int), features=features, due=dues, priority=ranks
+            ids, prelabels=self._asked.array(guesses), features=features, due=dues, priority=ranks
         )
 
     @_whole
-    def add_gold(self, answers: Mapping[str, str]) -> None:
+    def add_gold(self, answers: Mapping[str, Answer]) -> None:
         """Add questions with known answers, which `terms.gold` mixes into named workers' pages."""
         index, answers = self.engine.table.task_index, arguments.labels_by_task(answers, "answers")
         self._loggable(answers)
         if clash := next((task for task in answers if index.get(task, -1) >= 0), None):
             raise InputError(f"{clash!r} is a task already. Give gold questions ids of their own.")
-        labels = {task: self._label(label) for task, label in answers.items()}
+        labels = {task: self._asked.label(label) for task, label in answers.items()}
         self._at(None).add_gold(labels)
 
     @_whole
@@ -195,10 +212,10 @@ class Campaign:
         Answers under a model's name join its earlier ones, and replace those for the same tasks.
         """
         table, inputs = self.engine.table, {"model": model, "features": features, "known": known}
-        given = load_inputs(table.tasks, table.classes, ReadOptions(), in_parts=True, **inputs)
+        given = load_inputs(table.tasks, table.rubric, ReadOptions(), in_parts=True, **inputs)
         if features := given.table.features_for(table):
             arguments.features(features[1][:1], 1, table.features)
-        self._loggable(given.table.question.models)
+        self._loggable(given.table.models)
         alert(given.warnings)
         hand_over(self._at(None), given.table)
 
@@ -238,7 +255,7 @@ class Campaign:
     @_whole
     def tell(
         self,
-        votes: Iterable[tuple[str, str, str | Mapping[str, float]]],
+        votes: Iterable[tuple[str, str, Answer]],
         *,
         time: float | None = None,
         seconds: Sequence[float | None] | None = None,
@@ -249,7 +266,8 @@ class Campaign:
 
         A vote with no assignment is an error, unless `unasked` is set. It is then paid for at the
         price of `pool`, or else of the worker's, even past the budget and the caps.
-        A model pool may give a probability for each class in place of a label.
+        A model pool may give a probability for each class in place of a label, or on a scale any
+        number.
         """
         told, state = arguments.votes(votes), self.engine.state
         number = pool_number(state.table, pool)
@@ -265,7 +283,7 @@ class Campaign:
         self._at(time)
 
     @_whole
-    def record(self, votes: Iterable[tuple[str, str, str]], *, pool: str | None = None) -> None:
+    def record(self, votes: Iterable[tuple[str, str, Answer]], *, pool: str | None = None) -> None:
         """Take in votes that were bought elsewhere, such as a pilot's. They cost nothing here.
 
         If the worker holds the task, the money that is reserved for them is released.
@@ -274,21 +292,24 @@ class Campaign:
         told = arguments.votes(votes)
         self._loggable(name for _, name, _ in told)
         tasks = [task_number(table, task, gold=True) for task, _, _ in told]
-        labels = [self._label(label) for _, _, label in told]
+        labels = self._asked.array([self._asked.label(label) for _, _, label in told])
         record(self._at(None), tasks, [name for _, name, _ in told], labels, number)
 
     @_whole
     def amend(
-        self, task: str, worker: str, label: str | None, *, time: float | None = None
+        self, task: str, worker: str, label: Answer | None, *, time: float | None = None
     ) -> None:
-        """A vote was edited, or with None deleted. Its money stays spent. A repeat does nothing."""
-        engine, new = self.engine, None if label is None else self._label(label)
+        """A vote was edited, or with None deleted. Its money stays spent. A repeat does nothing.
+
+        With several questions, `label` replaces the whole answer.
+        """
+        engine, new = self.engine, None if label is None else self._asked.label(label)
         index, who = (
             task_number(self.engine.table, task, gold=True),
             engine.table.voter_named(worker),
         )
         if who is None or (
-            engine.table.question.label_of(index, who) is None
+            engine.table.label_of(index, who) is None
             and (
                 (index, who) not in engine.amended
                 or (new is not None and engine.state.holds(index, who))
@@ -351,14 +372,17 @@ class Campaign:
         self._at(time).top_up(round(amount * UNITS))
 
     @_whole
-    def add_class(self, name: str, *, time: float | None = None) -> None:
+    def add_class(
+        self, name: str, *, question: str | None = None, time: float | None = None
+    ) -> None:
         """Allow another label. The policy plans again. A class that the job has is skipped."""
         self._loggable([arguments.text(name, "A class")])
-        if is_new := name not in self.engine.table.classes:
-            self.engine.check_class(name)
+        number = self._asked.question(question)
+        if is_new := name not in self.engine.table.questions[number].classes:
+            self.engine.check_class(name, number)
         engine = self._at(time)
         if is_new:
-            engine.add_class(name)
+            engine.add_class(name, number)
 
     @_whole
     def votes(self) -> list[Vote]:
@@ -438,8 +462,9 @@ class Campaign:
             self._payroll.pay(round(1000 * min(state.time, MAX_HOURS * 3600)))
         return self.engine
 
-    def _label(self, name: str) -> int:
-        return arguments.label(name, self.engine.table.classes)
+    @cached_property
+    def _asked(self) -> Questionnaire:
+        return Questionnaire(self.engine.table)
 
     def _loggable(self, ids: Iterable[str]) -> None:
         if self._file:

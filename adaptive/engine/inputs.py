@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.answers import Answers, spread_evenly
+from adaptive.data.answers import Answers
 from adaptive.data.arrays import Column, Floats, Ints
 from adaptive.data.errors import InputError, suggestion
+from adaptive.data.question import Label
 from adaptive.data.table import NO_POOL, Form, Table
-from adaptive.engine import arguments
 from adaptive.engine.engine import Engine
+from adaptive.engine.questionnaire import Questionnaire
 
 
 def hand_over(engine: Engine, given: Table, forms: Sequence[Form] = tuple(Form)) -> None:
@@ -59,21 +60,18 @@ def told_answers(
     table, models = engine.table, engine.state.modelled
     tasks = [task_number(table, task, gold=True) for task, _, _ in told]
     by_name = {table.pools[number].name: number for number in models}
-    rows = {}
+    asked, labels, rows = Questionnaire(table), list[Label | None](), {}
     for row, (_, name, answer) in enumerate(told):
-        if not isinstance(answer, str):
-            own = table.source_index.get(name)
-            hired = name in by_name if own is None else table.form(own) is Form.MODEL
-            if not (hired or pool in models):
-                raise InputError(f"{name!r} is no model, and must give one label as text.")
-            rows[row] = arguments.probabilities(answer, table.classes)
-    labels = [
-        0 if n in rows else arguments.label(vote[2], table.classes) for n, vote in enumerate(told)
-    ]
-    answers = Answers.of(tasks, 0, labels, seconds=np.array(took, float))
+        own = table.source_index.get(name)
+        if pool in models or (name in by_name if own is None else table.form(own) is Form.MODEL):
+            rows[row] = asked.probabilities(answer)
+        labels.append(None if row in rows else asked.label(answer))
+    answers = Answers.of(tasks, 0, asked.array(labels), seconds=np.array(took, float))
     if rows:
-        answers.probabilities = spread_evenly(answers.label, len(table.classes))
-        answers.probabilities[[*rows]] = np.vstack([*rows.values()])
+        said = table.of_model([*rows], 0, [*map(np.vstack, zip(*rows.values(), strict=True))])
+        width = sum(len(question.classes) for question in table.questions)
+        answers.probabilities = np.full((len(told), width), np.nan, np.float32)
+        answers.label[[*rows]], answers.probabilities[[*rows]] = said.label, said.probabilities
     before, kept, seen = len(table.sources), [], set()
     try:
         for row, (task, (_, name, _)) in enumerate(zip(tasks, told, strict=True)):
@@ -92,7 +90,7 @@ def told_answers(
 
 
 def record(
-    engine: Engine, tasks: list[int], names: list[str], labels: list[int], pool: int | None
+    engine: Engine, tasks: list[int], names: list[str], labels: Ints, pool: int | None
 ) -> None:
     """Take in votes that were bought elsewhere. They count as votes, whoever gave them."""
     table, voters = engine.table, []

@@ -1,12 +1,15 @@
 """What a live job shows of its books, by name."""
 
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from adaptive.data.ledger import kind_of, pool_of
 from adaptive.data.state import ANYONE, JobState
 from adaptive.data.table import Table
 from adaptive.data.terms import Kind
+from adaptive.engine.questionnaire import Questionnaire
 
 
 class Assignment(NamedTuple):
@@ -27,18 +30,19 @@ class OpenAssignment(NamedTuple):
 
 
 class Vote(NamedTuple):
-    """One worker's label for one task."""
+    """One worker's label for one task, or their answer to each of its questions."""
 
     task: str
     worker: str
-    label: str
+    label: Any
 
 
 def votes_in(table: Table) -> list[Vote]:
-    rows, replies = table.question.votes.values.tolist(), table.question.replies
-    rows += [(task, who, n) for who, said in replies.items() for task, n in said.items()]
+    rows, answer = table.purchases.tolist(), Questionnaire(table).answer
+    for who, tasks in table.replied.items():
+        rows += [(task, who, *np.ravel(table.label_of(task, who) or 0).tolist()) for task in tasks]
     pairs = zip(table.ids([row[0] for row in rows]), rows, strict=True)
-    return [Vote(task, table.sources[who], table.classes[n]) for task, (_, who, n) in pairs]
+    return [Vote(task, table.sources[row[1]], answer(row[2:])) for task, row in pairs]
 
 
 def assignments_in(state: JobState) -> list[OpenAssignment]:

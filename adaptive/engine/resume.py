@@ -9,6 +9,7 @@ import numpy as np
 from adaptive.data.answers import Answers
 from adaptive.data.errors import InputError
 from adaptive.data.ledger import UNITS, item_of
+from adaptive.data.question import Label, QuestionSpec
 from adaptive.data.settings import build, values_of
 from adaptive.data.state import ANYONE
 from adaptive.data.terms import Terms
@@ -16,6 +17,7 @@ from adaptive.data.votes import NO_LABEL
 from adaptive.engine.engine import Engine
 from adaptive.engine.labels import Labels
 from adaptive.engine.log_file import LogFile
+from adaptive.engine.logged_labels import as_logged
 from adaptive.engine.planner import make_parts
 from adaptive.estimators import make_estimator
 from adaptive.estimators.estimator import Estimator
@@ -44,7 +46,8 @@ def resume(
     """The engine, writing on to the log; or if the job has ended, with its final labels."""
     path, starts, ends = file.path, list[Event](), list[Event]()
     marks = dict.fromkeys(("run_started", "policy_replaced"), starts.append)
-    cut = scan_to_cut(path, marks | {"run_finished": ends.append})
+    labelled: list[Event] = []
+    cut = scan_to_cut(path, marks | {"task_labelled": labelled.append, "run_finished": ends.append})
     if not starts and not cut:
         raise InputError(
             f"{path}: has no whole line, so no job began. Delete it, and make a new Campaign."
@@ -59,7 +62,7 @@ def resume(
         engine.adopt(*_parts(starts[-1], policy, estimator))
     if ends:
         engine.state.time = max(engine.state.time, ends[0]["time"])
-        return engine, engine.end()[0]
+        return engine, as_logged(engine.end()[0], labelled, ends[0], path)
     file.mend(cut)
     parts = engine.planner.policy, engine.planner.beliefs.estimator
     if same:  # named before there is a log to write to
@@ -78,17 +81,18 @@ class _Rerun:
     def __init__(self, path: Path, first: Event, exact_from: int) -> None:
         terms = build(Terms, first["terms"], f"{path}: terms")
         parts = make_parts(_Absent(), None)
-        self._engine = Engine(first["classes"], terms, *parts, seed=first["policy_seed"])
+        self._engine = Engine(_rubric(first), terms, *parts, seed=first["policy_seed"])
         self._table, self._state = self._engine.table, self._engine.state
         self._pools = {pool.name: number for number, pool in enumerate(terms.pools)}
         self._path, self._to_start = path, exact_from
         # Votes in a row are received together: their pool and terms, and their rows.
         self._terms: tuple[Any, ...] = ()
-        self._votes: list[tuple[int, int, int]] = []
+        self._votes: list[tuple[int, int, Label]] = []
 
     def engine(self) -> Engine | None:
         """None if the job comes out otherwise than it was logged."""
         engine, task = self._engine, self._task
+        names = [question.name for question in self._table.questions]
         calls: dict[str, Callable[[Event], Any]] = {
             "run_started": self._start,
             "policy_replaced": self._start,
@@ -98,7 +102,8 @@ class _Rerun:
                 {name: self._label(label) for name, label in e["answers"].items()}
             ),
             "label_known": lambda e: engine.receive(
-                Answers.of([task(e)], self._table.buyer(), [self._label(e["label"])]), "free"
+                Answers.of([task(e)], self._table.buyer(), np.array([self._label(e["label"])])),
+                "free",
             ),
             "model_answer": self._modelled,
             "page_assigned": self._asked,
@@ -110,7 +115,9 @@ class _Rerun:
             "wages_paid": lambda e: engine.pay_wages(
                 self._pools[e["pool"]], round(e["hours"] * 3600, 3)
             ),
-            "class_added": lambda e: engine.add_class(e["label"]),
+            "class_added": lambda e: engine.add_class(
+                e["label"], names.index(e["question"]) if "question" in e else 0
+            ),
             "assignment_expired": lambda e: engine.expire(
                 [task(e)], self._worker(e), self._pool(e)
             ),
@@ -134,8 +141,11 @@ class _Rerun:
     def _task(self, event: Event) -> int:
         return self._table.task_index[event["task"]]
 
-    def _label(self, name: str) -> int:
-        return self._table.classes.index(name)
+    def _label(self, said: Any) -> Label:
+        if len(questions := self._table.questions) == 1:
+            return self._table.classes.index(said)
+        pairs = zip(questions, said, strict=True)
+        return tuple(NO_LABEL if name is None else each.classes.index(name) for each, name in pairs)
 
     def _pool(self, event: Event) -> int | None:
         name = event.get("pool", event.get("model"))
@@ -154,16 +164,14 @@ class _Rerun:
             self._engine.adopt(*_parts(event, None, None))
 
     def _arrived(self, event: Event) -> None:
-        guess = self._label(event["prelabel"]) if "prelabel" in event else NO_LABEL
+        guess = np.array([self._label(event["prelabel"])]) if "prelabel" in event else None
         features = np.array([event["features"]], float) if "features" in event else None
         timing: dict[str, Any] = {
             key: np.array([np.inf if event[key] is None else event[key]])  # JSON has no infinity
             for key in ("due", "priority")
             if key in event
         }
-        self._engine.add_tasks(
-            [event["task"]], prelabels=np.array([guess]), features=features, **timing
-        )
+        self._engine.add_tasks([event["task"]], prelabels=guess, features=features, **timing)
 
     def _asked(self, event: Event) -> None:
         engine, state, worker = self._engine, self._state, self._worker(event)
@@ -183,7 +191,10 @@ class _Rerun:
 
     def _modelled(self, event: Event) -> None:
         source = self._worker(event) if "cost" in event else self._table.model(event["model"])
-        answers = Answers.of_model([self._task(event)], source, _row(event["probabilities"]))
+        said, questions = event["probabilities"], self._table.questions
+        pairs = zip(questions, said if len(questions) > 1 else [said], strict=True)
+        rows = [_row(own or [np.nan] * len(question.classes)) for question, own in pairs]
+        answers = self._table.of_model([self._task(event)], source, rows)
         if "cost" in event:
             self._pay(answers, self._pool(event), "unasked" in event)
         else:
@@ -200,7 +211,7 @@ class _Rerun:
         if not self._votes:
             return
         name, pool, unasked, _ = self._terms
-        answers, self._votes = Answers(*np.array(self._votes, np.int64).T), []
+        answers, self._votes = Answers.of(*map(np.array, zip(*self._votes, strict=True))), []
         if name == "vote":
             self._pay(answers, pool, unasked)
         else:
@@ -213,6 +224,18 @@ class _Rerun:
         self._engine.receive(answers, "owed", pool)
         if ledger.in_flight != before - len(answers) * (not unasked):
             raise _DivergedError
+
+
+def _rubric(first: Event) -> list[QuestionSpec]:
+    return [
+        QuestionSpec(
+            tuple(each["classes"]),
+            each.get("name", ""),
+            tuple(each["values"]) if each.get("values") else None,
+            each.get("tag_of"),
+        )
+        for each in first.get("questions", [first])
+    ]
 
 
 def _row(values: list[float]) -> Any:

@@ -137,10 +137,13 @@ def test_a_log_opens_when_the_policy_has_changed_its_mind(tmp_path):
         work(campaign, range(25))
         before = list(campaign.labels())
     log.write_bytes(log.read_bytes().replace(b'"overlap":3', b'"overlap":1', 1))
+    content, count = log.read_bytes(), len(lines(log))
     with Campaign.resume(log) as campaign:
         assert list(campaign.labels()) == before
         assert campaign.spent == 100
-    assert lines(log)[-1]["event"] == "policy_replaced"
+        assert log.read_bytes() == content
+        campaign.ask("newcomer")
+    assert [line["event"] for line in lines(log)[count : count + 2]] == ["call", "policy_replaced"]
 
 
 def test_a_finished_log_gives_its_labels_and_a_report(tmp_path):
