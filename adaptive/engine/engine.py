@@ -347,30 +347,54 @@ class Engine:
         self.journal.note("class_added", label=name, **which)
         self.adopt(self.planner.policy, self.planner.beliefs.estimator)
 
-    def _verdicts(self) -> Mapping[int, int]:
-        """A verdict may rest on a vote that has changed since."""
+    def _verdicts(self) -> list[Mapping[int, int]]:
+        """For each question. A verdict may rest on a vote that has changed since."""
         doubted = {task for task, _ in self.amended}
-        return {task: n for task, n in self.planner.verdicts().items() if task not in doubted}
+        return [
+            {task: label for task, label in own.items() if task not in doubted}
+            for own in self.planner.verdicts()
+        ]
+
+    def _final_labels(self, beliefs: Beliefs) -> Labels:
+        if self.journal.several:
+            return final_labels(beliefs, self.state.miss_costs, self._verdicts())
+        return final_labels(beliefs, self.state.miss_cost, self._verdicts()[0])
 
     def labels(self) -> Labels:
         """The labels as they stand. Looking changes no later decision."""
-        return final_labels(self._onlooker, self.state.miss_cost, self._verdicts())
+        return self._final_labels(self._onlooker)
+
+    def _quick_beliefs(self) -> list[Beliefs]:
+        """Each question's, with no fit that would change a decision."""
+        beliefs = self.planner.beliefs if self.planner.beliefs.fits else self._onlooker
+        ordered = any(question.values is not None for question in self.table.questions)
+        if ordered or not beliefs.estimator.labels_by_support:
+            beliefs.current(may_refit=beliefs is self._onlooker)
+        return beliefs.each
 
     def quick_labels(self, every: int = 1) -> Ints:
         """`choose_labels`, without waiting for a full fit. Tasks × questions, if several."""
-        beliefs = self.planner.beliefs if self.planner.beliefs.fits else self._onlooker
-        if not beliefs.estimator.labels_by_support:
-            beliefs.current(may_refit=beliefs is self._onlooker)
-        each, verdicts = zip(beliefs.each, self.state.miss_costs, strict=True), self._verdicts()
-        labels = [choose_labels(own, miss_cost, verdicts, every) for own, miss_cost in each]
+        each = zip(self._quick_beliefs(), self.state.miss_costs, self._verdicts(), strict=True)
+        labels = [choose_labels(*own, every) for own in each]
         return np.column_stack(labels) if len(labels) > 1 else labels[0]
+
+    def quick_scores(self, every: int = 1) -> Floats:
+        """The scores that go with them, as tasks × questions, or NaN where there is no scale."""
+        rows, questions = slice(None, None, every), self.table.questions
+        scores = np.full((len(self.state.cap[rows]), len(questions)), np.nan)
+        for question, beliefs, own in zip(questions, self._quick_beliefs(), scores.T, strict=True):
+            if (values := question.values) is not None:
+                known = question.known.values[rows]
+                expected = beliefs.probabilities(rows, may_refit=False) @ values
+                own[:] = np.where(known == NO_LABEL, expected, values[known])
+        return scores
 
     def end(self) -> tuple[Labels, bool]:
         """Release what is still out. The final labels, and whether the policy wanted no more."""
         for task, worker, _ in list(self.state.assignments()):
             self.expire([task], worker)
         satisfied = self.planner.stop()
-        return final_labels(self.planner.beliefs, self.state.miss_cost, self._verdicts()), satisfied
+        return self._final_labels(self.planner.beliefs), satisfied
 
     def summarise(self, labels: Labels, reason: str, scores: Mapping[str, Any]) -> dict[str, Any]:
         """Write the log's last lines. Returns what `run --json` prints."""

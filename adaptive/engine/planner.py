@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import TypeVar
 
@@ -91,6 +91,7 @@ class Planner:
         news, self.news = self.news, News()
         if self._inherited:
             self._disown(news)
+        news.view = self.policy.view
         self.policy.observe(news)
 
     def _disown(self, news: News) -> None:
@@ -148,23 +149,21 @@ class Planner:
             raise PluginError(f"The policy chose worker {chosen!r}, who is not among {candidates}.")
         return chosen
 
-    def verdicts(self) -> Mapping[int, int]:
-        verdicts, table = self._call(self.policy.verdicts), self._state.table
-        if not (
-            isinstance(verdicts, Mapping)
-            and _all_below(verdicts, len(table.tasks))
-            and _all_below(verdicts.values(), len(table.classes))
-        ):
-            raise PluginError(
-                f"{type(self.policy).__qualname__} must give verdicts that map the numbers of "
-                f"tasks to those of classes, not {reprlib.repr(verdicts)}."
-            )
-        if verdicts and len(table.questions) > 1:
-            raise PluginError(
-                f"{type(self.policy).__qualname__} gives one verdict for a task, so it cannot "
-                "serve a job with several questions."
-            )
-        return verdicts
+    def verdicts(self) -> Sequence[Mapping[int, int]]:
+        """For each question."""
+        given, table = self._call(self.policy.verdicts_by_question), self._state.table
+        for number, question in enumerate(table.questions):
+            verdicts = given[number] if len(given) == len(table.questions) else given
+            if not (
+                isinstance(verdicts, Mapping)
+                and _all_below(verdicts, len(table.tasks))
+                and _all_below(verdicts.values(), len(question.classes))
+            ):
+                raise PluginError(
+                    f"{type(self.policy).__qualname__} must give verdicts that map the numbers of "
+                    f"tasks to those of classes, not {reprlib.repr(verdicts)}."
+                )
+        return given
 
     def stop(self) -> bool:
         """Whether the policy had all that it wanted."""
