@@ -13,6 +13,9 @@ WEIGHT_NOTE = "A model's weight is the log odds that its usual answer adds. At 0
 _AGREEMENT_NOTE = (
     "Agreement is not accuracy: people err too, and a policy buys votes where models are weak."
 )
+_RATING_NOTE = (
+    "On a scale, judge a model by its correlation. Its lean above or below people is corrected for."
+)
 _OFTEN, _FEWEST_CLASHES = 0.15, 5  # a share of the tasks with a majority, and a count
 _SAMPLE = "about 100 known labels, drawn at random"
 _NOT_USED = {
@@ -38,6 +41,9 @@ class ModelScore:
     clashes: int = 0  # with a task's majority, where its label is not known
     tasks_with_majority: int = 0
     true_accuracy: float | None = field(default=None, metadata=IF_GIVEN)
+    # On a scale, against what its accuracy was measured on: its mean rating less theirs is `lean`.
+    correlation: float | None = field(default=None, metadata=IF_GIVEN)
+    lean: float | None = field(default=None, metadata=IF_GIVEN)
 
 
 @dataclass(frozen=True)
@@ -94,17 +100,22 @@ def model_notes(models: Sequence[ModelScore]) -> list[str]:
 def source_blocks(models: Sequence[ModelScore], decided: Mapping[str, int]) -> Blocks:
     """What the models are worth, and how many labels each source decided."""
     scored = any(m.true_accuracy is not None for m in models)
+    rated = any(m.correlation is not None for m in models)
     rows = [
         (
             m.name,
             words.whole(m.tasks),
             model_accuracy(m),
             *[_share(m.true_accuracy)] * scored,
+            *[words.optional(m.correlation, "{:.2f}"), words.optional(m.lean, "{:+.2f}")] * rated,
             words.optional(m.weight, "{:.2f}"),
         )
         for m in models
     ]
-    yield ResultTable(("Model", "Tasks", "Accuracy", *["Against truth"] * scored, "Weight"), rows)
+    more = [*["Against truth"] * scored, *["Correlation", "Lean"] * rated]
+    yield ResultTable(("Model", "Tasks", "Accuracy", *more, "Weight"), rows)
+    if rated:
+        yield _RATING_NOTE
     yield from model_notes(models)
     if decided:
         yield "Labels decided by: " + ", ".join(f"{name} {n:,}" for name, n in decided.items())
