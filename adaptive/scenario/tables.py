@@ -88,6 +88,7 @@ class ReplaySettings:
     question: str | tuple[str, ...] | None = None
     ordered: Flag = False
     scale: ClassNames | dict[str, ClassNames] | None = None
+    tags: Flag = False
     workflow: str | None = None
     encoding: str | None = None
 

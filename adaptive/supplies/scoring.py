@@ -57,7 +57,7 @@ class Scorer:
     ) -> None:
         self._rubric, self._measure, self._means = rubric, measure, means
         self._answers = answers.reshape(-1, len(rubric))
-        self._ordered = [n for n, spec in enumerate(rubric) if spec.values]
+        self.ordered = [n for n, spec in enumerate(rubric) if spec.values]
         self.n_tasks = len(answers)
 
     def stride(self, arrived: int) -> int:
@@ -79,8 +79,8 @@ class Scorer:
     def so_far(self, labels: Ints, scores: Floats | None, every: int = 1) -> dict[str, Any]:
         """`scores` are tasks × questions."""
         found = {self._measure: _mean(self._within(0, labels, every))}
-        if self._ordered:
-            found["within_one"] = _mean(self._within(1, labels, every)[:, self._ordered])
+        if self.ordered:
+            found["within_one"] = _mean(self._within(1, labels, every)[:, self.ordered])
         if scores is not None:
             squared = _mean(np.square(scores - self._targets[::every][: len(scores)]))
             found["rmse"] = squared and squared**0.5
@@ -117,7 +117,7 @@ class Scorer:
     def _targets(self) -> Floats:
         """What each score should be, or NaN."""
         targets = np.full(self._answers.shape, np.nan)
-        for n in self._ordered:
+        for n in self.ordered:
             own, values = self._answers[:, n], np.array(self._rubric[n].values)
             target = values[own] if self._means is None else self._means[:, n]
             targets[:, n] = np.where(own == NO_LABEL, np.nan, target)
@@ -169,9 +169,9 @@ class Observer:
             self._marks.append((engine.spent, engine.last_answer_time))
             if engine.journal.log.enabled:
                 every = self._scorer.stride(len(engine.table.tasks))
-                engine.journal.checkpoint(
-                    self._scorer.so_far(engine.quick_labels(every), None, every)
-                )
+                labels = engine.quick_labels(every)
+                scores = engine.quick_scores(every) if self._scorer.ordered else None
+                engine.journal.checkpoint(self._scorer.so_far(labels, scores, every))
 
     def _share_done(self) -> float:
         """Of the budget. A team may have none, and is done when it has reached every task."""
