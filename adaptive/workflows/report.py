@@ -1,21 +1,24 @@
 """The report of a result folder, with what its audits promise of its labels."""
 
 import json
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from adaptive.data.errors import InputError, alert
 from adaptive.experiments.folders import LABELS, REPORTS, report_files
 from adaptive.io.files import locked
 from adaptive.io.options import ReadOptions
-from adaptive.io.tasks.audited import read_audited
+from adaptive.io.tasks.audited import Audited, read_audited
 from adaptive.reporting import read_results
 from adaptive.reporting.jobs.report_files import ReportFiles
 from adaptive.reporting.logs.results import FoundAudit
 from adaptive.reporting.render.chart_files import ChartFormat
 from adaptive.workflows.auditing import folder as files
 from adaptive.workflows.auditing.draw import fingerprint_of
+from adaptive.workflows.auditing.format_1 import upgraded
 
 
 def report(
@@ -56,10 +59,11 @@ def _find_audits(results: Path, given: Path | None = None) -> list[FoundAudit]:
     }
     if given:
         names.setdefault(given.resolve(), given.resolve().name)
-    return [_examine(name, path, results / LABELS[0]) for path, name in names.items()]
+    outputs = [path / files.LABELS for path in names]
+    return [_examine(name, path, results / LABELS[0], outputs) for path, name in names.items()]
 
 
-def _examine(name: str, path: Path, labels: Path) -> FoundAudit:
+def _examine(name: str, path: Path, labels: Path, outputs: list[Path]) -> FoundAudit:
     if not labels.is_file():
         return FoundAudit(name, "no_labels")
     try:
@@ -70,8 +74,14 @@ def _examine(name: str, path: Path, labels: Path) -> FoundAudit:
         facts = json.loads((path / files.FACTS).read_bytes()) if finished else {}
         # The corrected file may have been copied over the one that it was made from.
         adopted = finished and files.sha256(labels) == facts["labels"]["sha256"]
-        if not adopted and _fingerprint(labels) != state["terms"]["labels"]:
+        audited = _audited(labels, state)
+        if not adopted and not audited:
             return FoundAudit(name, "other_labels")
+        if adopted:  # what was audited is then gone, unless it is another audit's output
+            others = (file for file in outputs if file.parent != path and file.is_file())
+            audited = next(filter(None, (_audited(file, state) for file in others)), None)
+        if _void(path, state, facts, audited):
+            return FoundAudit(name, "void")
         if not finished:
             return FoundAudit(name, "unfinished")
         intact = files.sha256(path / files.FACTS) in state["written"] and (
@@ -84,8 +94,28 @@ def _examine(name: str, path: Path, labels: Path) -> FoundAudit:
     return FoundAudit(name, "rehearsal" if facts["rehearsal"] else "holds", facts)
 
 
-def _fingerprint(labels: Path) -> str | None:
+def _audited(labels: Path, state: files.State) -> Audited | None:
+    """The labels in this file, if they are those with which the audit began."""
     try:
-        return fingerprint_of(read_audited(str(labels), ReadOptions()))
+        audited = read_audited(str(labels), ReadOptions())
     except InputError:
         return None
+    return audited if fingerprint_of(audited) == state["terms"]["labels"] else None
+
+
+def _void(
+    path: Path, state: files.State, facts: Mapping[str, Any], audited: Audited | None
+) -> bool:
+    """Whether an audit of format 1 shows one of the faults for which it proves nothing."""
+    if state["format"] != 1:
+        return False
+    # Given as --checked, the labels confirm every task, even those that nobody was asked about.
+    confirmed = facts and not facts["corrected"] and not facts["unanswerable"]
+    if confirmed and 0 < facts["extra_checks"] == facts["tasks"] - facts["checks"]:
+        return True
+    try:
+        if audited:
+            upgraded(path, audited, ReadOptions(), state)
+    except InputError:  # it repeats an earlier audit's draw
+        return True
+    return False

@@ -25,7 +25,9 @@ from adaptive.reporting.logs.criteria import (
 from adaptive.reporting.logs.runs import ComparisonDesign, Limit, LoggedRun, Setup, read_run
 from adaptive.theory.intervals import Interval, mean_interval
 
-AuditStanding = Literal["holds", "rehearsal", "unfinished", "other_labels", "no_labels", "altered"]
+AuditStanding = Literal[
+    "holds", "rehearsal", "unfinished", "other_labels", "no_labels", "altered", "void"
+]
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,10 @@ _NO_PROMISE = {
     "other_labels": "was made from other labels than this folder's labels.csv: the hashes differ",
     "no_labels": "cannot be matched, as this folder has no labels.csv",
     "altered": "has a file that is missing, or is not as `audit` wrote it",
+    "void": (
+        "is void: an earlier version drew the tasks that another audit had corrected, or took the "
+        "labels themselves for checks. Audit them again in a new folder"
+    ),
 }
 
 
