@@ -25,7 +25,7 @@ def compare(
         str | None,
         Option(
             metavar="NAME",
-            help="Compare on this in place of accuracy: on_time_share, turnaround_hours.p95...",
+            help="Compare on this: accuracy, rmse, within_one, QUESTION.rmse, on_time_share...",
         ),
     ] = None,
     accuracy: Annotated[

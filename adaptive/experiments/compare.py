@@ -242,6 +242,12 @@ def _failure(replication: Replication, reason: str) -> Failure:
 def _write_findings(folder: Path, results: Results, found: Mapping[str, Any]) -> None:
     """As JSON, and as CSV with one value in each cell."""
     tables = {name: found[name] for name in ("settings", "differences", "costs")}
+    # A row for each setting and question, which a spreadsheet can filter.
+    tables["questions"] = [
+        {"policy": setting.policy, **setting.place(), "question": name, **own}
+        for setting, row in zip(results.settings, found["settings"], strict=True)
+        for name, own in row.get("by_question", {}).items()
+    ]
     mode = {} if results.choose_workers is None else {"choose_workers": results.choose_workers}
     for name, rows in {**tables, "replications": replication_rows(results)}.items():
         flat = [_flat(row) | mode for row in rows]
@@ -258,6 +264,8 @@ def _flat(row: Mapping[str, Any]) -> dict[str, Any]:
     """Swept keys and stop reasons get a column each."""
     flat = {}
     for key, value in row.items():
+        if key == "by_question":
+            continue
         if not isinstance(value, dict):
             flat[key] = value
             continue

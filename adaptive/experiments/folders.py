@@ -21,6 +21,7 @@ REPORTS = (
     "comparison-replications.csv",
     "comparison-differences.csv",
     "comparison-costs.csv",
+    "comparison-questions.csv",
 )
 LABELS = ("labels.csv", "labels.xlsx")
 STAGE = ".next.partial"  # a comparison's new results, until they can replace the old

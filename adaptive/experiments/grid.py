@@ -23,6 +23,7 @@ from adaptive.experiments.run import check
 from adaptive.log.upgrades import upgrade_scenario
 from adaptive.reporting.logs.criteria import (
     ACCURACY,
+    DISTANCES,
     ON_TIME,
     SPENT,
     UNSERVED,
@@ -30,9 +31,10 @@ from adaptive.reporting.logs.criteria import (
     VOTES,
     Criterion,
     criterion_named,
+    usual_criterion,
 )
 from adaptive.scenario.commands import command_for, toml_value
-from adaptive.scenario.inputs import Inputs, read_inputs
+from adaptive.scenario.inputs import Inputs, read_inputs, rubric_of
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.marketplace.world import Tasks
 
@@ -99,8 +101,11 @@ class Grid:
     def __init__(self, scenario: Scenario) -> None:
         self.plan = scenario.compare
         self.warnings: list[str] = []
-        named = ACCURACY if self.plan.measure is None else criterion_named(self.plan.measure)
-        self.criterion = None if named == ACCURACY else named
+        rubric = rubric_of(scenario)
+        usual = usual_criterion(rubric) if self.plan.accuracy is None else ACCURACY
+        names = [question.name for question in rubric if rubric[1:]]
+        named = usual if self.plan.measure is None else criterion_named(self.plan.measure, names)
+        self.criterion = None if named == usual == ACCURACY else named
         if named.is_share and (self.plan.precision or 0) >= 1:
             raise InputError(
                 f"{scenario.source}: compare.precision: {named.name} is a share, so give a number "
@@ -181,7 +186,14 @@ class Grid:
 def _check_measured(criterion: Criterion, scenario: Scenario) -> None:
     """Refuse a measure that these runs would not have, before any is made."""
     lacking = None
-    if scenario.replay:
+    if criterion.of_labels:
+        asked = [q for q in rubric_of(scenario) if criterion.question in (None, q.name)]
+        if not asked:
+            lacking = "that question"
+        elif criterion.overall in DISTANCES and not any(question.values for question in asked):
+            remedy = "Give --ordered or --scale" if scenario.replay else "Give it a scale"
+            lacking = f"an ordered question. {remedy}"
+    elif scenario.replay:
         if criterion not in (SPENT, VOTES, UNSERVED):
             lacking = "a clock, and a replay has none. Make a scenario of it with calibrate"
     elif criterion == UTILISATION:

@@ -37,6 +37,18 @@ class Learning:
     labels_by_phase: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class QuestionFigures:
+    """One of a run's several questions."""
+
+    votes: int = 0
+    accuracy: float | None = None
+    agreement: float | None = None
+    within_one: float | None = None
+    rmse: float | None = None
+    models: list[ModelScore] = field(default_factory=list)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunFigures(Service):
     """The figures that are shown of a run's `summary`, which is the last line of its log."""
@@ -58,7 +70,10 @@ class RunFigures(Service):
     tasks_exhausted: int
     accuracy: float | None
     agreement: float | None = None
+    within_one: float | None = None
+    rmse: float | None = None
     scored_tasks: int
+    by_question: dict[str, QuestionFigures] = field(default_factory=dict)
     by_class: dict[str, ClassScore] = field(default_factory=dict)
     models: list[ModelScore] = field(default_factory=list)
     labels_by_source: dict[str, int] = field(default_factory=dict)
@@ -77,6 +92,8 @@ def run_document(run: RunFigures, folder: Path) -> Document:
     blocks: Blocks = [
         Facts([*_facts(run)]),
         _by_priority(run),
+        _by_question(run),
+        _models_by_question(run),
         *labels.source_blocks(run.models, run.labels_by_source),
     ]
     if not run.learning:  # which is scored on fresh examples, and not on its labels
@@ -88,6 +105,13 @@ def run_document(run: RunFigures, folder: Path) -> Document:
 def _facts(run: RunFigures) -> Iterator[tuple[str, str]]:
     yield "Policy", f"{run.policy} with {run.estimator}"
     yield "Mode", f"{run.mode}{', choosing workers' * run.choose_workers}, seed {run.seed}"
+    if run.by_question:
+        yield "Questions", f"{len(run.by_question):,}, and one vote answers them all"
+    if run.rmse is not None:
+        against = "the truth" if run.agreement is None else "the mean of all the recorded votes"
+        yield "RMSE", f"{run.rmse:,.3f} between the scores and {against}"
+    if run.within_one is not None:
+        yield "Within one step", f"{run.within_one:.2%}"
     if run.learning:
         yield from _learning_facts(run.learning)
     elif run.accuracy is not None:
@@ -115,6 +139,38 @@ def _facts(run: RunFigures) -> Iterator[tuple[str, str]]:
     if run.tasks_exhausted:
         yield "Ran out", f"{run.tasks_exhausted:,} tasks had no recorded vote left when asked"
     yield "Stopped", ending(run.stop_reason)
+
+
+def _by_question(run: RunFigures) -> ResultTable:
+    columns = {
+        "Answers": ("votes", "{:,}"),
+        "RMSE": ("rmse", "{:,.3f}"),
+        "Within one step": ("within_one", "{:.1%}"),
+        "Accuracy": ("accuracy", "{:.1%}"),
+        "Agreement": ("agreement", "{:.1%}"),
+    }
+    questions = {name: vars(own) for name, own in run.by_question.items()}
+    shown = {
+        title: (key, form)
+        for title, (key, form) in columns.items()
+        if any(own[key] is not None for own in questions.values())
+    }
+    rows = [
+        [name, *(optional(own[key], form) for key, form in shown.values())]
+        for name, own in questions.items()
+    ]
+    return ResultTable(["Question", *shown], rows)
+
+
+def _models_by_question(run: RunFigures) -> ResultTable:
+    weights = {q: {m.name: m.weight for m in own.models} for q, own in run.by_question.items()}
+    models = [*{name: None for own in weights.values() for name in own}]
+    rows = [
+        [question, *(optional(own.get(model), "{:.2f}") for model in models)]
+        for question, own in weights.items()
+        if own
+    ]
+    return ResultTable(["Models' weights", *models], rows)
 
 
 def _service_facts(run: Service) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,14 @@
 """The figures of a run on which a comparison can be made, and how each is written."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from math import inf
 from typing import Any, Literal
 
 from adaptive.data.errors import InputError, suggestion
+from adaptive.data.question import Rubric
 from adaptive.reporting import words
 from adaptive.reporting.document import Item
 from adaptive.theory.intervals import Interval
@@ -19,9 +21,20 @@ class Criterion:
     name: str
     title: str
     phrase: str
-    unit: Literal["points", "hours", "tasks", "votes", "in spend"]  # of a difference
+    unit: Literal["points", "hours", "tasks", "votes", "in spend", "in RMSE"]  # of a difference
     sign: Literal[1, -1] = -1  # 1 where more is better
     priority: str | None = None  # of the tasks that it is about
+    question: str | None = None  # where it is one question's own figure
+
+    @property
+    def overall(self) -> "Criterion":
+        """The same figure over all questions."""
+        return self if self.question is None else _OF_LABELS[self.name.rpartition(".")[2]]
+
+    @property
+    def of_labels(self) -> bool:
+        """Whether it says how good the labels are."""
+        return self.overall.name in _OF_LABELS
 
     @property
     def is_share(self) -> bool:
@@ -34,7 +47,7 @@ class Criterion:
     @property
     def noun(self) -> str:
         """The title within a sentence."""
-        return self.title[0].lower() + self.title[1:]
+        return self.title if self.overall == RMSE else self.title[0].lower() + self.title[1:]
 
     def within(self, figures: Any) -> float | None:
         """Its value among a run's service figures, if they have it."""
@@ -50,6 +63,8 @@ class Criterion:
             return words.duration(value * 3600)
         if self.unit == "in spend":
             return words.money(value)
+        if self.unit == "in RMSE":
+            return f"{value:,.3f}"
         if self.is_share:
             return words.percent(value)
         return words.whole(value) if value >= 100 else f"{value:.1f}".removesuffix(".0")
@@ -71,7 +86,7 @@ class Criterion:
 
     def gap(self, difference: float) -> str:
         """A difference, without its unit."""
-        digits = 3 if self.unit == "hours" and abs(difference) < 1 else 2
+        digits = 3 if self.unit in ("hours", "in RMSE") and abs(difference) < 1 else 2
         return f"{difference * (100 if self.is_share else 1):,.{digits}f}"
 
     def described(self, value: float) -> str:
@@ -82,9 +97,18 @@ class Criterion:
         title, phrase = self.title + where, self.phrase + where
         return replace(self, name=name, title=title, phrase=phrase, priority=priority)
 
+    def on_question(self, question: str | None) -> "Criterion":
+        if question is None:
+            return self
+        name, where = f"by_question.{question}.{self.name}", f" on {question}"
+        phrase = self.phrase + where.replace("{", "{{").replace("}", "}}")
+        return replace(self, name=name, title=self.title + where, phrase=phrase, question=question)
+
 
 ACCURACY = Criterion("accuracy", "Accuracy", "{} accuracy", "points", 1)
 AGREEMENT = Criterion("agreement", "Agreement", "{} agreement", "points", 1)
+RMSE = Criterion("rmse", "RMSE", "an RMSE of {}", "in RMSE")
+WITHIN_ONE = Criterion("within_one", "Within one step", "{} within one step", "points", 1)
 ON_TIME = Criterion("on_time_share", "Share on time", "{} on time", "points", 1)
 UTILISATION = Criterion("utilisation", "Utilisation", "{} utilisation", "points", 1)
 MEAN = Criterion("turnaround_hours.mean", "Mean turnaround", "a mean turnaround of {}", "hours")
@@ -98,8 +122,10 @@ VOTES = Criterion("votes", "Votes", "{} votes", "votes")
 HOURS = Criterion("hours", "Hours", "the job done in {}", "hours")
 
 SERVICE = (MEAN, P50, P95, ON_TIME, UTILISATION, UNSERVED, BACKLOG, PEAK)
+DISTANCES = (RMSE, WITHIN_ONE)
+_OF_LABELS = {c.name: c for c in (ACCURACY, AGREEMENT, *DISTANCES)}
 _BY_PRIORITY = (ACCURACY, MEAN, P50, P95, ON_TIME, UNSERVED)
-_NAMED = {c.name: c for c in (ACCURACY, *SERVICE, SPENT, VOTES, HOURS)}
+_NAMED = {c.name: c for c in (ACCURACY, *DISTANCES, *SERVICE, SPENT, VOTES, HOURS)}
 _SPELLINGS = {
     "utilization": "utilisation",
     "median": "p50",
@@ -108,16 +134,34 @@ _SPELLINGS = {
     "spend": "spent",
     "cost": "spent",
     "ontime": "on time",
+    "1": "one",
+    "agreement": "accuracy",
 }
 _PRIORITY = re.compile(r"(?:by[_-])?priority[._-](-?[0-9]{1,7})[._](.*)")
 
 
-def criterion_named(name: str) -> Criterion:
-    """Case, punctuation and the order of words do not count.
+def usual_criterion(rubric: Rubric) -> Criterion:
+    """On a scale a near miss is a smaller error, so ratings are judged by their distance."""
+    return RMSE if rubric and all(question.values for question in rubric) else ACCURACY
+
+
+def criterion_named(name: str, questions: Sequence[str] = ()) -> Criterion:
+    """Case, punctuation and the order of words do not count. `questions` are a job's several.
 
     >>> criterion_named("p95-turnaround").name
     'turnaround_hours.p95'
+    >>> criterion_named("fluency.within-one", ["fluency", "tone"]).name
+    'by_question.fluency.within_one'
     """
+    start, _, figure = name.strip().rpartition(".")
+    asked = re.sub(r"(?i)^by[_-]question\.", "", start)
+    own = [c for c in (ACCURACY, *DISTANCES) if _words(c.name) == _words(figure)]
+    if own and asked and not _PRIORITY.fullmatch(name.strip().lower()):
+        alike = [question for question in questions if question.casefold() == asked.casefold()]
+        if asked in alike or len(alike) == 1:
+            return own[0].on_question(asked if asked in alike else alike[0])
+        hint = suggestion(asked, questions) if questions else f"It has only one: give {figure}."
+        raise InputError(f"--measure {name}: the job has no question {asked!r}. {hint}")
     match = _PRIORITY.fullmatch(name.strip().lower())
     known = _BY_PRIORITY if match else tuple(_NAMED.values())
     text = match[2] if match else name
@@ -128,10 +172,12 @@ def criterion_named(name: str) -> Criterion:
         if found and given != {"mean"}:
             return found.at_priority(str(int(match[1]))) if match else found
     hint = suggestion(text, (c.name for c in known))
+    if name in questions:
+        hint = f"Name one of that question's figures, such as {name}.accuracy."
     raise InputError(f"--measure {name}: there is no such measure. {hint}")
 
 
 def _words(name: str) -> set[str]:
     found = re.findall(r"[^\W_]+", name.lower())
     spelt = set(" ".join(_SPELLINGS.get(word, word) for word in found).split())
-    return spelt - {"hours", "share", "tasks"} or spelt
+    return spelt - {"hours", "share", "tasks", "step"} or spelt

@@ -1,14 +1,16 @@
 """What a log's votes add up to. The size of these figures does not grow with the log."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
 from adaptive.data.service import Service, Stays, service_of
 from adaptive.log.reading import scan
 from adaptive.reporting.logs.records import Column, Recorder, Records
+from adaptive.reporting.logs.scales import Lean, lean
 from adaptive.reporting.logs.stages import Flow, HardTask, flow, hardest
 from adaptive.reporting.logs.workers import Skill, Work, skill, work
 
@@ -126,6 +128,19 @@ def quality(records: Records) -> Quality:
     )
 
 
+def pooled(bins: list[Bin]) -> Bin:
+    tasks = [part.tasks for part in bins]
+    return Bin(fmean([p.x for p in bins], tasks), fmean([p.y for p in bins], tasks), sum(tasks))
+
+
+def _together(questions: list[Quality]) -> Quality:
+    """Only confidence means the same on every question."""
+    tenths = defaultdict(list)
+    for part in (part for question in questions for part in question.accuracy_by_confidence):
+        tenths[min(int(part.x * BINS + 1e-9), BINS - 1)].append(part)
+    return Quality([], [], [pooled(tenths[tenth]) for tenth in sorted(tenths)], [], {})
+
+
 def _nearest_tenth(values: Column) -> Column:
     tenths: Column = np.floor(values * BINS + 0.5)
     return tenths
@@ -141,12 +156,15 @@ def service(records: Records) -> Service | None:
     """For a log whose summary has none: an older one, or a live job's. None without a clock."""
     if records.start is None:
         return None
-    votes, labels = records.votes[~records.of_kind("gold")], records.labels
-    answered, right = np.full((2, records.tasks), np.nan)
+    votes, answered = records.votes[~records.of_kind("gold")], np.full(records.tasks, np.nan)
     for answers in (votes, records.other_answers):
         np.fmax.at(answered, answers["task"], answers["time"] - records.start)
-    truth = records.by_task("truth", -1)[labels["task"]]
-    right[labels["task"]] = np.where(truth < 0, np.nan, truth == labels["label"])
+    right, scored = np.zeros((2, records.tasks))
+    for own in records.each():
+        truth = own.by_task("truth", -1)[task := own.labels["task"]]
+        scored[task] += truth >= 0
+        right[task] += (truth >= 0) & (truth == own.labels["label"])
+    right /= np.where(scored, scored, np.nan)
     tasks = np.setdiff1d(np.append(records.arrivals["task"], votes["task"]), records.too_late)
     arrival = records.by_task("time", records.start)[tasks] - records.start
     none = np.zeros(len(tasks), np.int64)
@@ -166,20 +184,26 @@ class Detail:
     service: Service | None
     work: Work | None
     skill: Skill | None
+    lean: Lean | None
+    by_question: dict[str, Quality]  # if there are several
 
 
 def detail_of(recorder: Recorder) -> Detail:
     """Add up what a recorder has gathered."""
     records = recorder.records()
+    several = records.each() if records.parts else ()
+    by_question = {own.rubric[0].name: quality(own) for own in several}
     return Detail(
         spend(records),
         flow(records),
         hardest(records),
         votes_by_delta(records),
-        quality(records),
+        _together([*by_question.values()]) if by_question else quality(records),
         service(records),
         work(records),
         skill(records),
+        lean(records),
+        by_question,
     )
 
 

@@ -1,8 +1,12 @@
-"""A log's votes and tasks as packed arrays: 36 bytes a vote, 12 a decision and 52 a task."""
+"""A log's votes and tasks as packed arrays: 36 bytes a vote, 12 a decision and 52 a task.
 
+Each of several questions adds 4 bytes to a vote, and 32 to a task.
+"""
+
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import count, repeat
 from math import nan
 from struct import Struct
@@ -11,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive.data.question import QuestionSpec
 from adaptive.log.writing import Event
 
 Column = NDArray[Any]
@@ -33,9 +38,26 @@ _pack_mark, _MARK = _layout(task="i", label="i", votes_before="i")
 _pack_label, _LABEL = _layout(confidence="d", delta="d", task="i", label="i", votes="i")
 
 
+def rubric_of(start: Event) -> list[QuestionSpec]:
+    """The questions of a `run_started`. It lists none for a job with one that has no order."""
+    return [
+        QuestionSpec(
+            tuple(map(str, question["classes"])),
+            str(question["name"]),
+            tuple(map(float, question.get("values") or ())) or None,
+            question.get("tag_of"),
+        )
+        for question in start.get("questions") or ()
+    ]
+
+
 @dataclass(frozen=True)
 class Records:
-    """Ids are numbered as they first appear. An unknown class is -1, an unknown number NaN."""
+    """Ids are numbered as they first appear. An unknown class is -1, an unknown number NaN.
+
+    With several questions, every class here is unknown and a task's δ is its smallest. `each`
+    gives them for one question at a time.
+    """
 
     votes: Column
     model_answers: Column  # those that were bought
@@ -56,6 +78,28 @@ class Records:
     too_late: list[int]  # tasks that an older log lists though they came after its end
     fee: float
     start: float | None  # None when the log has no real clock
+    rubric: list[QuestionSpec]
+    # With several questions, a column for each beside `votes`, `arrivals` and `labels`.
+    parts: tuple[Column, Column, Column] | None = None
+
+    def each(self) -> Iterator["Records"]:
+        """The records as if the job had asked only one of its questions."""
+        if self.parts is None:
+            yield self
+            return
+        said, truth, labels = self.parts
+        for place, question in enumerate(self.rubric):
+            votes, arrivals = self.votes.copy(), self.arrivals.copy()
+            votes["label"], arrivals["truth"] = said[:, place], truth[:, place]
+            yield replace(
+                self,
+                votes=votes,
+                arrivals=arrivals,
+                labels=labels[:, place],
+                classes=[*question.classes],
+                rubric=[question],
+                parts=None,
+            )
 
     @property
     def tasks(self) -> int:
@@ -94,7 +138,11 @@ class Recorder:
         self._classes: dict[str | None, int] = defaultdict(count().__next__, {None: -1})
         self._roles: dict[str, str] = {}
         self._appraisals: dict[str, tuple[float, bool]] = {}
-        self._amended: dict[tuple[int, int], int] = {}
+        self._amended: dict[tuple[int, int], Any] = {}
+        self._rubric: list[QuestionSpec] = []
+        # Only with several questions: each one's classes, and what is in `Records.parts`.
+        self._own: list[dict[str | None, int]] = []
+        self._said, self._truths, self._own_labels = array("i"), array("i"), bytearray()
         self._fee, self._source = 0.0, ""
 
     def handlers(self) -> dict[str, Callable[[Event], None]]:
@@ -120,11 +168,31 @@ class Recorder:
         self._source = event["source"]["kind"]
         for name in event.get("classes") or ():
             self.add_class(name)
+        self._rubric = rubric_of(event)
+        for question in self._rubric * (len(self._rubric) > 1):
+            self._own.append({None: -1} | {name: n for n, name in enumerate(question.classes)})
 
-    def add_class(self, name: str) -> None:
+    def add_class(self, name: str, question: str | None = None) -> None:
         self._classes[name]  # numbers the classes in the user's order
+        for place, own in enumerate(self._own):
+            if (spec := self._rubric[place]).name == question:
+                own[name] = len(spec.classes)
+                self._rubric[place] = replace(spec, classes=(*spec.classes, name))
+
+    def _numbers(self, labels: list[str | None] | None) -> list[int]:
+        """Each question's class."""
+        if labels is None:
+            return [-1] * len(self._own)
+        if not isinstance(labels, list):
+            raise TypeError(labels)
+        return [own[label] for own, label in zip(self._own, labels, strict=True)]
+
+    def _set_apart(self, labels: list[str | None] | None, rows: "array[int]") -> int:
+        rows.extend(self._numbers(labels))
+        return -1
 
     def vote(self, event: Event) -> None:
+        label = event.get("label")
         self._votes += _pack_vote(
             event["time"],
             event["cost"],
@@ -132,13 +200,14 @@ class Recorder:
             self._tasks[event["task"]],
             self._workers[event["worker"]],
             self._lines[event["kind"], event["pool"]],
-            self._classes[event.get("label")],
+            self._set_apart(label, self._said) if self._own else self._classes[label],
         )
 
     def amended(self, event: Event) -> None:
         if event["worker"] in self._workers:  # a vote bought elsewhere is not among the records
             vote = self._tasks[event["task"]], self._workers[event["worker"]]
-            self._amended[vote] = self._classes[event["label"]]
+            label = event["label"]
+            self._amended[vote] = self._numbers(label) if self._own else self._classes[label]
 
     def _appraised(self, event: Event) -> None:
         self._appraisals[event["worker"]] = float(event["skill"]), bool(event["likely_spammer"])
@@ -177,20 +246,26 @@ class Recorder:
         self._blocks[None if event.get("delta") is not None else str(event.get("fallback"))] += 1
 
     def _arrived(self, event: Event) -> None:
-        delta = event.get("true_delta")
+        delta, truth = event.get("true_delta"), event.get("truth")
         if "prelabel" in event:
             self._answered(event)
         if "after_end" in event:
             self._too_late.append(self._tasks[event["task"]])
         self._arrivals += _pack_arrival(
             event["time"],
-            nan if delta is None else delta,
+            nan if delta is None or self._own else delta,
             self._tasks[event["task"]],
-            self._classes[event.get("truth")],
+            self._set_apart(truth, self._truths) if self._own else self._classes[truth],
         )
 
     def _labelled(self, event: Event) -> None:
         confidence, delta = event.get("confidence"), event["delta"]
+        if self._own:
+            task, numbers = self._tasks[event["task"]], self._numbers(event["label"])
+            for row in zip(confidence, delta, numbers, event["answers"], strict=True):
+                self._own_labels += _pack_label(*row[:2], task, *row[2:])
+            self._labels += _pack_label(nan, min(delta), task, -1, event["votes"])
+            return
         self._labels += _pack_label(
             nan if confidence is None else confidence,
             nan if delta is None else delta,
@@ -202,9 +277,14 @@ class Recorder:
     def records(self) -> Records:
         votes, arrivals = np.frombuffer(self._votes, _VOTE), np.frombuffer(self._arrivals, _ARRIVAL)
         answers = np.frombuffer(self._answers, _ANSWER)
+        parts, said = None, votes["label"]
+        if width := len(self._own):
+            said, truth = (
+                np.asarray(rows).reshape(-1, width) for rows in (self._said, self._truths)
+            )
+            parts = said, truth, np.frombuffer(self._own_labels, _LABEL).reshape(-1, width)
         for at in np.flatnonzero(np.isin(votes["task"], [task for task, _ in self._amended])):
-            vote = votes[at]
-            vote["label"] = self._amended.get((vote["task"], vote["worker"]), vote["label"])
+            said[at] = self._amended.get((votes["task"][at], votes["worker"][at]), said[at])
         for team, (money, _) in self._paid.items():
             own = np.isin(
                 votes["line"], [n for (_, pool), n in self._lines.items() if pool == team]
@@ -235,4 +315,6 @@ class Recorder:
             too_late=self._too_late,
             fee=self._fee,
             start=start if timed else None,
+            rubric=self._rubric,
+            parts=parts,
         )

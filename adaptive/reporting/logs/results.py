@@ -12,15 +12,18 @@ from typing import Any, Literal
 import orjson
 
 from adaptive.data.errors import InputError
+from adaptive.data.question import QuestionSpec
 from adaptive.log.reading import LOG_NAME, find_logs
 from adaptive.reporting.logs.criteria import (
     ACCURACY,
     AGREEMENT,
+    DISTANCES,
     HOURS,
     SERVICE,
     SPENT,
     VOTES,
     Criterion,
+    usual_criterion,
 )
 from adaptive.reporting.logs.runs import ComparisonDesign, Limit, LoggedRun, Setup, read_run
 from adaptive.theory.intervals import Interval, mean_interval
@@ -76,10 +79,33 @@ class Setting:
             return self.spent
         return mean_interval((run.figure(criterion) for run in self.counted), 0, criterion.ceiling)
 
+    @property
+    def scored(self) -> Criterion:
+        """Accuracy, or agreement where there is no truth."""
+        return ACCURACY if self.runs[0].setup.measure == "accuracy" else AGREEMENT
+
+    @property
+    def basis(self) -> Criterion:
+        """The figure of the labels that money buys, on which costs are matched."""
+        setup = self.runs[0].setup
+        basis = self.criterion if self.criterion.of_labels else usual_criterion(setup.rubric)
+        return self.scored if setup.design.target or basis == ACCURACY else basis
+
     @cached_property
     def score(self) -> Interval:
-        """The accuracy or the agreement, whatever is compared."""
-        return self.figure(ACCURACY)
+        return self.figure(self.basis)
+
+    @property
+    def by_question(self) -> dict[str, list[Criterion]]:
+        """The figures that each of several questions has."""
+        rubric = self.runs[0].setup.rubric
+        return {
+            question.name: [c.on_question(question.name) for c in self._figures([question])]
+            for question in rubric * (len(rubric) > 1)
+        }
+
+    def _figures(self, questions: Sequence[QuestionSpec]) -> list[Criterion]:
+        return [self.scored, *DISTANCES * any(question.values for question in questions)]
 
     @cached_property
     def result(self) -> Interval:
@@ -87,10 +113,10 @@ class Setting:
 
     @property
     def rank(self) -> tuple[bool, float, float, float]:
-        """The best comes first. Of equal ones, the more accurate does, and then the cheaper."""
+        """The best comes first. Ties go to the better labels, and then to the cheaper."""
         behind = inf if self.result.mean is None else -self.criterion.sign * self.result.mean
         # A run that was cut off has not lost to one that finished.
-        return self.partial, behind, -(self.score.mean or 0), self.spent.mean or 0
+        return self.partial, behind, -self.basis.sign * (self.score.mean or 0), self.spent.mean or 0
 
     @cached_property
     def spent(self) -> Interval:
@@ -120,8 +146,13 @@ class Setting:
     def columns(self) -> dict[str, Criterion]:
         """The figures that its rows have."""
         service = SERVICE if any(run.service for run in self.runs) else ()
-        shown = (ACCURACY, SPENT, VOTES, HOURS, *service, self.criterion)
-        return {criterion.name: criterion for criterion in shown if criterion != AGREEMENT}
+        distances = self._figures(self.runs[0].setup.rubric)[1:]
+        shown = (ACCURACY, *distances, SPENT, VOTES, HOURS, *service, self.criterion)
+        return {c.name: c for c in shown if c != AGREEMENT and c.question is None}
+
+    def _ends(self, name: str, criterion: Criterion) -> dict[str, float | None]:
+        figure = self.figure(criterion)
+        return {name: figure.mean, f"{name}_low": figure.low, f"{name}_high": figure.high}
 
     def row(self) -> dict[str, Any]:
         row: dict[str, Any] = {
@@ -131,8 +162,11 @@ class Setting:
             "measure": self.criterion.name,
         }
         for name, criterion in self.columns.items():
-            figure = self.figure(criterion)
-            row |= {name: figure.mean, f"{name}_low": figure.low, f"{name}_high": figure.high}
+            row |= self._ends(name, criterion)
+        for question, figures in self.by_question.items():
+            own = row.setdefault("by_question", {})[question] = {}
+            for criterion in figures:
+                own |= self._ends(column_name(criterion), criterion)
         row["stop_reasons"] = self.stop_reasons
         row["partial"] = sum(run.partial for run in self.runs)
         return row
@@ -177,6 +211,16 @@ class Results:
     @property
     def criterion(self) -> Criterion:
         return self.settings[0].criterion
+
+    @property
+    def basis(self) -> Criterion:
+        return self.settings[0].basis
+
+    @property
+    def questions(self) -> list[QuestionSpec]:
+        """Those of any run, if there are several."""
+        rubrics = (setting.runs[0].setup.rubric for setting in self.settings)
+        return [*{q.name: q for rubric in rubrics if rubric[1:] for q in rubric}.values()]
 
     @property
     def is_service(self) -> bool:
@@ -263,8 +307,7 @@ def read_folder(folder: Path) -> Results:
         group = groups.setdefault(key, [])
         _check_belongs(run, runs[0], group)
         group.append(run)
-    settings, first = [], runs[0].setup
-    criterion = first.design.criterion or (ACCURACY if first.measure == "accuracy" else AGREEMENT)
+    settings, criterion = [], _judged_on(runs[0].setup)
     for key in sorted(groups):
         setup = groups[key][0].setup
         settings.append(
@@ -272,6 +315,19 @@ def read_folder(folder: Path) -> Results:
         )
     partial = [path for path, run in logs.items() if run is None or run.partial]
     return Results(folder, settings, partial)
+
+
+def column_name(criterion: Criterion) -> str:
+    """Of a question's figure. As in a setting's own row, `accuracy` holds agreement too."""
+    return (ACCURACY if criterion.overall == AGREEMENT else criterion.overall).name
+
+
+def _judged_on(first: Setup) -> Criterion:
+    usual = ACCURACY if first.design.target else usual_criterion(first.rubric)
+    criterion = first.design.criterion or usual
+    if criterion.overall == ACCURACY and first.measure == "agreement":
+        return AGREEMENT.on_question(criterion.question)
+    return criterion
 
 
 def _check_belongs(run: LoggedRun, first: LoggedRun, replications: list[LoggedRun]) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from adaptive.data.errors import InputError
+from adaptive.data.question import QuestionSpec
 from adaptive.data.service import Service
 from adaptive.log.budgets import stated_votes
 from adaptive.log.reading import scan
@@ -17,7 +18,7 @@ from adaptive.reporting import words
 from adaptive.reporting.logs import criteria
 from adaptive.reporting.logs.criteria import Criterion
 from adaptive.reporting.logs.detail import Detail, detail_of, read_detail
-from adaptive.reporting.logs.records import Recorder
+from adaptive.reporting.logs.records import Recorder, rubric_of
 from adaptive.theory.intervals import critical
 
 _SERVICE = TypeAdapter(Service)
@@ -33,7 +34,7 @@ class ComparisonDesign:
     target: float | None
     precision: float | None
     fingerprint: dict[str, str]
-    criterion: Criterion | None = None  # in place of accuracy
+    criterion: Criterion | None = None  # if one was named
     warnings: tuple[str, ...] = ()  # about its settings
 
     def standard_errors(self, replications: int, family: int) -> float:
@@ -50,8 +51,10 @@ class ComparisonDesign:
         level = float(given.get("level", 0.95))
         if not 0 < level < 1:
             raise ValueError(level)
+        names, criterion = [question.name for question in rubric_of(event)], None
         try:
-            criterion = criteria.criterion_named(given["measure"]) if "measure" in given else None
+            if "measure" in given:
+                criterion = criteria.criterion_named(given["measure"], names)
         except InputError:
             raise ValueError(given["measure"]) from None
         return cls(
@@ -105,6 +108,7 @@ class Setup:
     policy_settings: dict[str, Any] = field(default_factory=dict)
     priced: bool = True
     has_team: bool = False
+    rubric: tuple[QuestionSpec, ...] = ()
 
     @property
     def limit(self) -> Limit:
@@ -141,6 +145,7 @@ class Setup:
             policy_settings=dict((event.get("policy") or {}).get("settings") or {}),
             priced=has_team or _priced(terms),
             has_team=has_team,
+            rubric=tuple(rubric_of(event)),
         )
 
 
@@ -159,6 +164,14 @@ class Checkpoint:
     votes: int
     tasks: int
     score: float | None
+    rmse: float | None = None
+    within_one: float | None = None
+
+    def figure(self, criterion: Criterion) -> float | None:
+        """Of the labels, over all questions."""
+        if criterion in (criteria.ACCURACY, criteria.AGREEMENT):
+            return self.score
+        return {criteria.RMSE: self.rmse, criteria.WITHIN_ONE: self.within_one}.get(criterion)
 
 
 @dataclass
@@ -190,11 +203,14 @@ class LoggedRun:
     read_ahead: Detail | None = None
     changes: Changes = field(default_factory=Changes)
     service: Service | None = None  # as its summary has it
+    by_question: dict[str, dict[str, float | None]] = field(default_factory=dict)
 
     def figure(self, criterion: Criterion) -> float | None:
+        if criterion.question is not None:
+            return self.by_question.get(criterion.question, {}).get(criterion.overall.name)
+        if criterion.of_labels:
+            return self.outcome.figure(criterion)
         match criterion:
-            case criteria.ACCURACY | criteria.AGREEMENT:
-                return self.outcome.score
             case criteria.SPENT:
                 return self.outcome.spent
             case criteria.VOTES:
@@ -237,6 +253,7 @@ def read_run(path: Path) -> LoggedRun | None:
         read_ahead=detail_of(reader.recorder) if reader.recorder else None,
         changes=reader.changes,
         service=reader.service,
+        by_question=reader.by_question,
     )
 
 
@@ -254,6 +271,7 @@ class _Reader:
         self.recorder: Recorder | None = None
         self.changes = Changes()
         self.service: Service | None = None
+        self.by_question: dict[str, dict[str, float | None]] = {}
         self.handlers = {
             "run_started": self.start,
             "vote": self.vote,
@@ -324,7 +342,7 @@ class _Reader:
     def class_added(self, event: Event) -> None:
         self.changes.classes.append(str(event["label"]))
         if self.recorder:
-            self.recorder.add_class(event["label"])
+            self.recorder.add_class(event["label"], event.get("question"))
 
     def checkpoint(self, event: Event) -> None:
         self.checkpoints.append(self._checkpoint(event, event["time"]))
@@ -334,6 +352,9 @@ class _Reader:
         self.stop_reason = str(event["stop_reason"])
         self.summary = event
         self.service = _SERVICE.validate_python(event) if "tasks_unserved" in event else None
+        keys = (self.measure, *(criterion.name for criterion in criteria.DISTANCES))
+        for name, own in (event.get("by_question") or {}).items():
+            self.by_question[name] = {key: _optional(own.get(key)) for key in keys}
         self.without_votes = int(event.get("tasks_without_votes") or 0)
         self.exhausted = int(event.get("tasks_exhausted") or 0)
 
@@ -344,6 +365,8 @@ class _Reader:
             votes=int(event["votes"]),
             tasks=int(event["tasks"]),
             score=_optional(event.get(self.measure)),
+            rmse=_optional(event.get("rmse")),
+            within_one=_optional(event.get("within_one")),
         )
 
 

@@ -186,13 +186,24 @@ class HardTask:
     label: str
     confidence: float
     truth: str | None
+    delta: float = 0.0
+    question: str = ""
 
 
 def hardest(records: Records) -> list[HardTask]:
     """The tasks with the smallest gap δ̂, and of equals the dearest.
 
-    Confidence would not do, as a policy buys on until every task is about as sure.
+    Confidence would not do, as a policy buys on until every task is about as sure. With several
+    questions, a task is listed by its hardest.
     """
+    found = [task for own in records.each() for task in _hardest(own)]
+    tasks: dict[str, HardTask] = {}
+    for task in sorted(found, key=lambda task: (task.delta, -task.spent)):
+        tasks.setdefault(task.task, task)
+    return [*tasks.values()][:HARDEST]
+
+
+def _hardest(records: Records) -> list[HardTask]:
     votes, labels, classes = records.votes, records.labels, records.classes
     labels = labels[(labels["votes"] > 0) & (labels["label"] >= 0) & (labels["confidence"] < 1)]
     spent = np.bincount(votes["task"], votes["cost"], records.tasks)
@@ -207,6 +218,8 @@ def hardest(records: Records) -> list[HardTask]:
             classes[label],
             confidence,
             classes[truth[task]] if truth[task] >= 0 else None,
+            delta,
+            records.rubric[0].name if records.rubric else "",
         )
-        for task, label, confidence in labels[["task", "label", "confidence"]].tolist()
+        for confidence, delta, task, label, _ in labels.tolist()
     ]

@@ -83,16 +83,16 @@ def skill(records: Records) -> Skill | None:
     """As the job estimated it, or else by agreement. None if no worker can be judged."""
     votes, size = records.votes, len(records.workers)
     experts = [pool for pool, role in records.roles.items() if role == "expert"]
-    fair = ~records.of_kind("gold") & ~records.of_pools(experts) & (votes["label"] >= 0)
-    counted = repack_fields(votes[["task", "worker", "label"]])[fair]  # a third of the memory
-    if not len(counted) or len(records.classes) < 2:
+    said = records.parts[0].max(axis=1) if records.parts else votes["label"]
+    fair = ~records.of_kind("gold") & ~records.of_pools(experts) & (said >= 0)
+    if not fair.any() or len(records.classes) < 2:
         return None
-    load = np.bincount(counted["worker"], minlength=size)
+    load = np.bincount(votes["worker"][fair], minlength=size)
     if records.appraisals:
         rows = [records.appraisals.get(worker, (np.nan, False)) for worker in records.workers]
         skills, spammer = map(np.array, zip(*rows, strict=True))
     else:
-        skills, spammer = _by_agreement(counted, size, (records.tasks, len(records.classes)))
+        skills, spammer = _over_questions(records, fair)
     judged = np.flatnonzero(~np.isnan(skills) & (load > 0))
     if not len(judged):
         return None
@@ -123,6 +123,21 @@ def skill(records: Records) -> Skill | None:
         spent_on_spammers=float(paid[found].sum()),
         best_paid_spammers=[(records.workers[w], float(paid[w])) for w in found[:NAMED_SPAMMERS]],
     )
+
+
+def _over_questions(records: Records, fair: Column) -> tuple[Column, Column]:
+    """Mean agreement. A spammer is one on every question on which they can be judged."""
+    size = len(records.workers)
+    total, judged, flagged, cleared = np.zeros((4, size))
+    for own in (own for own in records.each() if len(own.classes) > 1):
+        votes = repack_fields(own.votes[["task", "worker", "label"]])  # a third of the memory
+        votes = votes[fair & (votes["label"] >= 0)]
+        skills, spammer = _by_agreement(votes, size, (own.tasks, len(own.classes)))
+        total += np.nan_to_num(skills)
+        judged += ~np.isnan(skills)
+        flagged += spammer
+        cleared += ~spammer & (np.bincount(votes["worker"], minlength=size) >= FEWEST_VOTES)
+    return total / np.where(judged, judged, np.nan), (flagged > 0) & (cleared == 0)
 
 
 def _by_agreement(votes: Column, workers: int, shape: tuple[int, int]) -> tuple[Column, Column]:

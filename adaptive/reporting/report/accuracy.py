@@ -1,4 +1,4 @@
-"""Accuracy, or agreement, against spend, and the best that any policy could do."""
+"""How good the labels are against spend, and the best that any policy could do."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Section, Style
+from adaptive.reporting.logs.criteria import WITHIN_ONE, Criterion
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.render.chart_files import INK
@@ -21,6 +22,7 @@ from adaptive.reporting.report.charts import (
     policy_styles,
     shapes,
 )
+from adaptive.reporting.report.tables import axis_of
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.theory.intervals import Interval, mean_interval
 from adaptive.theory.stopping import best_frontier
@@ -36,35 +38,39 @@ def accuracy_section(results: Results) -> Section | None:
     # A sweep can change the budget in votes, so each of its points is judged by itself.
     groups = results.by_sweep()
     across = any(len({s.policy for s in group}) < len(group) for group in groups)
-    panels = [(group, _rows(group, across)) for group in groups[:MAX_PANELS]]
+    basis, first = results.basis, results.settings[0]
+    if not across and all(c.figure(basis) is None for c in first.runs[0].checkpoints):
+        basis = first.scored  # which every checkpoint has
+    panels = [(group, _rows(group, across, basis)) for group in groups[:MAX_PANELS]]
     panels = [(group, rows) for group, rows in panels if rows]
     every = [row for _, rows in panels for row in rows]
     if len(every) < 2:
         return None
 
-    measure = results.measure
+    measure = basis.noun
     styles = list(policy_styles(results.policies).values())
     limits = [limit_rows(group, *_limit_range(rows, across)) for group, rows in panels]
     if not across and _streams(results):
         limits = [[] for _ in limits]
-    targets = _targets(results, [group[0] for group, _ in panels])
+    targets = _targets(results, [group[0] for group, _ in panels], basis)
     drawn = every + [row for rows in limits + targets for row in rows]
     domain = _domain(drawn) if len(panels) > 1 else None
     figures = [
         Chart(
             title=words.sweep(group[0].sweep),
             description=f"Line chart of {measure} against spend, with one line for each policy",
-            spec=_curves(rows, limit, target, styles, results, domain, across),
+            spec=_curves(rows, limit, target, styles, results, basis, domain, across),
         )
         for (group, rows), limit, target in zip(panels, limits, targets, strict=True)
     ]
     if across:
-        text = "Each marker is the end result at one budget. Higher and further left is better."
+        way = "Higher" if basis.sign > 0 else "Lower"
+        text = f"Each marker is the end result at one budget. {way} and further left is better."
     else:
         text = (
-            f"Each line is the {measure} over the tasks so far, had the run stopped at that spend, "
-            "and its marker is the end result. A policy plans for its whole budget, so it may do "
-            "better than its line when given a smaller one."
+            f"Each line is the {'share ' * (basis == WITHIN_ONE)}{measure} over the tasks so far, "
+            "had the run stopped at that spend, and its marker is the end result. A policy plans "
+            "for its whole budget, so it may do better than its line when given a smaller one."
         )
         if len(groups) == 1 and len(ends := [row for row in every if row["end"]]) > 1:
             # The climb from chance dwarfs the differences at the end, which are what matter.
@@ -73,7 +79,7 @@ def accuracy_section(results: Results) -> Section | None:
                 Chart(
                     "End results, close up",
                     f"Dot plot of the final {measure} of each policy",
-                    _ranking(ends, styles, measure),
+                    _ranking(ends, styles, basis),
                 ),
             ]
     if any(row["low"] is not None for row in every):
@@ -86,15 +92,16 @@ def accuracy_section(results: Results) -> Section | None:
     if len(groups) > MAX_PANELS:
         text += f" The first {MAX_PANELS} of {len(groups)} sweep points are drawn."
     legend = styles if len(styles) > 1 else []
-    return chart_section(measure, f"{measure.capitalize()} against spend", text, figures, legend)
+    return chart_section(results.measure, f"{basis.title} against spend", text, figures, legend)
 
 
-def _rows(settings: list[Setting], across: bool) -> Rows:
+def _rows(settings: list[Setting], across: bool, basis: Criterion) -> Rows:
     rows = []
     for setting in settings:
-        if setting.score.mean is None or (across and setting.partial):
+        end = _Point(setting.spent.mean or 0, setting.figure(basis))
+        if end.score.mean is None or (across and setting.partial):
             continue
-        points = [_Point(setting.spent.mean or 0, setting.score)] if across else _progress(setting)
+        points = [end] if across else [*_progress(setting, basis), end]
         rows += [
             {
                 "policy": setting.policy,
@@ -103,7 +110,7 @@ def _rows(settings: list[Setting], across: bool) -> Rows:
                 "score": point.score.mean,
                 "low": point.score.low,
                 "high": point.score.high,
-                "interval": phrases.span(point.score, words.percent) or "none: one replication",
+                "interval": phrases.span(point.score, basis.text) or "none: one replication",
                 "end": point is points[-1] and not setting.partial,
             }
             for point in points
@@ -111,16 +118,16 @@ def _rows(settings: list[Setting], across: bool) -> Rows:
     return rows
 
 
-def _targets(results: Results, settings: list[Setting]) -> list[Rows]:
+def _targets(results: Results, settings: list[Setting], basis: Criterion) -> list[Rows]:
     """For each setting's panel, the target's line, if it has one."""
     if stated := results.design.target:
         return [[{"score": stated, "name": f"Target: {words.percent(stated)}"}] for _ in settings]
-    costs = costs_to_target(results)
+    costs = costs_to_target(results) if basis == results.basis else []
     return [
         [
             {
                 "score": c.target,
-                "name": f"{c.baseline} at its largest budget: {words.percent(c.target)}",
+                "name": f"{c.baseline} at its largest budget: {basis.text(c.target)}",
             }
             for c in costs
             if c.sweep == setting.sweep
@@ -142,13 +149,14 @@ def _curves(
     target: Rows,
     styles: list[Style],
     results: Results,
+    basis: Criterion,
     domain: list[float] | None,
     across: bool,
 ) -> dict[str, Any]:
-    measure, spend_title = results.measure, phrases.spend_title(results)
-    title = f"{measure.capitalize()} (% of tasks)"
+    measure, spend_title = axis_of(basis), phrases.spend_title(results)
+    title = measure.title
     scale = alt.Scale(zero=False, nice=True, domain=domain or alt.Undefined)
-    y_axis = alt.Axis(format=".2~%")
+    y_axis = alt.Axis(format=measure.format)
     x_scale = alt.Scale(zero=True, nice=True)
     if across:
         x_scale = alt.Scale(domain=_spend_range(rows), nice=True, zero=False)
@@ -165,7 +173,7 @@ def _curves(
         .mark_point(filled=True, size=110, opacity=1, stroke="white", strokeWidth=1)
         .encode(shape=shapes("policy", styles)),
         # Wide invisible targets, because a line is too thin to point at.
-        scored.mark_circle(size=400, opacity=0, aria=False).encode(tooltip=_tooltip(measure)),
+        scored.mark_circle(size=400, opacity=0, aria=False).encode(tooltip=_tooltip(basis)),
     ]
     if any(row["low"] is not None for row in rows):
         layers[:0] = [
@@ -196,18 +204,18 @@ def _curves(
     return finish(alt.LayerChart(layer=layers), 370, **data, limit=limit)
 
 
-def _ranking(rows: Rows, styles: list[Style], measure: str) -> dict[str, Any]:
+def _ranking(rows: Rows, styles: list[Style], basis: Criterion) -> dict[str, Any]:
     """One row for each policy, because at equal spend their markers would hide each other."""
-    rows = sorted(rows, key=lambda row: -row["score"])
-    rows = [row | {"shown": words.percent(row["score"])} for row in rows]
+    rows = sorted(rows, key=lambda row: -basis.sign * row["score"])
+    rows = [row | {"shown": basis.text(row["score"])} for row in rows]
     low, high = _domain(rows)
     room = max(0.1 * (high - low), 0.002)
-    scale = alt.Scale(domain=[max(low - room, 0), min(high + room, 1)], zero=False)
-    title, axis = f"{measure.capitalize()} (% of tasks)", alt.Axis(format=".2~%", grid=True)
+    scale = alt.Scale(domain=[max(low - room, 0), min(high + room, basis.ceiling)], zero=False)
+    title, axis = axis_of(basis).title, alt.Axis(format=axis_of(basis).format, grid=True)
     base = from_rows("points").encode(
         y=alt.Y("policy:N", title=None, sort=None, axis=alt.Axis(labelLimit=150)),
         color=colours("policy", styles),
-        tooltip=_tooltip(measure),
+        tooltip=_tooltip(basis),
     )
     scored = base.encode(x=alt.X("score:Q", title=title, scale=scale, axis=axis))
     layers = [
@@ -224,12 +232,13 @@ def _ranking(rows: Rows, styles: list[Style], measure: str) -> dict[str, Any]:
     return finish(alt.LayerChart(layer=layers), max(370, 40 * len(rows) + 50), points=rows)
 
 
-def _tooltip(measure: str) -> list[alt.Tooltip]:
+def _tooltip(basis: Criterion) -> list[alt.Tooltip]:
+    form = ".2%" if basis.is_share else ",.3f"
     return [
         alt.Tooltip("policy:N", title="Policy"),
         alt.Tooltip("budget:N", title="Budget"),
         alt.Tooltip("spent:Q", title="Spend", format=",.2f"),
-        alt.Tooltip("score:Q", title=measure.capitalize(), format=".2%"),
+        alt.Tooltip("score:Q", title=basis.overall.title, format=form),
         alt.Tooltip("interval:N", title="95% interval"),
     ]
 
@@ -252,28 +261,28 @@ class _Point:
     score: Interval
 
 
-def _progress(setting: Setting) -> list[_Point]:
-    """The score as the money goes out, ending at the setting's row of the table.
+def _progress(setting: Setting, basis: Criterion) -> list[_Point]:
+    """The score as the money goes out, up to the setting's row of the table.
 
     Replications have their checkpoints at different spends. Each is interpolated at those of the
     first, within the range that all of them cover, so every point averages the same runs.
     """
-    if setting.score.mean is None or setting.spent.mean is None:
+    if setting.spent.mean is None:
         return []
-    curves = [curve for run in setting.counted if (curve := _curve(run))]
+    curves = [curve for run in setting.counted if (curve := _curve(run, basis))]
     start, end = max(min(curve) for curve in curves), min(max(curve) for curve in curves)
     grid = [spent for spent in curves[0] if start <= spent <= end and spent < setting.spent.mean]
     if len(grid) >= MAX_POINTS:
         grid = [grid[round(index)] for index in np.linspace(0, len(grid) - 1, MAX_POINTS - 1)]
     scores = np.array([np.interp(grid, list(curve), list(curve.values())) for curve in curves])
-    points = [_Point(x, mean_interval(ys, 0.0, 1.0)) for x, ys in zip(grid, scores.T, strict=True)]
-    return [*points, _Point(setting.spent.mean, setting.score)]
+    means = (mean_interval(ys, 0.0, basis.ceiling) for ys in scores.T)
+    return [*map(_Point, grid, means)]
 
 
-def _curve(run: LoggedRun) -> dict[float, float]:
+def _curve(run: LoggedRun, basis: Criterion) -> dict[float, float]:
     """Score by rising spend. Of two standings at one spend, the later one holds."""
-    standings = [*run.checkpoints, run.outcome]
-    return dict(sorted({s.spent: s.score for s in standings if s.score is not None}.items()))
+    standings = ((s.spent, s.figure(basis)) for s in (*run.checkpoints, run.outcome))
+    return dict(sorted({spent: score for spent, score in standings if score is not None}.items()))
 
 
 def _changing(scenario: dict[str, Any], pool: dict[str, Any]) -> bool:
@@ -290,6 +299,8 @@ def limit_rows(settings: list[Setting], low: float, high: float) -> Rows:
     """Points from one spend to another, or none if the limit does not hold for these runs."""
     runs = [setting.counted[0] for setting in settings if not setting.partial]
     crowds = [run.summary.get("identical_workers") for run in runs]
+    if settings[0].basis != settings[0].scored or settings[0].by_question:
+        return []
     if not crowds or not crowds[0] or any(crowd != crowds[0] for crowd in crowds):
         return []
     setup = runs[-1].setup

@@ -8,7 +8,7 @@ from typing import Any
 from adaptive.reporting import words
 from adaptive.reporting.document import Document
 from adaptive.reporting.jobs.result import HIDDEN, Result
-from adaptive.reporting.logs.results import Results
+from adaptive.reporting.logs.results import Results, column_name
 from adaptive.reporting.report.conclusion import conclude
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.reporting.statistics.paired import find_contests, widest_margin
@@ -46,7 +46,7 @@ class Comparison(Result):
 
 def comparison_document(comparison: Comparison) -> Document:
     """The report's tables and its answer, which comes last so that it stays on the screen."""
-    from adaptive.reporting.report import report, service, sweep, tables  # they load Altair
+    from adaptive.reporting.report import questions, report, service, sweep, tables  # Altair
 
     if not (results := comparison.results):
         return Document([])
@@ -57,6 +57,7 @@ def comparison_document(comparison: Comparison) -> Document:
     return Document(
         [
             tables.results_section(results),
+            questions.questions_section(results, drawn=False),
             service.service_section(results, drawn=False) if results.is_service else None,
             tables.differences_section(results),
             tables.target_section(results),
@@ -111,6 +112,11 @@ def replication_rows(results: Results) -> list[dict[str, Any]]:
             "seed": run.setup.seed,
             "measure": setting.criterion.name,
             **{name: run.figure(criterion) for name, criterion in setting.columns.items()},
+            **{
+                f"by_question.{question}.{column_name(criterion)}": run.figure(criterion)
+                for question, figures in setting.by_question.items()
+                for criterion in figures
+            },
             "stop_reason": run.stop_reason,
         }
         for setting in results.settings

@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from adaptive.reporting import words
 from adaptive.reporting.document import Card
-from adaptive.reporting.logs.criteria import AGREEMENT, P95
-from adaptive.reporting.logs.results import Results, Setting
+from adaptive.reporting.logs.criteria import P95
+from adaptive.reporting.logs.results import Results, Setting, column_name
 from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.sweep import among_values
@@ -148,7 +148,13 @@ def _cautions(results: Results) -> list[str]:
     cautions += [
         text for run in runs for text in _outside_the_plan(run, phrases.spend_style(results))
     ]
-    if results.measure == "agreement":
+    if results.measure == "agreement" and any(q.values for q in results.setup.rubric):
+        cautions.append(
+            "No truth was given, so labels and scores are measured against all the recorded votes, "
+            "including those that a policy bought. That flatters a plain mean, the more so as it "
+            "nears the whole recording."
+        )
+    elif results.measure == "agreement":
         cautions.append(
             "No truth was given. Agreement is the share of labels that match the majority of all "
             "recorded votes, and that majority can be wrong."
@@ -193,7 +199,7 @@ def _given_up(advised: Setting, rivals: list[Setting], results: Results) -> Iter
             theirs, mine = (criterion.described(s.result.mean or 0) for s in (best, own))
             yield (
                 f"{advised.policy} has {mine}, where {best.policy} has {theirs}. To compare on "
-                f"that, give --measure {'accuracy' if criterion == AGREEMENT else criterion.name}."
+                f"that, give --measure {column_name(criterion)}."
             )
 
 
@@ -205,7 +211,7 @@ def advise(choice: Recommendation, results: Results) -> list[Card]:
 
 
 def _saved(saving: Saving, results: Results) -> Card:
-    goal = f"{words.percent(saving.score)} {results.measure}"
+    goal = results.basis.described(saving.score)
     text = (
         f"To reach {goal}, {saving.baseline} needs {'more than' if saving.at_least else 'about'} "
         f"{phrases.amount(results)(saving.instead)}."
@@ -320,9 +326,8 @@ def _on_score(choice: Recommendation, results: Results) -> Card:
         if contest.more_needed:
             text += f" About {words.count(contest.more_needed, 'more replication')} may settle it."
     if len({s.limit for s in results.by_sweep()[0]}) > 1:
-        hint = (
-            "" if results.design.criterion else ": give --accuracy to find the one for your target"
-        )
+        hint = ": give --accuracy to find the one for your target"
+        hint *= results.criterion == setting.scored
         text += f" This is the middle budget{hint}."
     return _sure(figure, text, choice)
 

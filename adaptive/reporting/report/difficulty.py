@@ -68,7 +68,9 @@ def effort_section(results: Results) -> Section | None:
         "votes. Others, such as auto, weigh each worker and any model, and measure the lead in "
         "average votes, so a split task can reach 1 and a unanimous one can fall short. A "
         "circle's area is its share of the tasks with votes, and the line is their mean. Where it "
-        f"falls to the right, harder-looking tasks got more votes. {phrases.shown_run(results)}"
+        "falls to the right, harder-looking tasks got more votes. "
+        + "With several questions, a task's δ is that of its hardest. " * bool(results.questions)
+        + phrases.shown_run(results)
     )
     return chart_section(
         "effort", "Votes against estimated δ", text.strip(), first_row_only(figures)

@@ -9,8 +9,9 @@ from scipy.special import bdtr
 
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Section, Style
-from adaptive.reporting.logs.detail import Bin, Quality
+from adaptive.reporting.logs.detail import Bin, Quality, pooled
 from adaptive.reporting.logs.results import FoundAudit, Results
+from adaptive.reporting.logs.runs import LoggedRun
 from adaptive.reporting.render.chart_files import INK
 from adaptive.reporting.report import phrases
 from adaptive.reporting.report.charts import (
@@ -78,7 +79,8 @@ def confidence_section(results: Results) -> Section | None:
     text = (
         "On the dashed line, labels are right as often as their confidence says. Below it they "
         "are overconfident. Each marker is the tasks in one tenth of the scale, with or without "
-        f"votes, if there are at least {FEWEST_TASKS}. {phrases.shown_run(results)}"
+        f"votes, if there are at least {FEWEST_TASKS}. "
+        f"{phrases.pooled(results)}{phrases.shown_run(results)}"
     )
     scored = [(run, bins) for run in runs if (bins := run.detail.quality.accuracy_by_confidence)]
     verdicts = [f"{run.setup.label}'s confidence {_verdict(bins)}." for run, bins in scored]
@@ -87,7 +89,7 @@ def confidence_section(results: Results) -> Section | None:
     figure = Chart("", "Line chart of accuracy against stated confidence", spec)
     table = [["Policy", "Mean stated confidence", "Labels that were right"]]
     for run, bins in scored:
-        whole = _pooled(bins)
+        whole = pooled(bins)
         table.append([run.setup.label, words.percent(whole.x), words.percent(whole.y)])
     title, legend = "Confidence against accuracy", policy_legend(styles, results)
     return chart_section(
@@ -95,13 +97,8 @@ def confidence_section(results: Results) -> Section | None:
     )
 
 
-def _pooled(bins: list[Bin]) -> Bin:
-    tasks = [part.tasks for part in bins]
-    return Bin(fmean([p.x for p in bins], tasks), fmean([p.y for p in bins], tasks), sum(tasks))
-
-
 def _verdict(bins: list[Bin]) -> str:
-    whole = _pooled(bins)
+    whole = pooled(bins)
     # All labels together speak before any part of them, and too high before too low.
     found = [(part, way) for way, side in _WAYS.items() if (part := _misjudged(bins, side))]
     part, way = min(found, key=lambda pair: pair[0] != whole, default=(whole, ""))
@@ -119,7 +116,7 @@ def _misjudged(bins: list[Bin], side: int) -> Bin | None:
     """All labels, or else the marker that is furthest off. `side` is 1 for too high, or −1."""
     shown = [part for part in bins if part.tasks >= FEWEST_TASKS]
     shown.sort(key=lambda part: side * (part.y - part.x) * part.tasks)
-    for part in [_pooled(bins), *shown] if shown else ():
+    for part in [pooled(bins), *shown] if shown else ():
         stated, seen = (min(part.x, 1), part.y) if side > 0 else (1 - min(part.x, 1), 1 - part.y)
         luck = bdtr(round(seen * part.tasks), part.tasks, stated)
         if stated - seen >= _LEAST_SHORTFALL and luck < _LUCK:
@@ -129,17 +126,18 @@ def _misjudged(bins: list[Bin], side: int) -> Bin | None:
 
 def classes_section(results: Results) -> Section | None:
     """Recall and confusion by class."""
-    runs = [run for run in finished_runs(results) if run.detail.quality.confusion]
+    runs = [run for run in finished_runs(results) if _confused(run)]
     if not runs or results.measure != "accuracy":
         return None
     styles = styles_of(results, runs)
     recalls: dict[str, Rows] = {}
     for run in runs:
-        confusion = run.detail.quality.confusion
-        for name, size in _sizes(run.detail.quality).items():
-            recall = confusion.get((name, name), 0) / size
-            row = {"policy": run.setup.label, "y": name, "x": recall, "tasks": size}
-            recalls.setdefault(name, []).append(row)
+        for question, quality in _confused(run).items():
+            for name, size in _sizes(quality).items():
+                recall = quality.confusion.get((name, name), 0) / size
+                title = f"{question}: {name}" if question else name
+                row = {"policy": run.setup.label, "y": title, "x": recall, "tasks": size}
+                recalls.setdefault(title, []).append(row)
     worst = sorted(recalls.values(), key=lambda rows: fmean(row["x"] for row in rows))[:MOST_ROWS]
     axis = Measure("Recall (% of the class's tasks)", SHARE, zero=False)
     overview = Chart(
@@ -149,25 +147,42 @@ def classes_section(results: Results) -> Section | None:
         f"The lowest {MOST_ROWS} of {len(recalls):,} classes" if len(recalls) > MOST_ROWS else "",
         wide=True,
     )
-    mistakes = [
-        figure
-        for run, style in zip(runs, styles, strict=True)
-        if (figure := _mistakes(run.detail.quality, style))
-    ]
     text = (
         "Recall is the share of a class's tasks that got the right label. The charts under it "
-        f"show what each class was mistaken for. {phrases.shown_run(results)}"
+        "show what each class was mistaken for"
     )
+    questions = _confused(runs[0])
+    first, *others = sorted(questions, key=lambda name: -_wrong(questions[name]).total())
+    if first:  # a panel for each question, where otherwise there is one for each policy
+        panels = [(name, questions[name], styles[0]) for name in (first, *others)][:MOST_ROWS]
+        text += f" under {styles[0].name}" * (len(runs) > 1)
+        text += f", on the {MOST_ROWS} questions with most mistakes" * (len(others) >= MOST_ROWS)
+    else:
+        panels = [(s.name, run.detail.quality, s) for run, s in zip(runs, styles, strict=True)]
+    mistakes = [figure for panel in panels if (figure := _mistakes(*panel))]
+    text += f". {phrases.shown_run(results)}"
     figures = [overview, *first_row_only(mistakes)]
     title, legend = "Recall and confusion by class", policy_legend(styles, results)
-    finding = _confusions(runs[0].detail.quality)
+    finding = _confusions(questions[first])
+    if first and _wrong(questions[first]):
+        finding = f"The question with most mistakes was {first}. There, {finding}"
     if len(runs) > 1:
         finding = f"Under {runs[0].setup.label}: {finding}"
     return chart_section("classes", title, text.strip(), figures, legend, finding=finding)
 
 
+def _confused(run: LoggedRun) -> dict[str, Quality]:
+    """The questions that have a truth. A job's only one has no name."""
+    questions = run.detail.by_question or {"": run.detail.quality}
+    return {name: quality for name, quality in questions.items() if quality.confusion}
+
+
+def _wrong(quality: Quality) -> Counter[tuple[str, str]]:
+    return Counter({pair: n for pair, n in quality.confusion.items() if pair[0] != pair[1]})
+
+
 def _confusions(quality: Quality) -> str:
-    wrong = Counter({pair: n for pair, n in quality.confusion.items() if pair[0] != pair[1]})
+    wrong = _wrong(quality)
     if not wrong:
         return "No class was mistaken for another."
     commonest = [
@@ -193,17 +208,16 @@ def _sizes(quality: Quality) -> Counter[str]:
     return sizes
 
 
-def _mistakes(quality: Quality, style: Style) -> Chart | None:
+def _mistakes(title: str, quality: Quality, style: Style) -> Chart | None:
     if len(quality.classes) <= MOST_ROWS:
         description = f"Grid of true classes against the labels that {style.name} gave"
         note = "Tasks, shaded by their share of the true class"
-        return Chart(style.name, description, _grid(quality, style.colour), note, style)
-    wrong = Counter({pair: n for pair, n in quality.confusion.items() if pair[0] != pair[1]})
-    if not wrong:
+        return Chart(title, description, _grid(quality, style.colour), note, style)
+    if not (wrong := _wrong(quality)):
         return None
     rows = [{"y": f"{a} → {b}", "x": n} for (a, b), n in wrong.most_common(MOST_ROWS)]
     return Chart(
-        style.name,
+        title,
         f"Bar chart of the commonest mistakes of {style.name}",
         bars(rows, style.colour, TASKS, Measure("True class → label given", text=True)),
         f"The commonest confusions (true class → label given) in {wrong.total():,} wrong labels",

@@ -108,6 +108,15 @@ def shown_run(results: Results) -> str:
     return "Shown for one replication of each policy." if len(setting.runs) > 1 else ""
 
 
+def pooled(results: Results) -> str:
+    """For a chart that counts the labels of several questions together."""
+    if not results.questions:
+        return ""
+    return (
+        f"All {len(results.questions):,} questions are together, so a task counts once for each. "
+    )
+
+
 def span(figure: Interval, style: Callable[[float], str]) -> str:
     """An interval in words; empty when there is none."""
     if figure.low is None or figure.high is None:
@@ -182,7 +191,7 @@ def price(costs: list[TargetCost], results: Results) -> list[str]:
     if not costs:
         return []
     best, lead = costs[0], f"{level(results.design)} interval "
-    goal = f"{words.percent(best.target)} {results.measure}"
+    goal = results.basis.described(best.target)
     if not results.design.target:
         goal += f", which {best.baseline} gets at its largest budget"
     if best.sweep:

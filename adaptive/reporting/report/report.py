@@ -32,6 +32,7 @@ from adaptive.reporting.report.charts import policy_styles
 from adaptive.reporting.report.conclusion import advise, conclude
 from adaptive.reporting.report.difficulty import effort_section, gap_section, measures_section
 from adaptive.reporting.report.labels import audit_section, classes_section, confidence_section
+from adaptive.reporting.report.questions import questions_section, scale_section
 from adaptive.reporting.report.service import service_section
 from adaptive.reporting.report.spending import spend_section
 from adaptive.reporting.report.stages import hardest_section, stages_section
@@ -53,7 +54,7 @@ def report_document(results: Results, show_workers: bool = False) -> Document:
     """The answer, the charts that bear on it, every setting's figures, and then the detail."""
     sections = _sections(replace(results, advised=recommend(results).setting), show_workers)
     # These come before the table, which can run to several screens.
-    opening = [s for s in sections if s.anchor in ("sweep", results.measure, "target")]
+    opening = [s for s in sections if s.anchor in ("sweep", results.measure, "questions", "target")]
     if len(results.settings) == 1:  # there is nothing to choose, so its story comes first
         opening = [s for s in sections if s.anchor in ("stages", "spend")] + opening
     if results.is_service:
@@ -82,9 +83,11 @@ def _sections(results: Results, show_workers: bool = False) -> list[Section]:
     sections = (
         sweep_section(results),
         accuracy_section(results),
+        questions_section(results),
         audit_section(results),
         differences_section(results),
         target_section(results),
+        scale_section(results, show_workers),
         stages_section(results),
         spend_section(results),
         hardest_section(results),
@@ -140,6 +143,8 @@ def _facts(results: Results) -> list[str]:
     if tasks := sorted({run.outcome.tasks for run in runs if not run.partial}):
         least = f"{tasks[0]:,} to " if len(tasks) > 1 else ""
         facts.append(least + words.count(tasks[-1], "task"))
+    if questions := results.questions:
+        facts.append(words.count(len(questions), "question"))
     estimators = sorted({run.setup.estimator for run in runs})
     facts.append(f"Votes combined by {words.listing(estimators)}")
     if not results.priced:

@@ -257,11 +257,12 @@ def hardest_section(results: Results) -> Section | None:
     run = next((run for run in finished_runs(results) if run.detail.hardest), None)
     if run is None:
         return None
-    tasks = run.detail.hardest
+    tasks, several = run.detail.hardest, bool(run.detail.by_question)
     known = results.measure == "accuracy" and any(task.truth is not None for task in tasks)
     rows = [
         [
             task.task,
+            *[task.question] * several,
             _tally(task.tally),
             task.label,
             *["–" if task.truth is None else task.truth] * known,
@@ -270,7 +271,8 @@ def hardest_section(results: Results) -> Section | None:
         ]
         for task in tasks
     ]
-    header = ["Task", "Votes bought", "Label", *["Truth"] * known, "Confidence", "Spend"]
+    header = ["Task", *["Hardest question"] * several, "Votes bought", "Label"]
+    header += [*["Truth"] * known, "Confidence", "Spend"]
     text = (
         "The votes were most evenly split on these, of the tasks that no expert settled. Where "
         "votes are weighed, a label need not have the most of them."

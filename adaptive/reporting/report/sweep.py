@@ -18,7 +18,9 @@ def sweep_section(results: Results) -> Section | None:
         return None
     level = phrases.level(results.design)
     criterion = results.criterion
-    behind = "Behind" if criterion == SPENT else f"{criterion.unit.capitalize()} behind"
+    behind = (
+        "Behind" if criterion.unit.startswith("in ") else f"{criterion.unit.capitalize()} behind"
+    )
     last = "Cost to reach the target" if choice.cost else f"{behind} ({level} interval)"
     shown = [c for c in headline_figures(results) if c != SPENT]
     budgets = results.budgets[0].order < inf  # a team may have none

@@ -8,10 +8,10 @@ from typing import Any
 from adaptive.reporting import words
 from adaptive.reporting.document import Chart, Item, ResultTable, Section, Text
 from adaptive.reporting.logs.criteria import (
-    ACCURACY,
-    AGREEMENT,
+    DISTANCES,
     HOURS,
     ON_TIME,
+    RMSE,
     SPENT,
     UTILISATION,
     VOTES,
@@ -44,10 +44,10 @@ _STOP_REASONS = {
 
 def headline_figures(results: Results) -> list[Criterion]:
     """What is compared, and what must be weighed against it."""
-    scored = ACCURACY if results.measure == "accuracy" else AGREEMENT
+    shown = (results.criterion, results.basis, *DISTANCES, results.settings[0].scored, ON_TIME)
     return [
         criterion
-        for criterion in dict.fromkeys((results.criterion, scored, ON_TIME))
+        for criterion in dict.fromkeys(shown)
         if any(setting.figure(criterion).mean is not None for setting in results.settings)
     ]
 
@@ -146,14 +146,18 @@ def target_section(results: Results) -> Section | None:
     if not results.design.target:
         text = f"The target is what {costs[0].baseline} reached at its largest budget. {text}"
     text = f"{text} {phrases.advised_saving(recommend(results), results)}".strip()
-    title = f"Cost to reach the target {results.measure}"
+    title = f"Cost to reach the target {results.basis.noun}"
     baseline = next((cost.baseline for cost in costs if cost.baseline), None)
     table = [["Policy", "Target", "Cost in your currency" if results.priced else "Cost"]]
     table[0] += [f"Saving over {baseline} at that cost"] * bool(baseline)
     for point, here in groupby(costs, lambda cost: words.sweep(cost.sweep)):
         table += [[point]] * bool(point)
         for cost in here:
-            row = [cost.policy, words.percent(cost.target), phrases.target_spend(cost, results)]
+            row = [
+                cost.policy,
+                results.basis.text(cost.target),
+                phrases.target_spend(cost, results),
+            ]
             table.append(row + [phrases.saving(cost) or "–"] * bool(baseline))
     return chart_section("target", title, text, [], table=table)
 
@@ -163,7 +167,7 @@ def sensitivity_section(results: Results) -> Section | None:
     first = results.featured()[0]
     settings = [s for group in results.by_sweep() for s in _at_budget(group, first.limit)]
     styles = list(policy_styles(results.policies).values())
-    outcomes = {criterion: _axis(criterion) for criterion in headline_figures(results)}
+    outcomes = {criterion: axis_of(criterion) for criterion in headline_figures(results)}
     outcomes[SPENT] = Measure(phrases.spend_title(results))
     figures = []
     for key in sorted(first.sweep):
@@ -181,7 +185,7 @@ def sensitivity_section(results: Results) -> Section | None:
                 figures.append(
                     Chart(
                         f"{name} against {key}",
-                        f"Line chart of {name.lower()} against {key}",
+                        f"Line chart of {outcome.noun} against {key}",
                         lines(rows, styles, x, y, markers=True),
                         f"With {words.sweep(held)}" if held else "",
                     )
@@ -195,7 +199,11 @@ def sensitivity_section(results: Results) -> Section | None:
     )
 
 
-def _axis(criterion: Criterion) -> Measure:
+def axis_of(criterion: Criterion) -> Measure:
+    """It does not name the criterion's question, which is the user's text."""
+    criterion = criterion.overall
+    if criterion == RMSE:
+        return Measure("RMSE (on the scale; less is better)", ",.3~f", zero=False)
     if criterion.is_share:
         whole = "time on shift" if criterion == UTILISATION else "tasks"
         return Measure(f"{criterion.title} (% of {whole})", ".2~%", zero=False)

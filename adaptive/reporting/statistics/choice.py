@@ -72,8 +72,8 @@ class Recommendation:
 
 def recommend(results: Results) -> Recommendation:
     """The cheapest setting that reaches the target or, without one, the best on the measure."""
-    design = results.design
-    costs = costs_to_target(results) if design.target and not design.criterion else []
+    on_basis = results.criterion == results.basis
+    costs = costs_to_target(results) if results.design.target and on_basis else []
     points = []
     for group in results.by_sweep():
         here = [cost for cost in costs if cost.sweep == group[0].sweep]
@@ -92,7 +92,7 @@ def recommend(results: Results) -> Recommendation:
         best.cost,
         [rival for rival in here if rival is not best.cost],
         rivals.get(baseline or ""),
-        _saving(results, best, here, baseline) if baseline and not design.criterion else None,
+        _saving(results, best, here, baseline) if baseline and on_basis else None,
         [replace(p, behind=difference(setting, p.setting, results.design, family)) for p in others],
     )
 

@@ -15,6 +15,7 @@ from typing import Any, Literal
 import numpy as np
 
 from adaptive.data.arrays import Floats
+from adaptive.reporting.logs.criteria import ACCURACY, AGREEMENT, Criterion
 from adaptive.reporting.logs.results import Results, Setting
 from adaptive.reporting.logs.runs import ComparisonDesign
 from adaptive.reporting.statistics.paired import EQUAL_SPEND, score_step
@@ -69,6 +70,11 @@ def crossing(
     return Crossing(bound, Interval(cost, low, high), short, enough)
 
 
+def _rising(basis: Criterion, figure: float) -> float:
+    """As a score: 1 less the error. The same turns a score back into the figure."""
+    return figure if basis.sign > 0 else 1 - figure
+
+
 def _estimate(spent: Floats, score: Floats, target: float, step: float) -> tuple[Bound, float]:
     """Between two budgets, the error is taken to fall as a power of the spend."""
     reached = np.flatnonzero(score >= target - _ROUNDING)
@@ -79,7 +85,7 @@ def _estimate(spent: Floats, score: Floats, target: float, step: float) -> tuple
         return ("at most" if score[0] > target + _ROUNDING else "about"), float(spent[0])
     # Half a step keeps the logarithm finite where no label was wrong.
     errors = 1 + step / 2 - np.array([score[first - 1], target, score[first]])
-    before, wanted, after = np.log(errors)
+    before, wanted, after = np.log(errors.clip(_ROUNDING))
     share = min((before - wanted) / (before - after), 1)
     less, more = spent[first - 1 : first + 1]
     return "about", float(less * (more / less) ** share if less else more * share)
@@ -118,10 +124,12 @@ class TargetCost:
         return ceiling <= floor * (1 + EQUAL_SPEND if mine and mine == theirs else 1)
 
     def row(self) -> dict[str, Any]:
+        basis = self.curve[0].basis
+        other = {"target_accuracy": None, "measure": basis.name, "target": self.target}
         row: dict[str, Any] = {
             "policy": self.policy,
             "sweep": dict(self.sweep),
-            "target_accuracy": self.target,
+            **({"target_accuracy": self.target} if basis in (ACCURACY, AGREEMENT) else other),
             "replications": self.replications,
             "baseline": self.baseline,
         }
@@ -135,7 +143,7 @@ class TargetCost:
 
 def costs_to_target(results: Results) -> list[TargetCost]:
     """Without a stated target, it is what `fixed` reaches at its largest budget."""
-    groups = [[setting for setting in group if setting.by_seed] for group in results.by_sweep()]
+    groups = [[setting for setting in group if _scored(setting)] for group in results.by_sweep()]
     # A single budget gives no curve to read, so only a stated target is worth an answer.
     if not results.design.target:
         groups = [group for group in groups if len({s.limit for s in group}) > 1]
@@ -145,11 +153,17 @@ def costs_to_target(results: Results) -> list[TargetCost]:
 
 def cost_of_matching(curve: list[Setting], score: float) -> tuple[Bound, float] | None:
     """What a policy spends for this score, read from its settings at rising budgets."""
-    if not (curve := [setting for setting in curve if setting.by_seed]):
+    if not (curve := [*filter(_scored, curve)]):
         return None
-    spent, scores = np.transpose([(s.spent.mean or 0, s.score.mean or 0) for s in curve])
-    runs = curve[0].counted
-    return _estimate(spent, scores, score, score_step(runs[0]) / len(runs))
+    runs, basis = curve[0].counted, curve[0].basis
+    points = [(s.spent.mean or 0, _rising(basis, s.score.mean or 0)) for s in curve]
+    spent, scores = np.transpose(points)
+    return _estimate(spent, scores, _rising(basis, score), score_step(runs[0], basis) / len(runs))
+
+
+def _scored(setting: Setting) -> bool:
+    figures = [run.figure(setting.basis) for run in setting.by_seed.values()]
+    return bool(figures) and None not in figures
 
 
 def baseline_of(policies: list[str]) -> str | None:
@@ -172,7 +186,7 @@ def _costs(group: list[Setting], design: ComparisonDesign, family: int) -> list[
     critical = design.standard_errors(len(seeds), family) if len(seeds) > 1 else 0.0
     costs = {}
     for policy, curve in curves.items():
-        step = score_step(curve[0].by_seed[seeds[0]])
+        step = score_step(curve[0].by_seed[seeds[0]], curve[0].basis)
         sets_goal = policy == baseline and not design.target
         found = crossing(*_outcomes(curve, seeds), goals, critical, step, sets_goal=sets_goal)
         figure = found.cost
@@ -181,7 +195,7 @@ def _costs(group: list[Setting], design: ComparisonDesign, family: int) -> list[
         costs[policy] = TargetCost(
             policy,
             group[0].sweep,
-            design.target or float(goals.mean()),
+            design.target or _rising(curve[0].basis, float(goals.mean())),
             len(seeds),
             found.bound,
             figure,
@@ -203,8 +217,10 @@ def _budget(setting: Setting) -> float | None:
 
 def _outcomes(curve: list[Setting], seeds: list[int]) -> tuple[Floats, Floats]:
     """Spends and scores, each as seeds × budgets."""
-    outcomes = [[setting.by_seed[seed].outcome for setting in curve] for seed in seeds]
-    values = np.array([[(o.spent, o.score) for o in row] for row in outcomes], float)
+    basis, runs = curve[0].basis, [[s.by_seed[seed] for s in curve] for seed in seeds]
+    values = np.array(
+        [[(r.outcome.spent, _rising(basis, r.figure(basis) or 0)) for r in row] for row in runs]
+    )
     return values[..., 0], values[..., 1]
 
 

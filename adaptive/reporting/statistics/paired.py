@@ -146,19 +146,28 @@ def next_look(contests: list[Contest], done: int, precision: float) -> int | Non
     return min(max(enough, done + 1), 2 * done)
 
 
-def score_step(run: LoggedRun) -> float:
-    """What one task adds to the score."""
-    return 1 / max(int(run.summary.get("scored_tasks") or run.outcome.tasks), 1)
+def score_step(run: LoggedRun, criterion: Criterion) -> float:
+    """What one label adds to a share of them. A distance moves smoothly."""
+    if not criterion.is_share:
+        return 0.0
+    questions = run.summary.get("by_question") if criterion.of_labels else None
+    counted = [
+        own
+        for name, own in (questions or {}).items()
+        if criterion.question in (None, name) and own.get(criterion.overall.name) is not None
+    ]
+    labels = sum(int(own.get("scored_tasks") or 0) for own in counted or [run.summary])
+    return 1 / max(labels or run.outcome.tasks, 1)
 
 
 def _step(criterion: Criterion, run: LoggedRun) -> float:
     """What one task or vote adds to a figure that counts them."""
     if criterion in (UNSERVED, PEAK, VOTES):
         return 1.0
-    if not criterion.is_share or criterion == UTILISATION:
+    if criterion == UTILISATION:
         return 0.0
     group = run.service and run.service.by_priority.get(criterion.priority or "")
-    return 1 / group.tasks if group else score_step(run)
+    return 1 / group.tasks if group and criterion.is_share else score_step(run, criterion)
 
 
 def _fewest(suffices: Callable[[int], bool]) -> int | None:
