@@ -17,6 +17,7 @@ _LARGE_JOB_GROWTH = 1.5
 _FIRST_LOOKS = 100  # votes, within which a useless model shows, and should stop steering them
 _PART = 1 << 22  # cells at a time, which bounds the memory of a job with many classes
 _TIE_BREAK = 1e-7
+_ENOUGH_CHECKS = 30  # tasks with two votes
 
 Rows = Ints | slice
 
@@ -54,7 +55,9 @@ def _checked(estimator: Estimator, votes: Votes, estimate: Estimate) -> Estimate
     skills = (estimate.skill, estimate.pool_skill, estimate.prelabel_skill)
     if not all(np.isfinite(skill).all() for skill in skills if skill is not None):
         raise PluginError(f"{name}.fit gave a skill that is NaN or infinite.")
-    estimate.values = votes.values
+    if votes.values is not None:
+        heard = np.bincount(votes.task, minlength=votes.n_tasks) + (votes.known != NO_LABEL)
+        estimate.values, estimate.checks = votes.values, int(np.count_nonzero(heard > 1))
     return estimate
 
 
@@ -196,12 +199,7 @@ class Beliefs:
         On a scale it falls with the square of the distance from the task's score.
         """
         if (values := self._question.values) is not None and len(values) > 1:
-            estimate = self.current(may_refit=may_refit)
-            steps = values - estimate.score(estimate.log_weights[tasks])[0][:, None]
-            steps *= (len(values) - 1) / np.ptp(values)
-            return np.asarray(
-                -np.maximum(self._question.counts.values[tasks], 1)[:, None] * steps**2
-            )
+            return self._nearness(tasks, values, self.current(may_refit=may_refit))
         if self.estimator.labels_by_support:
             return self._question.support.values[tasks]
         estimate = self.current(may_refit=may_refit)
@@ -212,6 +210,16 @@ class Beliefs:
         for part in chunks(len(rows), _PART // rows[0].size):
             scores[part] = in_votes(estimate.probabilities(rows[part]), estimate)
         return scores
+
+    def _nearness(self, tasks: Rows, values: Floats, estimate: Estimate) -> Floats:
+        score, variance = estimate.score(estimate.log_weights[tasks])
+        counts = self._question.counts.values[tasks]
+        if estimate.checks < _ENOUGH_CHECKS:  # until their noise is measured, people's votes stand
+            given = self._question.support.values[tasks] > 0
+            within = score.clip(values[given.argmax(1)], values[::-1][given[:, ::-1].argmax(1)])
+            score = np.where(variance > 0, within, score)
+        steps = (values - score[:, None]) * ((len(values) - 1) / np.ptp(values))
+        return np.asarray(-np.maximum(counts, 1)[:, None] * steps**2)
 
 
 def in_votes(probabilities: Floats, estimate: Estimate) -> Floats:

@@ -62,7 +62,7 @@ class Raters:
         self.total = _shrunk(np.square(heard - self.centre).sum(), len(heard) - 1)
         self.own, self.usual_noise = self.total * (1 - _NOISE_SHARE), self.total * _NOISE_SHARE
         self.lean, self.slope = np.zeros(len(self.pool)), np.ones(len(self.pool))
-        self.lean_doubt = np.zeros(len(self.pool))
+        self.doubt = np.zeros(len(self.pool))
         # A pool at five times the price is presumed to have a fifth of the noise.
         self.presumed_noise = -np.log(np.clip(votes.pool_price, 1, 20))[self.pool]
         self.log_noise = self.presumed_noise
@@ -74,7 +74,7 @@ class Raters:
     @property
     def noise(self) -> Floats:
         """The variance about the score of what each worker's vote says that it is."""
-        return np.asarray((self._scatter + self.lean_doubt) / self.slope**2)
+        return np.asarray((self._scatter + self.doubt) / self.slope**2)
 
     @property
     def _scatter(self) -> Floats:
@@ -109,7 +109,7 @@ class Raters:
         return weighed @ terms, weighed @ mean
 
     def measure(self) -> tuple[float, float, float]:
-        """The variance that the forecast leaves in a vote, that of noise, and the latter's pairs."""
+        """The variance that the forecast leaves in a vote, that of noise, and its pairs."""
         forecast, terms = self.forecast, self._terms[self._sample]
         self.expected = (self._terms @ forecast.weights).clip(0, 1)
         answered = self.expected[self.silent == 0]
@@ -118,7 +118,7 @@ class Raters:
         expected = self.centre + self.slope[self.worker] * (self.expected[self.task] - self.centre)
         off = self.said - self.lean[self.worker] - expected
         # Each task counts once, as a policy buys more votes where they differ.
-        squares = (off**2 + self.lean_doubt[self.worker]) @ (1 / self.counts[self.task])
+        squares = (off**2 + self.doubt[self.worker]) @ (1 / self.counts[self.task])
         alone = self.counts[self.known] == 0
         missed = np.square(self.truth - self.expected[self.known])[alone]
         squares += missed.sum() + len(missed) * self.usual_noise
@@ -126,7 +126,10 @@ class Raters:
         left = _shrunk(squares + heard * unsure, heard, self.total)
 
         score, _ = self.observed(slice(None))
-        apart = np.square(self.reading - score[self.task]) @ self.weight
+        # Traits were fitted to these votes, which hides as much noise as they are in doubt.
+        hidden = self.doubt[self.worker] * (1 - self.weight / self.precision[self.task])
+        apart = np.square((self.reading - score[self.task]) * self.slope[self.worker]) + hidden
+        apart = apart @ (1 / self._scatter)[self.worker]
         pairs = len(self.task) - np.count_nonzero(self.counts) + np.count_nonzero(~alone)
         return left, float(apart * self.usual_noise / max(pairs, 1) / self._typical), pairs
 
@@ -188,7 +191,7 @@ class Raters:
                 delattr(self, name)
 
 
-_KEPT = ("forecast", "pool", "lean", "slope", "lean_doubt", "log_noise")
+_KEPT = ("forecast", "pool", "lean", "slope", "doubt", "log_noise")
 
 
 class Trait:
@@ -258,7 +261,8 @@ def fit_raters(questions: Sequence[Votes], neighbours: Neighbours | None) -> lis
             trait.learn(evidence, say)
         for n, raters in enumerate(each):
             raters.lean = anchors[n] + lean.values[n] * raters.total**0.5
-            raters.lean_doubt = lean.doubt[n] * raters.total
+            signal = raters.own + raters.explained
+            raters.doubt = lean.doubt[n] * raters.total + slope.doubt[n] * signal
             raters.slope = np.maximum(1 + slope.values[n], _LEAST_SLOPE)
             raters.log_noise = raters.presumed_noise + noise.values[n].clip(-4, 4)
     return each

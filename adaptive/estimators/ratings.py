@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, chunks
-from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.data.votes import Votes
 from adaptive.estimators.estimator import FEATURES, Worth
 from adaptive.estimators.features import Neighbours
 from adaptive.estimators.raters import Raters, fit_raters
@@ -36,7 +36,6 @@ class RatingsEstimate(ScoreEstimate):
             votes, rows, (float(forecast.weights[0].clip(0, 1)), variance), raters.noise
         )
         self.lean = raters.lean[: votes.n_workers] * self._span
-        self.checks = int(np.count_nonzero(raters.counts + (votes.known != NO_LABEL) > 1))
         names = [*votes.models, *[FEATURES] * bool(neighbours)]
         self.worth = {name: Worth(None, forecast.weight_of(name)) for name in names}
 

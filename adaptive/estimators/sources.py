@@ -59,15 +59,25 @@ def worth_of_models(votes: Votes, estimate: Estimate, sample: Ints) -> list[dict
         tasks, worth = covered(rows), estimate.worth.get(name)
         shown = tested[tasks].sum() >= min(FEWEST_SAMPLED, len(tasks))
         # Features give no answer of their own.
-        said = answers_of(rows) if name in votes.models else np.full(votes.n_tasks, NO_LABEL)
+        said = (
+            answers_of(rows, votes.values)
+            if name in votes.models
+            else np.full(votes.n_tasks, NO_LABEL)
+        )
         compared = (said != NO_LABEL) & (majority != NO_LABEL)
+        if votes.values is not None and name in votes.models:  # a near miss is no clash
+            clashes = np.abs(votes.values[said] - votes.values[majority]) > _near(votes.values)
+            fit = measured_ratings(votes, rows @ votes.values, sample)
+        else:
+            clashes, fit = said != majority, {}
         found.append(
             {
                 "name": name,
                 "tasks": len(tasks),
                 **measured_accuracy(votes, said, sample, votes.known[sample]),
+                **fit,
                 "weight": round(worth.weight, 4) if worth and shown else None,
-                "clashes": int((said != majority)[compared].sum()),
+                "clashes": int(clashes[compared].sum()),
                 "tasks_with_majority": int(compared.sum()),
             }
         )
@@ -94,13 +104,34 @@ def measured_accuracy(votes: Votes, said: Ints, sample: Ints, truth: Ints) -> di
     }
 
 
+def measured_ratings(votes: Votes, ratings: Floats, sample: Ints) -> dict[str, float | None]:
+    """A model's `correlation` with a random `sample` of known labels, or else with one vote, and
+    its `lean` above them. Unlike accuracy, these tell a wrong level from a wrong order.
+    """
+    assert votes.values is not None
+    task = sample[~np.isnan(ratings[sample])]
+    label = votes.known[task]
+    if len(task) < FEWEST_SAMPLED:
+        task, label = _crowds_votes(votes)
+        task, label = (column[~np.isnan(ratings[task])] for column in (task, label))
+    if np.count_nonzero(counts := np.bincount(task)) < FEWEST_SAMPLED:
+        return {"correlation": None, "lean": None}
+    pairs, weights = np.array([ratings[task], votes.values[label]]), 1 / counts[task]
+    spread = np.cov(pairs, aweights=weights)
+    both = np.sqrt(spread[0, 0] * spread[1, 1])
+    return {
+        "correlation": round(float(spread[0, 1] / both), 4) if both > 1e-9 else 0.0,
+        "lean": round(float(np.average(pairs[0] - pairs[1], weights=weights)), 4),
+    }
+
+
 def with_true_accuracy(
     models: Sequence[dict[str, Any]], votes: Votes, truth: Ints
 ) -> list[dict[str, Any]]:
     """The rows of `worth_of_models`, each with its score on the tasks that have `truth`."""
 
     def score(name: str) -> float | None:
-        said = answers_of(votes.models[name])
+        said = answers_of(votes.models[name], votes.values)
         right = (said == truth)[(said != NO_LABEL) & (truth != NO_LABEL)]
         return round(float(right.mean()), 4) if len(right) else None
 
@@ -108,9 +139,18 @@ def with_true_accuracy(
     return [model | {"true_accuracy": scores.get(model["name"])} for model in models]
 
 
-def answers_of(probabilities: Floats) -> Ints:
-    """A model's label for each task, or NO_LABEL."""
-    return np.where(np.isnan(probabilities[:, 0]), NO_LABEL, probabilities.argmax(axis=1))
+def answers_of(probabilities: Floats, values: Floats | None = None) -> Ints:
+    """A model's label for each task, or NO_LABEL. On a scale it is the nearest to its rating."""
+    if values is None:
+        labels = probabilities.argmax(axis=1)
+    else:
+        labels = np.searchsorted((values[1:] + values[:-1]) / 2, probabilities @ values)
+    return np.where(np.isnan(probabilities[:, 0]), NO_LABEL, labels)
+
+
+def _near(values: Floats) -> float:
+    """One step, or a quarter of a scale that has many."""
+    return float(max(np.diff(values).max(initial=0) * (len(values) > 2), np.ptp(values) / 4)) + 1e-9
 
 
 def _crowds_votes(votes: Votes) -> tuple[Ints, Ints]:

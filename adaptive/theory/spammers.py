@@ -25,6 +25,25 @@ def likely_spammers(
     return _credibly_near_chance(skill, met) & ~_track_the_others(hits, said, met)
 
 
+def unresponsive(sums: Floats, counts: Ints) -> NDArray[np.bool_]:
+    """The same for scales and rubrics: workers whose answers do not move with the others'.
+
+    `sums` is questions × 3 × workers: the centred squares of what the others say, its products
+    with what the worker says, and the squares of that. So a harsh worker is like any other.
+    `counts` is questions × workers.
+    """
+    free = np.maximum(counts - 1, 0)
+    variance = sums[:, 2].sum(axis=1) / np.maximum(free.sum(axis=1), 1)  # of each question
+    theirs, both, own = (sums / np.maximum(variance, 1e-9)[:, None, None]).sum(axis=0)
+    theirs, own = np.maximum(theirs, 1e-9), np.maximum(own, 0) / np.maximum(free.sum(axis=0), 1)
+    usual = both.sum() / theirs.sum()
+    # One person's errors on the questions of a task go together.
+    noise = max(1 - usual * both.sum() / max(free.sum(), 1), 0) * np.sqrt(len(sums))
+    credible = np.abs(both) / theirs + _STANDARD_ERRORS * np.sqrt(noise / theirs) < usual / 2
+    tracks = both > _TRACKING * np.sqrt(theirs * own) + 1e-6
+    return np.asarray(credible & ~tracks & (counts.max(axis=0) >= FEWEST_VOTES))
+
+
 def may_be_spammers(skill: Floats, n_classes: int) -> NDArray[np.bool_]:
     """Any other worker is cleared by their skill alone."""
     return np.asarray(np.abs(_advantage(skill, n_classes)) < _NEAR_CHANCE)
