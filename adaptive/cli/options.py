@@ -1,5 +1,7 @@
 """Arguments that several commands share, and how they change a scenario."""
 
+import csv
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -157,8 +159,23 @@ def _reading(
         list[str] | None, _about_files("A label that means no answer. Repeatable.")
     ] = None,
     question: Annotated[
-        str | None, _about_files("Which question, in an export with several.")
+        list[str] | None, _about_files("A question to read. Repeatable. Else all are read.")
     ] = None,
+    ordered: Annotated[
+        bool, Option("--ordered", help="Labels are numbers on a scale.", rich_help_panel=_FILES)
+    ] = False,
+    scale: Annotated[
+        list[str] | None,
+        Option(
+            metavar="A,B,C",
+            help="The classes, in order. QUESTION=A,B,C is for one question. Repeatable.",
+            rich_help_panel=_FILES,
+        ),
+    ] = None,
+    tags: Annotated[
+        bool,
+        Option("--tags", help="A cell lists tags, even if few have two.", rich_help_panel=_FILES),
+    ] = False,
     workflow: Annotated[str | None, _about_files("A Zooniverse workflow's id or name.")] = None,
     encoding: Annotated[
         str | None, _about_files("The encoding of tables that are not UTF-8, such as cp1251.")
@@ -170,9 +187,23 @@ def _reading(
         label_column=label_column,
         missing=missing or (),
         question=question,
+        ordered=ordered,
+        scale=_scales(scale or []),
+        tags=tags,
         workflow=workflow,
         encoding=encoding,
     )
+
+
+def _scales(flags: list[str]) -> dict[str, list[str]]:
+    scales: dict[str, list[str]] = {}
+    for flag in flags:
+        named = re.fullmatch(r"(.*?[^<>,=])=(.*,.*)", flag, re.S)  # `<=2` is a class
+        name, steps = named.groups() if named else ("", flag)
+        if name.strip() in scales:
+            raise InputError("--scale is given twice for one question. Use --scale QUESTION=A,B,C.")
+        scales[name.strip()] = next(csv.reader([steps.replace("\n", " ")], skipinitialspace=True))
+    return scales
 
 
 Reading = Annotated["ReadOptions", Group(_reading)]

@@ -5,9 +5,9 @@ matched by their text, and go back out as the caller gave them.
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain, count, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from adaptive.data import limits
 from adaptive.data.answers import Answers
 from adaptive.data.arrays import Floats, Ints
 from adaptive.data.errors import InputError
+from adaptive.data.question import QuestionSpec, Rubric, as_rubric
 from adaptive.data.table import GOLD, KNOWN, PRELABELS, Form, Table
 from adaptive.data.terms import RESERVED
 from adaptive.data.votes import NO_LABEL
@@ -24,8 +25,10 @@ from adaptive.io.layouts.records import in_words
 from adaptive.io.options import ReadOptions, checked_options, with_classes
 from adaptive.io.skills import add_history
 from adaptive.io.tables.frames import Data, Frame, Source, as_source, optional_source
-from adaptive.io.tables.spelling import as_written, composed, natural_key
-from adaptive.io.tasks.classes import Classes, named_classes
+from adaptive.io.tables.spelling import about, as_written, composed, natural_key
+from adaptive.io.tables.table import TextTable
+from adaptive.io.tables.table_file import read_table
+from adaptive.io.tasks.classes import Giver, named_classes
 from adaptive.io.tasks.features import features_source, read_features
 from adaptive.io.tasks.matching import (
     joined_tasks,
@@ -33,12 +36,24 @@ from adaptive.io.tasks.matching import (
     refuse_strangers,
     unlisted_votes,
 )
-from adaptive.io.tasks.model_answers import ModelAnswers, read_model
+from adaptive.io.tasks.model_answers import ModelAnswers, model_answers, model_table
+from adaptive.io.tasks.questions import questions_in, split_by_question
+from adaptive.io.tasks.ratings import classes_of
 from adaptive.io.tasks.task_list import TaskColumns, read_open_tasks
-from adaptive.io.tasks.task_values import Kind, ids_as_given, labels_as_given, read_column
-from adaptive.io.votes.in_memory import Columns, by_text, read_columns
+from adaptive.io.tasks.task_values import (
+    Kind,
+    ids_as_given,
+    labels_as_given,
+    labels_in_table,
+    task_role,
+    value_role,
+)
+from adaptive.io.votes.in_memory import Columns, as_rubric_frame, by_text, read_columns
 from adaptive.io.votes.reading import read_votes
-from adaptive.io.votes.vote_file import NO_VOTES, VoteFile
+from adaptive.io.votes.scales import with_scales
+from adaptive.io.votes.vote_file import NO_VOTES, VoteFile, renumbered, squeezed
+
+ByQuestion = list[dict[str, str]]  # for each question, the labels by task
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +61,7 @@ class Dataset:
     """A job's `table`, and beside it what a table must not hold."""
 
     table: Table
-    truth: Ints | None = None  # a class for each task, or NO_LABEL
+    truth: Ints | None = None  # a class or NO_LABEL for each task, or each task and question
     warnings: list[str] = field(default_factory=list)
     file: VoteFile = NO_VOTES  # as it was read: what was dropped, and a platform's times and prices
     # The table's tasks and classes as the caller gave them, such as numbers.
@@ -55,14 +70,18 @@ class Dataset:
     listed: Ints | None = None  # the tasks in the list of open ones, if one was given
     columns: TaskColumns = field(default_factory=TaskColumns)  # what the tasks show to workers
 
+    class_ids_by_question: list[list[Any]] = field(default_factory=list)
+
     def gold(self) -> Ints:
-        """The export's gold answer to each task that has votes, or NO_LABEL."""
-        labels, table, gold = np.full(len(self.table.tasks), NO_LABEL), self.table, self.file.gold
-        if gold:
-            number = {composed(name): at for at, name in enumerate(table.classes)}
-            for at in np.flatnonzero(table.question.counts.values).tolist():
-                labels[at] = number.get(gold.get(composed(table.tasks[at]), ""), NO_LABEL)
-        return labels
+        """The export's gold answer to each task that has votes, or NO_LABEL. Shaped as `truth`."""
+        table = self.table
+        labels = np.full((len(table.tasks), len(table.questions)), NO_LABEL)
+        for own, spec, question in zip(labels.T, self.file.rubric, table.questions, strict=False):
+            if gold := self.file.golds.get(spec.name):
+                number = {composed(name): at for at, name in enumerate(question.classes)}
+                for at in np.flatnonzero(table.counts).tolist():
+                    own[at] = number.get(gold.get(composed(table.tasks[at]), ""), NO_LABEL)
+        return squeezed(labels)
 
     def part(self, tasks: Ints, forms: Sequence[Form] = tuple(Form)) -> "Dataset":
         """Some tasks with their truth, and their answers of the given forms."""
@@ -102,12 +121,14 @@ def load(
     options = with_classes(reading, declared)
     allow_empty = under_way or features is not None or bool(_named_models(model))
     if isinstance(votes, Columns):
-        file, prefix = read_columns(votes, options, allow_empty), ""
+        votes = as_rubric_frame(votes) or votes
+    if isinstance(votes, Columns):
+        file, prefix = with_scales(read_columns(votes, options, allow_empty), options, name), ""
     else:
         votes = as_source(votes, name)
         file, name = read_votes(votes, options, allow_empty), str(votes)
         prefix = f"{name}: "
-    job = _Loader(file, Classes(file.classes, [*declared], name), options)
+    job = _Loader(file, options, [*declared], name)
     if reasons := in_words({**file.dropped, "blank_row": 0}):
         job.warnings.append(f"{prefix}records left out: {reasons}.")
     if under_way:
@@ -119,26 +140,29 @@ def load(
     table = job.table()
     if skills is not None:
         job.warnings += add_history(table, skills, options.encoding)
-    answers = np.full(len(table.tasks), NO_LABEL)
-    answers[job.numbers(right)] = [job.classes.index[label] for label in right.values()]
     frames = [*job.sources, votes, job.task_list]
     own_tasks = ids_as_given(frames, options)
-    own_classes = labels_as_given(job.sources, options) | declared
+    own_classes = labels_as_given([*job.sources, votes], options) | declared
+    class_ids = [
+        _as_given(classes.names, file.classes, file.given.get("label"), own_classes)
+        for classes in job.classes
+    ]
     return Dataset(
         table,
-        None if _is_nothing(truth) else answers,
+        None if _is_nothing(truth) else job.coded(right),
         job.warnings,
         file,
         _as_given(job.tasks, file.tasks, file.given.get("task"), own_tasks),
-        _as_given(job.classes.names, file.classes, file.given.get("label"), own_classes),
+        class_ids[0],
         None if job.listed is None else job.numbers(job.listed),
         job.columns,
+        class_ids,
     )
 
 
 def load_inputs(
     tasks: Sequence[str],
-    classes: Sequence[str],
+    classes: Sequence[str] | Rubric,
     reading: ReadOptions,
     *,
     model: Data,
@@ -151,30 +175,51 @@ def load_inputs(
     Inputs that come `in_parts` need not cover the job, and may hold no known label for a task
     that has yet to arrive.
     """
-    ids, names = by_text(tasks, "task ids"), by_text(classes, "classes")
-    given = {"task": [*ids.values()], "label": [*names.values()]}
-    file = replace(NO_VOTES, tasks=[*ids], classes=[*names], given=given)
-    job = _Loader(file, Classes([*names], [*names]), with_classes(reading, names))
+    ids, rubric = by_text(tasks, "task ids"), as_rubric(classes)
+    given = {"task": [*ids.values()]} | ({} if rubric[1:] else {"label": [*rubric[0].classes]})
+    rubric = [replace(spec, classes=(*by_text(spec.classes, "classes"),)) for spec in rubric]
+    label = squeezed(np.empty((0, len(rubric)), np.int32))
+    file = replace(NO_VOTES, tasks=[*ids], rubric=rubric, label=label, given=given)
+    job = _Loader(file, with_classes(reading, [n for spec in rubric for n in spec.classes]), None)
     job.read(model, features, known, None, closed=True, in_parts=in_parts)
     return Dataset(job.table(), warnings=job.warnings)
 
 
 class _Loader:
-    """Gathers the tables by the text of their ids and labels, and then numbers them."""
+    """Gathers the tables by the text of their ids and labels, and then numbers them.
 
-    def __init__(self, file: VoteFile, classes: Classes, options: ReadOptions) -> None:
-        self.classes, self.tasks = classes, file.tasks
-        self.warnings = [*file.warnings]
+    Whatever holds labels is a list with an entry for each question. With `declared` None, the
+    file's questions and classes are all there are.
+    """
+
+    def __init__(
+        self, file: VoteFile, options: ReadOptions, declared: list[str] | None, place: str = "votes"
+    ) -> None:
+        self.tasks, self.warnings = file.tasks, [*file.warnings]
         self.sources: list[Source] = []
         self.task_list: Source | None = None
         self.listed: list[str] | None = None
         self.columns = TaskColumns()
-        self._file, self._options = file, options
-        self._models: dict[str, ModelAnswers] = {}
+        self._options, self._declared, self._place = options, declared, place
+        self._models: dict[str, list[ModelAnswers | None]] = {}
         self._features: tuple[Sequence[str], Floats] | None = None
-        self._labels: dict[str, dict[str, str]] = {}  # by who gave them, and then by task
+        self._labels: dict[str, ByQuestion] = {}  # by who gave them
         self._index: dict[str, int] = {}
-        classes.add(sorted({*file.gold.values()} - {*classes.names}, key=natural_key), "gold")
+        self._ask(file)
+
+    def _ask(self, file: VoteFile) -> None:
+        self._file = file
+        self.classes = classes_of(file, self._options, self._declared, self._place)
+
+    def _parts(self, table: TextTable, kind: Kind) -> list[TextTable | None]:
+        """The first table of a job with no votes names its questions."""
+        file, options = self._file, self._options
+        is_open = not (file.rubric[0].name or file.tasks or self._models)
+        if is_open and (names := questions_in(table, options)):
+            label = squeezed(np.empty((0, len(names)), np.int32))
+            file = replace(file, rubric=[QuestionSpec((), name) for name in names], label=label)
+            self._ask(with_scales(file, options, table.place))
+        return split_by_question(table, self._file.rubric, kind, options, self.warnings)
 
     def list_tasks(self, source: Source | None) -> None:
         file, self.task_list = self._file, source
@@ -201,30 +246,35 @@ class _Loader:
     ) -> None:
         covers = self._read_models(model, features)
         vouched, place = self._column(known, "known label", "known")
+        on_tasks = _tasks_of(vouched)
         if closed:
-            refuse_strangers([*covers, *[(place, [*vouched])] * in_parts], self.tasks)
-        if covers or vouched:
+            refuse_strangers([*covers, *[(place, [*on_tasks])] * in_parts], self.tasks)
+        if covers or on_tasks:
             everywhere = joined_tasks(self.tasks, self._file.unvoted, covers)
-            vouched = matched_labels(vouched, everywhere, place, self.warnings)
-            if new := {*vouched}.union(*(ids for _, ids in covers)).difference(self.tasks):
+            on_tasks = matched_labels(on_tasks, everywhere, place, self.warnings)
+            if new := {*on_tasks}.union(*(ids for _, ids in covers)).difference(self.tasks):
                 self.tasks = sorted([*self.tasks, *new], key=natural_key)
         self.warnings += [
             f"{where}: covers {len(ids):,} of the {len(self.tasks):,} tasks."
             for where, ids in covers
             if len(ids) < len(self.tasks) and not in_parts
         ]
-        self.classes.learn(self._models.values(), self.warnings)
+        for at, classes in enumerate(self.classes):
+            models = [answers for each in self._models.values() if (answers := each[at])]
+            classes.learn(models, self.warnings)
         self._labels[PRELABELS] = self.labels(prelabels, "prelabel")
-        self._labels[KNOWN] = self.classes.spell(vouched, place, self.warnings, "expert")
+        self._labels[KNOWN] = self._spelt(vouched, on_tasks, place, "expert")
 
     def _read_models(self, model: Data, features: Data) -> list[tuple[str, Sequence[str]]]:
         """The name and the tasks of each table."""
-        covers = []
+        covers: list[tuple[str, Sequence[str]]] = []
         for name, source in _named_models(model).items():
-            self._models[name] = answers = read_model(source, self._options)
+            table = model_table(source, self._options)
+            parts = self._parts(table, "model's label")
+            self._models[name] = each = [p and model_answers(p, self._options) for p in parts]
             self.sources.append(source)
-            self.warnings += answers.warnings
-            covers.append((answers.place, answers.tasks))
+            self.warnings += [doubt for answers in each if answers for doubt in answers.warnings]
+            covers.append((table.place, [*_tasks_of(a.tasks for a in each if a)]))
         if features is not None:
             self.sources.append(source := features_source(features, self._options))
             self._features, doubts = read_features(source, self._options)
@@ -232,11 +282,11 @@ class _Loader:
             covers.append((str(source), self._features[0]))
         return covers
 
-    def _column(self, given: Data, kind: Kind, name: str) -> tuple[dict[str, str], str]:
+    def _column(self, given: Data, kind: Kind, name: str) -> tuple[ByQuestion, str]:
         """A label for each task as it was written, and what to call their table."""
         if _is_nothing(given):
-            return {}, name
-        source = as_source(given, name)
+            return [], name
+        source, options = as_source(given, name), self._options
         if isinstance(source, Frame) and len(source.header) < 2:
             raise InputError(f"{name} must map tasks to labels: a dict, a Series or a table.")
         if isinstance(source, Frame) and source.header == ["task", "label"]:
@@ -245,58 +295,107 @@ class _Loader:
             same = [voted.get(n, n) if isinstance(n, int | float) else n for n in labels]
             source = replace(source, columns=[tasks, same])
         self.sources += [source] * (kind == "known label")
-        labels, doubts = read_column(source, kind, self._options)
-        self.warnings += doubts
-        return labels, str(source)
+        roles = (task_role(options), value_role(kind, options))
+        found = []
+        for part in self._parts(read_table(source, roles, options.encoding), kind):
+            own, doubts = labels_in_table(part, kind, options) if part else ({}, [])
+            found.append(own)
+            self.warnings += doubts
+        return found, str(source)
 
-    def labels(self, given: Data, kind: Kind) -> dict[str, str]:
+    def labels(self, given: Data, kind: Kind) -> ByQuestion:
         """Pre-labels or truth. They bring no task, and the truth brings no class."""
         labels, place = self._column(given, kind, PRELABELS if kind == "prelabel" else kind)
-        if not labels:
-            return {}
-        labels, voted = matched_labels(labels, self.tasks, place, self.warnings), self._file.tasks
-        if (covered := sum(task in labels for task in voted)) < len(voted):
+        if not (tasks := _tasks_of(labels)):
+            return []
+        tasks, voted = matched_labels(tasks, self.tasks, place, self.warnings), self._file.tasks
+        if (covered := sum(task in tasks for task in voted)) < len(voted):
             note = f"covers {covered:,} of the {len(voted):,} tasks with votes"
             self.warnings.append(f"{place}: {note}.")
-        return self.classes.spell(
-            labels, place, self.warnings, None if kind == "truth" else "model"
-        )
+        return self._spelt(labels, tasks, place, None if kind == "truth" else "model")
+
+    def _spelt(
+        self, labels: ByQuestion, tasks: Collection[str], place: str, giver: Giver
+    ) -> ByQuestion:
+        return [
+            classes.spell(
+                {task: own[task] for task in tasks if task in own},
+                about(place, classes.spec.name, len(labels)),
+                self.warnings,
+                giver,
+            )
+            for classes, own in zip(self.classes, labels, strict=False)
+        ]
 
     def take_gold(self) -> None:
-        gold, known = self._file.gold, self._labels[KNOWN]
-        self._labels[GOLD] = {t: gold[t] for t in self.tasks if t in gold and t not in known}
+        golds = [self._file.golds.get(spec.name, {}) for spec in self._file.rubric]
+        self._labels[GOLD] = [
+            {task: gold[task] for task in self.tasks if task in gold and task not in known}
+            for gold, known in zip_longest(golds, self._labels[KNOWN], fillvalue={})
+        ]
 
     def numbers(self, tasks: Sequence[str] | Mapping[str, str]) -> Ints:
         if len(tasks) and not self._index:
             self._index = dict(zip(self.tasks, count()))
         return np.fromiter(map(self._index.__getitem__, tasks), np.int64, len(tasks))
 
+    def coded(self, labels: ByQuestion) -> Ints:
+        """A class for each task, or for each task and question."""
+        codes = np.full((len(self.tasks), len(self.classes)), NO_LABEL)
+        for column, classes, own in zip(codes.T, self.classes, labels, strict=False):
+            column[self.numbers(own)] = [classes.index[label] for label in own.values()]
+        return squeezed(codes)
+
     def table(self) -> Table:
-        file, classes = self._file, self.classes
-        if len(self.tasks) > limits.MAX_TASKS or len(self.tasks) * len(classes) > limits.MAX_CELLS:
+        file, n_classes = self._file, sum(map(len, self.classes))
+        if len(self.tasks) > limits.MAX_TASKS or len(self.tasks) * n_classes > limits.MAX_CELLS:
             raise InputError(
-                f"{len(self.tasks):,} tasks of {len(classes):,} classes are too many: tasks × "
+                f"{len(self.tasks):,} tasks of {n_classes:,} classes are too many: tasks × "
                 f"classes may be at most {limits.MAX_CELLS:,}. Split the job."
             )
-        table = Table(_written(classes.names, file.classes, file.given.get("label")))
+        self.warnings[:] = dict.fromkeys(self.warnings)  # each question may have raised the same
+        table = Table(self._rubric())
         table.add_tasks(_written(self.tasks, file.tasks, file.given.get("task")))
         for worker in file.workers:
             table.worker(as_written(worker))
         task = file.task if self.tasks is file.tasks else self.numbers(file.tasks)[file.task]
         # One order for any order of rows, so that even the rounding of sums is the same.
         order = np.argsort(task.astype(np.int64) * len(file.workers) + file.worker, stable=True)
-        table.add(Answers.of(task, file.worker, file.label)[order])
-        for name, model in self._models.items():
-            rows = classes.probabilities(model)
-            table.add(Answers.of_model(self.numbers(model.tasks), table.model(name), rows))
+        label = renumbered(file, [classes.index for classes in self.classes])
+        table.add(Answers.of(task, file.worker, label)[order])
+        for name, each in self._models.items():
+            self._add_model(table, table.model(name), each)
         for name, labels in self._labels.items():
-            if labels:
+            if tasks := _tasks_of(labels):
                 source = table.model(name) if name == PRELABELS else table.buyer(name)
-                given = [classes.index[label] for label in labels.values()]
-                table.add(Answers.of(self.numbers(labels), source, given))
+                numbers = self.numbers(tasks)
+                table.add(Answers.of(numbers, source, self.coded(labels)[numbers]))
         if self._features:
             table.add_features(self.numbers(self._features[0]), self._features[1])
         return table
+
+    def _rubric(self) -> Rubric:
+        file, rubric = self._file, []
+        for classes in self.classes:
+            names = _written(classes.names, file.classes, file.given.get("label"))
+            rubric.append(
+                replace(classes.spec, classes=(*names,), name=as_written(classes.spec.name))
+            )
+        is_plain = len(rubric) == 1 and not (rubric[0].values or rubric[0].tag_of)
+        return as_rubric(rubric[0].classes) if is_plain else rubric
+
+    def _add_model(self, table: Table, source: int, each: list[ModelAnswers | None]) -> None:
+        numbers = [self.numbers(model.tasks if model else ()) for model in each]
+        tasks = np.unique(np.concatenate(numbers))
+        rows = [np.full((len(tasks), len(c)), np.nan, np.float32) for c in self.classes]
+        for own, at, classes, model in zip(rows, numbers, self.classes, each, strict=True):
+            if model:
+                own[np.searchsorted(tasks, at)] = classes.probabilities(model)
+        table.add(table.of_model(tasks, source, rows))
+
+
+def _tasks_of(each: Iterable[Iterable[str]]) -> dict[str, str]:
+    return dict.fromkeys(chain.from_iterable(each), "")
 
 
 def _written(texts: list[str], voted: list[str], given: list[Any] | None) -> list[str]:
@@ -312,7 +411,9 @@ def _as_given(
     if given is not None and len(texts) == len(voted):
         return given
     own = {**others, **dict(zip(voted, given or (), strict=False))}
-    numbers = {*map(type, given or ())} == {int}
+    numbers = {*map(type, given or others.values())} == {int} and bool(
+        given or (voted[:1] and voted[0] in others)
+    )
 
     def value(text: str) -> Any:
         is_whole = numbers and text.removeprefix("-").isdecimal() and len(text) < 20

@@ -1,6 +1,7 @@
 """What the layouts share: choosing columns and questions, and reading flags and labels."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -12,7 +13,7 @@ from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, TASK_NAMES, Role, header_key
 from adaptive.io.tables.json_rows import DECODER, Number
-from adaptive.io.tables.spelling import chained, composed, folded, listed, shown, whole
+from adaptive.io.tables.spelling import as_written, chained, composed, folded, listed, shown, whole
 from adaptive.io.tables.table import TextTable
 
 _KEPT = {"", "approved", "accepted", "submitted", "active"}
@@ -22,6 +23,8 @@ _TICKS = {
     **dict.fromkeys(("", "0", "false", "f", "no", "n", "off", "na", "nan", "null"), False),
 }
 PATH = " > "  # between the steps of a choice in a tree
+NO_TICKS = "\ue01f"  # an empty set, and what stands between the labels of a set
+_PYTHON_LIST = re.compile(r"""[\[{](?:(?:'[^']*'|"[^"]*")[,\s]*)+[\]}]""")
 _HOLDERS = ("choices", "rating", "taxonomy", "label", "labels", "choice", "answer")
 _PLACES = {"x", "left", "points", "start", "startOffset", "ranges", "rle", "sequence"}
 
@@ -41,7 +44,7 @@ def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:
 
 def answer_role(table: TextTable, options: ReadOptions, questions: Mapping[str, str]) -> Role:
     """`questions` maps each header that may hold the answers to the question's own name."""
-    wanted = options.label_column or options.question
+    wanted = options.label_column or next(iter(options.questions), None)
     if wanted is None:
         names = without_comments(questions)
     else:
@@ -73,7 +76,9 @@ def choose(noun: str, offered: Mapping[str, str], wanted: str | None, place: str
     """The key of the question or workflow to read. `offered` gives each key's title, if any."""
     matches = list(offered)
     if wanted is not None:
-        titled = [key for key in offered if header_key(offered[key]) == header_key(wanted)]
+        titled = [
+            key for key in offered if header_key(wanted) in map(header_key, (key, offered[key]))
+        ]
         matches = [
             key for key in offered if whole(key).casefold() == whole(wanted).casefold()
         ] or titled
@@ -87,6 +92,13 @@ def choose(noun: str, offered: Mapping[str, str], wanted: str | None, place: str
     )
     problem = f"several {noun}s:" if matches else f"no {noun} {wanted!r}. It has"
     raise InputError(f"{place}: has {problem} {names}. Choose one with --{noun} NAME.")
+
+
+def chosen(offered: Mapping[str, str], wanted: Sequence[str], place: str) -> list[str]:
+    """The questions to read: those that were named, else all but the comments."""
+    if not wanted:
+        return without_comments({name: name for name in offered})
+    return [*dict.fromkeys(choose("question", offered, name, place) for name in wanted)]
 
 
 def drop_for_status(status: str, table: TextTable, row: int) -> str:
@@ -137,10 +149,21 @@ def as_text(value: Any) -> str:
     return "" if value is None else composed(str(value).strip())
 
 
+def packed(labels: Iterable[str]) -> str:
+    """All that was ticked, as one label. The tally decides whether it is a set of tags.
+
+    >>> packed(["cat", ""]), unpacked(packed(["dog", "cat"])), unpacked(packed([]))
+    ('cat', ['cat', 'dog'], [])
+    """
+    return chained(NO_TICKS, sorted({label.strip() for label in labels} - {""})) or NO_TICKS
+
+
+def unpacked(label: str) -> list[str]:
+    return [*filter(None, map(composed, as_written(label).split(NO_TICKS)))]
+
+
 def one_label(labels: Sequence[str]) -> tuple[str, str]:
-    """The label, and the reason to drop the record if it has more than one."""
-    distinct = {label.strip() for label in labels} - {""}
-    return ("", "multi_label") if len(distinct) > 1 else (next(iter(distinct), ""), "")
+    return packed(labels) if any(labels) else "", ""
 
 
 def names_several(flag: str | None) -> bool:
@@ -207,10 +230,13 @@ def as_path(choice: Any) -> str:
 
 
 @lru_cache(maxsize=2**12)
-def unwrapped(text: str) -> tuple[str, str]:
-    """The label in a cell, and the reason to drop the record if it has several."""
+def unwrapped(text: str) -> str:
+    """The label in a cell that may hold JSON or a list of Python's, `packed` if it has several."""
     value = parsed(text)
+    if value is text and _PYTHON_LIST.fullmatch(text):
+        value = re.findall(r"""'([^']*)'|"([^"]*)\"""", text)
+        value = ["".join(item) for item in value]
     # `[0, 10]` may well be a class of its own.
     is_range = isinstance(value, list) and [type(v) in (int, Number) for v in value] == [True] * 2
     labels = None if is_range else labels_in(value)
-    return (text, "") if labels is None else one_label(labels)
+    return text if labels is None else packed(labels)

@@ -2,14 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import compress
+from typing import Any
 
-from adaptive.io.layouts.common import is_set, is_ticked, named_columns, names_several, one_label
+from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_QUESTIONS
+from adaptive.io.layouts.common import (
+    chosen,
+    is_set,
+    is_ticked,
+    named_columns,
+    names_several,
+    one_label,
+)
 from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import LABEL_NAMES, TASK_NAMES, TRUTH_NAMES, WORKER_NAMES, Role
-from adaptive.io.tables.spelling import listed
+from adaptive.io.tables.columns import (
+    LABEL_NAMES,
+    QUESTION_NAMES,
+    TASK_NAMES,
+    TRUTH_NAMES,
+    WORKER_NAMES,
+    Role,
+    header_key,
+)
+from adaptive.io.tables.frames import is_missing
+from adaptive.io.tables.spelling import folded, listed, natural_key, shown, whole
 from adaptive.io.tables.table import TextTable
 
 DETAIL_NAMES: dict[str, Headers] = {
@@ -43,7 +63,59 @@ def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
 
 def read_long(table: TextTable, options: ReadOptions) -> Records:
     """Each row is a vote, with any gold, times and price that its other columns give."""
-    return Records.of("long", table, table.find(*long_roles(options)), **DETAIL_NAMES)
+    columns = table.find(*long_roles(options))
+    records = Records.of("long", table, columns, **DETAIL_NAMES)
+    free = ["" if at in columns else name for at, name in enumerate(table.header)]
+    is_asked = bool(options.questions) or any(options.scales)
+    for at in (at for rank in QUESTION_NAMES for at in Role("", (rank,)).candidates(free)):
+        if names_questions(cells for _, cells in table.rows([*columns[:2], at])) or is_asked:
+            records.columns["question"] = table.header[at]
+            return records.giving(_by_question(records, at, options))
+    return records
+
+
+def names_questions(rows: Iterable[Sequence[Any]]) -> bool:
+    """Whether rows of task, worker and value show questions, and not each task's own text.
+
+    A task is asked several questions, and a question is asked of several tasks.
+    """
+    tasks: dict[Any, set[Any]] = {}
+    first: dict[Any, tuple[Any, Any]] = {}
+    is_shared = False
+    for task, worker, value in rows:
+        if is_missing(value):
+            continue
+        tasks.setdefault(value, set()).add(task)
+        is_shared = is_shared or len(tasks[value]) > 1
+        who, what = first.setdefault(task, (worker, value))
+        if len(tasks) > MAX_QUESTIONS:
+            return False
+        if who == worker and what != value and min(len(tasks[what]), len(tasks[value])) > 1:
+            return True
+    varies = 10 * (sum(map(len, tasks.values())) - len(first)) > len(first)
+    return varies and (is_shared or len(first) == 1)
+
+
+def _by_question(records: Records, column: int, options: ReadOptions) -> Iterator[Answer]:
+    wanted = {*map(header_key, options.questions)}
+    names: dict[str, str] = {}  # the first spelling of each
+
+    @cache
+    def meant(cell: str) -> str:
+        name = names.setdefault(folded(whole(cell)), whole(cell))
+        return name if not wanted or header_key(name) in wanted else ""
+
+    for answer, (cell,) in records.with_cells(column):
+        if not cell and answer.label and answer.worker:
+            raise InputError(
+                f"{records.where(answer.row)}: {shown(records.columns['question'])} is empty. "
+                "Name the question, or remove the row."
+            )
+        if cell and (name := meant(cell)):
+            answer.question = name
+            yield answer
+    offered = dict.fromkeys(sorted(names.values(), key=natural_key), "")
+    records.questions = dict.fromkeys(chosen(offered, options.questions, records.place), "")
 
 
 def read_one_hot(table: TextTable, options: ReadOptions) -> Records | None:

@@ -61,6 +61,7 @@ class Answer:
     page: str = ""  # the answers of one page share its time and price
     drop: str = ""  # a key of `REASONS`
     id: str = ""  # the platform's own, by which a second copy is known
+    question: str = ""
 
 
 @dataclass
@@ -76,6 +77,8 @@ class Records:
     dropped: Counter[str] = field(default_factory=Counter)  # the records that name no task here
     mentioned: list[str] = field(default_factory=list)  # tasks that may have no record
     contents: Contents = field(default_factory=dict)  # what each task showed
+    questions: dict[str, str] = field(default_factory=dict)  # in order, each with its header
+    tag_of: dict[str, str] = field(default_factory=dict)  # the group of each yes-or-no tick box
     has_pages: bool = False
     month_first: bool = False  # the platform is known to write 4 March as 3/4
     row_noun: str = "row"

@@ -46,6 +46,10 @@ TRUTH_NAMES = (
 )
 PRELABEL_NAMES = ("prelabel", "prediction", "predicted", "predicted_label", "pred", "model_label")
 CONFIDENCE_NAMES = (("confidence", "conf"), ("probability", "prob", "score"))
+QUESTION_NAMES = (
+    with_ids("question"),
+    ("question_name", "criterion", "aspect", "dimension", "tag"),
+)
 COMMENT_NAMES = ("comment", "comments", "feedback", "note", "notes")
 ROUND_COLUMNS = ("task", "votes", "reason")  # how the file of a round starts
 ROUND_EXTRAS = ("pool", "exclude_workers")

@@ -28,7 +28,7 @@ _NULLS = {
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 # Not `[unclear]` or `(none)`, which a person may have typed as an option.
 _STRUCTURE = re.compile(r"""\{.*[:'"].*\}|\[(.*[,'"].*|[-\d. ]*)\]|c?\(['"].*\)""", re.S)
-_BETWEEN_LABELS = re.compile(r"\s*[,;|\n]\s*")
+BETWEEN_LABELS = re.compile(r"\s*[,;|\n]\s*")
 _RANGE = re.compile(r"\[[-\d. ]+,[-\d. ]+\]")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")  # 1.23457E+11
 # Also 7.0 and 1,003.
@@ -101,8 +101,8 @@ def read_as_no_answer(nulls: list[str]) -> str:
     )
 
 
-def _is_several(label: str, classes: Collection[str]) -> bool:
-    parts = set(_BETWEEN_LABELS.split(label))
+def lists_several(label: str, classes: Collection[str]) -> bool:
+    parts = set(BETWEEN_LABELS.split(label))
     return len(parts) > 1 and parts.issubset(classes) and not _NUMBER.fullmatch(label)
 
 
@@ -123,10 +123,11 @@ def refuse_non_classes(
                 f"{shown(label)}. If it is a class, {NAME_CLASSES}, or spell it another way."
             )
         is_packed = _STRUCTURE.fullmatch(label) and not _RANGE.fullmatch(label)
-        if is_packed or _is_several(label, classes):
+        if is_packed or lists_several(label, classes):
             raise InputError(
-                f"{place}: labels such as {shown(label)} look like JSON or lists. Put one plain "
-                "label in each cell, or leave these out with --missing. If each is one class, "
+                f"{place}: labels such as {shown(label)} look like JSON or lists. If they are "
+                "tags, add --tags. Else put one plain label in each cell, or leave these out with "
+                "--missing. If each is one class, "
                 f"{NAME_CLASSES}. {how_to_choose_labels}"
             )
 

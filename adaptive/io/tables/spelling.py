@@ -124,6 +124,11 @@ def listed(texts: Sequence[str], limit: int = 5) -> str:
     return ", ".join(map(named if is_whole else shown, some)) + rest
 
 
+def about(place: str, question: str, questions: int) -> str:
+    """Where a fault lies, in a file that may have several questions."""
+    return f"{place}, question {shown(question)}" if questions > 1 else place
+
+
 def named(name: str) -> str:
     """A column's or a question's name in full, so that it can be typed."""
     return shown(name, _LONGEST_NAME)

@@ -14,6 +14,8 @@ from adaptive.data import limits
 from adaptive.data.answers import spread_evenly
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
+from adaptive.data.question import QuestionSpec
+from adaptive.io.layouts.common import is_ticked
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.frames import Data
 from adaptive.io.tables.lookalikes import (
@@ -93,8 +95,9 @@ class Classes:
     """`names` only grows, so the votes' numbering holds. `declared` classes are all there are."""
 
     def __init__(
-        self, voted: Sequence[str], declared: Sequence[str] = (), place: str = "votes"
+        self, spec: QuestionSpec, declared: Sequence[str] = (), place: str = "votes"
     ) -> None:
+        self.spec, voted = spec, spec.classes
         if declared and (strange := sorted(set(voted).difference(declared), key=natural_key)):
             raise InputError(
                 f"{place}: the label {shown(strange[0])} is not among those given with --class "
@@ -205,6 +208,8 @@ class Classes:
 
     def _meant(self, label: str) -> str | None:
         at = self.index.get(label)
+        if self.spec.tag_of is not None and (ticked := is_ticked(label)) is not None:
+            at = int(ticked)
         return class_meant(label, self.names) if at is None else self.names[at]
 
     def _outside(self, label: str, twin: str | None) -> str:

@@ -42,9 +42,17 @@ class ModelAnswers:
     warnings: list[str]
 
 
+def model_table(source: Source, options: ReadOptions) -> TextTable:
+    answers = replace(value_role("model's label", options), pattern=OF_A_CLASS)
+    return read_table(source, (task_role(options), answers), options.encoding)
+
+
 def read_model(source: Source, options: ReadOptions) -> ModelAnswers:
+    return model_answers(model_table(source, options), options)
+
+
+def model_answers(table: TextTable, options: ReadOptions) -> ModelAnswers:
     ids, answers = task_role(options), value_role("model's label", options)
-    table = read_table(source, (ids, replace(answers, pattern=OF_A_CLASS)), options.encoding)
     (key,) = table.find(ids)
     matches = {at: OF_A_CLASS.fullmatch(name) for at, name in enumerate(table.header) if at != key}
     classes = {at: match[1] for at, match in matches.items() if match}

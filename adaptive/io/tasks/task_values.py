@@ -86,6 +86,12 @@ def read_column(
 ) -> tuple[dict[str, str], list[str]]:
     """Each task's value, and warnings. Tasks whose cell is empty or marked missing are left out."""
     table = read_table(path, (task_role(options), value_role(kind, options)), options.encoding)
+    return labels_in_table(table, kind, options)
+
+
+def labels_in_table(
+    table: TextTable, kind: Kind, options: ReadOptions
+) -> tuple[dict[str, str], list[str]]:
     if kind in ("truth", "known label"):
         _refuse_rivals(table, kind, options)
     values, warnings = column_values(table, kind, options)

@@ -11,7 +11,7 @@ import orjson
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError
 from adaptive.io.layouts.records import REASONS, Contents, Records
-from adaptive.io.options import ReadOptions, declared_classes
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import (
     COMMENT_NAMES,
     ROUND_COLUMNS,
@@ -36,18 +36,23 @@ _FIXES = {
     "no_worker": "If another column holds the workers, choose it with --worker-column NAME.",
     "repeat_pair": "If those are votes on different things, choose the column that tells them "
     "apart with --task-column NAME, or the workers' with --worker-column NAME. If they "
-    "answer different questions, give each question a file of its own. If they are second "
+    "answer different questions, name those in a column headed 'question'. If they are second "
     "thoughts, keep one row for each.",
-    "multi_label": "A vote has one label, so make each option a yes-or-no task of its own.",
+    "multi_label": "If people may choose several, add --tags.",
 }
 _PREFIXES = {"mturk": "Input.", "label_studio": "data."}
 
 
 def doubts_about_labels(
-    records: Records, options: ReadOptions, classes: list[str], task: Codes, label: Codes
+    records: Records,
+    options: ReadOptions,
+    declared: Collection[str],
+    classes: list[str],
+    task: Codes,
+    label: Codes,
 ) -> list[str]:
     """Warnings. Labels that are no classes, or no votes, are refused."""
-    place, fix, declared = records.place, records.how_to_choose_labels, declared_classes(options)
+    place, fix = records.place, records.how_to_choose_labels
     doubts = doubts_about_classes(place, fix, classes, declared, task, label)
     later, agreeing = _agreement(task, label, len(classes))
     if agreeing == later >= _ENOUGH_TO_DOUBT:

@@ -1,7 +1,8 @@
 """Votes from a DataFrame or three arrays, numbered in a way that the order of rows cannot move."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,16 @@ import numpy as np
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError, suggestion
 from adaptive.data.limits import MAX_CLASSES
-from adaptive.io.options import ReadOptions, declared_classes
-from adaptive.io.tables.frames import as_text
+from adaptive.data.question import QuestionSpec
+from adaptive.io.layouts.common import packed
+from adaptive.io.layouts.long_table import names_questions
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables.columns import QUESTION_NAMES, Role
+from adaptive.io.tables.frames import Source, as_source, as_text
 from adaptive.io.tables.lookalikes import one_spelling
 from adaptive.io.tables.spelling import natural_key
 from adaptive.io.votes.guards import doubts_about_classes, most_dropped, refuse_lost_votes
+from adaptive.io.votes.scales import declared_for
 from adaptive.io.votes.vote_file import NO_VOTES, VoteFile
 
 _CHOOSE_LABELS = "If another column holds the classes, give that one."
@@ -27,14 +33,25 @@ class Columns(NamedTuple):
     label: Any
 
 
-def frame_columns(frame: Any, names: dict[str, Any]) -> Columns:
-    """The columns that `names` gives for each role."""
+def frame_columns(frame: Any, names: dict[str, Any]) -> Columns | Source:
+    """The columns that `names` gives for each role. Several questions are read as a file is."""
     if not hasattr(frame, "columns") and not hasattr(frame, "keys"):
         raise InputError(
             f"Give a DataFrame, or three arrays of tasks, workers and labels, not one "
             f"{type(frame).__name__}."
         )
     present = list(frame.columns if hasattr(frame, "columns") else frame.keys())
+    header = [*map(str, present)]
+    if all(names[role] in present for role in ("task", "worker")):
+        asked = (present[at] for at in Role("", QUESTION_NAMES).candidates(header))
+        ids = frame[names["task"]], frame[names["worker"]]
+        has_column_each = names["label"] == "label" not in present and len(present) > 3
+        if has_column_each or any(
+            names_questions(zip(*(map(as_text, c) for c in (*ids, frame[name])), strict=False))
+            for name in asked
+            if name not in names.values()
+        ):
+            return as_source(frame, "votes")
     for role, name in names.items():
         if name not in present:
             hint = suggestion(str(name), map(str, present))
@@ -42,6 +59,23 @@ def frame_columns(frame: Any, names: dict[str, Any]) -> Columns:
     if len(set(names.values())) < len(names):
         raise InputError("Tasks, workers and labels each need a column of their own.")
     return Columns(*(frame[name] for name in names.values()))
+
+
+def as_rubric_frame(given: Columns) -> Source | None:
+    """None unless the labels are votes × questions, or each is a list of tags."""
+    labels = given.label
+    if hasattr(labels, "columns") or isinstance(labels, Mapping):
+        asked = {str(name): labels[name] for name in getattr(labels, "columns", labels)}
+    elif getattr(labels, "ndim", 1) == 2 and labels.shape[1] > 1:
+        asked = {f"q{number}": column for number, column in enumerate(labels.T, 1)}
+    elif isinstance(labels, Iterable) and any(
+        isinstance(x, list | set) for x in islice(labels, 99)
+    ):
+        sets = (list, set, tuple, np.ndarray)
+        asked = {"label": [packed(map(as_text, x)) if isinstance(x, sets) else x for x in labels]}
+    else:
+        return None
+    return as_source({"task": given.task, "worker": given.worker} | asked, "votes")
 
 
 def by_text(values: Sequence[Any], what: str) -> dict[str, Any]:
@@ -86,7 +120,7 @@ def read_columns(given: Columns, options: ReadOptions, allow_empty: bool = False
             f"The labels have {len(classes):,} different values, and the limit is {MAX_CLASSES}. "
             "That looks like free text or measurements. Give the column of class labels."
         )
-    names = sorted(declared_classes(options))
+    names = sorted(declared_for("", options, map(as_text, classes)))
     classes, label, warnings = _in_one_spelling(classes, label, names)
     pairs = task * len(workers) + worker
     pair, kept = _one_for_each_pair(pairs, label, len(classes))
@@ -104,7 +138,7 @@ def read_columns(given: Columns, options: ReadOptions, allow_empty: bool = False
         "long",
         [*by_text(tasks, "task ids")],
         [*by_text(workers, "worker ids")],
-        [*by_text(classes, "labels")],
+        [QuestionSpec((*by_text(classes, "labels"),))],
         task.astype(np.int32),
         worker.astype(np.int32),
         label.astype(np.int32),

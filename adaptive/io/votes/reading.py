@@ -22,6 +22,7 @@ from adaptive.io.tables.frames import Source
 from adaptive.io.tables.spelling import listed
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
+from adaptive.io.votes.scales import with_scales
 from adaptive.io.votes.tally import tally
 from adaptive.io.votes.vote_file import VoteFile
 
@@ -52,16 +53,16 @@ def read_votes(
     if records is None:
         if file.json:
             sagemaker.refuse_manifest(file.json)
-        if options.question:
+        records = _read_plain(file, options)
+        if options.questions and "question" not in records.columns:
             raise InputError(
                 f"{path}: is a plain table, which has no questions. Remove --question, and choose "
                 "the column of answers with --label-column NAME."
             )
-        records = _read_plain(file, options)
     if options.workflow and records.layout != "zooniverse":
         raise InputError(f"{path}: is not a Zooniverse export. Remove --workflow.")
     records.warnings[:0] = file.warnings
-    return tally(records, options, allow_empty)
+    return with_scales(tally(records, options, allow_empty), options, records.place)
 
 
 def read_export(file: TableFile, options: ReadOptions) -> Records | None:
