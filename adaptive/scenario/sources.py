@@ -64,7 +64,9 @@ def names_scenario(source: object) -> bool:
 
 def with_vote_flags(scenario: Scenario, reading: ReadOptions | None, **flags: Any) -> Scenario:
     """The scenario with the flags that only a replay takes."""
-    flags |= asdict(checked_options(reading))
+    options = checked_options(reading)
+    scales = options.scales
+    flags |= asdict(options) | {"scale": scales[""] if [*scales] == [""] else scales or None}
     given = {key: value for key, value in flags.items() if value is not None and value is not False}
     given = {key: value for key, value in given.items() if not isinstance(value, tuple) or value}
     if "encoding" in given and scenario.learning and scenario.learning.features:
