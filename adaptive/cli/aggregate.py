@@ -26,6 +26,9 @@ def aggregate(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a p_CLASS column for each class.")
     ] = False,
+    tag_lists: Annotated[
+        bool, Option("--tag-lists", help="Write a task's tags as a list, and not a row for each.")
+    ] = False,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     truth: options.Truth = None,
@@ -62,7 +65,7 @@ def aggregate(
             truth=truth,
             reading=reading,
         )
-        result.write(out, workers=workers, probabilities=probabilities)
+        result.write(out, workers=workers, probabilities=probabilities, tag_lists=tag_lists)
     spammers = sum(result.workers["likely_spammer"]) if workers else None
     figures, files = result.figures, [*filter(None, (out, workers))]
     summary = {

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from adaptive.data.errors import InputError
+from adaptive.data.question import Rubric
 from adaptive.io.files import Drafts
 from adaptive.io.layouts.label_studio import OUR_PREFIX, OUR_TASK
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TEAM_COLUMNS, Role, header_key
@@ -20,6 +21,7 @@ from adaptive.io.writing import write_table
 ENDINGS = (".tsv", ".json")  # beside those of every table
 _POOL, _EXCLUDE = ROUND_EXTRAS
 _WORKER, _LABEL = TEAM_COLUMNS
+_QUESTION = "question"
 _ASSIGNED = [
     Role(name, ((f"data.{OUR_PREFIX}{name}",), (name,)), advised=name) for name in ("task", _WORKER)
 ]
@@ -35,18 +37,26 @@ class Line(NamedTuple):
 
 
 def write_round(
-    path: Path, lines: Sequence[Line], own: TaskColumns, *, pools: bool, team: bool = False
+    path: Path,
+    lines: Sequence[Line],
+    own: TaskColumns,
+    rubric: Rubric = (),
+    *,
+    pools: bool,
+    team: bool = False,
 ) -> list[str]:
     """The ending of `path` chooses the format. Returns warnings."""
-    write = _write_tasks if path.suffix.lower() == ".json" else _write_rows
+    is_import = path.suffix.lower() == ".json"
     notes = list(own.warnings)
     if own.names and (bare := [line.task for line in lines if line.task not in own.cells]):
         lack = f"{path}: the export has nothing to show for {listed(bare, 3)}"
         fix = "Give --tasks a table with the columns of every task."
-        if write is _write_tasks:  # a table may serve as a mere list of ids
+        if is_import:  # a table may serve as a mere list of ids
             raise InputError(f"{lack}, so people would be paid to label empty tasks. {fix}")
         notes.append(f"{lack}, so those cells are empty. {fix}")
-    return notes + write(path, lines, own, pools, team)
+    if is_import:
+        return notes + _write_tasks(path, lines, own, pools, team)
+    return notes + _write_rows(path, lines, own, pools, team, rubric)
 
 
 def read_pending(
@@ -77,13 +87,15 @@ def read_pending(
 
 
 def _write_rows(
-    path: Path, lines: Sequence[Line], own: TaskColumns, pools: bool, team: bool
+    path: Path, lines: Sequence[Line], own: TaskColumns, pools: bool, team: bool, rubric: Rubric
 ) -> list[str]:
     kept = [at for at, name in enumerate(own.names) if not _repeats_id(name, at, lines, own)]
     # A bare CSV is no upload, and programs count on its three columns.
     excludes = not team and (bool(kept) or path.suffix.lower() == ".tsv")
     ours = [*ROUND_COLUMNS, *[_WORKER] * team, *[_POOL] * pools, *[_EXCLUDE] * excludes]
-    last = [_LABEL] * team  # for the worker to fill in
+    # For the worker to fill in. A row for each question reads back as votes with no flag.
+    asked = [[spec.name] for spec in rubric] if team and len(rubric) > 1 else [[]]
+    last = [_QUESTION] * len(asked[0]) + [_LABEL] * team
     # With or without a pool, so that a column keeps one name through all the rounds.
     names, notes = _apart([own.names[at] for at in kept], [*ours, _POOL, *last], path)
 
@@ -91,7 +103,8 @@ def _write_rows(
         for task, votes, reason, pool, exclude, worker in lines:
             cells = own.of(task)
             others = map(_as_cell, [*[exclude] * excludes, *(cells[at] for at in kept)])
-            yield [task, votes, reason, *[worker] * team, *[pool] * pools, *others, *[""] * team]
+            row = [task, votes, reason, *[worker] * team, *[pool] * pools, *others]
+            yield from ([*row, *question, *[""] * team] for question in asked)
 
     return notes + write_table(path, [*ours, *names, *last], rows())
 

@@ -1,7 +1,6 @@
 """Labels from votes that are already bought."""
 
 import os
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints
+from adaptive.data.arrays import Floats, Ints, chunks
 from adaptive.data.errors import InputError, alert
-from adaptive.data.state import miss_costs
+from adaptive.data.state import miss_costs_by_question
 from adaptive.data.table import GOLD, Table
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine.appraisal import appraise
-from adaptive.engine.labels import LABEL_COLUMNS, Labels, final_labels, frame
+from adaptive.engine.labels import Labels, cells, final_labels, frame
 from adaptive.estimators import as_estimator
 from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.blocks.regroup import denoised_support
 from adaptive.estimators.estimator import Estimator
-from adaptive.estimators.sources import with_true_accuracy
 from adaptive.io.files import Drafts
 from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions, checked_options
@@ -30,9 +28,8 @@ from adaptive.io.tables.spelling import as_written
 from adaptive.io.votes.in_memory import Columns, frame_columns
 from adaptive.io.writing import draft_table
 from adaptive.reporting.jobs.aggregation import AggregationFigures
-from adaptive.reporting.jobs.labels import ClassScore, ModelScore
-from adaptive.theory.agreement import krippendorff_alpha
-from adaptive.theory.by_class import expected_by_class, scored_by_class
+from adaptive.workflows.label_figures import figures_of, models_of
+from adaptive.workflows.tag_lists import as_cell, with_tag_lists
 from adaptive.workflows.miss_cost import checked_miss_cost
 
 WORKER_COLUMNS = ("worker", "votes", "skill", "likely_spammer")
@@ -41,6 +38,9 @@ WORKER_COLUMNS = ("worker", "votes", "skill", "likely_spammer")
 @dataclass(frozen=True, eq=False, repr=False)
 class Aggregation:
     """One entry for each task. Iterating gives rows of task, label, confidence and votes.
+
+    With several questions there is an entry for each task and question, and a row has the question
+    after the task. If any question is ordered, a row ends with score, low and high.
 
     >>> result = aggregate([7, 7], ["ann", "bo"], ["cat", "cat"])
     >>> list(result), result.workers["votes"]
@@ -63,64 +63,67 @@ class Aggregation:
     _labels: Labels = field(kw_only=True)
 
     def __repr__(self) -> str:
-        return f"<Aggregation of {self.votes.sum():,} votes on {len(self):,} tasks>"
+        table = self._data.table
+        return f"<Aggregation of {len(table.purchases):,} votes on {len(table.tasks):,} tasks>"
 
     def __len__(self) -> int:
         return len(self.tasks)
 
-    def __iter__(self) -> Iterator[tuple[Any, Any, float, int]]:
-        confidence = self.confidence.round(4).tolist()
-        return zip(self.tasks, self.labels, confidence, self.votes.tolist(), strict=True)
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return _rows(self._columns())
+
+    @property
+    def questions(self) -> list[str] | None:
+        """That of each entry, if there are several."""
+        return self._labels.questions
+
+    @property
+    def score(self) -> Floats | None:
+        """The rating on an ordered question's scale. It is NaN for other questions."""
+        return self._labels.score
+
+    @property
+    def low(self) -> Floats | None:
+        """The lower end of the score's 90% interval."""
+        return self._labels.low
+
+    @property
+    def high(self) -> Floats | None:
+        """Its upper end."""
+        return self._labels.high
 
     @cached_property
     def workers(self) -> dict[str, list[Any]]:
-        """Columns of worker, votes, skill and likely_spammer.
+        """Columns of worker, votes, skill and likely_spammer, and on a scale, lean.
 
         Skill always comes from `auto`, so that it means one thing whatever made the labels.
         """
-        file, worker = self._data.file, self._data.table.question.votes.values[:, 1]
+        file, worker = self._data.file, self._data.table.purchases[:, 1]
         ids = file.given.get("worker") or [*map(as_written, file.workers)]
         found = appraise(self._beliefs, self._labels, at_any_size=True)
-        skill = found["skill"].tolist() if found else [None] * len(ids)
-        spammers = found["likely_spammer"].tolist() if found else [False] * len(ids)
         counts = np.bincount(worker, minlength=len(ids)).tolist()
-        return dict(zip(WORKER_COLUMNS, (ids, counts, skill, spammers), strict=True))
+        unknown = (ids, counts, [None] * len(ids), [False] * len(ids))
+        shown = {name: cells(column) for name, column in found.items() if name != "worker"}
+        return dict(zip(WORKER_COLUMNS, unknown, strict=True)) | shown
 
     @property
     def summary(self) -> dict[str, Any]:
         """The counts that `aggregate --json` prints."""
         return self.figures.summary
 
-    @property
+    @cached_property
     def figures(self) -> AggregationFigures:
         """The counts and the scores."""
-        votes, labels, truth = self._data.table.votes(), self._labels.label_index, self._data.truth
-        # A known label is right by decree, so it would flatter the score.
-        unknown = votes.known == NO_LABEL
-        scored = np.flatnonzero(unknown & (truth is not None and truth != NO_LABEL))
-        if truth is not None and len(scored):
-            accuracy = float((labels == truth)[scored].mean())
-            by_class = scored_by_class(self.classes, labels[scored], truth[scored])
-        else:
-            accuracy = None
-            by_class = expected_by_class(self.classes, labels[unknown], self.probabilities[unknown])
-        return AggregationFigures(
-            tasks=len(self),
-            votes=int(self.votes.sum()),
-            workers=len(self._data.file.workers),
-            mean_confidence=float(self.confidence.mean()),
-            confidence_checked_on=self.confidence_checked_on,
-            why_unchecked=self._labels.why_unchecked,
-            accuracy=accuracy,
-            known_tasks=int((~unknown).sum()),
-            scored_tasks=len(scored),
-            by_class={name: ClassScore(**score) for name, score in by_class.items()},
-            krippendorff_alpha=krippendorff_alpha(votes.task, votes.label),
-            models=[ModelScore(**model) for model in self.models],
-            labels_by_source=dict(Counter(self.sources or ()).most_common()),
-            dropped=self.dropped,
-            warnings=self.warnings,
-        )
+        names = dict(zip(self._labels.classes, self.classes, strict=True))
+        return figures_of(self._data, self._labels, names)
+
+    def _columns(self, probabilities: bool = False, tag_lists: bool = False) -> dict[str, Any]:
+        if tag_lists and probabilities:
+            raise InputError("A list of tags has no --probabilities. Remove one of the two flags.")
+        if tag_lists:
+            return with_tag_lists(self._labels, self.tasks[:: len(self._labels.each)])
+        own = self._labels.columns() | {"task": self.tasks, "label": self.labels}
+        return own | (self._chances() if probabilities else {})
 
     def _chances(self) -> dict[str, Floats]:
         """Six places, so that a row of a thousand classes still adds up."""
@@ -128,23 +131,27 @@ class Aggregation:
         return {f"p_{as_written(as_text(name))}": column for name, column in columns}
 
     def write(
-        self, path: str | Path, *, workers: str | Path | None = None, probabilities: bool = False
+        self,
+        path: str | Path,
+        *,
+        workers: str | Path | None = None,
+        probabilities: bool = False,
+        tag_lists: bool = False,
     ) -> None:
         """Save the labels, and the workers if a file is named for them, as CSV or .xlsx."""
-        chances = self._chances() if probabilities else {}
-        labelled = ((*row, *map(float, p)) for row, *p in zip(self, *chances.values(), strict=True))
+        columns = self._columns(probabilities, tag_lists)
+        if tag_lists:
+            columns["label"] = [*map(as_cell, columns["label"])]
         with Drafts() as drafts:
-            alert(draft_table(drafts, Path(path), (*LABEL_COLUMNS, *chances), labelled))
+            alert(draft_table(drafts, Path(path), [*columns], _rows(columns)))
             if workers:
                 rows = zip(*self.workers.values(), strict=True)
-                alert(draft_table(drafts, Path(workers), WORKER_COLUMNS, rows))
+                alert(draft_table(drafts, Path(workers), [*self.workers], rows))
             drafts.publish()
 
-    def to_frame(self, *, probabilities: bool = False) -> Any:
-        """A pandas DataFrame of task, label, confidence, votes and, if asked, each `p_CLASS`."""
-        values = (self.tasks, self.labels, self.confidence, self.votes)
-        columns = dict(zip(LABEL_COLUMNS, values, strict=True))
-        return frame({**columns, **(self._chances() if probabilities else {})})
+    def to_frame(self, *, probabilities: bool = False, tag_lists: bool = False) -> Any:
+        """The rows as a pandas DataFrame, if asked with each `p_CLASS` or with tags in lists."""
+        return frame(self._columns(probabilities, tag_lists))
 
     def workers_frame(self) -> Any:
         """`workers` as a pandas DataFrame."""
@@ -162,13 +169,16 @@ def aggregate(
     known: Data = None,
     classes: Data = (),
     prelabels: Data = None,
-    miss_cost: Mapping[Any, float] | None = None,
+    miss_cost: Mapping[Any, Any] | None = None,
     skills: Data = None,
     truth: Data = None,
     missing: Collection[Any] = (),
     task_column: Any = None,
     worker_column: Any = None,
     label_column: Any = None,
+    question: Any = None,
+    ordered: bool = False,
+    scale: Any = None,
     reading: ReadOptions | None = None,
 ) -> Aggregation:
     """Labels from a vote file, a DataFrame, or three arrays of tasks, workers and labels.
@@ -176,6 +186,8 @@ def aggregate(
     With `model` or `features`, tasks that have no vote are labelled too. `known`, `prelabels` and
     `truth` map tasks to labels. `missing` lists labels that mean no answer. `miss_cost` maps a
     class to the cost of missing it, and `skills` is the `workers` of an earlier job.
+    `question` names those to use. Labels are on a scale if they are `ordered` numbers, or if
+    `scale` lists them in order, for all questions or by question.
     Whatever is left out is counted in the result's `dropped`, and raised as a warning.
 
     >>> result = aggregate(["a", "a", "a", "b"], ["ann", "bo", "cy", "ann"], [1, 1, 0, 0])
@@ -186,7 +198,7 @@ def aggregate(
     if isinstance(missing, str) or not isinstance(missing, Collection):
         missing = [missing]
     named = zip(Columns._fields, (task_column, worker_column, label_column), strict=True)
-    reading = checked_options(reading)
+    reading = checked_options(reading, question=question, ordered=ordered, scale=scale)
     columns = {role: getattr(reading, f"{role}_column") if n is None else n for role, n in named}
     flags = {f"{role}_column": name for role, name in columns.items()}
     reading = replace(reading, **flags, missing=[*missing, *reading.missing])
@@ -199,7 +211,8 @@ def aggregate(
     table, warnings = data.table, data.warnings
     if not table.classes:
         raise InputError("Features alone give no labels. Add votes, --model or --known.")
-    if gold := np.count_nonzero(table.given_labels(GOLD) != NO_LABEL):
+    given = [table.given_labels(GOLD, number) for number in range(len(table.questions))]
+    if gold := np.count_nonzero(np.max(given, axis=0) != NO_LABEL):
         warnings.append(
             f"{votes}: its gold answers were taken as known labels, for {gold:,} of "
             f"{len(data.file.tasks):,} tasks."
@@ -207,14 +220,14 @@ def aggregate(
     if estimator.denoises_blocks:
         warnings += _denoise(table, estimator)
     beliefs = Beliefs(estimator, table)
-    labels = final_labels(beliefs, miss_costs(costs, [*map(as_text, table.classes)]))
+    rubric = [replace(spec, classes=(*map(as_text, spec.classes),)) for spec in table.rubric]
+    labels = final_labels(beliefs, miss_costs_by_question(costs, rubric))
     # A file's ids and labels are text, whatever the tables beside it have.
-    tasks, names = data.task_ids, data.class_ids
-    if isinstance(votes, str):
-        tasks, names = labels.tasks, labels.classes
-    models = list(labels.models)
-    if data.truth is not None:
-        models = with_true_accuracy(models, table.votes(), data.truth)
+    tasks, names = labels.tasks, labels.classes
+    if not isinstance(votes, str):
+        tasks = [task for task in data.task_ids for _ in labels.each]
+        own = {as_text(name).strip(): name for name in data.class_ids}
+        names = [own.get(name.strip(), name) for name in names] if labels.parts else data.class_ids
     alert(warnings)
     return Aggregation(
         tasks,
@@ -225,7 +238,7 @@ def aggregate(
         labels.probabilities,
         data.file.dropped,
         warnings,
-        models,
+        models_of(data, labels),
         labels.sources,
         labels.confidence_checked_on,
         _data=data,
@@ -236,9 +249,20 @@ def aggregate(
 
 def _denoise(table: Table, estimator: Estimator) -> list[str]:
     """Bought votes come in no blocks, so they are regrouped into some. Returns warnings."""
-    support, denoised = denoised_support(estimator, table.votes())
-    table.question.support = table.question.support.remade(support)
+    denoised = len(table.tasks)
+    for number, question in enumerate(table.questions):
+        support, count = denoised_support(estimator, table.votes(number))
+        question.support, denoised = question.support.remade(support), min(denoised, count)
     if denoised == len(table.tasks):
         return []
     rest = f"{len(table.tasks) - denoised:,} of the {len(table.tasks):,} tasks"
     return [f"{rest} kept their raw votes, as denoising would not help there."]
+
+
+def _rows(columns: Mapping[str, Any]) -> Iterator[tuple[Any, ...]]:
+    for part in chunks(len(columns["task"])):
+        own = (
+            column[part].tolist() if name.startswith("p_") else cells(column[part])
+            for name, column in columns.items()
+        )
+        yield from zip(*own, strict=True)

@@ -23,14 +23,20 @@ def parse_miss_cost(texts: Iterable[str]) -> dict[str, float]:
     return costs
 
 
-def checked_miss_cost(given: Any) -> dict[str, float]:
-    """By the text of each class, so that 1 and "1" name the same one."""
+def checked_miss_cost(given: Any, *, nested: bool = False) -> dict[str, Any]:
+    """By the text of each class, so that 1 and "1" name the same one.
+
+    A question's name may stand for a mapping of its own.
+    """
     if given is None:
         return {}
     if not hasattr(given, "items"):
         raise InputError(f"miss_cost must map classes to costs, as {{'fraud': 5}}, not {given!r}.")
+    costs: dict[str, Any] = {}
     for name, cost in given.items():
-        if (
+        if hasattr(cost, "items") and not nested:
+            costs[as_text(name)] = checked_miss_cost(cost, nested=True)
+        elif (
             isinstance(cost, bool)
             or not isinstance(cost, Real)
             or not _LEAST <= float(cost) <= _MOST
@@ -39,4 +45,6 @@ def checked_miss_cost(given: Any) -> dict[str, float]:
                 f"miss_cost: the cost for {name!r} is {cost!r}. Give a number above 0 and at most "
                 f"{_MOST:,.0f}, where a miss of any other class costs 1."
             )
-    return {as_text(name): float(cost) for name, cost in given.items()}
+        else:
+            costs[as_text(name)] = float(cost)
+    return costs

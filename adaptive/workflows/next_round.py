@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_VOTES
+from adaptive.data.question import Rubric
 from adaptive.data.schedule import round_size
 from adaptive.data.settings import Flag, build, checked, plain
 from adaptive.data.table import Table
@@ -26,14 +27,15 @@ from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions, checked_options
 from adaptive.io.round_file import Line, write_round
 from adaptive.io.tables.frames import Data, as_text
-from adaptive.io.tables.spelling import as_written, natural_key
+from adaptive.io.tables.spelling import as_written, listed, natural_key
+from adaptive.io.tasks.shown_rubric import for_raters
 from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.policies.policy import Policy
 from adaptive.policies.rivals.fixed import Fixed
 from adaptive.reporting.jobs.labels import ModelScore
 from adaptive.reporting.jobs.next_round import NOTHING_TO_BUY, Advice, RoundFigures, TotalLeft
 from adaptive.scenario.scenario import Scenario
-from adaptive.supplies.rounds import Purchase, RoundBuyer, buy_for_team
+from adaptive.supplies.rounds import Purchase, RoundBuyer, buy_for_team, known_labels
 from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.miss_cost import checked_miss_cost
 from adaptive.workflows.voters import Voters
@@ -85,11 +87,12 @@ class Round:
 
     orders: list[Order] = field(repr=False)
     figures: RoundFigures
-    # By task, what decides its label so far, if there is more than votes.
+    # By task, or task and question: what decides its label so far, if there is more than votes.
     sources: dict[Any, str] | None = field(default=None, repr=False)
     # By task, the workers who have had it already.
     exclude_workers: dict[Any, list[str]] = field(default_factory=dict, repr=False)
     _own: TaskColumns = field(default_factory=TaskColumns, repr=False)
+    _rubric: Rubric = field(default=(), repr=False)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -135,7 +138,8 @@ class Round:
             for o in self.orders
         ]
         pools, team = "pool" in self._columns, "worker" in self._columns
-        alert(notes := write_round(Path(path), lines, self._own, pools=pools, team=team))
+        asked = self._rubric
+        alert(notes := write_round(Path(path), lines, self._own, asked, pools=pools, team=team))
         self.warnings.extend(notes)
 
 
@@ -151,11 +155,11 @@ class Total(NamedTuple):
 
     def scheduled(self, table: Table, wanted: Ints, pending: Ints) -> int:
         """A pilot's votes sit on few tasks, so the schedule alone could leave others with none."""
-        question = table.question
-        voted = question.counts.values + pending > 0
-        tasks = np.union1d(wanted, np.flatnonzero(voted | (question.known.values != NO_LABEL)))
-        unlabelled = int((~voted & (question.guess.values == NO_LABEL))[wanted].sum())
-        return max(round_size(self.spent, len(tasks), bool(question.models)), unlabelled)
+        voted, known = table.counts + pending > 0, known_labels(table)
+        tasks = np.union1d(wanted, np.flatnonzero(voted | known.any(axis=1)))
+        guessed = np.column_stack([own.guess.values != NO_LABEL for own in table.questions])
+        unlabelled = int((~voted & ~(guessed | known).all(axis=1))[wanted].sum())
+        return max(round_size(self.spent, len(tasks), bool(table.models)), unlabelled)
 
     def allows(self, wanted: int | None) -> int:
         return max(min(wanted or MAX_VOTES, math.floor(self.left)), 0)
@@ -183,9 +187,12 @@ def next_round(
     price: float = 1.0,
     expert_price: float | None = None,
     accuracy: float | None = None,
-    miss_cost: Mapping[Any, float] | None = None,
+    miss_cost: Mapping[Any, Any] | None = None,
     skills: Data = None,
     max_votes_per_task: int | None = None,
+    question: Any = None,
+    ordered: bool = False,
+    scale: Any = None,
     reading: ReadOptions | None = None,
     seed: int = 0,
 ) -> Round:
@@ -197,6 +204,7 @@ def next_round(
     A `team` is a table, a list of names, or a mapping of names to capacities. Its `pending` rounds
     are still being answered. With no team, only an `open_crowd` is sure to bring new voters.
     `accuracy` is what an audit will have to certify, and changes only the summary's `advice`.
+    With several questions, a vote is one person's answers to all of a task's questions.
 
     >>> votes = {"task": ["a", "a"], "worker": ["ann", "bo"], "label": ["cat", "cat"]}
     >>> chosen = next_round(votes, 2, tasks=["a", "b"], classes=["cat", "dog"], policy="fixed")
@@ -224,9 +232,9 @@ def next_round(
         parts = make_parts(policy, estimator)
     beside = {"model": model, "features": features, "known": known, "prelabels": prelabels}
     beside |= {"classes": classes, "skills": skills, "tasks": tasks}
+    reading = checked_options(reading, question=question, ordered=ordered, scale=scale)
     data = load(export, reading, name="export", under_way=True, **beside)
     table, warnings, wanted = data.table, data.warnings, _open_tasks(data)
-    reading = checked_options(reading)
     voters = Voters(data, team, pending, open_crowd, reading.encoding, seed)
     if count is None and most is None and not (count := voters.capacity):
         raise InputError(f"{_HOW_MANY}. Or give everybody in the team a capacity.")
@@ -236,15 +244,15 @@ def next_round(
     waiting[wanted] = voters.pending[wanted]
     total = None
     if most is not None:
-        checks = int((table.given_labels() != NO_LABEL).sum()) + len(with_expert)
-        paid = len(data.file.task) + data.file.paid_in_vain + voters.unpaid
+        checks = int(_vouched(table).sum()) + len(with_expert)
+        paid = len(table.purchases) + data.file.paid_in_vain + voters.unpaid
         total = Total(most, paid + (expert_votes or 0) * checks)
         if count is None and len(wanted) and type(parts[0]) is not Fixed:  # which never waits
             count = total.scheduled(table, wanted, waiting)
         count = total.allows(count)
 
     orders: list[Order] = []
-    labels, bought, ordered = None, Purchase([], [], {}), np.zeros_like(waiting)
+    labels, bought, added = None, Purchase([], [], {}), np.zeros_like(waiting)
     if count and len(wanted):
         warnings += _at_least_two_classes(table)
         experts = [Pool(name=_EXPERT, price=expert_votes, role="expert")] if expert_votes else []
@@ -266,7 +274,7 @@ def next_round(
         else:
             buyer, bought = buy_for_team(buyer_with, voters.roster, waiting, count, expert_votes)
         labels = buyer.engine.labels()
-        np.add.at(ordered, buyer.order[bought.votes], 1)
+        np.add.at(added, buyer.order[bought.votes], 1)
         orders = _orders(bought, labels, buyer.order, blind=team is not None)
         advice = advise(labels, bought.votes, bought.referred, target, price, expert_votes)
     else:
@@ -280,9 +288,9 @@ def next_round(
     elif not cost and voters.rooms is not None and not voters.rooms[wanted].any():
         advice = replace(advice, reason="answered")
     if labels:
-        asked = table.question.counts.values + waiting + ordered
+        asked = table.counts + waiting + added
         below_cap = wanted[asked[wanted] < (max_votes_per_task or MAX_VOTES)]
-        shortage = voters.shortage(below_cap, ordered, is_short)
+        shortage = voters.shortage(below_cap, added, is_short)
         warnings += _why_no_more(cost, count if is_short else None, shortage, advice)
     alert(warnings)
     figures = RoundFigures(
@@ -291,7 +299,7 @@ def next_round(
         tasks=len(set(bought.votes)),
         expert_tasks=None if expert_votes is None else len(bought.referred),
         open_tasks=len(wanted),
-        votes_so_far=len(data.file.task),
+        votes_so_far=len(table.purchases),
         total=total.after(cost) if total else None,
         team=voters.shares(),
         models=[ModelScore(**model) for model in labels.models] if labels else [],
@@ -322,19 +330,32 @@ def _why_no_more(cost: float, size: int | None, shortage: str | None, advice: Ad
 def _open_tasks(data: Dataset) -> Ints:
     """Those that were listed, or else all, unless their label is known."""
     table = data.table
-    listed = np.arange(len(table.tasks)) if data.listed is None else np.sort(data.listed)
-    wanted: Ints = listed[table.question.known.values[listed] == NO_LABEL]
-    if not len(wanted) and (table.given_labels()[listed] == NO_LABEL).all():
+    named = np.arange(len(table.tasks)) if data.listed is None else np.sort(data.listed)
+    wanted: Ints = named[~known_labels(table).all(axis=1)[named]]
+    if not len(wanted) and not _vouched(table)[named].any():
         raise InputError("No task is open. List the tasks that need labels with --tasks FILE.")
     return wanted
+
+
+def _vouched(table: Table) -> Ints:
+    """For each task, whether --known has it. An expert is paid once for all of its questions."""
+    given = [table.given_labels(question=number) for number in range(len(table.questions))]
+    return np.asarray(np.max(given, axis=0) != NO_LABEL)
 
 
 def _at_least_two_classes(table: Table) -> list[str]:
     """With one class every label would be certain, and no task would get another vote."""
     warning = "Fewer than two labels are known, so two were assumed. Name each one with --class."
-    warnings = [warning] * (len(table.classes) == 1)
-    while len(table.classes) < 2:
-        table.question.add_class("".join(table.classes) + "?")
+    lone = [question for question in table.questions if len(question.classes) < 2]
+    if any(question.values is not None for question in lone):
+        raise InputError("A scale needs two points or more. List them, as in --scale 1,2,3,4,5.")
+    if len(table.questions) > 1:
+        names = listed([question.name for question in lone])
+        warning = f"Fewer than two labels are known for {names}, so two were assumed."
+    warnings = [warning] * any(question.classes for question in lone)
+    for question in lone:
+        while len(question.classes) < 2:
+            question.add_class("".join(question.classes) + "?")
     return warnings
 
 
@@ -355,10 +376,16 @@ def _orders(bought: Purchase, labels: Labels, number: Ints, blind: bool) -> list
 
 
 def _standing(labels: Labels, task: int) -> str:
-    votes, source = labels.votes.item(task), labels.sources[task] if labels.sources else None
-    label = repr(labels.classes[labels.label_index[task]])
-    if labels.why_unchecked != "presumed":
-        label += f" at {labels.confidence[task]:.0%}"
+    """With several questions, that of the one which is most in doubt."""
+    own = min(labels.each, key=lambda part: part.confidence[task])
+    votes, source = own.votes.item(task), own.sources[task] if own.sources else None
+    label = repr(own.classes[own.label_index[task]])
+    if own.spec and labels.parts:
+        label = f"{own.spec.name} {label}"
+    if own.score is not None and own.low is not None and own.high is not None:
+        label += f" (score {own.score[task]:.3g}, {own.low[task]:.3g} to {own.high[task]:.3g})"
+    elif own.why_unchecked != "presumed":
+        label += f" at {own.confidence[task]:.0%}"
     if votes:
         return f"now {label} after {votes:,} vote{'s' * (votes > 1)}"
     if source in (None, "none", "crowd"):
@@ -376,24 +403,30 @@ def _in_own_ids(
 ) -> Round:
     table, ids = data.table, data.task_ids
     texts = [as_text(task).strip() for task in table.tasks]  # by which the files know them
-    sources, standing = None, {}
+    sources: dict[Any, str] | None = None
+    standing: list[dict[str, str]] = [{} for _ in table.questions]
     if labels:
-        numbers = [table.task_index[task] for task in labels.tasks]
-        # A label with no vote behind it may be a mere guess.
-        rows = zip(numbers, labels.labels, labels.votes.tolist(), strict=True)
-        standing = {texts[task]: label for task, label, votes in rows if votes}
+        numbers = [table.task_index[task] for task in labels.each[0].tasks]
+        for own, part in zip(standing, labels.each, strict=True):
+            # A label with no vote behind it may be a mere guess.
+            rows = zip(numbers, part.labels, part.votes.tolist(), strict=True)
+            own.update({texts[task]: label for task, label, votes in rows if votes})
         if labels.sources:
-            sources = {ids[task]: by for task, by in zip(numbers, labels.sources, strict=True)}
-    known = enumerate(table.question.known.values.tolist())
-    standing |= {texts[task]: table.classes[label] for task, label in known if label != NO_LABEL}
+            keys = [ids[task] for task in numbers]
+            if labels.parts:
+                keys = [*product(keys, (question.name for question in table.questions))]
+            sources = dict(zip(keys, labels.sources, strict=True))
+    for own, question in zip(standing, table.questions, strict=True):
+        known = enumerate(question.known.values.tolist())
+        own.update({texts[task]: question.classes[n] for task, n in known if n != NO_LABEL})
     had = data.file.workers_of([texts[order.task] for order in orders])
     exclude = {
         ids[order.task]: [*map(as_written, sorted(had[texts[order.task]], key=natural_key))]
         for order in orders
     }
     orders = _by_worker(orders, voters, ids)
-    shown = data.columns.for_workers(standing, {*table.classes}, reading)
-    return Round(orders, figures, sources, exclude, shown)
+    shown = for_raters(data.columns, table.rubric, standing, reading)
+    return Round(orders, figures, sources, exclude, shown, table.rubric)
 
 
 def _by_worker(orders: list[Order], voters: Voters, ids: list[Any]) -> list[Order]:

@@ -137,12 +137,6 @@ def class_blocks(by_class: Mapping[Any, ClassScore]) -> Blocks:
         yield "The estimates cannot see mistakes that workers share. Give --truth to measure them."
 
 
-def agreement_fact(alpha: float | None) -> tuple[str, str]:
-    """How far the workers agree with each other."""
-    undefined = "none: it needs tasks with several votes, and two labels among them"
-    return "Krippendorff's alpha", undefined if alpha is None else f"{alpha:.3f}"
-
-
 def accuracy_fact(accuracy: float, tasks: int) -> tuple[str, str]:
     """The share of right labels among the tasks whose truth is known."""
     return "Accuracy", f"{accuracy:.2%} on {tasks:,} tasks"
