@@ -299,8 +299,8 @@ def buy_in_rounds(
             if not part:
                 beliefs = buyer.engine.planner.beliefs
                 beliefs.refit()  # which the policy then need not repeat
-                costs = buyer.engine.state.miss_cost
-                each = [choose_labels(own, costs, {}).astype(np.int16) for own in beliefs.each]
+                pairs = zip(beliefs.each, buyer.engine.state.miss_costs, strict=True)
+                each = [choose_labels(*pair, {}).astype(np.int16) for pair in pairs]
                 labels = np.column_stack(each)[np.argsort(buyer.order)].reshape(shape)
                 stages.append(Stage(labels == supply.truth, before.rounds, labels))
             if tasks := buyer.choose(count).votes if count else []:

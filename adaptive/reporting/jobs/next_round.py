@@ -44,9 +44,11 @@ class Advice(Result):
     reason: Reason = field(metadata=HIDDEN)
     cost: float = 0
     labels_corrected: float = 0
+    error_removed: float | None = field(default=None, metadata=IF_GIVEN)  # a share, on a scale
     checks_saved: float = 0
     expert_price: float
     expected_checks: int | None = None  # to certify the labels as they stand
+    within_one: bool = field(default=False, metadata=HIDDEN)  # what a rating must be, to be right
     price_assumed: bool = field(default=False, metadata=HIDDEN)
     in_votes: bool = field(default=False, metadata=HIDDEN)  # as no price was given
     single_votes: bool = field(default=False, metadata=HIDDEN)  # on most tasks, and no model
@@ -66,9 +68,14 @@ class Advice(Result):
         money = "{:,.0f} votes".format if self.in_votes else "{:,.2f}".format
         if self.reason == "untested":
             return f"{_BUY[self.reason]} This round costs {money(self.cost)}."
+        gain = f"correct about {self.labels_corrected:,.0f} labels"
+        if self.within_one:
+            gain += ", where a rating within one step is right,"
+        elif self.error_removed is not None:
+            gain = f"cut the squared error by about {self.error_removed:.0%}"
         return (
             f"{_BUY.get(self.reason, _AUDIT)} This round costs {money(self.cost)}. It should "
-            f"correct about {self.labels_corrected:,.0f} labels and save {self.checks_saved:,.0f} "
+            f"{gain} and save {self.checks_saved:,.0f} "
             f"expert checks, worth {money(self.checks_saved * self.expert_price)} at "
             f"{'an assumed ' * self.price_assumed}{self.expert_price:g} each."
         ) + " Most tasks have one vote, so the true gain may be far higher." * self.single_votes
