@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, across, softmax
-from adaptive.data.table import Table
 from adaptive.data.votes import Votes
 from adaptive.engine.labels import Labels
 from adaptive.estimators.estimator import Estimate, vote_weight
@@ -22,24 +21,25 @@ _Doubt = tuple[Floats, Callable[[Ints, Ints], Floats]]
 
 
 def advise(
-    table: Table,
     labels: Labels,
     bought: Sequence[int],
     referred: Sequence[int],
     accuracy: float | None,
     vote_price: float,
     expert_votes: float | None,
+    ratings: Sequence[Votes] = (),
 ) -> Advice:
     """Weigh a round that has `bought` a vote for each entry, and `referred` tasks to the expert.
 
     Without an `accuracy` to certify, a round saves the checks that would correct as much.
     A vote and a check each cover a whole task, so its error is the mean over the questions.
+    `ratings` has each question's votes, which a scale needs.
     """
     price = vote_price * (expert_votes or USUAL_EXPERT_PRICE)  # of one check
-    votes = np.bincount(np.array(bought, int), minlength=len(table.tasks))
+    votes = np.bincount(np.array(bought, int), minlength=len(labels.each[0]))
     to_expert = np.isin(np.arange(len(votes)), referred)
     doubts = [
-        _of_classes(part) if part.score is None else _of_scores(part, table.votes(n), accuracy)
+        _of_classes(part) if part.score is None else _of_scores(part, ratings[n], accuracy)
         for n, part in enumerate(labels.each)
     ]
     error, tasks = np.mean([own for own, _ in doubts], axis=0), np.flatnonzero(votes)
@@ -89,7 +89,7 @@ def advise(
         within_one=accuracy is not None and labels.score is not None,
         price_assumed=not expert_votes,
         in_votes=vote_price == 1,
-        single_votes=bool(not table.models and np.median(table.counts) == 1),
+        single_votes=bool(not any(p.models for p in labels.each) and np.median(labels.votes) == 1),
     )
 
 

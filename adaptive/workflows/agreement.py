@@ -47,8 +47,8 @@ def _numbers(classes: Sequence[str]) -> Floats:
 
 def _ordered_alpha(task: Ints, label: Ints, values: Floats, numeric: bool) -> float | None:
     if numeric:
-        return krippendorff_alpha(task, label, values)
-    return krippendorff_alpha(task, values.argsort().argsort()[label], ordinal=True)
+        return krippendorff_alpha(task, label, "interval", values)
+    return krippendorff_alpha(task, values.argsort().argsort()[label], "ordinal")
 
 
 def _hint(spec: QuestionSpec, task: Ints, label: Ints, nominal: float) -> IfOrdered | None:

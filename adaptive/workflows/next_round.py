@@ -276,7 +276,8 @@ def next_round(
         labels = buyer.engine.labels()
         np.add.at(added, buyer.order[bought.votes], 1)
         orders = _orders(bought, labels, buyer.order, blind=team is not None)
-        advice = advise(buyer.engine.table, labels, *bought[:2], target, price, expert_votes)
+        ratings = [own.votes() for own in buyer.engine.planner.beliefs.each]
+        advice = advise(labels, bought.votes, bought.referred, target, price, expert_votes, ratings)
     else:
         advice = nothing_to_buy("spent" if len(wanted) else "known", price, expert_votes)
     cost = len(bought.votes) + len(bought.referred) * (expert_votes or 0)
