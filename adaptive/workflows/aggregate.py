@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +23,14 @@ from adaptive.estimators.blocks.regroup import denoised_support
 from adaptive.estimators.estimator import Estimator
 from adaptive.io.files import Drafts
 from adaptive.io.loader import Dataset, load
-from adaptive.io.options import ReadOptions, checked_options
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.votes.in_memory import Columns, frame_columns
 from adaptive.io.writing import draft_table
 from adaptive.reporting.jobs.aggregation import AggregationFigures
 from adaptive.workflows.label_figures import figures_of, models_of
+from adaptive.workflows.reading import with_rubric
 from adaptive.workflows.tag_lists import as_cell, with_tag_lists
 from adaptive.workflows.miss_cost import checked_miss_cost
 
@@ -198,7 +200,7 @@ def aggregate(
     if isinstance(missing, str) or not isinstance(missing, Collection):
         missing = [missing]
     named = zip(Columns._fields, (task_column, worker_column, label_column), strict=True)
-    reading = checked_options(reading, question=question, ordered=ordered, scale=scale)
+    reading = with_rubric(reading, question, ordered, scale)
     columns = {role: getattr(reading, f"{role}_column") if n is None else n for role, n in named}
     flags = {f"{role}_column": name for role, name in columns.items()}
     reading = replace(reading, **flags, missing=[*missing, *reading.missing])
@@ -226,8 +228,9 @@ def aggregate(
     tasks, names = labels.tasks, labels.classes
     if not isinstance(votes, str):
         tasks = [task for task in data.task_ids for _ in labels.each]
-        own = {as_text(name).strip(): name for name in data.class_ids}
-        names = [own.get(name.strip(), name) for name in names] if labels.parts else data.class_ids
+        given_as = chain(*data.class_ids_by_question)
+        own = dict(zip(chain(*(part.classes for part in labels.each)), given_as, strict=True))
+        names = [own[name] for name in names]
     alert(warnings)
     return Aggregation(
         tasks,

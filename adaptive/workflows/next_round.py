@@ -24,7 +24,7 @@ from adaptive.engine.labels import Labels, frame
 from adaptive.engine.planner import make_parts
 from adaptive.estimators.estimator import Estimator
 from adaptive.io.loader import Dataset, load
-from adaptive.io.options import ReadOptions, checked_options
+from adaptive.io.options import ReadOptions
 from adaptive.io.round_file import Line, write_round
 from adaptive.io.tables.frames import Data, as_text
 from adaptive.io.tables.spelling import as_written, listed, natural_key
@@ -38,6 +38,7 @@ from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.rounds import Purchase, RoundBuyer, buy_for_team, known_labels
 from adaptive.workflows.advice import advise, nothing_to_buy
 from adaptive.workflows.miss_cost import checked_miss_cost
+from adaptive.workflows.reading import with_rubric
 from adaptive.workflows.voters import Voters
 
 _EXPERT = "expert"
@@ -232,7 +233,7 @@ def next_round(
         parts = make_parts(policy, estimator)
     beside = {"model": model, "features": features, "known": known, "prelabels": prelabels}
     beside |= {"classes": classes, "skills": skills, "tasks": tasks}
-    reading = checked_options(reading, question=question, ordered=ordered, scale=scale)
+    reading = with_rubric(reading, question, ordered, scale)
     data = load(export, reading, name="export", under_way=True, **beside)
     table, warnings, wanted = data.table, data.warnings, _open_tasks(data)
     voters = Voters(data, team, pending, open_crowd, reading.encoding, seed)

@@ -1,12 +1,12 @@
 """What a vote file holds, and what was dropped from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adaptive.io.layouts.records import REASONS
 from adaptive.reporting.document import Document, Facts, ResultTable
-from adaptive.reporting.jobs.labels import agreement_fact
-from adaptive.reporting.jobs.result import Result
+from adaptive.reporting.jobs.agreement import Agreement, agreement_fact, alpha_cell, scale_notes
+from adaptive.reporting.jobs.result import IF_GIVEN, Result
 
 _LAYOUTS = {
     "long": "Long table: one row per vote",
@@ -16,6 +16,7 @@ _LAYOUTS = {
     "sagemaker": "SageMaker Ground Truth",
     "mturk": "Mechanical Turk",
 }
+_MOST_NAMED = 5
 _PARTS = {"drop": "status", "milliseconds": "working time", "seconds": "working time"}
 
 
@@ -28,9 +29,22 @@ class Range:
     max: float
 
 
-@dataclass(frozen=True)
-class Inspection(Result):
+@dataclass(frozen=True, kw_only=True)
+class QuestionCounts(Agreement):
+    """The answers to one of several questions."""
+
+    votes: int
+    tasks: int
+    workers: int
+    label_counts: dict[str, int]
+    tag_of: str | None = field(metadata=IF_GIVEN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection(Agreement, Result):
     """What a vote file holds. `dropped` counts the records that are no votes, by reason.
+
+    With several questions, a record is an answer to one of them, and a vote is a task answered.
 
     >>> from adaptive import inspect
     >>> inspect({"task": ["a", "b"], "worker": ["ann", "bo"], "label": ["cat", ""]}).dropped
@@ -48,7 +62,6 @@ class Inspection(Result):
     tasks_without_votes: int
     votes_per_task: Range | None
     votes_per_worker: Range | None
-    krippendorff_alpha: float | None
     gold_tasks: int
     gold_votes: int
     gold_accuracy: float | None
@@ -56,24 +69,40 @@ class Inspection(Result):
     last_utc: str | None
     seconds: Range | None
     price: Range | None
+    by_question: dict[str, QuestionCounts] | None = field(default=None, metadata=IF_GIVEN)
     warnings: list[str]
 
 
 def inspection_document(found: Inspection) -> Document:
     """The counts, the fate of each record, the labels, and the columns that were read."""
-    fates = {"Kept as votes": found.votes}
+    each = found.by_question or {}
+    answers = sum(own.votes for own in each.values())
+    fates = {"Kept as answers": answers} if each else {"Kept as votes": found.votes}
     fates |= {f"Dropped: {REASONS[reason]}": n for reason, n in found.dropped.items()}
     fates["All"] = found.records
-    labels = [(name, f"{n:,}", f"{n / found.votes:.1%}") for name, n in found.label_counts.items()]
+    counts = found.label_counts.items() if found.votes else ()
+    labels = [(name, f"{n:,}", f"{n / found.votes:.1%}") for name, n in counts]
+    questions = [(name, _labels(q), f"{q.votes:,}", alpha_cell(q)) for name, q in each.items()]
     parts = [(_PARTS.get(part, part).capitalize(), at) for part, at in found.columns.items()]
     return Document(
         [
             Facts([*_facts(found)]),
             ResultTable(("Records", "Count"), [(fate, f"{n:,}") for fate, n in fates.items()]),
             ResultTable(("Label", "Votes", "Share"), labels),
+            ResultTable(("Question", "Labels", "Answers", "Alpha"), questions, left=2),
             ResultTable(("Part", "Read from"), parts, left=2),
+            *scale_notes(each or {"": found}),
         ]
     )
+
+
+def _labels(question: QuestionCounts) -> str:
+    counts, names = question.label_counts, [*question.label_counts]
+    if question.tag_of is not None:
+        return f"a tag, ticked by {counts[names[-1]] / max(question.votes, 1):.1%}"
+    if question.alpha_kind and names:
+        return f"a scale from {names[0]} to {names[-1]}"
+    return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} classes"
 
 
 def _facts(found: Inspection) -> Iterator[tuple[str, str]]:
@@ -82,11 +111,13 @@ def _facts(found: Inspection) -> Iterator[tuple[str, str]]:
 
     yield "Layout", _LAYOUTS.get(found.layout, found.layout.replace("_", " ").title())
     yield "Votes", f"{found.votes:,}"
+    if found.by_question:
+        yield "Questions", f"{len(found.by_question):,}, which one vote answers together"
     yield "Tasks", with_votes(found.tasks, found.votes_per_task)
     yield "Workers", with_votes(found.workers, found.votes_per_worker)
     if found.tasks_without_votes:
         yield "Tasks with no vote", f"{found.tasks_without_votes:,} more"
-    yield agreement_fact(found.krippendorff_alpha)
+    yield agreement_fact(found)
     gold = f"{found.gold_tasks:,}"
     if found.gold_votes:
         gold += f", with {found.gold_accuracy:.1%} of {found.gold_votes:,} votes right"
