@@ -1,7 +1,9 @@
 """The counts and scores of a set of labels, for each question and overall."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -93,16 +95,40 @@ def _of_question(
 
 
 def models_of(data: Dataset, labels: Labels) -> list[dict[str, Any]]:
-    """Each model's figures over all the questions, with its score against any truth."""
-    table, models = data.table, [*labels.models]
-    if data.truth is None:
-        return models
-    truth, scores = data.truth.reshape(len(table.tasks), -1).T, defaultdict(list)
-    for number, (part, right) in enumerate(zip(labels.each, truth, strict=True)):
-        for own in with_true_accuracy(part.models, table.votes(number), right):
-            scores[own["name"]].append((own["true_accuracy"], int((right != NO_LABEL).sum())))
-    means = {name: _pooled(own) for name, own in scores.items()}
-    return [m | {"true_accuracy": (mean := means[m["name"]]) and round(mean, 4)} for m in models]
+    """Each model's figures, with its score against any truth."""
+    each = [[*part.models] for part in labels.each]
+    if data.truth is not None:
+        truth = data.truth.reshape(-1, len(each)).T
+        each = [with_true_accuracy(m, data.table.votes(n), truth[n]) for n, m in enumerate(each)]
+    return over_questions(each)
+
+
+def over_questions(each: Sequence[Sequence[dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Each model's mean figures. The interval is no narrower, as a task's answers err together."""
+    by_name = defaultdict[str, list[dict[str, Any]]](list)
+    for model in chain(*each):
+        by_name[model["name"]].append(model)
+    return [own[0] if len(own) == 1 else _mean_model(own) for own in by_name.values()]
+
+
+def _mean_model(own: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    def mean(figures: Iterable[float | None]) -> float | None:
+        given = [figure for figure in figures if figure is not None]
+        return round(fmean(given), 4) if given else None
+
+    best = max(own, key=lambda model: model["measured_on"])
+    alike = [model for model in own if model["measured_against"] == best["measured_against"]]
+    figures = {"weight", "correlation", "lean", "true_accuracy"}.intersection(chain(*own))
+    return (
+        best
+        | {key: mean(model.get(key) for model in own) for key in sorted(figures)}
+        | {key: round(fmean(m[key] for m in own)) for key in ("clashes", "tasks_with_majority")}
+        | {
+            "tasks": max(model["tasks"] for model in own),
+            "accuracy": mean(model["accuracy"] for model in alike),
+            "interval": best["interval"] and [mean(m["interval"][n] for m in alike) for n in (0, 1)],
+        }
+    )
 
 
 def _pooled(pairs: Sequence[tuple[float | None, int]]) -> float | None:

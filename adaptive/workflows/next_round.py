@@ -37,6 +37,7 @@ from adaptive.reporting.jobs.next_round import NOTHING_TO_BUY, Advice, RoundFigu
 from adaptive.scenario.scenario import Scenario
 from adaptive.supplies.rounds import Purchase, RoundBuyer, buy_for_team, known_labels
 from adaptive.workflows.advice import advise, nothing_to_buy
+from adaptive.workflows.label_figures import over_questions
 from adaptive.workflows.miss_cost import checked_miss_cost
 from adaptive.workflows.reading import with_rubric
 from adaptive.workflows.voters import Voters
@@ -295,6 +296,7 @@ def next_round(
         shortage = voters.shortage(below_cap, added, is_short)
         warnings += _why_no_more(cost, count if is_short else None, shortage, advice)
     alert(warnings)
+    models = over_questions([part.models for part in labels.each]) if labels else []
     figures = RoundFigures(
         policy=policy if isinstance(policy, str) else type(policy).__name__,
         votes=len(bought.votes),
@@ -304,7 +306,7 @@ def next_round(
         votes_so_far=len(table.purchases),
         total=total.after(cost) if total else None,
         team=voters.shares(),
-        models=[ModelScore(**model) for model in labels.models] if labels else [],
+        models=[ModelScore(**model) for model in models],
         confidence_checked_on=labels.confidence_checked_on if labels else 0,
         why_unchecked=labels.why_unchecked if labels else None,
         advice=advice,
