@@ -119,7 +119,10 @@ def _of_scores(labels: Labels, votes: Votes, accuracy: float | None) -> _Doubt:
     With an `accuracy` to certify, it is the chance that the label is more than one step off.
     """
     score, low, high, values = labels.score, labels.low, labels.high, votes.values
-    assert score is not None and low is not None and high is not None and values is not None
+    assert score is not None
+    assert low is not None
+    assert high is not None
+    assert values is not None
     variance = ((high - low) / _WIDTH) ** 2
     spread = max(score.var() + variance.mean(), 1e-12)
     error = np.minimum(variance / spread, 1)

@@ -30,9 +30,9 @@ from adaptive.io.votes.in_memory import Columns, frame_columns
 from adaptive.io.writing import draft_table
 from adaptive.reporting.jobs.aggregation import AggregationFigures
 from adaptive.workflows.label_figures import figures_of, models_of
+from adaptive.workflows.miss_cost import checked_miss_cost
 from adaptive.workflows.reading import with_rubric
 from adaptive.workflows.tag_lists import as_cell, with_tag_lists
-from adaptive.workflows.miss_cost import checked_miss_cost
 
 WORKER_COLUMNS = ("worker", "votes", "skill", "likely_spammer")
 
@@ -105,7 +105,7 @@ class Aggregation:
         found = appraise(self._beliefs, self._labels, at_any_size=True)
         counts = np.bincount(worker, minlength=len(ids)).tolist()
         unknown = (ids, counts, [None] * len(ids), [False] * len(ids))
-        shown = {name: cells(column) for name, column in found.items() if name != "worker"}
+        shown = {name: column.tolist() for name, column in found.items() if name != "worker"}
         return dict(zip(WORKER_COLUMNS, unknown, strict=True)) | shown
 
     @property

@@ -126,7 +126,8 @@ def _mean_model(own: Sequence[dict[str, Any]]) -> dict[str, Any]:
         | {
             "tasks": max(model["tasks"] for model in own),
             "accuracy": mean(model["accuracy"] for model in alike),
-            "interval": best["interval"] and [mean(m["interval"][n] for m in alike) for n in (0, 1)],
+            "interval": best["interval"]
+            and [mean(m["interval"][n] for m in alike) for n in (0, 1)],
         }
     )
 

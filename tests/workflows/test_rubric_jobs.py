@@ -61,12 +61,15 @@ def test_every_question_is_labelled_and_scored(tmp_path):
     parts = {name: both[both.question == name] for name in ("style", "facts")}
     for figures, own in [(found, both), *((found["by_question"][n], p) for n, p in parts.items())]:
         assert figures["accuracy"] == pytest.approx((own.label == own.label_true).mean())
-        assert figures["within_one"] == pytest.approx(((own.label - own.label_true).abs() < 2).mean())
+        assert figures["within_one"] == pytest.approx(
+            ((own.label - own.label_true).abs() < 2).mean()
+        )
         error = ((own.score - own.label_true) ** 2).mean() ** 0.5
         assert figures["rmse"] == pytest.approx(error, abs=1e-3)
     workers = pd.read_csv(tmp_path / "w.csv", index_col="worker")
     assert workers.votes.tolist() == [45] * 4
-    assert workers.lean["ann"] < -0.3 and workers.lean["di"] > 0.3
+    assert workers.lean["ann"] < -0.3
+    assert workers.lean["di"] > 0.3
 
 
 @pytest.mark.parametrize("job", [adaptive.inspect, adaptive.aggregate])
@@ -79,7 +82,8 @@ def test_alpha_is_of_the_kind_that_was_declared(job):
     plain = job(style).summary
     hint = {"krippendorff_alpha": alpha, "alpha_kind": "interval", "flag": "--ordered"}
     assert plain["if_ordered"] == hint
-    assert "alpha_kind" not in plain and plain["krippendorff_alpha"] < 0.5
+    assert "alpha_kind" not in plain
+    assert plain["krippendorff_alpha"] < 0.5
     assert "if_ordered" not in job(style.assign(label=style.label % 2)).summary
 
 
@@ -98,7 +102,8 @@ def test_the_flag_that_is_named_for_words_declares_their_scale(tmp_path):
 def test_a_frame_keeps_its_own_ids_and_each_rows_probabilities_add_up():
     votes = rated().assign(task=lambda own: own.task.str[1:].astype(int))
     frame = adaptive.aggregate(votes, ordered=True).to_frame(probabilities=True)
-    assert frame.task.tolist()[:4] == [0, 0, 1, 1] and set(frame.label) <= {1, 2, 3, 4, 5}
+    assert frame.task.tolist()[:4] == [0, 0, 1, 1]
+    assert set(frame.label) <= {1, 2, 3, 4, 5}
     assert frame.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-4)
 
 

@@ -1,7 +1,7 @@
 """A file that lists tasks."""
 
 import re
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from typing import Any
@@ -18,7 +18,6 @@ from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import listed, shown
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
-from adaptive.io.tasks.shown_columns import telling_columns
 from adaptive.io.tasks.task_values import task_role
 from adaptive.io.votes.reading import read_export
 from adaptive.io.votes.tally import tally
@@ -48,11 +47,8 @@ class TaskColumns:
     def of(self, task: str) -> Sequence[Any]:
         return self.cells.get(task) or [""] * len(self.names)
 
-    def for_workers(
-        self, labels: Mapping[str, str], classes: Collection[str], options: ReadOptions
-    ) -> "TaskColumns":
-        """Without the columns that give a label away."""
-        hidden = telling_columns(self.names, self.cells, labels, options, classes)
+    def without(self, hidden: Sequence[int]) -> "TaskColumns":
+        """Less the columns at these places, which give a label away."""
         if not hidden:
             return self
         kept = [at for at in range(len(self.names)) if at not in hidden]
