@@ -149,28 +149,33 @@ def _by_question(run: RunFigures) -> ResultTable:
         "Accuracy": ("accuracy", "{:.1%}"),
         "Agreement": ("agreement", "{:.1%}"),
     }
-    questions = {name: vars(own) for name, own in run.by_question.items()}
-    shown = {
-        title: (key, form)
-        for title, (key, form) in columns.items()
-        if any(own[key] is not None for own in questions.values())
-    }
-    rows = [
-        [name, *(optional(own[key], form) for key, form in shown.values())]
-        for name, own in questions.items()
-    ]
-    return ResultTable(["Question", *shown], rows)
+    return _table(["Question"], [([name], own) for name, own in run.by_question.items()], columns)
 
 
 def _models_by_question(run: RunFigures) -> ResultTable:
-    weights = {q: {m.name: m.weight for m in own.models} for q, own in run.by_question.items()}
-    models = [*{name: None for own in weights.values() for name in own}]
-    rows = [
-        [question, *(optional(own.get(model), "{:.2f}") for model in models)]
-        for question, own in weights.items()
-        if own
+    models = [(name, model) for name, own in run.by_question.items() for model in own.models]
+    columns = {
+        "Against truth": ("true_accuracy", "{:.1%}"),
+        "Correlation": ("correlation", "{:.2f}"),
+    }
+    columns |= {"Lean": ("lean", "{:+.2f}"), "Weight": ("weight", "{:.2f}")}
+    return _table(["Question", "Model"], [([q, m.name], m) for q, m in models], columns)
+
+
+def _table(
+    names: list[str], rows: list[tuple[list[str], Any]], columns: dict[str, tuple[str, str]]
+) -> ResultTable:
+    """Each column is a field and its format. One that no row has is left out."""
+    shown = {
+        title: (key, form)
+        for title, (key, form) in columns.items()
+        if any(getattr(own, key) is not None for _, own in rows)
+    }
+    cells = [
+        [*start, *(optional(getattr(own, key), form) for key, form in shown.values())]
+        for start, own in rows
     ]
-    return ResultTable(["Models' weights", *models], rows)
+    return ResultTable([*names, *shown], cells, left=len(names))
 
 
 def _service_facts(run: Service) -> Iterator[tuple[str, str]]:

@@ -33,6 +33,7 @@ from adaptive.reporting.report.charts import (
 from adaptive.reporting.report.tables import axis_of
 
 MOST_DRAWN = 15
+_MOST_OPEN = 8  # rows of the table, which is otherwise folded
 _QUESTION = Measure("Question", text=True)
 _TITLE = "By question"
 
@@ -66,7 +67,7 @@ def questions_section(results: Results, *, drawn: bool = True) -> Section | None
     )
     legend = policy_legend(looks, results)
     section = chart_section("questions", _TITLE, text.strip(), charts, legend, finding=finding)
-    shown = Fold("Every question's figures", [table]) if len(table.items) > MOST_DRAWN else table
+    shown = Fold("Every question's figures", [table]) if len(table.items) > _MOST_OPEN else table
     return Section(_TITLE, [*section.blocks, shown], "questions")
 
 

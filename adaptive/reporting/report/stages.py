@@ -259,11 +259,12 @@ def hardest_section(results: Results) -> Section | None:
         return None
     tasks, several = run.detail.hardest, bool(run.detail.by_question)
     known = results.measure == "accuracy" and any(task.truth is not None for task in tasks)
+    form = "“{}”" if any(question.values for question in run.setup.rubric) else "{}"  # not a count
     rows = [
         [
             task.task,
             *[task.question] * several,
-            _tally(task.tally),
+            _tally([(form.format(label), votes) for label, votes in task.tally]),
             task.label,
             *["–" if task.truth is None else task.truth] * known,
             words.percent(task.confidence),
