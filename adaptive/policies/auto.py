@@ -10,7 +10,7 @@ from adaptive.data.settings import OpenProbability, Probability, VoteCount, sett
 from adaptive.data.state import ANYONE
 from adaptive.data.votes import NO_LABEL
 from adaptive.policies.dispatcher import Dispatcher, needs_dispatcher
-from adaptive.policies.gains import Gains
+from adaptive.policies.gains import gains_of
 from adaptive.policies.page import Page
 from adaptive.policies.ranked import RankedPolicy
 from adaptive.policies.view import News
@@ -90,7 +90,7 @@ class Auto(RankedPolicy):
         view = self.view
         if self._judged_at == view.fits:
             return
-        self._gains = [Gains(own) for own in view.questions]
+        self._gains = [gains_of(own) for own in view.questions]
         self._judged_at = view.fits
         self._has_models = view.has_models
         to_check = 0 if "expert" in view.roles else _CHECKED_TASKS

@@ -32,7 +32,8 @@ class BlockCloser:
         else:
             (tasks, row), (workers, column) = _renumber(task), _renumber(worker)
             for question, label in zip(self._state.table.questions, labels, strict=True):
-                if (own := label != NO_LABEL).any():
+                # Denoising knows no distance, and would move a scale's mean.
+                if question.values is None and (own := label != NO_LABEL).any():
                     shape, classes = (len(tasks), len(workers)), len(question.classes)
                     block = Block(row[own], column[own], label[own], shape, classes, p_obs)
                     results.append(self._denoise(question, tasks, block))

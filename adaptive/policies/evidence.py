@@ -15,6 +15,7 @@ _PRESUMED_VOTES = 20  # that this presumption is worth
 # A vote's information is the square of its clarity. The rest was measured: the tasks that stay open
 # are harder than they look.
 _CLARITY_POWER = 2.5
+_NEAR = 1 / 3  # of a scale: one step of five classes, and none of four
 _TIE_BREAK = 1e-3
 _PART = 1 << 16  # cells at a time, which bounds the memory
 
@@ -65,8 +66,12 @@ class OfQuestion:
         self._hypothesis.grow_to(self.view.n_tasks)[tasks] = self.label[tasks]
 
     def stands(self, tasks: Ints) -> Ints:
-        """Whether each hypothesis is still the label."""
-        return np.asarray(self.label[tasks] == self._hypothesis.values[tasks])
+        """Whether each hypothesis is still the label or, on a scale, near it."""
+        label, hypothesis = self.label[tasks], self._hypothesis.values[tasks]
+        if (values := self.view.values) is None:
+            return np.asarray(label == hypothesis)
+        distance = np.abs(values[label] - values[hypothesis])
+        return np.asarray((label == hypothesis) | (distance < _NEAR * np.ptp(values)))
 
     def update(self, tasks: Ints) -> None:
         view = self.view
@@ -78,6 +83,10 @@ class OfQuestion:
 
     def _weigh(self, tasks: Ints) -> None:
         view, estimate = self.view, self.estimate
+        if view.is_scale:
+            self.label[tasks] = view.labels(tasks)
+            self.firmness[tasks] = self.lead[tasks] = view.leads(tasks)
+            return
         if view.labels_by_support:
             scores = self._support(tasks)
             self.label[tasks] = best_labels(scores, view.prelabels(tasks))
@@ -142,7 +151,7 @@ class MixedEvidence(OfQuestion):
     def verdicts(self) -> dict[int, int]:
         view = self.view
         added = self._n_expert_votes or view.has_models
-        if not (view.labels_by_support and added and len(self.label)):
+        if view.is_scale or not (view.labels_by_support and added and len(self.label)):
             return {}
         labels = best_labels(self._support(np.arange(view.n_tasks)), view.prelabels())
         changed = np.flatnonzero(labels != best_labels(view.support(), view.prelabels()))

@@ -16,7 +16,7 @@ from adaptive.data.limits import MAX_VOTES
 from adaptive.data.state import JobState
 from adaptive.data.terms import Kind
 from adaptive.data.votes import NO_LABEL, Answer, Votes
-from adaptive.estimators.beliefs import Beliefs, Rows, best_labels
+from adaptive.estimators.beliefs import Beliefs, Rows, best_labels, closeness
 from adaptive.estimators.estimator import Estimate
 from adaptive.policies.outbox import Action, Adjustment, Decision, Outbox
 from adaptive.policies.staff import Staff, backlog
@@ -119,7 +119,7 @@ class View:
         if len(beliefs.each) > 1:
             self.questions = tuple(copy(self)._look_at(own) for own in beliefs.each)
             self._several, self.name, self.values, self.miss_cost = True, "", None, None
-            self.n_classes = max(own.n_classes for own in self.questions)
+            self.n_classes, self.is_scale = max(own.n_classes for own in self.questions), False
 
     def _look_at(self, beliefs: Beliefs) -> "View":
         self._beliefs, self._several = beliefs, False
@@ -128,6 +128,7 @@ class View:
         self.questions: tuple[View, ...] = (self,)
         self.name, self.n_classes = question.name, len(question.classes)
         self.values = None if question.values is None else read_only(question.values)
+        self.is_scale = question.values is not None and self.n_classes > 1
         costs = self._state.miss_costs[beliefs.number]
         self.miss_cost = None if costs is None else read_only(costs)
         return self
@@ -472,7 +473,22 @@ class View:
             if may_refit and not self.labels_by_support:
                 self.refresh()
             return np.asarray(self._leads_by_question(tasks).min(axis=0))
+        if self.is_scale:
+            return self._leads_on_scale(tasks, may_refit)
         return top_gap(self._beliefs.scores(_rows(tasks), may_refit=may_refit))
+
+    def _leads_on_scale(self, tasks: Tasks | None, may_refit: bool) -> Floats:
+        """δ̂ by distance, times the votes, or the ordinary votes that make a score this precise."""
+        assert self.values is not None
+        votes = self.vote_counts(tasks)
+        close = closeness(self.support(tasks), self.values)
+        if self.labels_by_support:
+            return np.asarray(close * votes)
+        estimate = self._beliefs.current(may_refit=may_refit)
+        variance = estimate.score(estimate.log_weights[_rows(tasks)])[1]
+        noise = estimate.noise(np.array([len(self._state.table.sources)]), np.array([0]))
+        precision = noise / np.maximum(variance, noise / MAX_VOTES)
+        return np.asarray(np.where(votes > 0, close, 1) * precision)
 
     def labels(self, tasks: Tasks | None = None) -> Ints:
         if self._several:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from adaptive.data.arrays import Floats, Growing, Ints, across, top_gap
 from adaptive.policies.blocks.moving_threshold import MovingThreshold
 from adaptive.policies.evidence import Evidence, MixedEvidence
+from adaptive.policies.gains import ScoreGains
 from adaptive.policies.offers import Offers
 from adaptive.policies.pac.queries import CorrectLabel, Filter, Tallies
 from adaptive.policies.view import News, Tasks, View
@@ -73,6 +74,7 @@ class WeightedCorrectLabel(CorrectLabel):
             self.all_offers.append(Offers(view, crowd, self.kind))
         self._checks = Growing(np.int64, (4,))  # a task, a question, the crowd's label, the models'
         self._experts_seen = view.time
+        self._fits, self._scales = -1, dict[View, ScoreGains]()
 
     def votes_needed(self, queries: Tallies, left: Ints) -> Ints:
         undecided = self._evidence.firmness[queries.task] < self._threshold.level
@@ -119,6 +121,12 @@ class WeightedCorrectLabel(CorrectLabel):
         view, estimate = evidence.view, evidence.estimate
         experts, crowd = self.all_offers
         weights = estimate.log_weights[tasks]
+        if view.is_scale:
+            gains = self._score_gains(view)
+            by, error = gains.from_crowds(
+                [experts.pool, crowd.pool], weights, view.vote_counts(tasks)
+            )
+            return error if view.roles[experts.pool] == "expert" else by[0], by[1]
         joint = estimate.joint(weights)
         levels, chances = across(np.add, joint), across(np.add, joint, 1)
         log_odds = top_gap(np.log(np.maximum(chances, 1e-300)))
@@ -137,6 +145,13 @@ class WeightedCorrectLabel(CorrectLabel):
             accuracy = against_rival(experts.pool, evidence.expert_accuracy)
             by_expert = gain_per_vote(log_odds, accuracy)
         return by_expert, by_crowd
+
+    def _score_gains(self, view: View) -> ScoreGains:
+        if self._fits != view.fits:
+            self._fits, self._scales = view.fits, {}
+        if view not in self._scales:
+            self._scales[view] = ScoreGains(view)
+        return self._scales[view]
 
     def _to_check(self, tasks: Ints, wanted: Marks) -> Marks:
         """Where the crowd and the models clash, experts decide until the crowd has proved better.
