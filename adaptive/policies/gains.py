@@ -1,6 +1,7 @@
 """What one more answer to one question is worth, in wrong labels spared."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _MODEL_SHARE = 0.6  # of a task's error, which the first model to answer it is t
 _OVERLAP = 30  # tasks with a second vote, which show whether people or models are the better
 _CLASHES = 30  # known labels, until which an expert is offered the clashes first
 _CLASH_BONUS, _OVERLAP_BONUS = 0.5, 1.0  # in labels: more than any task's own gain
+_SAMPLE, _LEAST_STEP = 60, 10  # tasks on a scale that get a second vote, and one in so many at most
 _TRUST = 1.0  # standard errors of benefit of the doubt
 _USUAL_INFORMATION = 0.2  # of a rating, beside other questions: that of a vote right 4 times in 5
 
@@ -54,6 +56,10 @@ class Gains(ABC):
     def first_and_later(self, tasks: Ints, pool: int, unseen: int) -> Floats:
         """What a vote gains now, and after `unseen` others."""
 
+    @abstractmethod
+    def _favour_overlap(self, gain: Floats, tasks: Ints, votes: Ints) -> None:
+        """Raise the gain of the second votes that the estimator needs, to learn from."""
+
     def of(self, tasks: Ints, pools: list[int], confidence: float | None) -> Floats:
         """Pools × tasks, for the price of an ordinary vote. Nothing where it is sure enough."""
         view = self.view
@@ -68,8 +74,8 @@ class Gains(ABC):
                     gain[row] += _CLASH_BONUS * estimate.clashes(weights)
             elif view.roles[pool] == "model":
                 gain[row] = self._gain_from_model(pool, tasks, error)
-            elif self._lacks_overlap:
-                gain[row, votes == 1] += _OVERLAP_BONUS
+            else:
+                self._favour_overlap(gain[row], tasks, votes)
             gain[row] *= view.price(0) / view.price(pool)
         gain[:, view.known(tasks) != NO_LABEL] = 0
         if confidence:
@@ -108,6 +114,10 @@ class ClassGains(Gains):
         hoped = information(np.maximum(skill + doubt, guess), view.n_classes)
         feared = information(np.maximum(skill - doubt, guess), view.n_classes)
         return np.array([hoped, feared, usual])
+
+    def _favour_overlap(self, gain: Floats, tasks: Ints, votes: Ints) -> None:
+        if self._lacks_overlap:
+            gain[votes == 1] += _OVERLAP_BONUS
 
     def _standing(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """Tasks × levels: the label's log odds, what is at stake, and the chance of error."""
@@ -159,6 +169,21 @@ class ScoreGains(Gains):
         usual = _USUAL_INFORMATION * np.ones(len(pool))
         own = usual * precision * self._noise[pool]
         return np.array([own * doubt, own / doubt, usual])
+
+    @cached_property
+    def _best_second(self) -> float:
+        view = self.view
+        weights = view.estimate(may_refit=False).log_weights[view.vote_counts() > 0]
+        return float(fall_in_variance(*self._errors(weights, [0])).max(initial=0))
+
+    def _favour_overlap(self, gain: Floats, tasks: Ints, votes: Ints) -> None:
+        """Only pairs of votes show the noise, and those on doubtful tasks would overstate it.
+
+        So an even sample of the tasks comes first for a second vote.
+        """
+        step = max(self.view.expected_tasks // _SAMPLE, _LEAST_STEP)
+        if (sampled := (votes == 1) & (tasks % step == 0)).any():
+            gain[sampled] = self._best_second
 
     def _errors(self, weights: Floats, pools: list[int]) -> tuple[Floats, Floats]:
         """Of each task's score, and pools × tasks of one vote."""
