@@ -197,3 +197,16 @@ def test_recorded_votes_change_the_next_decision():
     campaign.ask(None, 1)
     campaign.record([(task, f"w{n}", "yes") for task in TASKS[:30] for n in range(5)])
     assert {task for task, _ in campaign.ask(None, 2)} <= set(TASKS[30:])
+
+
+def test_a_finished_log_gives_the_labels_that_it_logged_and_not_todays(tmp_path):
+    log = tmp_path / "events.jsonl"
+    campaign = start(log)
+    work(campaign, range(10))
+    classes, events = campaign.finish().classes, lines(log)
+    for final in named(events, "task_labelled"):  # as another release's estimator might have it
+        final.update(label=classes[classes.index(final["label"]) - 1], confidence=0.6543)
+    log.write_text("".join(json.dumps(event) + "\n" for event in events))
+    labels, keys = Campaign.resume(log).labels(), ("task", "label", "confidence", "votes")
+    assert list(labels) == [tuple(map(final.get, keys)) for final in named(events, "task_labelled")]
+    assert labels.probabilities.sum(axis=1) == pytest.approx(1)
