@@ -356,9 +356,7 @@ class Engine:
         ]
 
     def _final_labels(self, beliefs: Beliefs) -> Labels:
-        if self.journal.several:
-            return final_labels(beliefs, self.state.miss_costs, self._verdicts())
-        return final_labels(beliefs, self.state.miss_cost, self._verdicts()[0])
+        return final_labels(beliefs, self.state.miss_costs, self._verdicts())
 
     def labels(self) -> Labels:
         """The labels as they stand. Looking changes no later decision."""
@@ -385,7 +383,8 @@ class Engine:
         for question, beliefs, own in zip(questions, self._quick_beliefs(), scores.T, strict=True):
             if (values := question.values) is not None:
                 known = question.known.values[rows]
-                expected = beliefs.probabilities(rows, may_refit=False) @ values
+                estimate = beliefs.current(may_refit=False)
+                expected = estimate.score(estimate.log_weights[rows])[0]
                 own[:] = np.where(known == NO_LABEL, expected, values[known])
         return scores
 

@@ -33,6 +33,8 @@ def by_name(labels):
 def work(campaign, workers):
     for worker in workers:
         rng = np.random.default_rng(worker)
+        for task, _ in campaign.ask(limit=3, pool="llm"):
+            campaign.tell([(task, "llm", {"fluency": rng.uniform(1, 5), "faults": []})])
         for task, _ in campaign.ask(f"w{worker}", 3, time=worker):
             answer = {
                 "topic": rng.choice(["news", "news", "sport", None]),
@@ -80,9 +82,9 @@ CALLS = {
     "expert": lambda c: c.tell([("a", "doc", {"fluency": 1})], unasked=True, pool="dr"),
     "model": lambda c: c.tell(
         [
-            ("a", "llm", {"fluency": 3.25, "faults": {"rude": 0.9}}),
+            ("e", "llm", {"fluency": 3.25, "faults": {"rude": 0.9}}),
             ("b", "new", WHOLE),
-            ("b", "llm", {"topic": {"news": 0.3, "sport": 0.7}}),
+            ("f", "llm", {"topic": {"news": 0.3, "sport": 0.7}}),
         ],
         unasked=True,
     ),
@@ -98,15 +100,17 @@ def test_a_job_goes_on_after_a_crash_as_it_would_have(call, tmp_path):
     logs, ends = (tmp_path / "whole.jsonl", tmp_path / "resumed.jsonl"), []
     for log in logs:
         campaign = start(log, "auto", "abcdef", budget=24)
-        work(campaign, range(2))
+        work(campaign, [0])
+        campaign.tell([("a", "ann", WHOLE), ("b", "ann", {"rude": "no"})], unasked=True)
         CALLS[call](campaign)
-        work(campaign, [2])
+        work(campaign, [1, 2])
         if log == logs[1]:
             campaign.close()
             campaign = Campaign.resume(log)
         work(campaign, range(3, 7))
         ends.append((campaign.votes(), campaign.spent, list(campaign.finish())))
     assert ends[0] == ends[1]
+    assert len(ends[0][0]) > 6
     assert logs[0].read_bytes() == logs[1].read_bytes()
     assert list(Campaign.resume(logs[0]).labels()) == ends[0][2]
     costs = [frame["cost"].sum() for frame in read_log(logs[0]).values() if "cost" in frame]

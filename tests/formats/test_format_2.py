@@ -1,4 +1,4 @@
-"""A live log of format 2, which every later version must open. Never write it again."""
+"""Live logs of format 2, which every later version must open. Never write them again."""
 
 import json
 import shutil
@@ -65,3 +65,14 @@ def test_a_log_of_format_1_changes_one_digit_and_only_when_it_is_written_to(log)
 
 def test_the_fixture_is_still_of_format_2(log):
     assert json.loads(log.read_bytes().splitlines()[0])["format"] == 2
+
+
+def test_a_finished_job_keeps_the_labels_that_its_release_gave(tmp_path):
+    log = shutil.copytree(FORMATS / "2" / "finished", tmp_path / "job") / "events.jsonl"
+    assert list(Campaign.resume(log).labels()) == [
+        ("a.jpg", "cat", 0.7239, 1),
+        ("b.jpg", "cat", 0.7239, 1),
+        ("c.jpg", "dog", 0.7407, 1),
+        ("d.jpg", "cat", 0.5024, 0),
+    ]
+    assert log.read_bytes() == (FORMATS / "2" / "finished" / "events.jsonl").read_bytes()
