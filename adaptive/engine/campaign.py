@@ -212,8 +212,7 @@ class Campaign:
         Answers under a model's name join its earlier ones, and replace those for the same tasks.
         """
         table, inputs = self.engine.table, {"model": model, "features": features, "known": known}
-        asked = table.rubric if table.question.name or table.question.spec.values else table.classes
-        given = load_inputs(table.tasks, asked, ReadOptions(), in_parts=True, **inputs)
+        given = load_inputs(table.tasks, table.rubric, ReadOptions(), in_parts=True, **inputs)
         if features := given.table.features_for(table):
             arguments.features(features[1][:1], 1, table.features)
         self._loggable(given.table.models)

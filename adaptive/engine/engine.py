@@ -124,7 +124,7 @@ class Engine:
         if priority is not None and len(ids):
             table.priority.values[new.start :], table.timed = priority, True
             columns["priority"] = priority
-        if prelabels is not None and len(given := np.unique(np.nonzero(prelabels != NO_LABEL)[0])):
+        if prelabels is not None and len(given := _answered(prelabels)):
             table.add(Answers.of(given + new.start, table.model(PRELABELS), prelabels[given]))
             labelled = given + new.start
             self.state.last_answer.values[labelled] = table.arrival.values[labelled]
@@ -412,6 +412,11 @@ class Engine:
         for pool, _, count, _ in self.ledger.bought():
             answers[self.table.pools[pool].name] += count
         return dict(answers)
+
+
+def _answered(labels: Ints) -> Ints:
+    """The rows with a label for any question."""
+    return np.flatnonzero((labels.max(axis=1) if labels.ndim > 1 else labels) != NO_LABEL)
 
 
 def _part(admitted: door.Admitted, rows: slice) -> door.Admitted:

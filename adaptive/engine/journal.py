@@ -382,7 +382,7 @@ class Journal:
             facts = {**facts, "by_question": by_question}
         log.flush()
         if log.detailed:
-            if not self.several and (workers := appraise(beliefs, labels)):
+            if workers := appraise(beliefs, labels):
                 log.write_rows("worker_appraised", state.time, len(workers["worker"]), **workers)
             log.write_rows("task_labelled", state.time, len(state.cap), **self._labelled(labels))
         log.write({"event": "run_finished", "time": state.time, **summary, **facts})

@@ -19,10 +19,10 @@ from adaptive.log.writing import CALL, Event
 _CHUNK = 20_000  # rows that wait as Python objects
 # JSON does not tell 1 from 1.0, and a column's type must not depend on the values in it.
 _FLOATS = {"time", "cost", "seconds", "spent", "budget", "votes_per_task", "confidence", "value"}
-_FLOATS |= {"hours", "due", "score", "low", "high"}
+_FLOATS |= {"hours", "due", "score", "low", "high", "lean"}
 # With several questions, these list a value for each.
-_BY_QUESTION = ("label", "was", "prelabel", "truth", "true_delta", "true_score", "probabilities")
-_BY_QUESTION += ("confidence", "answers", "delta", "score", "low", "high", "source")
+_BY_QUESTION = ["label", "was", "prelabel", "truth", "true_delta", "probabilities"]
+_BY_QUESTION += ["confidence", "answers", "delta", "score", "low", "high", "source"]
 _SHARED = ("cost", "seconds")
 _NESTED = ("policy", "estimator", "turnaround_hours", "backlog", "utilisation_by_pool")
 _TOTALS = ("votes_by_kind", "spent_by_kind", "spent_by_pool")
@@ -139,7 +139,13 @@ class _Reader(dict[str, Callable[[Event], None]]):
                 "probabilities": zip(classes, event.pop("probabilities", None) or (), strict=False),
                 "features": enumerate(event.pop("features", None) or ()),
             }
-            for key in (*_TOTALS, *_NESTED, *["terms"] * (name == "pool_changed")):
+            if name == "pool_changed":
+                terms = event.pop("terms")
+                parts["terms.prices"] = terms.pop("prices").items()
+                parts["terms"] = (
+                    terms | {"shifts": "; ".join(terms["shifts"] or ()) or None}
+                ).items()
+            for key in (*_TOTALS, *_NESTED):
                 if isinstance(event.get(key), dict):
                     parts[key] = event.pop(key).items()
             yield event | {f"{key}.{n}": v for key, items in parts.items() for n, v in items}

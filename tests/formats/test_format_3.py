@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptive import Campaign
+from adaptive import Campaign, read_log
 from adaptive.reporting import read_results
 from adaptive.scenario.scenario import Scenario
 from tests.scenario.invariants import run_and_check
@@ -84,5 +84,40 @@ def test_each_is_reported(here, folder, partial):
     ).read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("folder", ["team", "rubric"])
+def test_a_team_and_a_rubric_give_their_figures_and_their_scenario(here, folder):
+    results, summary = read_results(here / folder), lines(folder)[-1]
+    (row,) = results.table()
+    for key in ("votes", "spent", "accuracy", *["on_time_share"] * (folder == "team")):
+        assert row[key] == pytest.approx(summary[key])
+    costs = [table["cost"].sum() for table in read_log(folder).values() if "cost" in table]
+    assert sum(costs) == pytest.approx(summary["spent"])
+    assert cli_json("report", folder)["partial"] is False
+    assert cli_json("explain", folder, "0")["steps"]
+    again = run_and_check(Scenario(results.setup.scenario, "log"), here / "again.jsonl")
+    assert again["tasks"] == summary["tasks"]
+    assert [*again.get("by_question", ())] == [*summary.get("by_question", ())]
+
+
+def test_the_live_rubric_resumes_with_all_that_happened_to_it(here):
+    log = here / "live-rubric/events.jsonl"
+    logged = named(lines("live-rubric"), "task_labelled")
+    assert Campaign.resume(log).labels().labels == [n for task in logged for n in task["label"]]
+    assert cli_json("report", "live-rubric")["partial"] is False
+    content = log.read_bytes()
+    log.write_bytes(content[: content.rindex(b'{"event":"call"')])  # as it was before it finished
+    with Campaign.resume(log) as campaign:
+        assert (campaign.spent, campaign.in_flight) == (3.1, 0)
+        assert campaign.votes() == [
+            ("a", "ann", {"topic": "news", "fluency": "2", "faults": []}),  # amended
+            ("b", "ann", {"fluency": "1", "faults": ["rude"]}),
+            ("b", "old", {"topic": "café"}),  # recorded, of a class that was added
+            ("g", "ann", {"topic": "news", "fluency": "3", "faults": ["false"]}),
+        ]
+        topic, fluency, *_ = campaign.finish().each
+    assert (topic.labels[1], fluency.labels[0]) == ("café", "3")  # the second is known
+    assert {model["name"] for model in fluency.models} == {"prelabels", "llm"}
+
+
 def test_the_fixtures_are_still_of_format_3():
-    assert [lines(folder)[0]["format"] for folder in ("simulation", "live")] == [3, 3]
+    assert [lines(folder.name)[0]["format"] for folder in FIXTURES.iterdir()] == [3] * 5

@@ -20,13 +20,21 @@ def lines(log):
     return [*map(json.loads, log.read_bytes().splitlines())]
 
 
+def by_question(vote, questions):
+    cost = vote["cost"] / sum(label is not None for label in vote["label"])
+    for question, label in zip(questions, vote["label"], strict=True):
+        if label is not None:
+            yield vote | {"question": question["name"], "label": label, "cost": cost}
+
+
 @pytest.mark.parametrize("log", LOGS, ids=lambda log: log.parent.relative_to(FORMATS).as_posix())
 def test_every_format_gives_its_events_in_typed_columns(log):
     tables, events = adaptive.read_log(log), lines(log)
     names = Counter(event["event"].replace("decision", "decided") for event in events)
     assert tables.keys() == names.keys() - {"call"}
+    several = len(events[0].get("questions", ())) > 1
     for name in tables.keys() - {"decided", "page_assigned", "gold_added", "policy_adjusted"}:
-        assert len(tables[name]) == names[name]
+        assert len(tables[name]) == names[name] or (several and "question" in tables[name])
     for name, table in tables.items():
         assert table["time"].dtype == float
         assert table.notna().any().all()
@@ -34,6 +42,9 @@ def test_every_format_gives_its_events_in_typed_columns(log):
         assert name in ("run_started", "run_finished") or object not in [*table.dtypes]
     if votes := named(events, "vote"):
         fields = ["task", "worker", "label", "kind", "cost"]
+        if several:
+            fields.append("question")
+            votes = [row for vote in votes for row in by_question(vote, events[0]["questions"])]
         assert tables["vote"][fields].values.tolist() == [[*map(v.get, fields)] for v in votes]
         asked = [task for page in named(events, "page_assigned") for task in page["tasks"]]
         assert tables["page_assigned"]["task"].tolist() == asked
@@ -44,7 +55,7 @@ def test_the_size_of_a_chunk_changes_nothing(monkeypatch):
     monkeypatch.setattr(frames, "_CHUNK", 1)
     for name, table in adaptive.read_log(FORMATS / "3").items():
         pd.testing.assert_frame_equal(table, whole[name], check_like=True)
-    assert set(whole["vote"]["run"]) == {"live", "simulation"}
+    assert set(whole["vote"]["run"]) == {"live", "live-rubric", "rubric", "simulation", "team"}
     assert whole["vote"]["unasked"].dtype == bool
     assert "007" in set(whole["vote"]["task"])
 
