@@ -6,7 +6,8 @@ expert's, fixes the class. Expectation maximisation fits all of it together. On 
 a score takes the place of the class (`ratings.py`).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
@@ -17,12 +18,13 @@ from adaptive.data.settings import settings
 from adaptive.data.table import PRELABELS
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.copies import without_copies
-from adaptive.estimators.crowd import Crowd, crowd_of
+from adaptive.estimators.crowd import Crowd, crowd_of, share_skill
 from adaptive.estimators.estimator import FEATURES, RULED_OUT, Estimate, Estimator, Worth
 from adaptive.estimators.features import Neighbours, neighbours_of
 from adaptive.estimators.models import Models
 from adaptive.estimators.ratings import fit_ratings
 from adaptive.estimators.sources import CROWD
+from adaptive.estimators.traits import Trait
 
 # Priors, as numbers of tasks.
 _LEVEL_PRIOR = 200.0  # a few votes on a task say little of its clarity
@@ -32,6 +34,8 @@ _VOTED_SHARES = 0.1  # for each task, toward the labels' shares of the votes
 # People share blind spots that no model of their votes can see, so log odds are discounted.
 # The factor is the votes on a task to this power, and no less than the least.
 _TEMPER, _LEAST_TEMPER = -0.3, 0.7
+# The presumed variance of workers' log odds: in the part that questions share, and in their own.
+_SKILL = 0.5, 0.25
 
 _PASSES = 12
 _WARM_PASSES = 2
@@ -58,11 +62,18 @@ class Auto(Estimator):
         asked = {n: without_copies(own) for n, own in enumerate(votes) if own.n_classes > 1}
         if scales := {n: own for n, own in asked.items() if own.values is not None}:
             fitted.update(zip(scales, fit_ratings([*scales.values()], neighbours), strict=True))
-        for n in asked.keys() - scales.keys():
+        classed = {}
+        for n in sorted(asked.keys() - scales.keys()):
             earlier = previous[n]
             if not (isinstance(earlier, AutoEstimate) and earlier.n_classes == votes[n].n_classes):
                 earlier = None
-            fitted[n] = AutoEstimate(asked[n], earlier, neighbours)
+            fitted[n] = classed[n] = AutoEstimate(asked[n], earlier, neighbours)
+        # They go pass by pass together, so that each can use what the others find of the workers.
+        crowds = [estimate.crowd for estimate in classed.values()]
+        skill = Trait(_SKILL, crowds[0].pool, len(crowds)) if len(crowds) > 1 else None
+        for _ in zip_longest(*(estimate.fit(asked[n]) for n, estimate in classed.items())):
+            if skill:
+                share_skill(crowds, skill)
         return [*fitted.values()]
 
 
@@ -73,8 +84,8 @@ class AutoEstimate(Estimate):
         self, votes: Votes, previous: "AutoEstimate | None", neighbours: Neighbours | None
     ) -> None:
         self.neighbours = neighbours
-        self._crowd: Crowd = crowd_of(votes)
-        crowd = self._crowd
+        self.crowd: Crowd = crowd_of(votes)
+        crowd = self.crowd
         self._models: Models | None = None
         if votes.models or neighbours:
             earlier = previous._models if previous else None
@@ -83,11 +94,15 @@ class AutoEstimate(Estimate):
         self.shares: Floats = crowd.popularity
         passes = _PASSES
         if previous and previous._is_large and len(previous.levels) == len(self.levels):
-            crowd.resume(previous._crowd)
+            crowd.resume(previous.crowd)
             self.levels, self.shares, passes = previous.levels, previous.shares, _WARM_PASSES
         self._is_large: bool = len(votes.task) * votes.n_classes > _SMALL_JOB
-        rows = self._fit(votes, passes if votes.n_tasks else 0)
+        self._passes = passes if votes.n_tasks else 0
 
+    def fit(self, votes: Votes) -> Iterator[None]:
+        """It pauses after each pass, and the estimate is whole once it has run out."""
+        crowd = self.crowd
+        rows = yield from self._fit(votes, self._passes)
         crowd.drop_votes()
         each = max(crowd.counts.sum() / max(int(np.count_nonzero(crowd.counts)), 1), 1)
         self._temper = float(max(each**_TEMPER, _LEAST_TEMPER))
@@ -101,8 +116,8 @@ class AutoEstimate(Estimate):
             self.worth = self._worth(votes, self._models)
             self.prelabel_skill = self.worth.get(PRELABELS, Worth(None, 0)).accuracy
 
-    def _fit(self, votes: Votes, passes: int) -> Floats:
-        crowd, models = self._crowd, self._models
+    def _fit(self, votes: Votes, passes: int) -> Generator[None, None, Floats]:
+        crowd, models = self.crowd, self._models
         voted = (crowd.counts > 0).astype(np.float32)
         known = np.flatnonzero(votes.known != NO_LABEL)
         truth = votes.known[known] == np.arange(votes.n_classes)[:, None]
@@ -134,6 +149,7 @@ class AutoEstimate(Estimate):
             self.levels, self.shares = levels / levels.sum(), self.shares * ratio
             self.shares /= self.shares.sum()
             del joint
+            yield
 
         self._unvoted = np.log(np.outer(self.levels, self.shares)).astype(np.float32)
         rows = crowd.log_likelihood()
@@ -146,7 +162,7 @@ class AutoEstimate(Estimate):
 
     def _worth(self, votes: Votes, models: Models) -> dict[str, Worth]:
         """A model's accuracy is its expected agreement with the labels, once people check it."""
-        checked = (self._crowd.counts > 1) | (votes.known != NO_LABEL)
+        checked = (self.crowd.counts > 1) | (votes.known != NO_LABEL)
         worth = {}
         for place, name in enumerate(models.names):
             tasks = covered(votes.models.get(name, votes.features))  # type: ignore[arg-type]
@@ -167,7 +183,7 @@ class AutoEstimate(Estimate):
         return rows
 
     def evidence(self, worker: Ints, pool: Ints, label: Ints) -> Floats:
-        rows = self._crowd.evidence(worker, pool, label)
+        rows = self.crowd.evidence(worker, pool, label)
         return np.concatenate([rows, np.zeros_like(rows[:, :1])], axis=1) if self._models else rows
 
     def revise(self, votes: Votes, tasks: Ints) -> None:
@@ -233,7 +249,7 @@ class AutoEstimate(Estimate):
         return share.clip(0.01, 1)
 
     def levels_of_clarity(self, pool: int) -> Floats:
-        clarity = self._crowd.clarity[:, pool]
+        clarity = self.crowd.clarity[:, pool]
         return np.asarray(clarity / (clarity @ self.levels))
 
     def by_source(self, votes: Votes) -> Mapping[str, Floats]:

@@ -5,6 +5,7 @@ otherwise from habit. Tasks and workers run along the last axis, where NumPy is 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ import scipy
 
 from adaptive.data.arrays import Floats, Ints, top_gap
 from adaptive.data.votes import Votes, count_pairs
+from adaptive.estimators.traits import Evidence, Trait
 
 CLARITY = np.array([1.0, 0.55, 0.15])  # of a clear, a murky and a hopeless task
 LEVEL_SHARES = np.array([0.5, 0.3, 0.2])  # presumed
@@ -43,6 +45,7 @@ class Crowd(ABC):
     """What both forms share. Each pool has one more worker, who stands for those still to come."""
 
     lean_prior = _LEAN_PRIOR[1]
+    elsewhere: Floats | None = None  # each worker's log odds above their pool's on other questions
 
     def __init__(self, votes: Votes) -> None:
         self.n_classes, self.n_tasks = votes.n_classes, votes.n_tasks
@@ -114,6 +117,17 @@ class Crowd(ABC):
     def _column(self, worker: Ints, pool: Ints) -> Ints:
         return np.where(worker < self.n_workers, worker, self.n_workers + pool.astype(np.intp))
 
+    def _expected(self, usual: Floats) -> Floats:
+        """Each worker's accuracy before their votes on this question, from their pool's."""
+        if self.elsewhere is None:
+            return usual
+        odds = np.exp(self.elsewhere.clip(-4, 4), dtype=usual.dtype)
+        return np.asarray(usual * odds / (1 + usual * (odds - 1)))
+
+    @abstractmethod
+    def record(self) -> tuple[Floats, Floats]:
+        """For each worker, the times that they were right, and that they could have been."""
+
     def drop_votes(self) -> None:
         """The fit is over. What is as long as the votes must not stay beside the next fit's."""
         for name in ("_task", "_worker", "_label", "_sample", "_given", "_taken", "_knows", "_own"):
@@ -144,6 +158,19 @@ def crowd_of(votes: Votes) -> Crowd:
     """The richest form that the job's size allows."""
     small = votes.n_workers * votes.n_classes**2 <= _MOST_CELLS
     return Matrices(votes) if small and votes.n_classes <= _MOST_CLASSES else Coins(votes)
+
+
+def share_skill(crowds: Sequence[Crowd], skill: Trait) -> None:
+    """Tell each question's crowd what the others have found of its workers."""
+    evidence = []
+    for crowd, value in zip(crowds, skill.values, strict=True):
+        right, tried = crowd.record()
+        usual = (np.bincount(crowd.pool, right) + 1) / (np.bincount(crowd.pool, tried) + 2)
+        curvature = tried * (usual * (1 - usual))[crowd.pool]
+        evidence.append(Evidence(right - tried * usual[crowd.pool] - curvature * value, curvature))
+    skill.learn(evidence, np.array([own.curvature for own in evidence]))
+    for crowd, elsewhere in zip(crowds, skill.elsewhere, strict=True):
+        crowd.elsewhere = elsewhere
 
 
 class Matrices(Crowd):
@@ -217,6 +244,9 @@ class Matrices(Crowd):
             self._seen, self._shares = self._gold.copy(), earlier._shares
             self._seen[:, :, :known] = earlier._seen[:, :, :known]
 
+    def record(self) -> tuple[Floats, Floats]:
+        return np.trace(self._seen), self._seen.sum(axis=(0, 1))
+
     def _of_pools(self) -> tuple[Floats, Floats]:
         """Each pool's accuracy and matrix, laid out by worker."""
         counts, n_classes = self._seen @ self._teaches, self.n_classes
@@ -238,7 +268,7 @@ class Matrices(Crowd):
         seen, (usual, matrix) = self._seen, self._of_pools()
         rows, hits = seen.sum(axis=1), _diagonal(seen)
         own_hits = _diagonal(own)
-        right = hits.sum(axis=0) - own_hits + self._skill_prior * usual
+        right = hits.sum(axis=0) - own_hits + self._skill_prior * self._expected(usual)
         total = rows.sum(axis=0) - own.sum(axis=0) + self._skill_prior
         tilt = right / np.maximum(total - right, _SMALLEST) * ((1 - usual) / usual)  # odds ratio
         recall = _diagonal(matrix)[:, None]
@@ -318,12 +348,17 @@ class Coins(Crowd):
         if isinstance(earlier, Coins) and (known := earlier.n_workers) <= self.n_workers:
             self._totals[:, :known] = earlier._totals[:, :known]
 
+    def record(self) -> tuple[Floats, Floats]:
+        return self._totals[0], self._totals[1]
+
     def _skill(self, worker: Ints, own: Floats | float = 0) -> Floats:
         knew, could = (np.bincount(self.pool, self._say * row) for row in self._totals)
         usual = (knew + self._pool_prior * self._presumed) / (could + self._pool_prior)
         knew, could = self._totals[:, worker] - own
         prior = self._skill_prior[worker]
-        return np.asarray((knew + prior * usual[self.pool[worker]]) / (could + prior))
+        return np.asarray(
+            (knew + prior * self._expected(usual[self.pool])[worker]) / (could + prior)
+        )
 
     def _chances(self, knows: Floats, label: Ints) -> tuple[Floats, Floats]:
         """The log chance of a vote if it is wrong, and how much more that is if it is right."""

@@ -12,10 +12,11 @@ from adaptive.estimators.scores import places_of, ratings_of
 
 # Priors, as deviations. Before any vote, the forecast is the mean of the models' ratings.
 _LEVEL = 0.3  # of the mean score about the models' mean, on a scale from 0 to 1
-_TOTAL = 0.35  # of the sum of the models' weights, about 1
+_TOTAL = 0.5  # of the sum of the models' weights, about 1
 _SHARE = 0.15  # of one model's weight about the mean
 _OTHERS = 0.15  # of the weight of a model's mean rating on the other questions
 _OF_FEATURES = 0.5  # of their weight, about 1
+_BEND = 0.3  # of the weight of the square of their mean rating
 _ALIKE = 0.7  # the correlation between a weight on one question and on another
 
 
@@ -38,6 +39,9 @@ class Forecast:
 
     def meet(self, others: Sequence["Forecast"]) -> None:
         """Take in what the models said of the other questions."""
+        if self.said:  # people's scale may be bent against the models', as at a ceiling
+            bend = np.square(np.nansum([*self.said.values()], axis=0) / len(self.said))
+            self._fixed["bend", ""] = (bend - bend.mean()).astype(np.float32)
         for name in self.said:
             if rated := [other.said[name] for other in others if name in other.said]:
                 total = sum(np.nan_to_num(ratings) for ratings in rated)
@@ -46,7 +50,9 @@ class Forecast:
         n_models = len(self._centres)
         self.presumed = np.array([self.level, *[1 / max(n_models, 1)] * n_models])
         self.presumed = np.append(self.presumed, [kind == "own" for kind, _ in self._fixed])
-        spreads = [_OF_FEATURES if kind == "own" else _OTHERS for kind, _ in self._fixed]
+        spreads = [
+            {"own": _OF_FEATURES, "others": _OTHERS, "bend": _BEND}[kind] for kind, _ in self._fixed
+        ]
         self.spread = np.diag(np.square([_LEVEL, *[_SHARE] * n_models, *spreads]))
         if n_models:
             own = slice(1, n_models + 1)
@@ -85,7 +91,7 @@ def forecasts_for(questions: Sequence[Votes], neighbours: Neighbours | None) -> 
 
 def learn_weights(forecasts: Sequence[Forecast], sums: Sequence[tuple[Floats, Floats]]) -> None:
     """From each question's normal equations. A weight is drawn to the same on other questions."""
-    keys = [*dict.fromkeys(key for forecast in forecasts for key in forecast.keys[1:])]
+    keys = [*dict.fromkeys(key for forecast in forecasts for key in forecast.keys)]
     shared, precision, pull = np.zeros((len(keys),) * 2), np.zeros((len(keys),) * 2), 0.0
     parts = []
     for forecast, (gram, moment) in zip(forecasts, sums, strict=True):

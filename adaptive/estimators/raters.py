@@ -6,7 +6,6 @@ judged against all else that is known of its task, so it cannot vouch for itself
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,30 +13,22 @@ from adaptive.data.arrays import Floats, Ints
 from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.estimators.features import Neighbours
 from adaptive.estimators.forecast import Forecast, forecasts_for, learn_weights
-from adaptive.estimators.scores import PRESUMED_VARIANCE, places_of
+from adaptive.estimators.scores import PRESUMED_VARIANCE, places_of, room
+from adaptive.estimators.traits import Evidence, Trait
 
 # Priors on traits: the variance of the part that questions share, and of a question's own.
 _LEAN = 0.12, 0.04  # as shares of the variance of the votes
 _SLOPE = 0.04, 0.01
-_LOG_NOISE = 0.15, 0.05
-_FEW_WORKERS = 4.0  # imagined at those variances, which the job then measures
-_POOL = 0.3  # the variance of a pool's lean and log noise, in the same units
-_NOISE_SHARE = 0.6  # of what the forecast leaves, presumed until tasks have two votes
+_LOG_NOISE = 0.08, 0.02
+# Noise's share of what the forecast leaves, until tasks have two votes: without models, and with.
+_NOISE_SHARE = 0.6, 0.75
 _FEW_PAIRS = 6.0, 20.0  # draw that share to the presumed, and a question's to the job's
 _LEAST_OWN = 0.04  # share of what the forecast leaves that is the task's own
 _FEW_VOTES = 2.0  # imagined at the presumed variance
 _FULL_SAY = 200.0  # however many votes a worker gives, they set the level no more than this
 _LEAST_SLOPE = 0.05
-_STEP = 0.7  # of Newton's, as the workers of a task all move at once
 _PASSES = 12
 _SAMPLE = 20_000  # tasks enough to fit a few weights
-
-
-class Evidence(NamedTuple):
-    """For each worker, the slope and the curvature of the log likelihood in one trait."""
-
-    slope: Floats
-    curvature: Floats
 
 
 class Raters:
@@ -60,7 +51,7 @@ class Raters:
         heard = np.append(self.said, self.truth)
         self.centre = float(heard.mean()) if len(heard) else forecast.level
         self.total = _shrunk(np.square(heard - self.centre).sum(), len(heard) - 1)
-        self.own, self.usual_noise = self.total * (1 - _NOISE_SHARE), self.total * _NOISE_SHARE
+        self.own, self.usual_noise = self.total / 2, self.total / 2
         self.lean, self.slope = np.zeros(len(self.pool)), np.ones(len(self.pool))
         self.doubt = np.zeros(len(self.pool))
         # A pool at five times the price is presumed to have a fifth of the noise.
@@ -130,6 +121,10 @@ class Raters:
         hidden = self.doubt[self.worker] * (1 - self.weight / self.precision[self.task])
         apart = np.square((self.reading - score[self.task]) * self.slope[self.worker]) + hidden
         apart = apart @ (1 / self._scatter)[self.worker]
+        # A policy buys second votes in the middle of the scale, where noise is more than usual.
+        if (more := (self.counts - 1).clip(0)).any():
+            rooms = room(self._by_task(self.said) / self.counts.clip(1))
+            apart *= rooms[self.counts > 0].mean() / np.average(rooms, weights=more)
         pairs = len(self.task) - np.count_nonzero(self.counts) + np.count_nonzero(~alone)
         return left, float(apart * self.usual_noise / max(pairs, 1) / self._typical), pairs
 
@@ -162,6 +157,7 @@ class Raters:
         off = said - self.centre - self.lean[worker] - slope * others
         weight = 1 / (scatter + slope**2 * variance)
         blame, pulled = scatter * weight, off * weight
+        wider = slope * variance * weight  # a steeper slope also spreads the vote more
         surprise = np.minimum(off * pulled, 16)
 
         def by_worker(*columns: Floats) -> Evidence:
@@ -169,7 +165,10 @@ class Raters:
 
         return (
             by_worker(pulled * self.total**0.5, weight * self.total),
-            by_worker(pulled * others, weight * others**2),
+            by_worker(
+                pulled * others + wider * (surprise - 1),
+                weight * others**2 + wider**2 * (surprise + 1),
+            ),
             by_worker(blame * (surprise - 1) / 2, blame**2 * (surprise + 1) / 4),
         )
 
@@ -194,40 +193,6 @@ class Raters:
 _KEPT = ("forecast", "pool", "lean", "slope", "doubt", "log_noise")
 
 
-class Trait:
-    """A number for each question and worker: their pool's, plus their own, plus the question's.
-
-    How much workers differ in each part is measured, so questions share what the votes bear out.
-    """
-
-    def __init__(self, presumed: tuple[float, float], pool: Ints, n_questions: int) -> None:
-        self._presumed, self._pool = np.array(presumed), pool
-        self._variances: Floats = self._presumed
-        self.values = np.zeros((n_questions, len(pool)))
-        self.doubt = np.zeros_like(self.values)
-
-    def learn(self, evidence: Sequence[Evidence], say: Floats) -> None:
-        """One damped Newton step. `say` weighs the workers whose mean is kept at 0."""
-        slope, curvature = np.moveaxis(np.array(evidence, float), 1, 0)
-        shared, own = self._variances
-        pull, kept = slope + curvature * self.values, 1 / (1 + own * curvature)
-        worker_pull, worker_curvature = (pull * kept).sum(axis=0), (curvature * kept).sum(axis=0)
-        free = 1 / (1 + shared * worker_curvature)
-        of_pool = np.bincount(self._pool, worker_pull * free)
-        of_pool /= np.bincount(self._pool, worker_curvature * free) + 1 / _POOL
-        of_worker = shared * free * (worker_pull - worker_curvature * of_pool[self._pool])
-        common = of_pool[self._pool] + of_worker
-        of_question = own * kept * (pull - curvature * common)
-        self.values += _STEP * (common + of_question - self.values)
-        self.values -= ((self.values * say).sum(axis=1) / (say.sum(axis=1) + 1e-9))[:, None]
-        self.doubt = own * kept + kept**2 * shared * free
-        # MacKay's update: the squares, over how many of them the votes determine.
-        squares = np.array([of_worker @ of_worker, np.square(of_question).sum()])
-        shown = (1 - kept) * (1 - curvature * kept * shared * free)
-        counts = np.array([(1 - free).sum(), shown.sum()])
-        self._variances = (squares + _FEW_WORKERS * self._presumed) / (counts + _FEW_WORKERS)
-
-
 def fit_raters(questions: Sequence[Votes], neighbours: Neighbours | None) -> list[Raters]:
     """For the ordered questions of one job."""
     forecasts = forecasts_for(questions, neighbours)
@@ -235,6 +200,7 @@ def fit_raters(questions: Sequence[Votes], neighbours: Neighbours | None) -> lis
     priors = (_LEAN, _SLOPE, _LOG_NOISE)
     lean, slope, noise = traits = [Trait(prior, each[0].pool, len(each)) for prior in priors]
     say = np.array([raters.load / (1 + raters.load / _FULL_SAY) for raters in each])
+    presumed = _NOISE_SHARE[any(votes.models for votes in questions)]
     anchors = [raters.anchor() for raters in each]
     for raters, anchor in zip(each, anchors, strict=True):
         raters.lean += anchor
@@ -247,7 +213,7 @@ def fit_raters(questions: Sequence[Votes], neighbours: Neighbours | None) -> lis
         left, within, pairs = np.array([raters.measure() for raters in each]).T
         shares = np.minimum(within / left, 1.5)
         # Pairs on the questions of one task are far from independent.
-        usual = (shares * pairs).mean() + _FEW_PAIRS[0] * _NOISE_SHARE
+        usual = (shares * pairs).mean() + _FEW_PAIRS[0] * presumed
         usual /= pairs.mean() + _FEW_PAIRS[0]
         few = _FEW_PAIRS[1] * (len(each) > 1) + 1e-9
         shares = np.minimum((shares * pairs + few * usual) / (pairs + few), 1)

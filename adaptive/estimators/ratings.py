@@ -17,7 +17,7 @@ from adaptive.estimators.scores import PRECISION, PRIOR_MEAN, PRIOR_VARIANCE, PU
 from adaptive.estimators.sources import CROWD
 
 _FEW_TASKS = 20.0  # imagined with no correlation between questions
-_FEW_PAIRS = 150.0  # imagined, in which scores go together just as one worker's answers do
+_FEW_PAIRS = 100.0  # imagined, in which errors go together just as one worker's answers do
 _LEAST_EIGENVALUE = 0.05
 _PART = 1 << 19  # cells at a time, which bounds the memory
 
@@ -130,11 +130,13 @@ def _correlations(each: Sequence[Raters]) -> tuple[Floats, Floats]:
     np.fill_diagonal(together, 1)
     own = np.sqrt([raters.own / (raters.own + raters.usual_noise) for raters in each])
     scores, errors = np.outer(own, own), np.sqrt(np.outer(1 - own**2, 1 - own**2))
-    # Two people's answers go together only through the scores.
-    pairs = (counts.T @ counts - times) / 2
-    across = (sums.T @ sums - same) / 2
-    between = (across + _FEW_PAIRS * together * scores) / (pairs + _FEW_PAIRS)
-    return _proper(between / scores), _proper((together - between) / errors)
+    # Differences within a task depend little on which tasks a policy asked again.
+    apart = off - given * np.repeat(sums / counts.clip(1), np.diff([*starts, len(off)]), axis=0)
+    within, pairs = apart.T @ apart, (counts - 1).clip(0).sum(axis=0)
+    within /= np.sqrt(np.outer(within.diagonal(), within.diagonal())) + 1e-12
+    pairs = np.minimum.outer(pairs, pairs)
+    of_noise = (pairs * within + _FEW_PAIRS * together) / (pairs + _FEW_PAIRS)
+    return _proper((together - of_noise * errors) / scores), _proper(of_noise)
 
 
 def _proper(correlations: Floats) -> Floats:

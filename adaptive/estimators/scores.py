@@ -48,7 +48,7 @@ class ScoreEstimate(Estimate):
         skill = np.clip(right, 1.05 / self.n_classes, 0.999)
         self.skill, self.pool_skill = skill[: self._n_workers], skill[self._n_workers :]
         voted = self.log_weights[rows[:, PRECISION] > 0]
-        self._usual_room = float(np.append(_room(self._normal(voted)[0]), 0.25).mean())
+        self._usual_room = float(np.append(room(self._normal(voted)[0]), 0.25).mean())
 
     def _column(self, worker: Ints, pool: Ints) -> Ints:
         return np.where(worker < self._n_workers, worker, self._n_workers + pool.astype(np.intp))
@@ -65,7 +65,7 @@ class ScoreEstimate(Estimate):
 
     def score(self, log_weights: Floats) -> tuple[Floats, Floats]:
         mean, variance = self._normal(log_weights)
-        variance *= _room(mean) / self._usual_room * self._span**2
+        variance *= room(mean) / self._usual_room * self._span**2
         return self.values[0] + self._span * mean, variance
 
     def interval(self, log_weights: Floats) -> tuple[Floats, Floats]:
@@ -79,7 +79,7 @@ class ScoreEstimate(Estimate):
         return np.asarray(self._noise[self._column(worker, pool)] * self._span**2)
 
     def noise_scale(self, log_weights: Floats) -> Floats:
-        return _room(self._normal(log_weights)[0]) / self._usual_room
+        return room(self._normal(log_weights)[0]) / self._usual_room
 
     def probabilities(self, log_weights: Floats) -> Floats:
         """That each class is the nearest to the score."""
@@ -152,6 +152,6 @@ def _angle(places: Floats) -> Floats:
     return np.asarray(np.arcsin(np.sqrt((places + _MARGIN) / (1 + 2 * _MARGIN))))
 
 
-def _room(places: Floats) -> Floats:
+def room(places: Floats) -> Floats:
     """For raters to differ about such a score: most in the middle of the scale."""
     return np.asarray((places + _MARGIN) * (1 + _MARGIN - places))

@@ -204,3 +204,18 @@ def test_a_harsh_rater_is_no_spammer(questions):
     assert workers["lean"][0] < -1
     assert sorted(np.argsort(workers["skill"])[:2]) == [1, 2]
     assert error(labelled(table), truth) < 0.65 * error(labelled(table, "majority"), truth)
+
+
+@pytest.mark.parametrize(("shared", "most"), [(True, 0.85), (False, 1.03)])
+def test_skill_is_shared_between_unordered_questions_as_far_as_it_carries_over(shared, most):
+    rubric, errors = [QuestionSpec(("a", "b", "c"), f"q{n}") for n in range(10)], np.zeros(2)
+    for rng in map(np.random.default_rng, range(4)):
+        truth, task = rng.integers(0, 3, (60, 10)), np.repeat(np.arange(60), 3)
+        worker = rng.random((60, WORKERS)).argsort(axis=1)[:, :3].ravel()
+        knows = rng.choice([0.15, 0.9], (WORKERS, 1 if shared else 10))[worker]
+        label = np.where(rng.random((180, 10)) < knows, truth[task], rng.integers(0, 3, (180, 10)))
+        table = table_of(rubric, 60, task, worker, label)
+        alone = [make_estimator("auto").fit(table.votes(n), None) for n in range(10)]
+        apart = np.transpose([own.probabilities(own.log_weights).argmax(axis=1) for own in alone])
+        errors += np.sum(labelled(table).label_index != truth.ravel()), np.sum(apart != truth)
+    assert errors[0] < most * errors[1]
