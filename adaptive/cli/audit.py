@@ -22,6 +22,9 @@ def audit(
     checks: Annotated[
         int | None, Option(metavar="N", help="Only measure the accuracy, with so many checks.")
     ] = None,
+    within: Annotated[
+        int, Option(metavar="N", help="On a scale, a label this many steps off is still right.")
+    ] = 0,
     level: Annotated[float, Option(metavar="P", help="How sure the promise is.")] = 0.95,
     seed: Annotated[int, Option(metavar="N", help="Fixes the draw.")] = 0,
     checked: Annotated[
@@ -47,6 +50,7 @@ def audit(
         out,
         accuracy=accuracy,
         checks=checks,
+        within=within,
         level=level,
         seed=seed,
         checked=checked,

@@ -5,6 +5,7 @@ Arrays list the tasks surest first. The proof is in docs/background/methods.md.
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -29,6 +30,7 @@ _GOOD, _POWER = 5, 0.995
 _CLEARLY_SMALLER = 0.75  # leaves room for chance in the main sample's size
 # The weights, in planning, of labels that are as they claim, worse, and already good enough.
 _WEIGHTS = (0.7, 0.2, 0.1)
+_SIMULATED_LABELS = 200_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,13 @@ def allowance(tasks: int, accuracy: float) -> int:
 
 def risk_of(level: float) -> float:
     return float(1 - Fraction(str(level)))
+
+
+def level_of_each(level: float, questions: int) -> float:
+    """Questions share the risk equally, so that all their promises hold together."""
+    if questions == 1:
+        return level
+    return math.ceil((1 - (1 - Fraction(str(level))) / questions) * 10**12) / 10**12
 
 
 @lru_cache(maxsize=4096)
@@ -100,6 +109,22 @@ def checks_under(plan: Design, confidence: ArrayLike) -> float:
     doubts = _doubts(confidence)
     rates, stops = np.array([plan.rate]), np.array([plan.stop_at])
     return float(_costs(doubts, plan.allowed, plan.first_size, plan.first_risk, rates, stops)[0])
+
+
+def checks_together(plans: Sequence[Design], confidence: Floats) -> float:
+    """The tasks that any question asks for, if the confidences are honest, by simulation.
+
+    `confidence` is tasks × questions in any order, with NaN where a task has no label.
+    """
+    rng, counts = np.random.default_rng(0), []
+    orders = [np.argsort(-own)[: np.count_nonzero(~np.isnan(own))] for own in confidence.T]
+    for _ in range(min(max(_SIMULATED_LABELS // confidence.size, 3), 40)):
+        draws, asked = rng.random(len(confidence)), np.zeros(len(confidence), bool)
+        for plan, own, order in zip(plans, confidence.T, orders, strict=True):
+            outcomes = np.where(rng.random(len(order)) < own[order], RIGHT, WRONG).astype(np.int8)
+            asked[order] |= progress(plan, draws[order], outcomes).asked
+        counts.append(np.count_nonzero(asked))
+    return float(np.mean(counts))
 
 
 def progress(plan: Design, draws: Floats, outcomes: Outcomes) -> Progress:

@@ -8,40 +8,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from adaptive.data.errors import InputError, alert
 from adaptive.data.settings import plain
 from adaptive.engine.arguments import whole_number
 from adaptive.io.files import Drafts, locked
 from adaptive.io.options import ReadOptions, checked_options, declared_classes, with_classes
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
-from adaptive.io.tables.spelling import as_written, listed, natural_key, whole
+from adaptive.io.tables.spelling import as_written, whole
 from adaptive.io.tasks.audited import (
     CHECKED_COLUMN,
     EXPERT_COLUMN,
+    SCORE_COLUMNS,
     Audited,
-    read_audited,
+    rating,
     read_task_columns,
 )
-from adaptive.io.tasks.checks import Checks, Request, read_checks
+from adaptive.io.tasks.audited_rubric import read_rubric, read_rubric_checks
+from adaptive.io.tasks.checks import Checks
 from adaptive.io.tasks.classes import named_classes
 from adaptive.io.tasks.task_values import ids_as_given
-from adaptive.reporting.jobs.audit import (
-    Audit,
-    Certificate,
-    ClassBound,
-    Measurement,
-    certificate_document,
-)
+from adaptive.reporting.jobs.audit import Audit, Certificate, certificate_document
 from adaptive.reporting.render.page import render as render_page
-from adaptive.theory import audit as theory
 from adaptive.workflows.auditing import folder as files
-from adaptive.workflows.auditing.draw import Draw, draw_key, fingerprint_of
-from adaptive.workflows.auditing.folder import recorded, with_recorded
+from adaptive.workflows.auditing.assessment import Assessment
+from adaptive.workflows.auditing.draw import draw_key, fingerprint_of
+from adaptive.workflows.auditing.folder import header_for, keys_of, recorded, with_recorded
 from adaptive.workflows.auditing.format_1 import upgraded
-
-_FEWEST_FOR_A_CLASS = 10
 
 
 def audit(
@@ -50,6 +42,7 @@ def audit(
     *,
     accuracy: float | None = None,
     checks: int | None = None,
+    within: int = 0,
     level: float = 0.95,
     seed: int = 0,
     checked: Data = None,
@@ -63,6 +56,8 @@ def audit(
 
     Call it again with the expert's answers as `checked`, until nothing is left to check.
     `classes` lists any answers that the expert may give although no label has them.
+    On a scale, a label is right if it is `within` so many steps of the expert's answer. With
+    several questions, the promise holds for each of them, and for all at once.
 
     >>> from tempfile import TemporaryDirectory
     >>> labels = {f"photo-{n}": "cat" if n % 3 else "dog" for n in range(300)}
@@ -76,6 +71,7 @@ def audit(
     ('measured', 0.957)
     """
     terms, price = _terms(accuracy, checks, level, seed), plain(price)
+    within = whole_number(0 if within is None else within, "--within", 0)
     if price is not None and not (type(price) in (int, float) and 0 <= price <= 1e9):
         raise InputError(f"--price must be the cost of one check, from 0 to 1e9, not {price!r}.")
     if not isinstance(out, str | Path):
@@ -92,35 +88,40 @@ def audit(
         )
     files.refuse_inputs_among_outputs(path, [labels, checked, truth, tasks])
 
-    audited = read_audited(labels, reading)
-    header, cells, hidden = read_task_columns(tasks, audited, reading) if tasks else ([], {}, [])
-    warnings = audited.warnings + hidden
-    if (terms["checks"] or 0) > (size := len(audited.labels)):
-        warnings.append(f"{audited.place}: has only {size:,} labels, so all are checked.")
-    terms["labels"] = fingerprint_of(audited)
-    upgrade = partial(upgraded, path, audited, reading)
+    rubric = read_rubric(labels, reading, within)
+    header, cells, hidden = read_task_columns(tasks, rubric, reading) if tasks else ([], {}, [])
+    warnings = [*dict.fromkeys(doubt for own in rubric for doubt in own.warnings), *hidden]
+    if (terms["checks"] or 0) > (size := len(rubric[0].labels)):
+        warnings.append(f"{rubric[0].place}: has only {size:,} labels, so all are checked.")
+    terms |= {"labels": fingerprint_of(*rubric)} | _terms_of_steps(rubric, within)
+    upgrade = partial(upgraded, path, rubric[0], reading)
 
     with _opened(path), Drafts() as drafts:
-        folder = files.Folder(path, terms, draw_key(terms, audited), audited.place, upgrade)
+        place = str(labels) if rubric[0].of_several else rubric[0].place
+        folder = files.Folder(path, terms, draw_key(terms, rubric), place, upgrade)
         folder.classes |= declared_classes(reading)
         folder.columns.update(header)
-        audited = replace(audited, classes=audited.classes | folder.classes)
-        draw = Draw(audited, folder.key)
-        if terms["accuracy"] and not folder.design:
-            folder.design = theory.design(draw.confidence, terms["accuracy"], terms["level"])
-        earlier = recorded(folder.record, audited)
-        answers, doubts = read_checks(truth, audited, reading) if truth else ({}, [])
-        if checked:
-            request = _request(folder, draw, terms, earlier)
-            answers, doubts = read_checks(checked, audited, reading, request)
+        rubric = [replace(own, classes=own.classes | folder.classes) for own in rubric]
+        test = Assessment(rubric, terms, folder)
+        earlier = recorded(folder.record, rubric)
+        answers, doubts = [Checks() for _ in rubric], list[str]()
+        if truth:
+            answers, doubts = read_rubric_checks(truth, rubric, reading)
+        elif checked:
+            answers, doubts = read_rubric_checks(checked, rubric, reading, test.requests(earlier))
         folder.save()
         if not truth:
-            answers = with_recorded(folder.record, earlier, answers, str(checked))
-        found, answers = _assess(draw, terms, folder, answers, rehearsal=bool(truth), price=price)
-        rows = ([task, *cells.get(task, [""] * len(header)), ""] for task in found.to_check)
-        folder.draft_table(drafts, files.TO_CHECK, ["task", *header, EXPERT_COLUMN], rows)
+            answers = with_recorded(folder.record, rubric, earlier, answers, str(checked))
+        found, answers = test.assess(answers, rehearsal=bool(truth), price=price)
+        rows = (
+            [task, *keys_of(own), *cells.get(task, [""] * len(header)), ""]
+            for task in found.to_check
+            for own, given in zip(rubric, answers, strict=True)
+            if task in own.labels and task not in given
+        )
+        folder.draft_table(drafts, files.TO_CHECK, header_for(rubric, *header, EXPERT_COLUMN), rows)
         if not found.to_check:
-            _draft_results(folder, drafts, audited, labels, answers, found)
+            _draft_results(folder, drafts, rubric, labels, answers, found)
         folder.publish(drafts)
 
     alert(warnings := warnings + doubts + folder.warnings)
@@ -149,6 +150,17 @@ def _terms(accuracy: Any, checks: Any, level: Any, seed: Any) -> dict[str, Any]:
     }
 
 
+def _terms_of_steps(rubric: Sequence[Audited], within: int) -> dict[str, Any]:
+    """What counts as right is fixed with the draw, as the target is."""
+    scales = [
+        "".join(f"{name}=" for name in keys_of(own)) + ",".join(steps)
+        for own in rubric
+        if own.scale and own.within
+        for steps in [own.scale.uneven_steps or ["whole numbers"]]
+    ]
+    return {"within": within, "scale": "; ".join(sorted(scales))} if within else {}
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[None]:
     """Lock the folder. A first call that is refused leaves none behind."""
@@ -163,129 +175,41 @@ def _opened(path: Path) -> Iterator[None]:
                 path.rmdir()
 
 
-def _progress(
-    draw: Draw, terms: dict[str, Any], plan: theory.Design | None, outcomes: theory.Outcomes
-) -> theory.Progress:
-    if plan:
-        return theory.progress(plan, draw.uniforms, outcomes)
-    return theory.Progress(theory.smallest(draw.uniforms, min(terms["checks"], len(outcomes))), 1)
-
-
-def _request(folder: files.Folder, draw: Draw, terms: dict[str, Any], earlier: Checks) -> Request:
-    if folder.is_new:
-        return Request((), folder.columns)
-    asked, _ = _progress(draw, terms, folder.design, draw.outcomes(earlier))
-    return Request({*earlier, *draw.shuffled(asked)}, folder.columns)
-
-
-def _assess(
-    draw: Draw,
-    terms: dict[str, Any],
-    folder: files.Folder,
-    answers: Checks,
-    *,
-    rehearsal: bool,
-    price: float | None,
-) -> tuple[Audit, Checks]:
-    """Where the audit stands, and the answers that an expert has given."""
-    plan = folder.design
-    outcomes, size = draw.outcomes(answers), len(draw.tasks)
-    asked, rounds = _progress(draw, terms, plan, outcomes)
-    if rehearsal:  # the truth answers only what it is asked
-        outcomes[~asked] = theory.UNSEEN
-        answers = {task: answers[task] for task in draw.shuffled(outcomes != theory.UNSEEN)}
-    waiting = draw.shuffled(asked & (outcomes == theory.UNSEEN))
-    staying = draw.shuffled(outcomes == theory.UNANSWERABLE)
-    if plan and len(staying) > plan.allowed:
-        raise InputError(
-            f"--accuracy {terms['accuracy']} allows {plan.allowed:,} wrong labels, but the expert "
-            f"could not answer {len(staying):,}, which count as wrong: {listed(staying, 3)}. Your "
-            f"checks are kept. Give answers for at least {len(staying) - plan.allowed:,} of them."
-        )
-    at_least, measurement = None if waiting else terms["accuracy"], None
-    if not plan and not waiting:
-        at_least, measurement = _measure(draw.labels, asked, outcomes, terms["level"])
-    expected, most = _checks_to_expect(draw, plan, terms["checks"])
-    return Audit(
-        status="check_more" if waiting else "certified" if plan else "measured",
-        checks=len(answers),
-        to_check=waiting,
-        accuracy_at_least=at_least,
-        target=terms["accuracy"],
-        level=terms["level"],
-        seed=terms["seed"],
-        tasks=size,
-        rounds=rounds,
-        corrected=int(np.count_nonzero(outcomes == theory.WRONG)),
-        unanswerable=len(staying),
-        extra_checks=int(np.count_nonzero(~asked & (outcomes != theory.UNSEEN))),
-        rehearsal=rehearsal,
-        measurement=measurement,
-        has_confidence=draw.has_confidence,
-        expected_checks=expected,
-        most_checks=most,
-        expected_cost=None if price is None else round(expected * price, 6),
-        cost=None if price is None else round(len(answers) * price, 6),
-        price=price,
-        out=folder.path,
-        warnings=[],
-    ), answers
-
-
-def _checks_to_expect(draw: Draw, plan: theory.Design | None, sample: int) -> tuple[int, int]:
-    """If the confidences are honest, and at worst."""
-    size = len(draw.tasks)
-    if not plan:
-        return min(sample, size), min(sample, size)
-    sampled = int(np.count_nonzero(draw.uniforms < plan.rate))
-    most = max(size - plan.allowed, sampled, plan.first_size)
-    return min(round(theory.checks_under(plan, draw.confidence)), most), most
-
-
-def _measure(
-    labels: Sequence[str], sample: theory.Mask, outcomes: theory.Outcomes, level: float
-) -> tuple[float, Measurement]:
-    """Exact lower bounds on the accuracy of all labels, and of those that name each class."""
-    names, classes = np.unique(np.array(labels, object), return_inverse=True)
-    masks = (np.ones_like(sample), sample, sample & (outcomes != theory.RIGHT))
-    table = np.column_stack([np.bincount(classes[mask], minlength=len(names)) for mask in masks])
-
-    def bound(label: str, tasks: int, checks: int, errors: int) -> ClassBound:
-        most = theory.most_errors(tasks, checks, errors, theory.risk_of(level))
-        return ClassBound(label, tasks, checks, (checks - errors) / checks, (tasks - most) / tasks)
-
-    by_class = [
-        bound(name, tasks, checks, errors)
-        for name, (tasks, checks, errors) in zip(names, table.tolist(), strict=True)
-        if checks >= min(_FEWEST_FOR_A_CLASS, tasks)
-    ]
-    by_class.sort(key=lambda row: natural_key(row.label))
-    every = bound("", *table.sum(axis=0).tolist())
-    return every.accuracy_at_least, Measurement(
-        every.accuracy, by_class, len(names) - len(by_class)
-    )
+def _corrected(audited: Audited, task: str, checks: Checks, scored: bool) -> tuple[Any, ...]:
+    """A row of the labels. The expert's answer is final, so it is the score too, with no doubt."""
+    label, answer = audited.labels[task], checks.get(task)
+    mark = "unanswerable" if task in checks else "no"
+    if answer is not None:
+        same = whole(answer) == whole(label)
+        label, mark = (label, "confirmed") if same else (answer, "corrected")
+    scores: Sequence[Any] = [None] * len(SCORE_COLUMNS) * scored
+    if audited.scale and answer is not None:
+        scores = [audited.scale.score(answer)] * len(SCORE_COLUMNS)
+    elif audited.scale:
+        given = [*map(rating, audited.scores.get(task, ()))]
+        scores = given or (audited.scale.score(label), None, None)
+    return task, *keys_of(audited), label, mark, *scores
 
 
 def _draft_results(
     folder: files.Folder,
     drafts: Drafts,
-    audited: Audited,
+    rubric: Sequence[Audited],
     source: Source,
-    answers: Checks,
+    answers: Sequence[Checks],
     found: Audit,
 ) -> None:
-    def row(task: str, label: str) -> tuple[str, str, str]:
-        if task not in answers:
-            return task, label, "no"
-        if (answer := answers[task]) is None:
-            return task, label, "unanswerable"
-        same = whole(answer) == whole(label)
-        return (task, label, "confirmed") if same else (task, answer, "corrected")
-
-    rows = (row(*pair) for pair in audited.labels.items())
-    digest = folder.draft_table(drafts, files.LABELS, ["task", "label", CHECKED_COLUMN], rows)
+    scored = any(own.scale for own in rubric)
+    rows = (
+        _corrected(own, task, checks, scored)
+        for task in dict.fromkeys(task for own in rubric for task in own.labels)
+        for own, checks in zip(rubric, answers, strict=True)
+        if task in own.labels
+    )
+    header = header_for(rubric, "label", CHECKED_COLUMN, *SCORE_COLUMNS * scored)
+    digest = folder.draft_table(drafts, files.LABELS, header, rows)
     name = Path(source).name if isinstance(source, str) else None
     issued = folder.date_for(digest), folder.path.resolve().name
-    certificate = Certificate(found, files.LABELS, digest, name, folder.design, *issued)
+    certificate = Certificate(found, files.LABELS, digest, name, folder.designs, *issued, scored)
     folder.draft_text(drafts, files.PAGE, render_page(certificate_document(certificate)))
     folder.draft_text(drafts, files.FACTS, json.dumps(certificate.facts, indent=2) + "\n")

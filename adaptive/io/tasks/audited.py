@@ -1,7 +1,8 @@
 """What an audit reads: the labels, and the tasks to show the expert."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from adaptive.io.tables.columns import (
     PRELABEL_NAMES,
     Role,
 )
-from adaptive.io.tables.frames import Source
-from adaptive.io.tables.spelling import listed, loose, shown
+from adaptive.io.tables.frames import Frame, Source
+from adaptive.io.tables.spelling import listed, loose, shown, whole
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.model_answers import OF_A_CLASS, ModelAnswers, read_model
@@ -25,11 +26,66 @@ from adaptive.io.tasks.task_values import column_values, task_role, value_role
 
 EXPERT_COLUMN = "expert_answer"  # no file of labels has this heading
 CHECKED_COLUMN = "checked"  # of an audit's output
+QUESTION_COLUMN = "question"
+SCORE_COLUMNS = ("score", "low", "high")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Part(Frame):
+    """One question's rows, under the numbers that they and the header have in the `whole`."""
+
+    numbers: list[int]
+    whole: Source
+
+    def rows(self, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+        rows = (self.header, *zip(*self.columns, strict=True))
+        return zip(self.numbers, map(list, rows), strict=True)
+
+
+@lru_cache(maxsize=4096)
+def rating(label: str) -> float | None:
+    try:
+        value = float(loose(label))
+    except ValueError:
+        return None
+    return value if np.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Steps in their order. With none, the labels are numbers and a step is 1."""
+
+    steps: tuple[str, ...] = ()
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {key: at for at, step in enumerate(self.steps) for key in (loose(step), step)}
+
+    def place(self, label: str) -> float | None:
+        if not self.steps:
+            return rating(label)
+        return self._places[label] if label in self._places else self._places.get(loose(label))
+
+    @cached_property
+    def _of_numbers(self) -> bool:
+        return None not in map(rating, self.steps)
+
+    def score(self, label: str) -> float | None:
+        """Words count from 1."""
+        if self._of_numbers:
+            return rating(label)
+        return None if (place := self.place(label)) is None else place + 1
+
+    @property
+    def uneven_steps(self) -> list[str] | None:
+        """None where a step is 1, so that it makes no difference how that was declared."""
+        even = self._of_numbers and (np.diff([rating(step) or 0 for step in self.steps]) == 1).all()
+        return None if even else [*self.steps]
 
 
 @dataclass(frozen=True, eq=False)
 class Audited:
-    """The labels under audit, by task in the file's order."""
+    """One question's labels under audit, by task in the file's order."""
 
     source: Source
     place: str
@@ -40,6 +96,17 @@ class Audited:
     has_confidence: bool
     checked_before: frozenset[str]  # by the audit whose output this is
     warnings: list[str]
+    question: str = ""
+    of_several: bool = False  # in its file
+    scale: Scale | None = None
+    within: int = 0  # steps from the expert's answer, at which a label is still right
+    scores: Mapping[str, Sequence[str]] = field(default_factory=dict)  # cells of SCORE_COLUMNS
+
+    def is_right(self, label: str, answer: str) -> bool:
+        if self.scale and self.within:
+            ours, theirs = self.scale.place(label), self.scale.place(answer)
+            return ours is not None and theirs is not None and abs(ours - theirs) <= self.within
+        return whole(label) == whole(answer)
 
 
 def read_audited(source: Source, options: ReadOptions) -> Audited:
@@ -129,29 +196,34 @@ def _chances(labels: Mapping[str, str], model: ModelAnswers) -> Floats:
 
 
 def read_task_columns(
-    source: Source, audited: Audited, options: ReadOptions
+    source: Source, rubric: Sequence[Audited], options: ReadOptions
 ) -> tuple[list[str], dict[str, list[str]], list[str]]:
     """The header and each task's cells, without columns that give a label away; and warnings."""
     table = read_table(source, (task_role(options),), options.encoding)
     (key,) = table.find(task_role(options))
-    table.known_texts = audited.labels
+    table.known_texts = tasks = dict.fromkeys(task for own in rubric for task in own.labels)
     rows: dict[str, list[str]] = {}
     for row, cells in table.rows():
-        if cells[key] in audited.labels and rows.setdefault(cells[key], list(cells)) != list(cells):
+        if cells[key] in tasks and rows.setdefault(cells[key], list(cells)) != list(cells):
             raise InputError(
                 f"{table.where(row)}: task {shown(cells[key])} has another row that differs. "
                 "Keep one row for each task."
             )
     if not rows:
         raise InputError(
-            f"{table.place}: no task id matches {audited.place}, which has "
-            f"{listed([*audited.labels], 3)}. Write them the same way in both files."
+            f"{table.place}: no task id matches {rubric[0].place}, which has "
+            f"{listed([*tasks], 3)}. Write them the same way in both files."
         )
     others = [at for at, name in enumerate(table.header) if name and at != key]
     names = [table.header[at] for at in others]
     shown_cells = {task: [cells[at] for at in others] for task, cells in rows.items()}
-    telling = telling_columns(names, shown_cells, audited.labels, options, audited.classes)
-    telling += Role("", ((EXPERT_COLUMN,),)).candidates(names)
+    telling = [
+        at
+        for own in rubric
+        for at in telling_columns(names, shown_cells, own.labels, options, own.classes)
+    ]
+    scores = SCORE_COLUMNS * any(own.scale for own in rubric)
+    telling += Role("", ((EXPERT_COLUMN, *scores),)).candidates(names)
     hidden = [others[at] for at in sorted(set(telling))]
     notes = []
     if hidden:
@@ -159,11 +231,12 @@ def read_task_columns(
             f"left {listed([table.header[at] for at in hidden], 30)} out of the list to check, "
             "because an expert who can see a label tends to agree with it."
         )
-    if lacking := [task for task in audited.labels if task not in rows]:
+    if lacking := [task for task in tasks if task not in rows]:
         notes.append(f"has no row for {listed(lacking, 3)}.")
     kept = [at for at in others if at not in hidden]
+    taken = table.column(QUESTION_COLUMN) if rubric[0].of_several else None
     return (
-        [table.header[at] for at in kept],
+        [f"task's {table.header[at]}" if at == taken else table.header[at] for at in kept],
         {task: [cells[at] for at in kept] for task, cells in rows.items()},
         table.warnings + [f"{table.place}: {note}" for note in notes],
     )

@@ -20,7 +20,7 @@ from adaptive.io.tables.lookalikes import MARKERS, nulls_among_numbers
 from adaptive.io.tables.spelling import folded, listed, loose, named, natural_key, shown, whole
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.audited import EXPERT_COLUMN, Audited
+from adaptive.io.tasks.audited import EXPERT_COLUMN, Audited, Part
 from adaptive.io.tasks.model_answers import OF_A_CLASS
 from adaptive.io.tasks.task_values import task_role
 
@@ -51,8 +51,7 @@ def read_checks(
     """
     heading = EXPERT_COLUMN if request else "truth"
     chosen = (options.label_column,) if options.label_column else ()
-    names = ((EXPERT_COLUMN,), TRUTH_NAMES, chosen, *LABEL_NAMES)
-    ids, role = task_role(options), Role("expert's answer", names, advised=heading)
+    ids, role = task_role(options), answer_role(options, heading)
     table = read_table(source, (ids, role), options.encoding)
     table.known_texts = {*audited.labels, *audited.classes}
     (key,) = table.find(ids)
@@ -80,6 +79,12 @@ def read_checks(
     return checks, table.warnings + [f"{table.place}: {note}" for note in notes]
 
 
+def answer_role(options: ReadOptions, heading: str) -> Role:
+    chosen = (options.label_column,) if options.label_column else ()
+    names = ((EXPERT_COLUMN,), TRUTH_NAMES, chosen, *LABEL_NAMES)
+    return Role("expert's answer", names, advised=heading)
+
+
 def outside(answers: Iterable[str | None], audited: Audited) -> list[str]:
     """The answers that are no class of the audit."""
     classes = set(map(whole, audited.classes))
@@ -88,6 +93,11 @@ def outside(answers: Iterable[str | None], audited: Audited) -> list[str]:
 
 def not_classes(answers: list[str], audited: Audited) -> str:
     classes = listed(sorted(audited.classes, key=natural_key))
+    if audited.scale:
+        return (
+            f"{listed(answers, 10)} is not on the scale, which has {classes}. Correct the answer, "
+            "or give the whole scale with --scale."
+        )
     return (
         f"the classes are {classes}, and not {listed(answers, 10)}. Spell each answer as a "
         "class, or declare a class that no label has with --class NAME."
@@ -95,6 +105,7 @@ def not_classes(answers: list[str], audited: Audited) -> str:
 
 
 def _same_file(one: Source, other: Source) -> bool:
+    one, other = (given.whole if isinstance(given, Part) else given for given in (one, other))
     return isinstance(one, str) and isinstance(other, str) and os.path.samefile(one, other)
 
 

@@ -16,8 +16,8 @@ from adaptive.reporting.document import (
     Text,
     Title,
 )
-from adaptive.reporting.jobs.result import HIDDEN, INLINE, Result, as_data
-from adaptive.reporting.words import count, whole
+from adaptive.reporting.jobs.result import HIDDEN, IF_GIVEN, INLINE, Result, as_data
+from adaptive.reporting.words import count, listing, whole
 from adaptive.theory.audit import Design
 
 _NOT_CERTIFIED = (
@@ -46,12 +46,27 @@ class Measurement:
     classes_without_bound: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class QuestionAudit:
+    """One question's part of an audit. `within` is 0 where only the very answer is right."""
+
+    accuracy_at_least: float | None
+    within: int
+    tasks: int
+    checks: int
+    corrected: int
+    unanswerable: int
+    measurement: Measurement | None = field(metadata=INLINE)
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit(Result):
     """Where an audit stands. Its files are already written in `out`.
 
     While `status` is `check_more`, the tasks `to_check` wait for the expert, and
     `accuracy_at_least` is None. An audit with a `target` certifies it, and one without measures.
+    With several questions, `checks` counts tasks and `corrected` labels, and `accuracy_at_least`
+    holds for each question.
     """
 
     status: Literal["check_more", "certified", "measured"]
@@ -76,6 +91,9 @@ class Audit(Result):
     price: float | None = field(metadata=HIDDEN)  # of one check
     out: Path
     warnings: list[str]
+    within: int | None = field(default=None, metadata=IF_GIVEN)  # steps of the scale
+    by_question: dict[str, QuestionAudit] | None = field(default=None, metadata=IF_GIVEN)
+    scales: list[list[str]] = field(default_factory=list, metadata=HIDDEN)  # whose step is not 1
 
     def __repr__(self) -> str:
         return f"<Audit of {self.tasks:,} labels: {self.status} after {self.checks:,} checks>"
@@ -94,9 +112,10 @@ class Certificate:
     file: str
     sha256: str
     source: str | None
-    design: Design | None  # None for a measurement
+    designs: dict[str, Design]  # by question, or under "" for the only one; none for a measurement
     date: str  # in UTC
     folder: str  # only its name, since a path may be private
+    has_scores: bool
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -110,7 +129,7 @@ class Certificate:
             "date": self.date,
             "not_promised": _not_promised(self),
             "method": _method(self),
-            "design": as_data(self.design),
+            "design": as_data(self.designs.get("", self.designs or None)),
         }
 
 
@@ -122,11 +141,11 @@ def audit_document(audit: Audit) -> Document:
 def certificate_document(certificate: Certificate) -> Document:
     """The page to hand over with the labels."""
     audit, file, source = certificate.audit, certificate.file, certificate.source
-    kind = f"{'Certificate' if certificate.design else 'Measurement'} of label accuracy"
+    kind = f"{'Certificate' if certificate.designs else 'Measurement'} of label accuracy"
     level = f"At the {_percent(audit.level)} level."
     if audit.measurement:
         level += f" In the sample, {_percent(audit.measurement.accuracy, 1)} agreed."
-    names = ("Labels", "Checked", "Corrected", "Unanswerable")
+    names = ("Tasks" if audit.by_question else "Labels", "Checked", "Corrected", "Unanswerable")
     counts = map(whole, (audit.tasks, audit.checks, audit.corrected, audit.unanswerable))
     made = f", made from {source}," if source and source != file else ""
     where = f"is in the audit's folder, {certificate.folder}"
@@ -142,6 +161,7 @@ def certificate_document(certificate: Certificate) -> Document:
                 Code(certificate.sha256),
             ],
         ),
+        Section("By question", _by_question(audit)),
         Section("By class", _by_class(audit)),
         Section("What is not promised", [Bullets(_not_promised(certificate))]),
         Section("Method", [Text(f"{_method(certificate)} Made with adaptive-crowd.", "soft")]),
@@ -163,6 +183,8 @@ def _request(audit: Audit) -> Blocks:
             f"{premise}, expect {_checks(audit.expected_checks, audit)} in all. The worst labels "
             f"would take about {_checks(audit.most_checks, audit)}."
         )
+    if audit.by_question:
+        yield "A check is one task, with a row for each of its questions."
     yield (
         "Have the expert fill in 'expert_answer' in a copy, with ? for a task that cannot be "
         "answered. Then run this again with --checked FILE."
@@ -176,12 +198,33 @@ def _outcome(audit: Audit) -> Blocks:
         f"{status}. {_promise_at_level(audit)}\nThat took {_checks(audit.checks, audit)}, with "
         f"{audit.corrected:,} corrected{unanswerable}."
     )
+    yield from _by_question(audit)
     yield from _by_class(audit)
     yield f"Wrote {audit.out / 'labels.csv'} and {audit.out / 'certificate.html'}."
 
 
+def _by_question(audit: Audit) -> Blocks:
+    if not audit.by_question:
+        return
+    rows = [
+        (
+            *(name, _how_near(own.within) or "exactly", whole(own.tasks), whole(own.corrected)),
+            *([_percent(own.measurement.accuracy, 1)] if own.measurement else []),
+            _percent(own.accuracy_at_least or 0, 1 if own.measurement else 6),
+        )
+        for name, own in audit.by_question.items()
+    ]
+    header = ("Question", "Agreement", "Labels", "Corrected", *["Agreed"] * (not audit.target))
+    yield ResultTable((*header, "At least"), rows, left=2)
+    yield Text(f"These bounds hold all together at the {_percent(audit.level)} level.", "soft")
+
+
+def _how_near(within: int | None) -> str:
+    return "" if not within else "within one step" if within == 1 else f"within {within} steps"
+
+
 def _by_class(audit: Audit) -> Blocks:
-    if not (found := audit.measurement):
+    if not (found := audit.measurement) or audit.by_question:
         return
     rows = [
         (c.label, whole(c.tasks), whole(c.checks), *(_percent(share, 1) for share in shares))
@@ -211,7 +254,14 @@ def _percent(share: float, places: int = 6) -> str:
 
 def _promise(audit: Audit) -> str:
     share = _percent(audit.accuracy_at_least or 0, 1 if audit.target is None else 6)
-    return f"At least {share} of the {audit.tasks:,} labels agree with the expert"
+    near, each = _how_near(audit.within), audit.by_question or {}
+    agree = f"are {near} of the expert's" if near else "agree with the expert"
+    if not each:
+        return f"At least {share} of the {audit.tasks:,} labels {agree}"
+    which = f"each of {len(each):,} questions" if len(each) > 1 else f"the question {[*each][0]!r}"
+    if near and not all(own.within for own in each.values()):
+        agree = f"agree with the expert, {near} where there is a scale"
+    return f"For {which}, at least {share} of the labels on {audit.tasks:,} tasks {agree}"
 
 
 def _promise_at_level(audit: Audit) -> str:
@@ -225,19 +275,36 @@ def _not_promised(certificate: Certificate) -> list[str]:
         "an accuracy that is not reached.",
         "That the expert is right. Mistakes that the expert shares are not counted.",
         "Any one label, or any part of the file. Errors may gather in one class."
-        if certificate.design
+        if certificate.designs
         else "Any one label, or all the classes' bounds at once.",
+        *["The scores of unchecked labels, or their intervals."] * certificate.has_scores,
+        *["That a task has all its labels right at once, or any question that is not named here."]
+        * bool(certificate.audit.by_question),
         "Other tasks, or this file after any change.",
         "Anything at all, if this is the best of several audits, or the expert saw the labels.",
     ]
 
 
 def _method(certificate: Certificate) -> str:
-    design, seed = certificate.design, certificate.audit.seed
+    audit, designs = certificate.audit, certificate.designs
+    design, seed = designs.get(""), audit.seed
     shared = (
         "Every error found was corrected. A task that the expert could not answer counts as wrong. "
         "Checks that the audit did not ask for are corrections, and never evidence."
     )
+    if audit.within:
+        scales = [f"the scale {', '.join(steps)}" for steps in audit.scales]
+        step = f"a place on {listing(scales)}, and otherwise 1" if scales else "1"
+        shared += f" A step is {step}. Near misses that the expert saw were corrected too."
+    if audit.by_question:
+        shared += " The questions share the risk equally, and the expert answered all of a task's."
+    if designs and design is None:
+        return (
+            "The labels, their order by confidence and the draw (seed "
+            f"{seed}) were fixed before any check. Each question had a random sample. Unless that "
+            "passed it whole, all its labels were checked from where the sample's errors reached a "
+            f"limit, going from the surest down. certificate.json has the figures. {shared}"
+        )
     if design is None:
         return (
             f"The expert checked a simple random sample, drawn with seed {seed}. The bounds are "

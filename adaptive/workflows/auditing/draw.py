@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from adaptive.data.arrays import Floats
-from adaptive.io.tables.spelling import whole
 from adaptive.io.tasks.audited import Audited
 from adaptive.theory.audit import RIGHT, UNANSWERABLE, UNSEEN, WRONG, Mask, Outcomes
 
@@ -18,18 +17,22 @@ def fingerprint(tasks: Iterable[str], labels: Iterable[str], confidence: Floats)
     return _digest(sorted(zip(tasks, labels, _rounded(confidence).tolist(), strict=True)))
 
 
-def fingerprint_of(audited: Audited) -> str:
+def fingerprint_of(*rubric: Audited) -> str:
     """What identifies a set of labels with their confidences."""
-    return fingerprint(audited.labels, audited.labels.values(), audited.confidence)
+    each = [fingerprint(own.labels, own.labels.values(), own.confidence) for own in rubric]
+    if not rubric[0].of_several:
+        return each[0]
+    return _digest(sorted(zip((own.question for own in rubric), each, strict=True)))
 
 
-def draw_key(terms: Mapping[str, Any], audited: Audited) -> str:
+def draw_key(terms: Mapping[str, Any], rubric: Sequence[Audited]) -> str:
     """Whatever an earlier audit's checks could have influenced is part of it.
 
     That is the labels and confidences, the terms, and, for an audit that corrected nothing,
     the marks that it left in its output. Only the very same audit has the same draw.
     """
-    return _digest([sorted(terms.items()), sorted(audited.checked_before)])
+    marks = sorted(task for own in rubric for task in own.checked_before)
+    return _digest([sorted(terms.items()), marks])
 
 
 def _digest(value: Any) -> str:
@@ -41,7 +44,10 @@ def _rounded(confidence: Floats) -> Floats:
 
 
 class Draw:
-    """Surest first. A task's numbers come from the key and its id, so row order is no matter."""
+    """Surest first. A task's numbers come from the key and its id, so row order is no matter.
+
+    All the questions thus sample the same tasks, and share the checks.
+    """
 
     def __init__(self, audited: Audited, key: str) -> None:
         tasks = [*audited.labels]
@@ -54,7 +60,9 @@ class Draw:
         self.tasks: list[str] = [tasks[at] for at in order]
         self.labels = [audited.labels[task] for task in self.tasks]
         self.confidence, self.uniforms = confidence[order], draws[order]
-        self.has_confidence = audited.has_confidence
+        if audited.within:  # as if errors fell off exponentially, which affects only the cost
+            self.confidence = 1 - (1 - self.confidence) ** (2 * audited.within + 1)
+        self.audited = audited
         self._shuffle = shuffle[order]
 
     def outcomes(self, checks: Mapping[str, str | None]) -> Outcomes:
@@ -63,10 +71,10 @@ class Draw:
                 return UNSEEN
             if (answer := checks[task]) is None:
                 return UNANSWERABLE
-            return RIGHT if whole(answer) == whole(label) else WRONG
+            return RIGHT if self.audited.is_right(label, answer) else WRONG
 
         return np.array([*map(outcome, self.tasks, self.labels)], np.int8)
 
-    def shuffled(self, chosen: Mask) -> list[str]:
-        places = np.flatnonzero(chosen)
-        return [self.tasks[at] for at in places[np.argsort(self._shuffle[places])]]
+    def among(self, chosen: Mask) -> dict[str, float]:
+        """These tasks, each with its place in a list for the expert, which hides our doubts."""
+        return {self.tasks[at]: self._shuffle.item(at) for at in np.flatnonzero(chosen).tolist()}

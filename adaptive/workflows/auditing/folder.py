@@ -14,7 +14,7 @@ from adaptive.io.files import Drafts, replacing
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.spelling import shown, whole
 from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.audited import Audited
+from adaptive.io.tasks.audited import QUESTION_COLUMN, Audited
 from adaptive.io.tasks.checks import Checks, not_classes, outside
 from adaptive.io.writing import draft_table, write_table
 from adaptive.theory.audit import Design
@@ -25,12 +25,13 @@ STATE, RECORD, TO_CHECK, LABELS = "audit.json", "recorded-checks.csv", "to-check
 PAGE, FACTS = "certificate.html", "certificate.json"
 _OUTPUTS = (TO_CHECK, LABELS, PAGE, FACTS)
 State = dict[str, Any]
-_FLAGS = ("accuracy", "checks", "level", "seed")
+_FLAGS = ("accuracy", "checks", "level", "seed", "within", "scale")
+_ALWAYS = (*_FLAGS[:4], "labels")
 _WHY = (
     "The first call fixed the draw, because choosing again after seeing checks would void the "
     "promise."
 )
-_HEADER = ("task", "label", "answered")
+_RECORDED = ("label", "answered")
 
 
 def sha256(path: Path) -> str:
@@ -71,7 +72,7 @@ class Folder:
         """`key` is that of a new audit's draw, and `upgrade` turns format 1 into format 2."""
         self.path, self.record = path, path / RECORD
         self.warnings: list[str] = []
-        self.design: Design | None = None
+        self.designs: dict[str, Design] = {}  # by question, or under "" for the only one
         self.key, self.is_new = key, not (path / STATE).exists()
         self.classes: set[str] = set()  # that the user declared
         self.columns: set[str] = set()  # that the expert was shown
@@ -93,8 +94,9 @@ class Folder:
             version = state["format"]
             if version in FORMATS:
                 state = state if version == FORMAT else upgrade(state)
-                fixed = {key: state["terms"][key] for key in self._terms}
-                self.design = state["design"] and Design(**state["design"])
+                fixed = {key: state["terms"][key] for key in _ALWAYS} | state["terms"]
+                plans = {"": state["design"]} if state["design"] else state.get("designs", {})
+                self.designs = {name: Design(**plan) for name, plan in dict(plans).items()}
                 self._written = list(state["written"])
                 self._issued = {k: str(v) for k, v in dict(state.get("issued", {})).items()}
                 self.key = str(state["draw"])
@@ -107,15 +109,16 @@ class Folder:
             ) from None
         if version not in FORMATS:
             raise InputError(f"{file}: has format {version!r}. Upgrade adaptive-crowd to open it.")
-        if any(fixed[key] != self._terms[key] for key in fixed.keys() - _FLAGS):
+        if fixed["labels"] != self._terms["labels"]:
             raise InputError(
                 f"{place}: its tasks, labels or confidences are not those with which the audit in "
-                f"{self.path} began. {_WHY} Give the original file, and put corrections in "
-                "--checked. New labels need a new --out."
+                f"{self.path} began. {_WHY} Give the original file and any --question, and put "
+                "corrections in --checked. New labels need a new --out."
             )
-        if changed := [key for key in _FLAGS if fixed[key] != self._terms[key]]:
+        if changed := [key for key in _FLAGS if fixed.get(key) != self._terms.get(key)]:
             then, now = (
-                " ".join(f"--{key} {terms[key]}" for key in changed if terms[key] is not None)
+                " ".join(f"--{key} {terms[key]}" for key in changed if terms.get(key) is not None)
+                or f"no --{changed[0]}"
                 for terms in (fixed, self._terms)
             )
             raise InputError(
@@ -124,16 +127,16 @@ class Folder:
 
     def save(self, written: Iterable[str] | None = None) -> None:
         self._written = sorted(set(self._written if written is None else written))
-        design = self.design and asdict(self.design)
+        designs = {name: asdict(plan) for name, plan in self.designs.items()}
         state = {
             "format": FORMAT,
             "terms": self._terms,
             "draw": self.key,
-            "design": design,
+            "design": designs.pop("", None),
             "classes": sorted(self.classes),
             "columns": sorted(self.columns),
             "written": self._written,
-        } | ({"issued": self._issued} if self._issued else {})
+        } | {key: own for key, own in (("designs", designs), ("issued", self._issued)) if own}
         with replacing(self.path / STATE) as draft:
             draft.write_text(json.dumps(state, indent=2) + "\n", encoding="utf-8")
 
@@ -176,36 +179,57 @@ class Folder:
         self.save(self._drafted.values())
 
 
-def with_recorded(record: Path, earlier: Checks, new: Checks, place: str) -> Checks:
+def keys_of(audited: Audited) -> tuple[str, ...]:
+    """What follows the task in a row of this question."""
+    return (audited.question,) * audited.of_several
+
+
+def header_for(rubric: Sequence[Audited], *others: str) -> tuple[str, ...]:
+    return ("task", *[QUESTION_COLUMN] * rubric[0].of_several, *others)
+
+
+def with_recorded(
+    record: Path, rubric: Sequence[Audited], earlier: list[Checks], new: list[Checks], place: str
+) -> list[Checks]:
     """All checks so far. The new ones are added to the record before anything is made of them."""
-    checks = dict(earlier)
-    for task, label in new.items():
-        if (before := checks.get(task)) is None:
-            checks[task] = label
-        elif label is not None and whole(label) != whole(before):
-            raise InputError(
-                f"{place}: task {shown(task)} is checked as {shown(label)}, but was checked as "
-                f"{shown(before)} before. If the earlier check was a slip, remove its row from "
-                f"{record}."
-            )
-    if checks != earlier:
-        rows = ((task, label or "", "yes" if label else "no") for task, label in checks.items())
-        write_table(record, _HEADER, rows)
-    return checks
+    every = [dict(checks) for checks in earlier]
+    for audited, checks, more in zip(rubric, every, new, strict=True):
+        for task, label in more.items():
+            if (before := checks.get(task)) is None:
+                checks[task] = label
+            elif label is not None and whole(label) != whole(before):
+                which = "".join(f" for {shown(name)}" for name in keys_of(audited))
+                raise InputError(
+                    f"{place}: task {shown(task)} is checked as {shown(label)}{which}, but was "
+                    f"checked as {shown(before)} before. If the earlier check was a slip, remove "
+                    f"its row from {record}."
+                )
+    if every != earlier:
+        rows = (
+            (task, *keys_of(audited), label or "", "yes" if label else "no")
+            for audited, checks in zip(rubric, every, strict=True)
+            for task, label in checks.items()
+        )
+        write_table(record, header_for(rubric, *_RECORDED), rows)
+    return every
 
 
-def recorded(record: Path, audited: Audited) -> Checks:
+def recorded(record: Path, rubric: Sequence[Audited]) -> list[Checks]:
     """The checks of earlier calls, so that each call need bring only the new ones."""
+    every: list[Checks] = [{} for _ in rubric]
     if not record.exists():
-        return {}
-    table, checks = read_table(str(record)), {}
-    table.known_texts = {*audited.labels, *audited.labels.values()}
-    if tuple(table.header) != _HEADER:
-        raise InputError(f"{record}: its header must be {','.join(_HEADER)}. Restore it.")
-    for row, (task, label, answered) in table.rows():
-        if task not in audited.labels or answered != ("yes" if label else "no"):
+        return every
+    table, header = read_table(str(record)), header_for(rubric, *_RECORDED)
+    table.known_texts = {text for own in rubric for pair in own.labels.items() for text in pair}
+    if tuple(table.header) != header:
+        raise InputError(f"{record}: its header must be {','.join(header)}. Restore it.")
+    places = {keys_of(audited): at for at, audited in enumerate(rubric)}
+    for row, (task, *keys, label, answered) in table.rows():
+        at = places.get(tuple(keys))
+        if at is None or task not in rubric[at].labels or answered != ("yes" if label else "no"):
             raise InputError(f"{table.where(row)}: is not as the audit wrote it. Remove the row.")
-        checks[task] = label or None
-    if new := outside(checks.values(), audited):
-        raise InputError(f"{record}: {not_classes(new, audited)} Or remove those rows.")
-    return checks
+        every[at][task] = label or None
+    for audited, checks in zip(rubric, every, strict=True):
+        if new := outside(checks.values(), audited):
+            raise InputError(f"{record}: {not_classes(new, audited)} Or remove those rows.")
+    return every
