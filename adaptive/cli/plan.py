@@ -17,6 +17,9 @@ def plan(
     accuracy: Annotated[
         float | None, Option(help="The share of labels that must be right, such as 0.95.")
     ] = None,
+    within: Annotated[
+        int, Option(metavar="N", help="On a scale, a label this many steps off is still right.")
+    ] = 0,
     on_time: Annotated[
         float | None,
         Option(help="With a team: the share of tasks to label by their due time. Else 0.95."),
@@ -66,6 +69,7 @@ def plan(
         found = adaptive.plan(
             source,
             accuracy=accuracy,
+            within=within,
             on_time=on_time,
             budget=budget,
             deadline=deadline,

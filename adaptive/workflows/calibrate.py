@@ -1,6 +1,7 @@
 """From a pilot's votes to a scenario, checked against those votes."""
 
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,13 @@ _MOST_SEEDS = 40
 _TOLERATED = 0.03
 
 
-def check_fit(pilot: Pilot, scenario: Scenario, jobs: int) -> list[FitCheck]:
-    """Both sides get as many tasks and workers, and as many votes for a task at most."""
+def check_fit(
+    pilot: Pilot, scenario: Scenario, jobs: int
+) -> tuple[list[FitCheck], dict[str, list[FitCheck]]]:
+    """Overall, and by question if there are several.
+
+    Both sides get as many tasks and workers, and as many votes for a task at most.
+    """
     recording, overlap = pilot.recording(_MOST_TASKS, only_fitted=True), pilot.typical_overlap
     n_tasks = len(recording.table.tasks)
     world = scenario.changed(
@@ -43,18 +49,23 @@ def check_fit(pilot: Pilot, scenario: Scenario, jobs: int) -> list[FitCheck]:
         }
     )
     replay = Scenario({"replay": {"votes": pilot.name}}, pilot.name)
-    seeds = range(min(-(-_SCORED_TASKS // n_tasks), _MOST_SEEDS))
+    names = [spec.name for spec in pilot.rubric] * (len(pilot.rubric) > 1)
+    seeds = range(min(ceil(_SCORED_TASKS / n_tasks / len(pilot.rubric) ** 0.5), _MOST_SEEDS))
 
-    def accuracy(source: Scenario, changes: dict[str, Any]) -> float:
+    def accuracies(source: Scenario, changes: dict[str, Any]) -> Floats:
         runs = [source.changed({**changes, "seed": seed}) for seed in seeds]
-        return float(np.mean([trial.accuracy for trial in run_trials(runs, jobs, recording)]))
+        trials = run_trials(runs, jobs, recording)
+        rows = [[trial.accuracy, *(trial.by_question[n] or 0 for n in names)] for trial in trials]
+        return np.asarray(np.mean(rows, axis=0))
 
-    rows = []
+    checks: list[list[FitCheck]] = [[] for _ in range(1 + len(names))]
     for policy, votes in (*CASES, *_WITH_MODELS * bool(pilot.answers)):
         if votes <= overlap:
             changes = {"policy": policy, "budget.votes_per_task": votes}
-            rows.append(FitCheck(policy, votes, *(accuracy(s, changes) for s in (world, replay))))
-    return rows
+            sides = (accuracies(source, changes).tolist() for source in (world, replay))
+            for rows, *pair in zip(checks, *sides, strict=True):
+                rows.append(FitCheck(policy, votes, *pair))
+    return checks[0], dict(zip(names, checks[1:], strict=True))
 
 
 def misfits(rows: list[FitCheck]) -> list[str]:
@@ -77,6 +88,7 @@ class Calibration:
     pilot: Pilot
     values: list[Value]
     doubts: list[str]  # the warnings about the fit, without those about the files
+    by_question: dict[str, list[FitCheck]]  # empty with one question
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -88,8 +100,12 @@ class Calibration:
         """The check, the fitted models, and where each value came from."""
         origins: dict[str, str] = {value.key: value.origin for value in self.values}
         fitted = zip(self.scenario.model_pools, self.pilot.answers.values(), strict=True)
-        models = [_fitted_model(self.pilot, pool, answers) for pool, answers in fitted]
-        return CalibrationFigures(self.pilot.has_truth, self.check, origins, self.warnings, models)
+        # A rubric's models have figures for each question, which the scenario shows.
+        plain = fitted if self.pilot.is_plain else ()
+        models = [_fitted_model(self.pilot, pool, answers) for pool, (answers,) in plain]
+        each = {name: {"check": rows} for name, rows in self.by_question.items()} or None
+        has_truth = self.pilot.has_truth
+        return CalibrationFigures(has_truth, self.check, origins, self.warnings, models, each)
 
     def write(self, path: str | Path) -> None:
         """Save the scenario as commented TOML."""
@@ -140,9 +156,9 @@ def calibrate(
     pilot, warnings = read_pilot(votes, reading, classes=classes, **beside)
     values = fitted_values(pilot, RealJob(tasks, price, fee))
     scenario = scenario_of(pilot, values)
-    check = check_fit(pilot, scenario, cores(jobs))
+    check, by_question = check_fit(pilot, scenario, cores(jobs))
     alert(doubts := pilot.doubts() + misfits(check))
-    return Calibration(scenario, check, warnings + doubts, pilot, values, doubts)
+    return Calibration(scenario, check, warnings + doubts, pilot, values, doubts, by_question)
 
 
 def read_pilot(votes: Data, reading: ReadOptions | None, **beside: Data) -> tuple[Pilot, list[str]]:

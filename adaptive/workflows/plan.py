@@ -10,6 +10,7 @@ from typing import Any
 from adaptive.data.errors import InputError, alert
 from adaptive.data.limits import MAX_MONEY
 from adaptive.data.table import PRELABELS
+from adaptive.engine.arguments import whole_number
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.io.tasks.classes import named_classes
@@ -37,7 +38,9 @@ from adaptive.workflows.trials import cores
 _USUALLY_ON_TIME = 0.95
 _HOURS_IN = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
 _SPAN = re.compile(r"(\d*\.?\d+) *(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)?")
-_FITTED = re.compile(r"\.skill|^tasks\.shares$|^pools\..*\.(accuracy|overconfidence|shared_\w+)$")
+_FITTED = re.compile(
+    r"\.skill|\.rating|\bquestions\.|^tasks\.shares$|^pools\..*\.(accuracy|overconfidence|shared_\w+)$"
+)
 _UNKNOWNS = {
     "price": ("price", "The export has no prices, so costs are counted in votes. Add --price."),
     "time": ("visits_per_hour", "The export does not show when work was done, so time is unknown."),
@@ -48,6 +51,7 @@ def plan(
     source: Data,
     *,
     accuracy: float | None = None,
+    within: int = 0,
     on_time: float | None = None,
     budget: float | None = None,
     deadline: float | str | None = None,
@@ -71,6 +75,8 @@ def plan(
     """Find the cheapest way to an `accuracy`, or the best accuracy for a `budget`.
 
     `source` is a scenario, or a pilot's votes. `progress` is told the runs made so far.
+    The accuracy is the share of right labels over all questions. On a scale, a label is right if it
+    is `within` so many steps of the truth.
     For a scenario with a team, find the smallest that gives the `accuracy` with a share `on_time`
     (0.95 unless given), and compare it with what fixed overlap needs.
 
@@ -82,6 +88,7 @@ def plan(
     """
     _check_question(accuracy, on_time, budget)
     check_price(certify, expert_price)
+    within = whole_number(0 if within is None else within, "--within", 0)
     named = [policies] if isinstance(policies, str) else policies
     changes = checked_changes({} if changes is None else changes)
     given = {"seed": seed, "budget.deadline_hours": None if deadline is None else _hours(deadline)}
@@ -106,7 +113,12 @@ def plan(
         with_vote_flags(scenario, reading, classes=named_classes(classes) or None, **files)
         if has_team := any(pool.is_team for pool in scenario.pools):
             _refuse_for_team(
-                scenario, budget=budget, deadline=deadline, price=price, certify=certify or None
+                scenario,
+                budget=budget,
+                deadline=deadline,
+                price=price,
+                certify=certify or None,
+                within=within or None,
             )
         elif on_time is not None:
             raise InputError(
@@ -150,7 +162,7 @@ def plan(
     if expert_price:
         check_against_votes(expert_price, None if "price" in unknown else scenario.pools[0].price)
     most_tasks = PILOT_MODEL_TASKS if pilot else MODEL_TASKS
-    scaled = ScaleModel(scenario, Runner(cores(jobs), progress), most_tasks)
+    scaled = ScaleModel(scenario, Runner(cores(jobs), progress), most_tasks, within)
     searched = candidates(scaled, named or scenario.compare.policies, only=bool(named))
     anchor = Anchor(pilot, scaled) if pilot else None
     search = Search(scaled, anchor, scenario.budget.deadline_hours, do_nothing(scaled, pilot))
@@ -186,6 +198,7 @@ def _refuse_for_team(scenario: Scenario, **flags: object) -> None:
         "deadline": "Say when each task is due with --set tasks.due_hours=N",
         "price": "Use --set pools.NAME.wage=N, or pools.NAME.price=N for a crowd",
         "certify": "Run audit on the labels, once you have them",
+        "within": "Give the --accuracy of exact labels",
     }
     if flag := next((flag for flag, value in flags.items() if value is not None), None):
         raise InputError(

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from adaptive.data.arrays import Ints
 from adaptive.data.errors import AdaptiveCrowdError
 from adaptive.engine.arguments import whole_number
 from adaptive.experiments.processes import WorkerError, in_parallel
@@ -10,7 +13,6 @@ from adaptive.experiments.run import simulate
 from adaptive.io.loader import Dataset
 from adaptive.scenario.inputs import Inputs
 from adaptive.scenario.scenario import Scenario
-from adaptive.theory.by_class import ByClass
 
 _MOST_USEFUL_JOBS = 10
 
@@ -24,7 +26,8 @@ class Trial(NamedTuple):
     halfway_hours: float  # until half of `spent` was spent
     majority_ceiling: float | None  # the accuracy of unlimited votes from the first pool
     by_pool: dict[str, tuple[int, float]]  # answers bought, and their cost
-    by_class: ByClass
+    labels: Ints  # tasks × questions
+    by_question: dict[str, float | None]  # accuracies, if there are several
 
 
 def cores(jobs: int | None) -> int:
@@ -64,5 +67,6 @@ def _trial(scenario: Scenario, recording: Dataset | None) -> Trial:
         summary["halfway"] / 3600,
         None if beyond_reach is None else 1 - beyond_reach,
         {pool: (count, summary["spent_by_pool"].get(pool, 0.0)) for pool, count in answers.items()},
-        summary.get("by_class", {}),
+        np.column_stack([own.label_index for own in outcome.labels.each]),
+        {name: own["accuracy"] for name, own in summary.get("by_question", {}).items()},
     )

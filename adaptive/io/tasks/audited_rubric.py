@@ -45,7 +45,9 @@ def read_rubric(source: Source, options: ReadOptions, within: int = 0) -> list[A
     if not several:
         named_once = len(options.questions) == 1 and options.questions[0]
         lone = next(iter(groups)) if len(groups) == 1 else ""
-        if len(options.questions) > 1 or (named_once and lone and folded(named_once) != folded(lone)):
+        if len(options.questions) > 1 or (
+            named_once and lone and folded(named_once) != folded(lone)
+        ):
             raise InputError(
                 f"{table.place}: has the labels of one question only. Leave out --question, or "
                 f"give a file whose column {QUESTION_COLUMN!r} has {listed(options.questions)}."
@@ -99,7 +101,9 @@ def _parts_of_checks(
             groups.setdefault(spelt.get(name, spelt.get(folded(name), name)), []).extend(rows)
         if "" in groups and rubric[0].of_several:
             raise InputError(f"{table.where(groups[''][0][0])}: has no question. Fill it in.")
-        parts = {n: _part(table, source, n, sorted(groups[n]), [column]) for n in names if n in groups}
+        parts = {
+            n: _part(table, source, n, sorted(groups[n]), [column]) for n in names if n in groups
+        }
         strange = [name for name in groups if name not in names and not options.questions]
     if not parts:
         strange, parts = [], dict(_by_column(table, source, key, [*names]))
@@ -131,7 +135,9 @@ def _by_column(
     rows = list(table.rows()) if taken else []
     for name, found in columns.items():
         if len(found) > 1 or any(taken.count(at) > 1 for at in found):
-            raise InputError(f"{table.place}: it is unclear which column is {named(name)}. Keep one.")
+            raise InputError(
+                f"{table.place}: it is unclear which column is {named(name)}. Keep one."
+            )
         if found:
             part = _part(table, source, name, rows, [at for at in taken if at != found[0]])
             part.header[sum(at not in taken for at in range(found[0]))] = "label"
@@ -203,7 +209,11 @@ def _on_scales(
     if (options.ordered or options.scale) and not any(own.scale for own in scaled):
         raise InputError(
             f"{place}: its labels, such as {listed(sorted(rubric[0].classes), 3)}, are not "
-            + ("on the scale. Correct --scale." if options.scale else "numbers. Give --scale A,B,C.")
+            + (
+                "on the scale. Correct --scale."
+                if options.scale
+                else "numbers. Give --scale A,B,C."
+            )
         )
     if within and not any(own.within for own in scaled):
         raise InputError(

@@ -208,7 +208,7 @@ def _by_question(audit: Audit) -> Blocks:
         return
     rows = [
         (
-            *(name, _how_near(own.within) or "exactly", whole(own.tasks), whole(own.corrected)),
+            *(name, how_near(own.within) or "exactly", whole(own.tasks), whole(own.corrected)),
             *([_percent(own.measurement.accuracy, 1)] if own.measurement else []),
             _percent(own.accuracy_at_least or 0, 1 if own.measurement else 6),
         )
@@ -219,7 +219,8 @@ def _by_question(audit: Audit) -> Blocks:
     yield Text(f"These bounds hold all together at the {_percent(audit.level)} level.", "soft")
 
 
-def _how_near(within: int | None) -> str:
+def how_near(within: int | None) -> str:
+    """Such as "within one step", or nothing where labels must be exact."""
     return "" if not within else "within one step" if within == 1 else f"within {within} steps"
 
 
@@ -254,7 +255,7 @@ def _percent(share: float, places: int = 6) -> str:
 
 def _promise(audit: Audit) -> str:
     share = _percent(audit.accuracy_at_least or 0, 1 if audit.target is None else 6)
-    near, each = _how_near(audit.within), audit.by_question or {}
+    near, each = how_near(audit.within), audit.by_question or {}
     agree = f"are {near} of the expert's" if near else "agree with the expert"
     if not each:
         return f"At least {share} of the {audit.tasks:,} labels {agree}"

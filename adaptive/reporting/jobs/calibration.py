@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from adaptive.reporting.document import Document, ResultTable
 from adaptive.reporting.jobs.labels import ModelScore, model_accuracy
-from adaptive.reporting.jobs.result import HIDDEN, Result
+from adaptive.reporting.jobs.result import HIDDEN, IF_GIVEN, Result
 from adaptive.reporting.words import optional
 
 
@@ -35,6 +35,7 @@ class CalibrationFigures(Result):
     origins: dict[str, str]
     warnings: list[str]
     models: list[FittedModel] = field(metadata=HIDDEN)
+    by_question: dict[str, dict[str, list[FitCheck]]] | None = field(metadata=IF_GIVEN)
 
 
 def calibration_document(fit: CalibrationFigures, out: Path) -> Document:
@@ -42,11 +43,17 @@ def calibration_document(fit: CalibrationFigures, out: Path) -> Document:
     measure = "Accuracy" if fit.with_truth else "Agreement with inferred labels"
     check = [(policy, str(n), f"{a:.1%}", f"{b:.1%}") for policy, n, a, b in fit.check]
     models = [(score.name, model_accuracy(score), optional(n, "{:g}")) for score, n in fit.models]
+    each = [
+        (name, *(f"{sum(row[at] for row in rows) / len(rows):.1%}" for at in (2, 3)))
+        for name, own in (fit.by_question or {}).items()
+        for rows in [own["check"]]
+    ]
     assumed = [key.rpartition(".")[2] for key, origin in fit.origins.items() if origin == "assumed"]
     return Document(
         [
             f"{measure}, on the fitted crowd and on the pilot's own votes:",
             ResultTable(("Policy", "Votes per task", "Simulated", "Replayed"), check),
+            ResultTable(("Question, over those rows", "Simulated", "Replayed"), each),
             ResultTable(("Model", "Accuracy", "Overconfidence"), models),
             f"Wrote {out}. Check what it assumes: {', '.join(dict.fromkeys(assumed))}.",
         ]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from adaptive.data.errors import InputError
 from adaptive.io.files import replacing
-from adaptive.reporting.jobs.result import Result
+from adaptive.reporting.jobs.result import IF_GIVEN, Result
 
 Recall = dict[str, float | None]  # by class; None for one that no task belongs to
 Span = tuple[float, float | None]  # None where there is no upper end
@@ -86,7 +86,7 @@ class Ceiling:
     policy: str
     accuracy: float
     safe_accuracy: float  # nine times in ten
-    unlimited_majority: float
+    unlimited_majority: float | None  # None for a scale, or several questions
     beyond_the_pilot: Way | None  # by simulation alone
 
 
@@ -124,6 +124,18 @@ class Certification:
 
 
 @dataclass(frozen=True, kw_only=True)
+class QuestionPlan:
+    """One question's forecast. `within` is 0 where only the very answer is right."""
+
+    within: int
+    doing_nothing: float
+    accuracy: float | None = None
+    accuracy_at_least: float | None = None  # nine times in ten, by itself
+    agreement: float | None = None
+    agreement_at_least: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan(Result):
     """The cheapest way to an accuracy, or the best accuracy for a budget.
 
@@ -151,6 +163,7 @@ class Plan(Result):
     target_accuracy: float | None  # for a budget, what it can promise
     deadline_hours: float | None
     unknown: list[str] = field(default_factory=list)  # of "price" and "time"
+    within: int | None = field(default=None, metadata=IF_GIVEN)  # steps of a scale
 
     # More about the answer.
     agreement: float | None = None
@@ -160,6 +173,7 @@ class Plan(Result):
     price: float | None = None  # of an ordinary vote, with the fee
     relies_on: list[str] = field(default_factory=list)  # models, by name
     recall: Recall | None = None
+    by_question: dict[str, QuestionPlan] | None = field(default=None, metadata=IF_GIVEN)
     rounds: list[int] | None = None  # their votes; None if the job cannot be run by `next`
     split: list[PoolShare] | None = None
     certification: Certification | None = None

@@ -39,8 +39,11 @@ def plan_document(plan: Plan, page: Path | None = None) -> doc.Document:
     else:
         body = [*map(_lead, (_refusal(plan), _truths(plan), _certifying(plan)))]
         body = body if plan.why_no_accuracy else [*body, beside, tried]
-    title = doc.Title(_headline(plan), "Labelling plan", plan.source, [count(plan.tasks, "task")])
-    blocks = [title, *body, _limits(plan), f"Wrote {page}." if page else None]
+    near = f", {_near(plan)}" * bool(plan.within)
+    title = doc.Title(
+        _headline(plan) + near, "Labelling plan", plan.source, [count(plan.tasks, "task")]
+    )
+    blocks = [title, _measure(plan), *body, _limits(plan), f"Wrote {page}." if page else None]
     return doc.Document(blocks, f"{plan.source}: labelling plan")
 
 
@@ -55,6 +58,20 @@ def _headline(plan: Plan) -> str:
         return f"Spend nothing for {_promise(plan)} accuracy"
     outcome = "failed its check" if plan.failed else f"for {_promise(plan)} {plan.measure}"
     return f"A budget of {_cost(plan, plan.budget)} {outcome}"
+
+
+def _near(plan: Plan) -> str:
+    return "within one step" if plan.within == 1 else f"within {plan.within} steps"
+
+
+def _measure(plan: Plan) -> str:
+    said = [f"On a scale, a label is right if it is {_near(plan)}."] * bool(plan.within)
+    if plan.by_question:
+        said.append(
+            f"A vote answers all of a task's questions, and the {plan.measure} is over all "
+            f"{len(plan.by_question):,} of them."
+        )
+    return " ".join(said)
 
 
 def _answer(plan: Plan) -> str:
@@ -98,7 +115,7 @@ def _buy_nothing(plan: Plan) -> str:
             f"{more} truths would settle it, if they bear these out. To get a budget all the "
             f"same, ask for more than {percent(free.accuracy)}."
         )
-    if free.source == "class":
+    if free.source == "class" and not plan.by_question:
         text += (
             " Doing nothing finds no task of any other class. If those matter, plan for a higher "
             "accuracy, and look at each class's recall."
@@ -134,7 +151,9 @@ def _refusal(plan: Plan) -> str:
         f"{_votes(plan.most_votes_per_task)}. The ceiling is {percent(ceiling.safe_accuracy)}, by "
         f"{ceiling.policy}, which averages {percent(ceiling.accuracy)}."
     )
-    if (limit := ceiling.unlimited_majority) > (plan.target_accuracy or 0):
+    if (limit := ceiling.unlimited_majority) is None:
+        return f"{text} Try clearer instructions, or better workers."
+    if limit > (plan.target_accuracy or 0):
         return f"{text} A majority of unlimited votes would tend to {percent(limit)}."
     return (
         f"{text} No price would be enough: on {percent(1 - limit)} of the tasks, most of this "
@@ -150,6 +169,7 @@ def _certifying(plan: Plan) -> str:
         after = f" after {_votes(audit.votes_per_task)} by {audit.policy}"
         total = f", or {_cost(plan, audit.total_cost)} with the votes"
     cheaper = ", which is less" if audit.experts_alone < audit.total_cost else ""
+    after = " for each question" * bool(plan.by_question) + after
     return (
         f"To certify {percent(audit.accuracy)}{after}, expect "
         f"{count(audit.expected_checks, 'expert check')} for {_cost(plan, audit.cost)}{total}. An "
@@ -199,14 +219,31 @@ def _needs(plan: Plan) -> str:
 
 def _do_nothing(plan: Plan) -> str:
     free = plan.do_nothing
+    way = _FREE_WAYS[free.source].format(name=free.name)
+    if free.source == "class" and plan.by_question:
+        way = "giving every task the same labels"
     return (
-        f"At no cost, {_FREE_WAYS[free.source].format(name=free.name)} gives an {plan.measure} of "
+        f"At no cost, {way} gives an {plan.measure} of "
         f"{percent(free.accuracy)}, and at least {percent(free.at_least)} nine times in ten."
     )
 
 
+def _by_question(plan: Plan) -> doc.ResultTable:
+    header = ["Forecast", "Nine times in ten, each by itself"] * plan.reachable
+    rows = [
+        [name, *[percent(x or 0) for x in figures] * plan.reachable, percent(own.doing_nothing)]
+        for name, own in (plan.by_question or {}).items()
+        for figures in [
+            (own.accuracy or own.agreement, own.accuracy_at_least or own.agreement_at_least)
+        ]
+    ]
+    return doc.ResultTable(["Question", *header, "Doing nothing"], rows)
+
+
 def _recall(plan: Plan) -> doc.ResultTable:
     """Of many classes, it has those that are found least often."""
+    if plan.by_question:
+        return _by_question(plan)
     recall = plan.recall or plan.do_nothing.recall
     names, heading = [*recall], "Class"
     if len(names) > _MOST_CLASSES:

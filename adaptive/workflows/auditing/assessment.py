@@ -73,7 +73,9 @@ class Assessment:
             status="check_more" if waiting else "certified" if self._plans else "measured",
             checks=len(checked),
             to_check=waiting,
-            accuracy_at_least=None if waiting else min(own.accuracy_at_least or 0.0 for own in each),
+            accuracy_at_least=None
+            if waiting
+            else min(own.accuracy_at_least or 0.0 for own in each),
             target=terms["accuracy"],
             level=terms["level"],
             seed=terms["seed"],
@@ -112,7 +114,9 @@ class Assessment:
         at_least, measurement = target if is_over else None, None
         if is_over and not self._plans:
             at_least, measurement = _measure(draw.labels, asked, draw.outcomes(checks), self._level)
-        changed = (a is not None and whole(a) != whole(audited.labels[t]) for t, a in checks.items())
+        changed = (
+            a is not None and whole(a) != whole(audited.labels[t]) for t, a in checks.items()
+        )
         return QuestionAudit(
             accuracy_at_least=at_least,
             within=audited.within,

@@ -1,6 +1,9 @@
 """From a pilot to the values of a scenario, each marked as measured or assumed."""
 
+import json
 import math
+import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -14,8 +17,9 @@ from adaptive.engine.arguments import whole_number
 from adaptive.scenario.scenario import Scenario
 from adaptive.scenario.tables import FORMAT, USUAL_VOTES_PER_TASK
 from adaptive.supplies.marketplace.settings import PlatformSettings, PoolSettings
-from adaptive.workflows.pilot.models import fit_models
+from adaptive.workflows.pilot.models import fit_models, pool_names
 from adaptive.workflows.pilot.pilot import Pilot
+from adaptive.workflows.pilot.ratings import fit_raters, fit_rating_model, loadings
 from adaptive.workflows.pilot.skill import Skill
 
 Origin = Literal["measured", "assumed", "given"]
@@ -33,7 +37,11 @@ _MODEL_NOTES = {
     "labels_only": "it is equally sure of every answer",
     "shared_errors": "the part of its noise that is not its own",
     "shared_with_crowd": "the part of that which comes from the tasks that the crowd finds hard",
+    "bias": "in steps, at the middle of the scale",
+    "slope": "how far its rating follows the truth",
+    "noise": "in steps",
 }
+_OF_A_POOL = ("labels_only", "shared_errors", "shared_with_crowd")  # and not of a question
 
 
 class Value(NamedTuple):
@@ -41,6 +49,15 @@ class Value(NamedTuple):
     value: Any
     origin: Origin
     note: str
+
+    @property
+    def path(self) -> list[str]:
+        """The key's parts. A question's name may be in quotes, and hold dots."""
+        parts, table = [], tomllib.loads(f"{self.key} = 0")
+        while table:
+            [(part, table)] = table.items()
+            parts.append(part)
+        return parts
 
 
 class RealJob(NamedTuple):
@@ -57,7 +74,7 @@ def fitted_values(pilot: Pilot, job: RealJob) -> list[Value]:
     n_tasks, n_workers = len(pilot.table.tasks), pilot.n_workers
     values = [
         _given("tasks.count", tasks, n_tasks, "the job is as large as the pilot"),
-        Value("tasks.classes", pilot.classes, "measured", ""),
+        *[Value("tasks.classes", pilot.table.classes, "measured", "")] * pilot.is_plain,
         Value("tasks.arrival", "at-once", "assumed", "every task is ready at the start"),
         Value("budget.votes_per_task", USUAL_VOTES_PER_TASK, "assumed", "plan finds a better one"),
         _given("platform.fee", fee, 0.0, "the platform's share, on top of each price"),
@@ -76,49 +93,135 @@ def fitted_values(pilot: Pilot, job: RealJob) -> list[Value]:
         values.append(Value(f"{_POOL}.size", n_workers, "measured", why))
     why = "the platform picks the workers, as with the command next"
     picking = Value("policies.auto.pickiness", 0.0, "assumed", why)
-    skill = pilot.skill()
-    return [*values, *_pace(pilot), *skill_values(pilot, skill), *_models(pilot, skill), picking]
+    fitted = _one_question(pilot) if pilot.is_plain else _rubric(pilot)
+    return [*values, *_pace(pilot), *fitted, picking]
 
 
 def scenario_of(pilot: Pilot, values: list[Value]) -> Scenario:
     table: dict[str, Any] = {"format": FORMAT}
-    for key, value, _, _ in values:
-        *path, last = key.split(".")
+    for value in values:
+        *path, last = value.path
         inner = table
         for part in path:
             inner = inner.setdefault(part, {})
-        inner[last] = value
+        inner[last] = value.value
     return Scenario(table, pilot.name)
 
 
-def skill_values(pilot: Pilot, skill: Skill) -> list[Value]:
-    against = "against truth" if pilot.has_truth else "against inferred labels"
+def _one_question(pilot: Pilot) -> Iterator[Value]:
+    skill = pilot.skill()
+    yield Value("tasks.shares", _rounded(skill.class_shares), _of_accuracy(pilot), _against(pilot))
+    yield from _skill(pilot, skill, f"{_POOL}.skill")
+    for name, fitted in fit_models(pilot, skill).items():
+        yield from _model_pool(pilot, name, fitted)
+
+
+def _rubric(pilot: Pilot) -> Iterator[Value]:
+    """The questions, and how the crowd and each model answer every one of them."""
+    yield from _questions(pilot)
+    models: dict[str, dict[str, dict[str, Any]]] = {n: {} for n in pool_names(pilot.answers)}
+    for number, spec in enumerate(pilot.rubric):
+        key = f"questions.{_quoted(spec.name)}"
+        if spec.values:
+            yield from _raters(pilot, number, f"{_POOL}.{key}")
+            fitted = _rating_models(pilot, number)
+        else:
+            yield from _skill(pilot, skill := pilot.skill(number), f"{_POOL}.{key}")
+            fitted = fit_models(pilot, skill, number)
+        for name, own in fitted.items():
+            models[name][key] = own
+    for name, each in models.items():
+        pool = {key: [own[key] for own in each.values() if key in own] for key in _OF_A_POOL}
+        shared = {key: round(float(np.mean(pool[key])), 3) for key in _OF_A_POOL[1:] if pool[key]}
+        bare = pool["labels_only"] and not any("overconfidence" in own for own in each.values())
+        yield from _model_pool(pilot, name, shared | ({"labels_only": True} if bare else {}))
+        for where, own in each.items():
+            for key in (key for key in own if key not in _OF_A_POOL):
+                note = _MODEL_NOTES[key]
+                yield Value(f"pools.{name}.{where}.{key}", own[key], _of_accuracy(pilot), note)
+
+
+def _questions(pilot: Pilot) -> Iterator[Value]:
+    truths = [pilot.truth_of(number) for number in range(len(pilot.rubric))]
+    related = loadings(np.column_stack([np.where(w, labels, np.nan) for labels, w in truths]))
+    shares = [
+        np.bincount(labels[weights > 0], minlength=len(spec.classes)) / weights.sum()
+        for spec, (labels, weights) in zip(pilot.rubric, truths, strict=True)
+    ]
+    names, groups = {spec.name for spec in pilot.rubric}, dict[str, list[int]]()
+    for number, spec in enumerate(pilot.rubric):
+        group = spec.name if spec.tag_of is None else spec.tag_of or "tags"
+        group += " (tags)" * (spec.tag_of is not None and group in names)
+        groups.setdefault(group, []).append(number)
+    origin = _of_accuracy(pilot)
+    for name, members in groups.items():
+        key, spec, own = f"questions.{_quoted(name)}", pilot.rubric[members[0]], shares[members[0]]
+        if spec.tag_of is None:
+            kind = "scale" if spec.values else "classes"
+            yield Value(f"{key}.{kind}", [*spec.classes], "measured", "")
+        else:
+            yield Value(f"{key}.tags", [pilot.rubric[n].name for n in members], "measured", "")
+            own = np.array([shares[n][1] for n in members])
+        yield Value(f"{key}.shares", _rounded(own), origin, _against(pilot))
+        if len(pilot.rubric) > 1:
+            loading = round(float(related[members].mean()), 2)
+            yield Value(f"{key}.related", loading, origin, "to what a task's questions share")
+
+
+def _raters(pilot: Pilot, question: int, key: str) -> Iterator[Value]:
+    (truth, weights), own = pilot.truth_of(question), pilot.table.questions[question]
+    task, worker, label = own.votes.values[weights[own.votes.values[:, 0]] > 0].T
+    fit = fit_raters(task, worker, label, truth[task], len(own.classes))
+    measured = {
+        "lean": ({"mean": fit.lean, "sd": fit.lean_sd}, "how lenient a worker is, in steps"),
+        "task_lean": ({"mean": 0.0, "sd": fit.task_lean_sd}, "the error that all share on a task"),
+        "noise": ({"low": fit.noise_low, "high": fit.noise_high}, _against(pilot)),
+    }
+    for name, (value, note) in measured.items():
+        yield Value(f"{key}.{name}", value, _of_accuracy(pilot), note)
+
+
+def _rating_models(pilot: Pilot, question: int) -> dict[str, dict[str, Any]]:
+    (truth, weights), places = pilot.truth_of(question), len(pilot.rubric[question].classes)
+    ratings = (each[question] @ np.arange(places) for each in pilot.answers.values())
+    fits = [fit_rating_model(np.where(weights, own, np.nan), truth, places) for own in ratings]
+    shared = loadings(np.column_stack([residual for _, residual in fits])) ** 2 if fits else ()
+    rows = zip(pool_names(pilot.answers), fits, shared, strict=True)
+    return {name: line | {"shared_errors": float(part)} for name, (line, _), part in rows}
+
+
+def _quoted(name: str) -> str:
+    """As a key in TOML. A job's only question may have no name."""
+    name = name or "label"
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+
+
+def _against(pilot: Pilot) -> str:
+    return "against truth" if pilot.has_truth else "against inferred labels"
+
+
+def _skill(pilot: Pilot, skill: Skill, where: str) -> Iterator[Value]:
     accuracies = ", ".join(f"{accuracy:.0%}" for accuracy in skill.accuracies)
     measured = {
         "shares": (skill.shares, f"of the votes; the kinds get {accuracies} right"),
         "task_correlation": (skill.task_correlation, "by class: how far mistakes share tasks"),
         "decoy": (np.array(skill.decoy), "the share of a task's mistakes that go to one answer"),
-        "matrices": (skill.matrices, f"{against}; for each kind, a row for each true class"),
+        "matrices": (
+            skill.matrices,
+            f"{_against(pilot)}; for each kind, a row for each true class",
+        ),
     }
-    return [
-        Value("tasks.shares", _rounded(skill.class_shares), _of_accuracy(pilot), against),
-        Value(
-            f"{_POOL}.skill.model", "fitted", "assumed", "docs/reference/scenarios.md describes it"
-        ),
-        *(
-            Value(f"{_POOL}.skill.{key}", _rounded(value), _of_accuracy(pilot), note)
-            for key, (value, note) in measured.items()
-        ),
-    ]
+    yield Value(f"{where}.model", "fitted", "assumed", "docs/reference/scenarios.md describes it")
+    for key, (value, note) in measured.items():
+        yield Value(f"{where}.{key}", _rounded(value), _of_accuracy(pilot), note)
 
 
-def _models(pilot: Pilot, skill: Skill) -> Iterator[Value]:
-    for name, fitted in fit_models(pilot, skill).items():
-        yield Value(f"pools.{name}.role", "model", "given", "")
-        why = "already paid for, on every task; write a price if its answers are still to be bought"
-        yield Value(f"pools.{name}.price", 0.0, "assumed", why)
-        for key, value in fitted.items():
-            yield Value(f"pools.{name}.{key}", value, _of_accuracy(pilot), _MODEL_NOTES[key])
+def _model_pool(pilot: Pilot, name: str, fitted: dict[str, Any]) -> Iterator[Value]:
+    yield Value(f"pools.{name}.role", "model", "given", "")
+    why = "already paid for, on every task; write a price if its answers are still to be bought"
+    yield Value(f"pools.{name}.price", 0.0, "assumed", why)
+    for key, value in fitted.items():
+        yield Value(f"pools.{name}.{key}", value, _of_accuracy(pilot), _MODEL_NOTES[key])
 
 
 def _of_accuracy(pilot: Pilot) -> Origin:
@@ -156,7 +259,7 @@ def _pace(pilot: Pilot) -> Iterator[Value]:
         speed = measure_speed(votes.worker, visits.seconds)
     rate, burstiness = (visits.per_hour, visits.burstiness) if visits else (None, None)
     median, between, within = speed or (None, None, None)
-    spread = min(load_log_sd(pilot.table.votes().worker), 3)
+    spread = min(load_log_sd(pilot.table.purchases[:, 1]), 3)
     # The median that gives the measured mean, and so the measured votes per hour.
     stay = visits.mean_answers * math.exp(-(spread**2) / 2) if visits else None
     note = "only those who got work are seen"

@@ -22,27 +22,34 @@ _SCORES_DRAWN = 40_000
 _LEAST_HARDNESS = 0.02  # with less, the crowd finds no tasks hard, and there is nothing to share
 
 
-def fit_models(pilot: Pilot, skill: Skill) -> dict[str, dict[str, float | bool]]:
-    """The measured keys of each pool, by its name."""
+def fit_models(pilot: Pilot, skill: Skill, question: int = 0) -> dict[str, dict[str, float | bool]]:
+    """The measured keys of each pool, by its name, for a question with no order."""
     if not pilot.answers:
         return {}
-    truth, votes, weight = pilot.labels(), pilot.table.votes(), pilot.weights
-    crowd = np.bincount(votes.task, votes.label == truth[votes.task]) / pilot.overlap
+    (truth, weight), votes = pilot.truth_of(question), pilot.table.votes(question)
+    counts = pilot.table.questions[question].counts.values
+    crowd = np.bincount(votes.task, votes.label == truth[votes.task], len(counts)) / counts.clip(1)
     hardness = float(skill.task_correlation @ skill.class_shares)
-    weights = [weight * ~np.isnan(rows[:, 0]) for rows in pilot.answers.values()]
-    rights = [1.0 * (rows.argmax(axis=1) == truth) for rows in pilot.answers.values()]
-    fitted = {}
+    answers = [each[question] for each in pilot.answers.values()]
+    weights = [weight * ~np.isnan(rows[:, 0]) for rows in answers]
+    rights = [1.0 * (rows.argmax(axis=1) == truth) for rows in answers]
+    fitted: dict[str, dict[str, float | bool]] = {}
     for name, rows, right, counted, shared in zip(
-        _pool_names(pilot.answers),
-        pilot.answers.values(),
+        pool_names(pilot.answers),
+        answers,
         rights,
         weights,
         _shared_errors(rights, weights),
         strict=True,
     ):
+        if not counted.any():  # it skips this question
+            fitted[name] = {"accuracy": round(1 / rows.shape[1] + 0.001, 3)}
+            continue
         accuracy, top = float(np.average(right, weights=counted)), rows.max(axis=1)[counted > 0]
         # A vote and the model are both tied to the task's hardness, so their correlations multiply.
-        tied = _correlation(right, crowd, counted) ** 2 / max(hardness, _LEAST_HARDNESS)
+        tied = _correlation(right, crowd, counted * (counts > 0)) ** 2 / max(
+            hardness, _LEAST_HARDNESS
+        )
         tied = min(tied, 1.0) * (hardness >= _LEAST_HARDNESS)
         shared = max(shared, tied)
         stated = float(np.average(top, weights=counted[counted > 0]))
@@ -59,7 +66,7 @@ def fit_models(pilot: Pilot, skill: Skill) -> dict[str, dict[str, float | bool]]
     return fitted
 
 
-def _pool_names(models: Iterable[str]) -> list[str]:
+def pool_names(models: Iterable[str]) -> list[str]:
     """Plain enough for a table's name and a dotted key, which `gpt-4.1` is not."""
     names: list[str] = []
     for model in models:

@@ -16,6 +16,7 @@ from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.estimator import FEATURES
 from adaptive.io.loader import Dataset
 from adaptive.supplies.draws import stream
+from adaptive.supplies.replay import with_truth
 from adaptive.theory.random_sample import Imbalance, imbalance, vote_traits
 from adaptive.workflows.pilot.skill import Skill, fit_skill
 
@@ -34,47 +35,52 @@ class Pilot:
     """`truth` measures accuracy if there is enough of it, and it passes as a random sample.
 
     Otherwise it only helps to infer other labels, as do known labels and the export's gold
-    questions. `table` has only the tasks that have votes.
+    questions. `table` has only the tasks that have votes. Labels are tasks × questions if there
+    are several, and truth then measures accuracy only if every question has enough.
     """
 
     def __init__(self, name: str, data: Dataset) -> None:
-        voted = np.flatnonzero(data.table.question.counts.values)
+        voted = np.flatnonzero(data.table.counts)
         self.name, self.file = name, data.file
         self.table = table = data.table.part(voted)
-        self.classes, self.overlap = table.classes, table.question.counts.values
+        self.rubric, self.overlap = table.rubric, table.counts
+        self.is_plain = len(self.rubric) == 1 and not self.rubric[0].values
         # A model that covers none of these tasks must still be refused by name.
-        self._models = [*data.table.question.models, *[FEATURES] * bool(data.table.features)]
+        self._models = [*data.table.models, *[FEATURES] * bool(data.table.features)]
         self.n_workers = len(table.source_index)
-        gold, known = data.gold()[voted], table.question.known.values
-        truth = np.full(len(voted), NO_LABEL) if data.truth is None else data.truth[voted]
-        offered, self._is_gold = truth != NO_LABEL, gold != NO_LABEL
-        self._offered_truths, self._has_known = int(offered.sum()), (known != NO_LABEL).any()
-        enough = self._offered_truths >= FEWEST_TRUTHS
+        known = np.column_stack([question.known.values for question in table.questions])
+        gold = data.gold()[voted].reshape(len(voted), -1)
+        truth = np.full(known.shape, NO_LABEL) if data.truth is None else data.truth[voted]
+        given = truth.reshape(known.shape) != NO_LABEL
+        offered, self._is_gold = given.any(axis=1), (gold != NO_LABEL).any(axis=1)
+        self._offered_truths, self._has_known = given.sum(axis=0), (known != NO_LABEL).any()
+        enough = bool(self._offered_truths.min() >= FEWEST_TRUTHS)
         self.imbalance = _imbalance(table, offered, self._is_gold) if enough else None
         self.has_truth = enough and not self.imbalance
         others = NO_LABEL if self.has_truth else np.where(known == NO_LABEL, gold, known)
-        self._known: Ints = np.where(offered, truth, others)
+        self._known: Ints = self._shaped(np.where(given, truth.reshape(known.shape), others))
         # Gold questions go to every worker, and are no part of the job.
         self.fitted_tasks: Ints = np.flatnonzero(offered if self.has_truth else ~self._is_gold)
         self._check()
 
+    def _shaped(self, labels: Ints) -> Ints:
+        return labels if len(self.rubric) > 1 else labels[:, 0]
+
     @cached_property
-    def answers(self) -> dict[str, Floats]:
-        """By model, tasks × classes. The features count as one, by what they predict."""
+    def answers(self) -> dict[str, list[Floats]]:
+        """By model and question, tasks × classes. Features count as one, by what they predict."""
         table, answers = self.table, {}
         for name in self._models:
-            rows = table.features if name == FEATURES else table.question.models.get(name)
-            lacking = np.isnan(rows.values[:, :1]) if rows else self.overlap > 0
-            covered = (~lacking[self.fitted_tasks]).sum()
-            if not rows or covered < _FEWEST_TASKS:
+            each = [question.probabilities_of(name).astype(float) for question in table.questions]
+            if name == FEATURES and table.features:
+                each = [np.where(np.isnan(table.features.values[:, :1]), np.nan, self._predicted())]
+            lacking = np.all([np.isnan(rows[:, 0]) for rows in each], axis=0)
+            if (covered := (~lacking[self.fitted_tasks]).sum()) < _FEWEST_TASKS:
                 raise InputError(
                     f"{name}: covers {covered} of the tasks that {self.name} is fitted to, and it "
                     f"takes {_FEWEST_TASKS} to judge it. Add the pilot's tasks to that file."
                 )
-            if name == FEATURES:
-                answers[FROM_FEATURES] = np.where(lacking, np.nan, self._predicted())
-            else:
-                answers[name] = rows.values.astype(float)
+            answers[FROM_FEATURES if name == FEATURES else name] = each
         return answers
 
     def _predicted(self) -> Floats:
@@ -84,11 +90,18 @@ class Pilot:
         return softmax(estimate.by_source(votes).get(FEATURES, np.zeros(votes.support.shape)))
 
     def _check(self) -> None:
-        if len(self.classes) < 2:
+        if FEATURES in self._models and not self.is_plain:
             raise InputError(
-                f"{self.name}: every vote is {self.classes[0]!r}, so nothing can be learnt about "
-                "mistakes. Run a pilot with tasks of each class."
+                "--features can be planned with only for one question with no order. Leave it out, "
+                "or give a model that was trained on them with --model."
             )
+        for question in self.table.questions:
+            if len(question.classes) < 2 or not len(question.votes.values):
+                which = f" on {question.name!r}" * (len(self.rubric) > 1)
+                raise InputError(
+                    f"{self.name}: every vote{which} is {question.classes[0]!r}, so nothing can be "
+                    "learnt about mistakes. Run a pilot with tasks of each class."
+                )
         if len(self.fitted_tasks) < _FEWEST_TASKS:
             raise InputError(
                 f"{self.name}: has {len(self.fitted_tasks)} tasks, not counting gold. A pilot "
@@ -105,14 +118,16 @@ class Pilot:
         """Why this pilot cannot measure accuracy, and what would. None if it can."""
         if self.has_truth:
             return None
+        fewest, short = self._offered_truths.min(), self.rubric[self._offered_truths.argmin()]
         if gap := self.imbalance:
             why = (
-                f"The {self._offered_truths:,} tasks with truth are no random sample of the pilot: "
+                f"The {fewest:,} tasks with truth are no random sample of the pilot: "
                 f"{gap.trait} averages {gap.chosen:.2f} on them, and {gap.rest:.2f} on the rest."
             )
-        elif self._offered_truths:
+        elif self._offered_truths.any():
+            which = f" for {short.name!r}" * (len(self.rubric) > 1)
             why = (
-                f"Only {self._offered_truths} of the pilot's tasks have truth, and it takes "
+                f"Only {fewest} of the pilot's tasks have truth{which}, and it takes "
                 f"{FEWEST_TRUTHS} to measure accuracy."
             )
         else:
@@ -126,11 +141,11 @@ class Pilot:
         return int(np.median(self.overlap[self.fitted_tasks]))
 
     @cached_property
-    def _posterior(self) -> Floats:
+    def _posterior(self) -> list[Floats]:
         table = self.table.part(forms=_NO_KNOWN_LABELS)
-        tasks = np.flatnonzero(self._known != NO_LABEL)
+        tasks = with_truth(self._known)
         table.add(Answers.of(tasks, table.buyer(), self._known[tasks]))
-        return final_labels(Beliefs(Auto(), table)).probabilities
+        return [labels.probabilities for labels in final_labels(Beliefs(Auto(), table)).each]
 
     def labels(self) -> Ints:
         """The truth, or else a draw from what the votes suggest.
@@ -139,12 +154,20 @@ class Pilot:
         """
         if self.has_truth:
             return self._known
-        u = stream(0, "pilot labels").random((len(self._posterior), 1))
-        return np.asarray((self._posterior.cumsum(axis=1)[:, :-1] < u).sum(axis=1))
+        draws = stream(0, "pilot labels").random((len(self.rubric), len(self.overlap), 1))
+        pairs = zip(self._posterior, draws, strict=True)
+        drawn = [(rows.cumsum(axis=1)[:, :-1] < u).sum(axis=1) for rows, u in pairs]
+        return self._shaped(np.column_stack(drawn))
 
-    def skill(self) -> Skill:
-        task, worker, label = self.table.question.votes.values.T
-        return fit_skill(task, worker, label, self.labels(), self.weights, len(self.classes))
+    def truth_of(self, question: int) -> tuple[Ints, Floats]:
+        """One question's `labels`, and the `weights` of the tasks that have one."""
+        labels = self.labels().reshape(len(self.overlap), -1)[:, question]
+        return labels, self.weights * (labels != NO_LABEL)
+
+    def skill(self, question: int = 0) -> Skill:
+        own = self.table.questions[question]
+        task, worker, label = own.votes.values.T
+        return fit_skill(task, worker, label, *self.truth_of(question), len(own.classes))
 
     @property
     def weights(self) -> Floats:
@@ -153,7 +176,8 @@ class Pilot:
 
     def recording(self, most: int, *, only_fitted: bool = False) -> Dataset:
         """Up to `most` tasks to replay. Those without truth still show who the good workers are."""
-        rng, truth = stream(0, "pilot sample"), np.where(self.weights, self.labels(), NO_LABEL)
+        rng = stream(0, "pilot sample")
+        truth = np.where(self.weights, self.labels().T, NO_LABEL).T
         chosen = rng.permutation(self.fitted_tasks)[:most]
         if not only_fitted:
             others = rng.permutation(np.flatnonzero(~self._is_gold & (self.weights == 0)))
@@ -177,8 +201,7 @@ class Pilot:
                 f"The pilot is small: {n_tasks} {which} fix an accuracy near 80% only to about "
                 f"±{points:.0f} points. Aim for {_ENOUGH_TASKS} or more."
             )
-        sizes = np.bincount(self.labels()[self.fitted_tasks], minlength=len(self.classes))
-        if rare := [self.classes[n] for n in np.flatnonzero(sizes < _ENOUGH_PER_CLASS)]:
+        if rare := self._rare_classes():
             doubts.append(
                 f"{len(rare)} of the classes, such as {rare[0]!r}, have under {_ENOUGH_PER_CLASS} "
                 "tasks, so their confusions are mostly a guess."
@@ -195,15 +218,30 @@ class Pilot:
             )
         return doubts
 
+    def _rare_classes(self) -> list[str]:
+        """A scale has no confusions to fit, so its classes may be rare."""
+        rare = []
+        for number, spec in enumerate(self.rubric):
+            labels, weights = self.truth_of(number)
+            sizes = np.bincount(labels[weights > 0], minlength=len(spec.classes))
+            prefix = f"{spec.name}: " * (len(self.rubric) > 1)
+            thin = np.flatnonzero(sizes < _ENOUGH_PER_CLASS)
+            rare += [prefix + spec.classes[n] for n in thin if not spec.values]
+        return rare
+
 
 def _imbalance(table: Table, chosen: Mask, is_gold: Mask) -> Imbalance | None:
     """Truth may have been chosen by what the votes say, or by what a model does."""
-    votes = table.votes()
-    traits = vote_traits(votes.task, votes.label, votes.n_tasks, table.classes)
-    for name, rows in votes.models.items():
-        sure, agrees = rows.max(axis=1), votes.label == rows.argmax(axis=1)[votes.task]
-        backed = np.bincount(votes.task, agrees) / table.question.counts.values
-        traits[f"the confidence of {name}"] = sure.astype(float)
-        traits[f"the votes' agreement with {name}"] = np.where(np.isnan(sure), np.nan, backed)
+    traits = {}
+    for number, question in enumerate(table.questions):
+        votes, counts = table.votes(number), question.counts.values
+        own = vote_traits(votes.task, votes.label, votes.n_tasks, question.classes)
+        for name, rows in votes.models.items():
+            sure, agrees = rows.max(axis=1), votes.label == rows.argmax(axis=1)[votes.task]
+            backed = np.bincount(votes.task, agrees, len(counts)) / np.where(counts, counts, np.nan)
+            own[f"the confidence of {name}"] = sure.astype(float)
+            own[f"the votes' agreement with {name}"] = np.where(np.isnan(sure), np.nan, backed)
+        which = f" for {question.name!r}" * (len(table.questions) > 1)
+        traits |= {name + which: values for name, values in own.items()}
     job = chosen | ~is_gold
     return imbalance({name: values[job] for name, values in traits.items()}, chosen[job])

@@ -17,7 +17,8 @@ def scenario_text(pilot: Pilot, values: Sequence[Value], warnings: Sequence[str]
 
     votes, document = pilot.file, tomlkit.document()
     opening = (
-        f"Fitted to {pilot.name!r}: {len(votes.task):,} votes by {len(votes.workers):,} workers on "
+        f"Fitted to {pilot.name!r}: {len(pilot.table.purchases):,} votes by "
+        f"{len(votes.workers):,} workers on "
         f"{len(votes.tasks):,} tasks. Check the assumed values before you trust a cost or a time."
     )
     for paragraph in (opening, *warnings):
@@ -25,8 +26,8 @@ def scenario_text(pilot: Pilot, values: Sequence[Value], warnings: Sequence[str]
             document.add(tomlkit.comment(line))
         document.add(tomlkit.nl())
     document["format"] = FORMAT
-    for key, value, origin, note in values:
-        *path, name = key.split(".")
+    for own in values:
+        (*path, name), (_, value, origin, note) = own.path, own
         table: Any = document
         for part in path:
             table = table.setdefault(part, {})

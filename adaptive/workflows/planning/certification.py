@@ -11,6 +11,7 @@ from adaptive.data.limits import MAX_MONEY
 from adaptive.experiments.run import simulate
 from adaptive.reporting.jobs.plan import Certification, Plan
 from adaptive.scenario.scenario import Scenario
+from adaptive.workflows.planning.measure import Measure
 from adaptive.workflows.planning.questions import Search
 
 _MOST_TASKS = 5_000  # in the one run that shows how the confidences spread
@@ -50,27 +51,36 @@ def certification(
         ways = [(forecast.policy, votes, forecast.at(votes).accuracy) for votes in budgets]
     else:
         return None
-    priced = [_priced(scenario, *way, plan.target_accuracy or 0, price) for way in ways]
+    priced = [_priced(scenario, search.model.measure, plan, *way, price) for way in ways]
     best = min(priced, key=lambda way: way.total_cost)
     return best if plan.cost is None else replace(best, total_cost=plan.cost + best.cost)
 
 
 def _priced(
     scenario: Scenario,
+    measure: Measure,
+    plan: Plan,
     policy: str | None,
     votes: float,
     forecast: float,
-    accuracy: float,
     price: float,
 ) -> Certification:
-    from adaptive.theory.audit import expected_checks  # SciPy's statistics are slow to load
+    from adaptive.theory import audit  # SciPy's statistics are slow to load
 
-    tasks = scenario.tasks.count
+    tasks, accuracy, count = scenario.tasks.count, plan.target_accuracy or 0, len(measure.rubric)
     doubts, cost_per_task = _doubts(scenario, policy, votes) if policy else (np.ones(1), 0.0)
     # The confidences say where the errors lie, and the forecast how many there are.
-    error = np.resize(doubts, tasks) + 1e-12
-    error = np.minimum(error * (1 - forecast) / error.mean(), 1)
-    checks = round(expected_checks(1 - error, accuracy))
+    error = np.resize(doubts, (tasks, count)) ** (2 * measure.steps + 1) + 1e-12
+    error *= (1 - forecast) / error.mean()
+    if plan.by_question and plan.reachable:
+        error *= [1 - (own.accuracy or 0) for own in plan.by_question.values()] / error.mean(axis=0)
+    confidence = 1 - np.minimum(error, 1)
+    if count == 1:
+        checks = round(audit.expected_checks(confidence[:, 0], accuracy))
+    else:
+        level = audit.level_of_each(0.95, count)
+        designs = [audit.design(own, accuracy, level) for own in confidence.T]
+        checks = round(audit.checks_together(designs, confidence))
     return Certification(
         accuracy=accuracy,
         policy=policy,

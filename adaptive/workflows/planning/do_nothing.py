@@ -15,7 +15,7 @@ from adaptive.supplies.replay import Replay
 from adaptive.supplies.rounds import Bought, RoundSupply, SimulatedSupply, buy_in_rounds
 from adaptive.workflows.pilot.pilot import FROM_FEATURES, Pilot
 from adaptive.workflows.planning.forecast import Option, unpaid_option
-from adaptive.workflows.planning.model import MODEL_TASKS, ScaleModel, recall_of
+from adaptive.workflows.planning.model import MODEL_TASKS, ScaleModel
 
 Source = Literal["class", "model", "prelabels", "models"]
 _DRAWN_CELLS = 40_000  # tasks × classes, on which a scenario's models are tried together
@@ -37,15 +37,14 @@ def do_nothing(model: ScaleModel, pilot: Pilot | None) -> FreeLabels:
 
 
 def _on_pilot(model: ScaleModel, pilot: Pilot) -> Iterator[FreeLabels]:
-    tasks, classes = pilot.fitted_tasks, pilot.classes
-    truth = pilot.labels()[tasks]
-    commonest = int(np.bincount(truth).argmax())
-    yield _scored(model, "class", classes[commonest], truth == commonest, truth)
+    tasks = pilot.fitted_tasks
     # Features say nothing until there are votes to learn from.
-    answers = {name: rows[tasks] for name, rows in pilot.answers.items() if name != FROM_FEATURES}
-    for name, rows in answers.items():
-        right = (rows.argmax(axis=1) == truth) & ~np.isnan(rows[:, 0])
-        yield _scored(model, "model", name, right, truth)
+    answers = {
+        name: [rows[tasks] for rows in each]
+        for name, each in pilot.answers.items()
+        if name != FROM_FEATURES
+    }
+    yield from _alone(model, answers, pilot.labels()[tasks])
     if len(answers) > 1:
         recording = pilot.recording(MODEL_TASKS, only_fitted=True)
         models = recording.table.part(forms=[Form.MODEL])
@@ -53,9 +52,33 @@ def _on_pilot(model: ScaleModel, pilot: Pilot) -> Iterator[FreeLabels]:
         yield _together(model, Replay(Dataset(models, recording.truth), 0))
 
 
+def _alone(
+    model: ScaleModel, answers: dict[str, list[Floats]], truth: Ints
+) -> Iterator[FreeLabels]:
+    measure = model.measure
+    labels, (first, *others) = measure.safest(truth), measure.rubric
+    yield _scored(model, "class", None if others else first.classes[labels.item(0)], labels, truth)
+    for name, each in answers.items():
+        yield _scored(model, "model", name, measure.of_model(each), truth)
+
+
 def _in_scenario(model: ScaleModel) -> Iterator[FreeLabels]:
     scenario = model.scenario
     tasks, free = scenario.tasks, [pool for pool in scenario.model_pools if pool.paid_for]
+
+    def drawn(count: int) -> SimulatedSupply:
+        some = replace(tasks, count=max(count, MODEL_TASKS))
+        world = (some, scenario.pools, scenario.platform, None, scenario.heading.seed, free)
+        return SimulatedSupply(Marketplace(*world))
+
+    if not model.measure.is_plain:  # whose accuracies no key states
+        supply = drawn(_DRAWN_CELLS // sum(len(spec.classes) for spec in tasks.rubric))
+        questions = supply.table.questions
+        answers = {pool.name: [q.probabilities_of(pool.name) for q in questions] for pool in free}
+        yield from _alone(model, answers, supply.truth)
+        if free:
+            yield _together(model, supply)
+        return
 
     def exactly(source: Source, name: str | None, accuracy: float, recall: Floats) -> FreeLabels:
         by_class = dict(zip(tasks.classes, recall.tolist(), strict=True))
@@ -71,20 +94,20 @@ def _in_scenario(model: ScaleModel) -> Iterator[FreeLabels]:
     if prelabels := tasks.prelabel_accuracy:
         yield exactly("prelabels", None, prelabels, prelabels * each)
     if len(free) + bool(prelabels) > 1:
-        drawn = replace(tasks, count=max(_DRAWN_CELLS // len(each), MODEL_TASKS))
-        world = (drawn, scenario.pools, scenario.platform, None, scenario.heading.seed, free)
-        yield _together(model, SimulatedSupply(Marketplace(*world)))
+        yield _together(model, drawn(_DRAWN_CELLS // len(each)))
 
 
 def _together(model: ScaleModel, supply: RoundSupply) -> FreeLabels:
     scenario = model.variant("auto", 0)
     terms, seed = scenario.terms(len(supply.truth)), scenario.heading.seed
     [stage], _ = buy_in_rounds(supply, terms, scenario.make_parts, [0], seed, Bought())
-    return _scored(model, "models", None, stage.right, supply.truth)
+    return _scored(model, "models", None, stage.labels, supply.truth)
 
 
 def _scored(
-    model: ScaleModel, source: Source, name: str | None, right: Ints, truth: Ints
+    model: ScaleModel, source: Source, name: str | None, labels: Ints, truth: Ints
 ) -> FreeLabels:
-    option = unpaid_option(float(right.mean()), model.tasks, len(truth))
-    return FreeLabels(source, name, option, recall_of(model.scenario.tasks.classes, right, truth))
+    right = model.measure.right(labels, truth)
+    truths = int((~np.isnan(right)).sum(axis=0).min())
+    option = unpaid_option(float(np.nanmean(right)), model.tasks, truths)
+    return FreeLabels(source, name, option, model.measure.recall(right, truth))

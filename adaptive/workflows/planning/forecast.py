@@ -147,6 +147,11 @@ class Forecast:
     def with_truths(self, option: Option, truths: int) -> Option:
         return replace(option, pilot_error=self._error(option.accuracy, truths))
 
+    def for_part(self, option: Option, accuracy: float) -> Option:
+        """The option for one of several questions, which has this accuracy."""
+        luck = self._luck * max(self._binomial(accuracy), option.luck.var()) ** 0.5
+        return replace(option, accuracy=accuracy, pilot_error=self._error(accuracy), luck=luck)
+
     def top(self) -> Option:
         """The option at which more votes stop raising the forecast."""
         if self.anchor and self._capped:

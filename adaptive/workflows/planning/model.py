@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptive.data.arrays import Floats, Ints
+from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError
 from adaptive.data.ledger import UNITS, price_in_units
 from adaptive.data.schedule import ROUNDS, round_ends
@@ -20,6 +20,7 @@ from adaptive.supplies.marketplace.market import Marketplace
 from adaptive.supplies.marketplace.world import Tasks
 from adaptive.supplies.replay import Replay
 from adaptive.supplies.rounds import Bought, RoundSupply, SimulatedSupply, Stage, buy_in_rounds
+from adaptive.workflows.planning.measure import Measure
 from adaptive.workflows.trials import Trial, in_workers, run_trials
 
 MODEL_TASKS = 2_000
@@ -78,13 +79,6 @@ def _go_on(job: JobInRounds, stop: int) -> tuple[list[Stage], Bought]:
     return buy_in_rounds(supply, terms, scenario.make_parts, totals, seed, job.bought)
 
 
-def recall_of(classes: Sequence[str], right: Floats | Ints, truth: Ints) -> Recall:
-    """`right` is how often each task gets its true class."""
-    found, tasks = (np.bincount(truth, weights, len(classes)) for weights in (right, None))
-    rows = zip(classes, found.tolist(), tasks.tolist(), strict=True)
-    return {name: hits / count if count else None for name, hits, count in rows}
-
-
 class Run(NamedTuple):
     """Figures for the job at full size."""
 
@@ -98,7 +92,11 @@ class ScaleModel:
     """A smaller job varies more and shows less of each worker, so it errs on the safe side."""
 
     def __init__(
-        self, scenario: Scenario, runner: Runner | None = None, most_tasks: int = MODEL_TASKS
+        self,
+        scenario: Scenario,
+        runner: Runner | None = None,
+        most_tasks: int = MODEL_TASKS,
+        within: int = 0,
     ) -> None:
         if scenario.learning:
             raise InputError(
@@ -106,6 +104,8 @@ class ScaleModel:
                 "so it cannot be planned. Use compare."
             )
         self.tasks, self.runner = scenario.tasks.count, runner or Runner()
+        self.measure = Measure(scenario.tasks.rubric, within)
+        self._truths: dict[int, Ints] = {}
         self.model_tasks = min(self.tasks, most_tasks)
         self._scale = scale = self.tasks / self.model_tasks
         self.in_rounds = _fits_rounds(scenario)
@@ -142,31 +142,33 @@ class ScaleModel:
 
     def runs(self, policy: str, seeds: Sequence[int], votes: float) -> list[Run]:
         if not self.in_rounds:
-            return [*map(self._scaled, self._simulated(policy, seeds, max(votes, LEAST_VOTES)))]
+            trials = self._simulated(policy, seeds, max(votes, LEAST_VOTES))
+            return [*map(self._scaled, trials, seeds)]
         jobs, last = self._in_rounds(policy, seeds, votes)
         runs, waits = [], not self.is_fixed(policy)
         for seed, stage in zip(seeds, self.runner.stages(jobs, last), strict=True):
             hours = self._hours([size * self._scale for size in stage.rounds], seed, waits)
             cost = stage.votes / self.model_tasks * self.cost_of_one_vote_each
             by_pool = {self.scenario.pools[0].name: (stage.votes * self._scale, cost)}
-            runs.append(Run(float(stage.right.mean()), cost, hours, by_pool))
+            accuracy = self.measure.accuracy(stage.labels, self.truth(seed))
+            runs.append(Run(accuracy, cost, hours, by_pool))
         return runs
+
+    def truth(self, seed: int) -> Ints:
+        if seed not in self._truths:
+            world = self.variant("fixed", seed)
+            self._truths[seed] = Tasks(world.tasks, world.heading.seed).truth
+        return self._truths[seed]
 
     def recall(self, policy: str, seeds: Sequence[int], votes: float) -> Recall:
         """Over the tasks of all these runs."""
-        classes = self.scenario.tasks.classes
         if self.in_rounds:
-            jobs, last = self._in_rounds(policy, seeds, votes)
-            right = [stage.right for stage in self.runner.stages(jobs, last)]
-            truth = [Tasks(job.scenario.tasks, job.scenario.heading.seed).truth for job in jobs]
-            return recall_of(classes, np.concatenate(right), np.concatenate(truth))
-        trials, recall = self._simulated(policy, seeds, max(votes, LEAST_VOTES)), {}
-        for name in classes:
-            rows = [trial.by_class[name] for trial in trials if name in trial.by_class]
-            tasks = sum(row["tasks"] for row in rows)
-            found = sum(row["tasks"] * (row["recall"] or 0) for row in rows)
-            recall[name] = found / tasks if tasks else None
-        return recall
+            labels = [s.labels for s in self.runner.stages(*self._in_rounds(policy, seeds, votes))]
+        else:
+            labels = [t.labels for t in self._simulated(policy, seeds, max(votes, LEAST_VOTES))]
+        truths = [self.truth(seed)[: len(own)] for seed, own in zip(seeds, labels, strict=True)]
+        truth = np.concatenate(truths)
+        return self.measure.recall(self.measure.right(np.concatenate(labels), truth), truth)
 
     def _in_rounds(
         self, policy: str, seeds: Sequence[int], votes: float
@@ -197,7 +199,9 @@ class ScaleModel:
         return each * self.tasks * money / (self.cost_of_one_vote_each or 1)
 
     @property
-    def unlimited_majority(self) -> float:
+    def unlimited_majority(self) -> float | None:
+        if not self.measure.is_plain:
+            return None
         trials = self._simulated("fixed", range(_TIMED_ROUNDS), 1.0)
         return float(np.mean([trial.majority_ceiling or 0 for trial in trials]))
 
@@ -214,11 +218,13 @@ class ScaleModel:
         self.runner.count(len(new))
         return [self._trials[policy, seed, votes] for seed in seeds]
 
-    def _scaled(self, trial: Trial) -> Run:
-        scale = self._scale
+    def _scaled(self, trial: Trial, seed: int) -> Run:
+        scale, accuracy = self._scale, trial.accuracy
+        if self.measure.within:
+            accuracy = self.measure.accuracy(trial.labels, self.truth(seed)[: len(trial.labels)])
         hours = trial.hours + 2 * trial.halfway_hours * (scale - 1)
         by_pool = {pool: (n * scale, spent * scale) for pool, (n, spent) in trial.by_pool.items()}
-        return Run(trial.accuracy, trial.spent * scale, hours, by_pool)
+        return Run(accuracy, trial.spent * scale, hours, by_pool)
 
     def split(self, runs: Sequence[Run]) -> list[PoolShare]:
         """Each pool's mean answers and cost. A model that is paid for answers every task."""

@@ -14,6 +14,7 @@ from adaptive.reporting.jobs.plan import (
     Intervals,
     PilotFigures,
     Plan,
+    QuestionPlan,
     Span,
     TriedWay,
     Verdict,
@@ -38,6 +39,33 @@ _FARTHEST_GUESS = 3  # times the pilot's votes per task
 
 def plan_of(search: Search, target: float | None, source: str) -> Plan:
     """What a search found. Without a `target`, the goal is what the budget can promise."""
+    plan, measure = _plan_of(search, target, source), search.model.measure
+    plan = replace(plan, within=measure.within or None)
+    if len(measure.rubric) == 1:
+        return plan
+    # What stood for the classes' recall is each question's accuracy.
+    free, best, found = plan.do_nothing.recall, search.best, plan.recall or {}
+    gain = plan.forecast - float(np.mean([own or 0 for own in found.values()] or 0))
+    by_question = {}
+    for spec, steps in zip(measure.rubric, measure.steps.tolist(), strict=True):
+        own = QuestionPlan(within=steps, doing_nothing=free[spec.name] or 0.0)
+        if best:
+            forecast = float(np.clip((found[spec.name] or 0) + gain, 0, 1))
+            if best.policy:
+                least = search.forecast(best.policy).for_part(best, forecast).at_least
+            else:
+                truths = search.anchor.truths if search.anchor else None
+                least = unpaid_option(forecast, search.model.tasks, truths).at_least
+            if search.measures_accuracy:
+                own = replace(own, accuracy=forecast, accuracy_at_least=least)
+            else:
+                own = replace(own, agreement=forecast, agreement_at_least=least)
+        by_question[spec.name] = own
+    doing_nothing = replace(plan.do_nothing, recall={})
+    return replace(plan, recall=None, do_nothing=doing_nothing, by_question=by_question)
+
+
+def _plan_of(search: Search, target: float | None, source: str) -> Plan:
     model, best = search.model, search.best
     goal = target or (best.at_least if best else 0)
     plan = Plan(
