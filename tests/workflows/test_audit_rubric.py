@@ -26,7 +26,9 @@ def _in_a_folder(tmp_path, monkeypatch):
 def rubric(far=(0.02, 0.02, 0.3), tasks=200):
     """Our labels and the expert's. A third are one step off, and a share `far` two."""
     rng = np.random.default_rng(0)
-    rows = [(f"t{n}", name, share) for n in range(tasks) for name, share in zip("abc", far, strict=True)]
+    rows = [
+        (f"t{n}", name, share) for n in range(tasks) for name, share in zip("abc", far, strict=True)
+    ]
     both = pd.DataFrame(rows, columns=["task", "question", "far"])
     both["truth"] = rng.integers(1, 6, len(both))
     off = np.where(rng.random(len(both)) < both.far, 2, rng.random(len(both)) < 1 / 3)
@@ -117,7 +119,9 @@ def test_steps_are_places_on_the_scale(ours, theirs, reading, agreed):
 @pytest.mark.parametrize("reading", [FIVE, ReadOptions(ordered=True)])
 @pytest.mark.parametrize("tag", [("no", "yes"), (0, 1)])
 def test_a_tag_is_never_right_for_being_near(reading, tag):
-    ours = pd.DataFrame([(n, q, x) for n in range(20) for q, x in (("r", n % 5 + 1), ("t", tag[n % 2]))])
+    ours = pd.DataFrame(
+        [(n, q, x) for n in range(20) for q, x in (("r", n % 5 + 1), ("t", tag[n % 2]))]
+    )
     ours.columns = ["task", "question", "label"]
     truth = ours.assign(label=np.where(ours.question == "t", tag[0], ours.label.astype(object)))
     terms = {"checks": 20, "within": 1, "reading": reading}
@@ -200,7 +204,10 @@ def test_a_task_waits_for_all_its_answers_and_a_remark_is_none():
         adaptive.audit(ours, "a", checks=30, reading=FIVE, checked=answers.replace("3", "fine"))
     audit = adaptive.audit(ours, "a", checks=30, reading=FIVE, checked=answers.iloc[1:])
     assert audit.to_check == [first := answers.task.iloc[0]]
-    assert Path("a/to-check.csv").read_text().split() == ["task,question,expert_answer", f"{first},a,"]
+    assert Path("a/to-check.csv").read_text().split() == [
+        "task,question,expert_answer",
+        f"{first},a,",
+    ]
 
 
 def test_a_second_audit_of_the_output_draws_afresh():
@@ -213,5 +220,7 @@ def test_a_second_audit_of_the_output_draws_afresh():
 
 
 def test_a_tasks_own_text_under_question_is_no_rubric():
-    pd.DataFrame({"task": range(30), "question": [f"Why {n % 7}?" for n in range(30)], "label": "x"}).to_csv("ours.csv", index=False)
+    pd.DataFrame(
+        {"task": range(30), "question": [f"Why {n % 7}?" for n in range(30)], "label": "x"}
+    ).to_csv("ours.csv", index=False)
     assert "by_question" not in cli_json("audit", "ours.csv", "--checks", 5, "--out", "a")

@@ -1,6 +1,6 @@
 """An audit's files, question by question. Each part is read as a file of one question would be."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adaptive.data.errors import InputError
@@ -181,18 +181,18 @@ def _chosen(names: list[str], wanted: Sequence[str], place: str) -> list[str]:
 def _on_scales(
     rubric: list[Audited], options: ReadOptions, within: int, names: list[str], place: str
 ) -> list[Audited]:
-    by_name = options.scale if isinstance(options.scale, Mapping) else {}
+    general, by_name = options.scales.get(""), {n: s for n, s in options.scales.items() if n}
     if any(names):
-        _chosen(names, [name for name in by_name if name], place)
-    declared = [options.scale_of(own.question) for own in rubric]
-    if not any(names) and len(by_name) == 1:
-        declared = [*by_name.values()]
-    for at, own in enumerate(rubric):
-        # One scale for all is for the questions that use it, and so not for tags.
-        is_general = declared[at] and folded(own.question) not in map(folded, by_name)
-        steps = {*map(loose, declared[at] or ())}
-        if is_general and own.of_several and steps.isdisjoint(map(loose, own.classes)):
-            declared[at] = None
+        by_name = {_chosen(names, [name], place)[0]: steps for name, steps in by_name.items()}
+    elif len(by_name) == 1:
+        by_name = {"": steps for steps in by_name.values()}
+    # One scale for all is for the questions that use it, and so not for tags.
+    steps = {*map(loose, general or ())}
+    uses = [not (own.of_several and steps.isdisjoint(map(loose, own.classes))) for own in rubric]
+    declared = [
+        by_name.get(own.question, general if used else None)
+        for own, used in zip(rubric, uses, strict=True)
+    ]
     numbered = [
         own
         for own, scale in zip(rubric, declared, strict=True)

@@ -70,7 +70,9 @@ def _covariance(group: Ints, centred: Floats) -> float:
     return max(float(totals @ totals - centred @ centred) / pairs, 0.0) if pairs else 0.0
 
 
-def fit_rating_model(rating: Floats, truth: Ints, n_classes: int) -> tuple[dict[str, float], Floats]:
+def fit_rating_model(
+    rating: Floats, truth: Ints, n_classes: int
+) -> tuple[dict[str, float], Floats]:
     """A straight line about the scale's middle, and each task's residual. NaN is no rating."""
     given, middle = ~np.isnan(rating), (n_classes - 1) / 2
     if given.sum() < 3:
