@@ -149,7 +149,7 @@ def test_terms_that_cannot_be_met_are_refused(flags, message):
     [
         {"within": 2},
         {"within": 0},
-        {"reading": ReadOptions(scale=[1, 3, 2, 4, 5][::-1] + ["none"])},
+        {"reading": ReadOptions(scale=[1, 2, 3, 3.5, 4, 5])},
         {"reading": ReadOptions(scale=[1, 2, 3, 4, 5], question=["a", "b"])},
     ],
 )
@@ -184,7 +184,7 @@ def test_our_own_labels_are_no_checks(form):
         "asked": ours[ours.task.isin(asked)],
         "one question": bare.assign(label=ours.label.where(ours.question == "c", expert.truth)),
     }[form]
-    with pytest.raises(InputError, match="check themselves|copy of them|not be the expert's"):
+    with pytest.raises(InputError, match=r"check themselves|copy of them|not be the expert's"):
         adaptive.audit("ours.csv", "a", checked=checked, **NEAR)
     assert not Path("a/recorded-checks.csv").exists()
 

@@ -185,7 +185,7 @@ def _on_scales(
     if any(names):
         by_name = {_chosen(names, [name], place)[0]: steps for name, steps in by_name.items()}
     elif len(by_name) == 1:
-        by_name = {"": steps for steps in by_name.values()}
+        by_name = {"": next(iter(by_name.values()))}
     # One scale for all is for the questions that use it, and so not for tags.
     steps = {*map(loose, general or ())}
     uses = [not (own.of_several and steps.isdisjoint(map(loose, own.classes))) for own in rubric]

@@ -259,7 +259,7 @@ def _promise(audit: Audit) -> str:
     agree = f"are {near} of the expert's" if near else "agree with the expert"
     if not each:
         return f"At least {share} of the {audit.tasks:,} labels {agree}"
-    which = f"each of {len(each):,} questions" if len(each) > 1 else f"the question {[*each][0]!r}"
+    which = f"each of {len(each):,} questions" if len(each) > 1 else f"the question {min(each)!r}"
     if near and not all(own.within for own in each.values()):
         agree = f"agree with the expert, {near} where there is a scale"
     return f"For {which}, at least {share} of the labels on {audit.tasks:,} tasks {agree}"

@@ -42,7 +42,7 @@ def fit_raters(task: Ints, worker: Ints, label: Ints, truth: Ints, n_classes: in
     places, normal = rng.choice(truth, _DRAWS), rng.standard_normal((3, 2, _DRAWS))
     sizes = 1 + half_width * rng.uniform(-1, 1, (2, _DRAWS))
     wanted = np.array([of_worker, of_task, max(own.var() - of_worker - of_task, 0)])
-    lean, variances, reach = float(error.mean()), wanted + [0, 0, _LEAST_NOISE**2], n_classes - 1
+    lean, variances, reach = float(error.mean()), wanted.clip(_LEAST_NOISE**2), n_classes - 1
     counts = np.bincount(places).clip(1)
 
     def errors(who: int, which: int, time: int) -> tuple[float, Floats]:
