@@ -59,21 +59,21 @@ def test_one_bad_question_cannot_hide_behind_good_ones():
 
 
 def test_all_the_questions_hold_together_at_the_boundary():
-    """Each question's surest labels hold just one error too many, which is the worst case."""
-    tasks, questions, trials, level = 300, 4, 600, 0.8
+    """Each question's least sure labels are all wrong, on tasks of its own. So its test uses up
+    all its risk, and the other questions' checks hardly help it."""
+    tasks, questions, trials, level = 1000, 4, 500, 0.8
     confidence, rng = np.linspace(1, 0.9, tasks), np.random.default_rng(0)
+    orders = [np.roll(np.arange(tasks), tasks // questions * n) for n in range(questions)]
+    wrong = np.arange(tasks) >= 0.8 * tasks
+    outcomes = np.where(wrong, theory.WRONG, theory.RIGHT).astype(np.int8)
 
     def false_certificates(each):
-        plan, false = theory.design(confidence, 0.9, each), 0
+        plan, false = theory.design(confidence, 0.97, each), 0
         for _ in range(trials):
-            draws, asked = rng.random(tasks), np.zeros((questions, tasks), bool)
-            wrong = np.zeros_like(asked)
-            for own, errors in zip(asked, wrong, strict=True):
-                order = rng.permutation(tasks)
-                errors[order[: plan.allowed + plan.stop_at]] = True
-                outcomes = np.where(errors[order], theory.WRONG, theory.RIGHT).astype(np.int8)
-                own[order] = theory.progress(plan, draws[order], outcomes).asked
-            false += ((wrong & ~asked.any(axis=0)).sum(axis=1) > plan.allowed).any()
+            draws, asked = rng.random(tasks), np.zeros(tasks, bool)
+            for order in orders:
+                asked[order] |= theory.progress(plan, draws[order], outcomes).asked
+            false += any((wrong & ~asked[order]).sum() > plan.allowed for order in orders)
         return false
 
     most = binom.ppf(0.99, trials, 1 - level)

@@ -186,12 +186,9 @@ def _on_scales(
         by_name = {_chosen(names, [name], place)[0]: steps for name, steps in by_name.items()}
     elif len(by_name) == 1:
         by_name = {"": next(iter(by_name.values()))}
-    # One scale for all is for the questions that use it, and so not for tags.
-    steps = {*map(loose, general or ())}
-    uses = [not (own.of_several and steps.isdisjoint(map(loose, own.classes))) for own in rubric]
     declared = [
-        by_name.get(own.question, general if used else None)
-        for own, used in zip(rubric, uses, strict=True)
+        by_name.get(own.question, general if _may_use(own, general or ()) else None)
+        for own in rubric
     ]
     numbered = [
         own
@@ -202,7 +199,8 @@ def _on_scales(
     scaled = []
     for own, scale in zip(rubric, declared, strict=True):
         if scale:
-            own = _on_declared_scale(own, scale, within)
+            may_be_tag = own.of_several and own.question not in by_name and _is_binary(own)
+            own = _on_declared_scale(own, scale, within * (not may_be_tag))
         elif own in numbered:
             own = _on_whole_numbers(own, ratings, within)
         scaled.append(own)
@@ -221,6 +219,17 @@ def _on_scales(
             "would be right. Give them all in order, as in --scale 1,2,3,4,5, or add --ordered."
         )
     return scaled
+
+
+def _is_binary(own: Audited) -> bool:
+    """Tags are often written so, and any would be within one step."""
+    return {*map(rating, set(own.labels.values()))} <= {0, 1}
+
+
+def _may_use(own: Audited, scale: Sequence[str]) -> bool:
+    """One scale for all is for the questions that use it, and so not for tags."""
+    steps, labels = {*map(loose, scale)}, {*map(loose, set(own.labels.values()))}
+    return not own.of_several or (labels <= steps if _is_binary(own) else bool(labels & steps))
 
 
 def _on_declared_scale(own: Audited, names: Sequence[str], within: int) -> Audited:
@@ -243,8 +252,8 @@ def _on_whole_numbers(own: Audited, ratings: set[float], within: int) -> Audited
                 "as in --scale 1,1.5,2,2.5,3."
             )
         return replace(own, scale=Scale())
-    is_tag = {*map(rating, set(own.labels.values()))} <= {0, 1}
-    return _with_scale(own, Scale(), [*map(str, range(low, high + 1))], within * (not is_tag))
+    steps = [*map(str, range(low, high + 1))]
+    return _with_scale(own, Scale(), steps, within * (not _is_binary(own)))
 
 
 def _with_scale(own: Audited, scale: Scale, names: Sequence[str], within: int) -> Audited:
