@@ -106,6 +106,8 @@ def test_checked_labels_take_the_experts_score_and_the_others_keep_theirs():
     [
         ("13", "31", ReadOptions(ordered=True), 0),  # no label is 2, but it lies between
         ("13", "31", ReadOptions(scale=[1, 3, 9]), 1),
+        ("01", "10", ReadOptions(scale=[0, 1, 2]), 1),
+        ("02", "11", ReadOptions(ordered=True), 1),
         ("lh", "mm", ReadOptions(scale=["l", "m", "h"]), 1),
         ("lh", "hl", ReadOptions(scale=["l", "m", "h"]), 0),
     ],

@@ -45,7 +45,7 @@ class Part(Frame):
 @lru_cache(maxsize=4096)
 def rating(label: str) -> float | None:
     try:
-        value = float(loose(label))
+        value = float(label.replace(",", "."))
     except ValueError:
         return None
     return value if np.isfinite(value) else None
