@@ -7,19 +7,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from adaptive.data.arrays import Floats, read_only
 from adaptive.data.demand import Demand
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_FEATURE_CELLS
 from adaptive.data.question import QuestionSpec
 from adaptive.data.settings import build
-from adaptive.data.votes import NO_LABEL
 from adaptive.io.options import ReadOptions, checked_encoding
 from adaptive.scenario.tables import ReplaySettings
 from adaptive.supplies.marketplace.concepts import LearningSettings
 from adaptive.supplies.marketplace.settings import TaskSettings
+from adaptive.supplies.replay import with_truth
 
 if TYPE_CHECKING:  # a simulation starts sooner without the readers
     from adaptive.io.loader import Dataset
@@ -64,7 +62,7 @@ def _read_votes(
 
     data = load(path, options, use_gold=False, **dict(others))
     table, truth, gold = data.table, data.truth, data.gold()
-    if truth is None and (count := int(np.count_nonzero(gold != NO_LABEL))):
+    if truth is None and (count := len(with_truth(gold))):
         truth, voted = gold, len(data.file.tasks)
         unfair = " Gold is rarely a fair sample: give --truth FILE for a better score."
         data.warnings.append(

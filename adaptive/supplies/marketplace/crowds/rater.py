@@ -37,4 +37,4 @@ class Rater(CrowdModel):
     def probabilities(self, truth: Ints, tasks: Floats, worker: Floats, n_classes: int) -> Floats:
         seen = truth + tasks[:, 0] + worker[..., 1]
         below = ndtr((np.arange(0.5, n_classes - 1) - seen[:, None]) / worker[..., :1])
-        return np.diff(below, prepend=0, append=1)
+        return np.asarray(np.diff(below, prepend=0, append=1))
