@@ -34,14 +34,6 @@ class Backlog(NamedTuple):
     votes: int
 
 
-def miss_costs(
-    given: Mapping[Any, float], classes: Sequence[Any], where: str = "miss_cost"
-) -> Floats | None:
-    """For each class, or None if every mistake costs the same."""
-    costs = _costs(given, classes, where)
-    return np.array(costs, float) if len(set(costs)) > 1 else None
-
-
 def _costs(given: Mapping[Any, float], classes: Sequence[Any], where: str) -> list[float]:
     # An accent may be stored in two ways.
     spelt = {normalize("NFC", name): name for name in classes if isinstance(name, str)}
@@ -58,8 +50,9 @@ def _costs(given: Mapping[Any, float], classes: Sequence[Any], where: str) -> li
 def miss_costs_by_question(
     given: Mapping[Any, Any], rubric: Rubric, where: str = "miss_cost"
 ) -> list[Floats | None]:
-    """A class's cost holds in each question that has the class, and a tag's is that of its "yes".
+    """For each question, a cost for each class, or None if every mistake costs the same.
 
+    A class's cost holds in each question that has the class, and a tag's is that of its "yes".
     Costs under a question's name are for that question alone, and come first.
     """
     names = {normalize("NFC", spec.name): spec for spec in rubric if spec.name}
@@ -78,10 +71,11 @@ def miss_costs_by_question(
             shared[key] = cost
     classes = [*dict.fromkeys(name for spec in rubric for name in spec.classes)]
     by_class = dict(zip(classes, _costs(shared, classes, where), strict=True))
-    return [
-        miss_costs({n: by_class[n] for n in s.classes} | {**own.get(s.name, {})}, s.classes, where)
+    costs = (
+        _costs({n: by_class[n] for n in s.classes} | {**own.get(s.name, {})}, s.classes, where)
         for s in rubric
-    ]
+    )
+    return [np.array(each, float) if len(set(each)) > 1 else None for each in costs]
 
 
 def _shifts(pool: Pool) -> Shifts:
@@ -122,11 +116,6 @@ class JobState:
         self._asked_of = {n: array("i") for n, pool in enumerate(terms.pools) if pool.size}
         self._counted_for = 0  # the length of those
         self._uncounted: dict[int, list[int]] = {}  # tasks, by pool
-
-    @property
-    def miss_cost(self) -> Floats | None:
-        """The first question's."""
-        return self.miss_costs[0]
 
     def add_class(self, name: str, question: int = 0) -> None:
         self.table.questions[question].add_class(name)

@@ -287,7 +287,7 @@ class Journal:
         if not (moves and self._staged and (beliefs.fitted or beliefs.estimator.labels_by_support)):
             return None
         tasks = np.fromiter(chain.from_iterable(move.tasks for move in moves), np.intp)
-        question, miss_cost = self._table.question, self._state.miss_cost
+        question, miss_cost = self._table.question, self._state.miss_costs[0]
         if miss_cost is None or not beliefs.fitted:
             scores = beliefs.scores(tasks, may_refit=False)
         else:
