@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.data.question import Rubric
+from adaptive.data.question import QuestionSpec, Rubric
 from adaptive.io.files import Drafts
 from adaptive.io.layouts.label_studio import OUR_PREFIX, OUR_TASK
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TEAM_COLUMNS, Role, header_key
@@ -21,7 +21,7 @@ from adaptive.io.writing import write_table
 ENDINGS = (".tsv", ".json")  # beside those of every table
 _POOL, _EXCLUDE = ROUND_EXTRAS
 _WORKER, _LABEL = TEAM_COLUMNS
-_QUESTION = "question"
+_MOST_LISTED = 11  # points of a scale
 _ASSIGNED = [
     Role(name, ((f"data.{OUR_PREFIX}{name}",), (name,)), advised=name) for name in ("task", _WORKER)
 ]
@@ -94,8 +94,8 @@ def _write_rows(
     excludes = not team and (bool(kept) or path.suffix.lower() == ".tsv")
     ours = [*ROUND_COLUMNS, *[_WORKER] * team, *[_POOL] * pools, *[_EXCLUDE] * excludes]
     # For the worker to fill in. A row for each question reads back as votes with no flag.
-    asked = [[spec.name] for spec in rubric] if team and len(rubric) > 1 else [[]]
-    last = [_QUESTION] * len(asked[0]) + [_LABEL] * team
+    asked = _asked(rubric) if team else [{}]
+    last = [*asked[0], *[_LABEL] * team]
     # With or without a pool, so that a column keeps one name through all the rounds.
     names, notes = _apart([own.names[at] for at in kept], [*ours, _POOL, *last], path)
 
@@ -104,9 +104,32 @@ def _write_rows(
             cells = own.of(task)
             others = map(_as_cell, [*[exclude] * excludes, *(cells[at] for at in kept)])
             row = [task, votes, reason, *[worker] * team, *[pool] * pools, *others]
-            yield from ([*row, *question, *[""] * team] for question in asked)
+            yield from ([*row, *question.values(), *[""] * team] for question in asked)
 
     return notes + write_table(path, [*ours, *names, *last], rows())
+
+
+def _asked(rubric: Rubric) -> list[dict[str, str]]:
+    """A row's cells for each question. A group of tags is one, as it is in the votes."""
+    groups: dict[str, list[QuestionSpec]] = {}
+    for spec in rubric:
+        groups.setdefault(spec.name if spec.tag_of is None else spec.tag_of, []).append(spec)
+    if len(rubric) < 2 and not any(spec.tag_of is not None for spec in rubric):
+        return [{}]
+    return [
+        ({"question": name} if len(groups) > 1 else {}) | {"how_to_answer": _how_to_answer(own)}
+        for name, own in groups.items()
+    ]
+
+
+def _how_to_answer(specs: Rubric) -> str:
+    first = specs[0]
+    if first.tag_of is not None:
+        tags = "; ".join(spec.name.removeprefix(f"{first.tag_of}: ") for spec in specs)
+        return f"Write [] for none, or any of: {tags}"
+    if first.values is not None and len(first.classes) > _MOST_LISTED:
+        return f"From {first.classes[0]} to {first.classes[-1]}"
+    return f"One of: {'; '.join(first.classes)}" if len(first.classes) > 1 else ""
 
 
 def _repeats_id(name: str, at: int, lines: Sequence[Line], own: TaskColumns) -> bool:

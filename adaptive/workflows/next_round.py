@@ -254,6 +254,7 @@ def next_round(
         count = total.allows(count)
 
     orders: list[Order] = []
+    rubric = table.rubric  # before any class is assumed
     labels, bought, added = None, Purchase([], [], {}), np.zeros_like(waiting)
     if count and len(wanted):
         warnings += _at_least_two_classes(table)
@@ -312,7 +313,7 @@ def next_round(
         advice=advice,
         warnings=warnings,
     )
-    return _in_own_ids(data, orders, labels, figures, reading, voters)
+    return replace(_in_own_ids(data, orders, labels, figures, reading, voters), _rubric=rubric)
 
 
 def _why_no_more(cost: float, size: int | None, shortage: str | None, advice: Advice) -> list[str]:
@@ -430,7 +431,7 @@ def _in_own_ids(
     }
     orders = _by_worker(orders, voters, ids)
     shown = for_raters(data.columns, table.rubric, standing, reading)
-    return Round(orders, figures, sources, exclude, shown, table.rubric)
+    return Round(orders, figures, sources, exclude, shown)
 
 
 def _by_worker(orders: list[Order], voters: Voters, ids: list[Any]) -> list[Order]:

@@ -106,7 +106,7 @@ def test_block_estimators_denoise():
         (([1], ["a"]), {}, "labels must be one column"),
         (([1, 2],), {}, "Give a DataFrame"),
         (([1], ["a"], [None]), {}, "no votes"),
-        (([1], ["a"], [[0]]), {}, "Each label must be one number or text"),
+        (([[1]], ["a"], [0]), {}, "Each task must be one number or text"),
         ((range(1100), range(1100), range(1100)), {}, "1,100 different values"),
         ((pd.DataFrame({"tasks": [1]}),), {}, "Did you mean 'tasks'.*task_column="),
         (([1], ["a"], [0]), {"known": {"one": 0}}, "no task id matches"),

@@ -158,6 +158,16 @@ def test_a_teams_round_is_filled_in_and_read_back(tmp_path):
     assert (found["votes"], found["by_question"]["facts"]["votes"]) == (80, 80)
 
 
+def test_a_teams_round_of_tags_joins_the_votes_so_far(tmp_path):
+    (votes, _), out = tagged(tmp_path), tmp_path / "round.csv"
+    adaptive.next_round(votes, 3, team=["d"], policy="fixed").write(out)
+    sheet = pd.read_csv(out).assign(label=["rude", "[]", ""])
+    assert sheet.how_to_answer[0].endswith("rude; spam, or ads")
+    found = adaptive.inspect(saved(pd.concat([pd.read_csv(votes), sheet]), out)).summary
+    assert found["by_question"]["rude"]["label_counts"] == {"no": 13, "yes": 25}
+    assert found["by_question"]["spam, or ads"]["label_counts"] == {"no": 26, "yes": 12}
+
+
 def test_a_round_shows_no_rating_and_no_tag(tmp_path):
     out, facts = tmp_path / "round.csv", TRUTH.query("question == 'facts'").label.to_numpy()
     shown = {"task": TASKS, "text": [f"Some text, number {n}" for n in range(60)]}

@@ -13,6 +13,10 @@ from adaptive.reporting.jobs.labels import ClassScore, ModelScore
 from adaptive.reporting.jobs.result import IF_GIVEN, Result
 
 _MOST_POINTS = 11  # of a scale that is shown class by class
+_FINE_NOTE = (
+    "On a scale of many points, few labels can be exactly right, so confidence and accuracy are "
+    "low. Go by each score, with its low and high."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +54,17 @@ def aggregation_document(
 ) -> Document:
     """`spammers` is None unless the workers were appraised, and `files` are those written."""
     unknown = figures.why_unchecked == "presumed" and figures.accuracy is None
-    too_fine = figures.alpha_kind and len(figures.by_class) > _MOST_POINTS
+    each = figures.by_question or {"": figures}
+    too_fine = any(q.alpha_kind and len(q.by_class) > _MOST_POINTS for q in each.values())
     return Document(
         [
             Facts([("Estimator", estimator), *_facts(figures, spammers)]),
             *_question_blocks(figures.by_question or {}),
             *labels.class_blocks({} if unknown or too_fine else figures.by_class),
+            *[_FINE_NOTE] * too_fine,
             *labels.source_blocks(figures.models, figures.labels_by_source),
             labels.confidence_note(figures.confidence_checked_on, figures.why_unchecked),
-            *scale_notes(figures.by_question or {"": figures}),
+            *scale_notes(each),
             f"Wrote {' and '.join(map(str, files))}",
         ]
     )
