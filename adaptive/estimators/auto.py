@@ -35,7 +35,7 @@ _VOTED_SHARES = 0.1  # for each task, toward the labels' shares of the votes
 # The factor is the votes on a task to this power, and no less than the least.
 _TEMPER, _LEAST_TEMPER = -0.3, 0.7
 # The presumed variance of workers' log odds: in the part that questions share, and in their own.
-_SKILL = 0.5, 0.25
+_SKILL = 0.1, 0.25
 
 _PASSES = 12
 _WARM_PASSES = 2

@@ -42,6 +42,7 @@ class Raters:
         self.task, self.worker = votes.task[crowd], votes.worker[crowd]
         self.said = places[votes.label[crowd]]
         self.counts = np.bincount(self.task, minlength=votes.n_tasks)
+        self._first = np.unique(self.task, return_index=True)[1]
         self.known = np.flatnonzero(votes.known != NO_LABEL)
         self.truth = places[votes.known[self.known]]
         self.rounding = 1 / (12 * (len(places) - 1) ** 2)  # of a score to a known label
@@ -121,12 +122,23 @@ class Raters:
         hidden = self.doubt[self.worker] * (1 - self.weight / self.precision[self.task])
         apart = np.square((self.reading - score[self.task]) * self.slope[self.worker]) + hidden
         apart = apart @ (1 / self._scatter)[self.worker]
-        # A policy buys second votes in the middle of the scale, where noise is more than usual.
-        if (more := (self.counts - 1).clip(0)).any():
-            rooms = room(self._by_task(self.said) / self.counts.clip(1))
-            apart *= rooms[self.counts > 0].mean() / np.average(rooms, weights=more)
+        apart /= self._selection()
         pairs = len(self.task) - np.count_nonzero(self.counts) + np.count_nonzero(~alone)
         return left, float(apart * self.usual_noise / max(pairs, 1) / self._typical), pairs
+
+    def _selection(self) -> float:
+        """How much more than usual the tasks that got further votes were bound to differ.
+
+        A policy picks them by their first vote, and picks the middle of the scale.
+        """
+        tasks = self.task[self._first]
+        if not (more := self.counts[tasks] - 1).any():
+            return 1.0
+        trust = self.own / (self.own + self.usual_noise)
+        off = self.said[self._first] - self.lean[self.worker[self._first]] - self.expected[tasks]
+        rooms = room((self.expected[tasks] + trust * off).clip(0, 1))
+        apart = ((1 - trust) * off) ** 2 / self.usual_noise + (1 + trust) * rooms / rooms.mean()
+        return float(np.average(apart, weights=more) / apart.mean())
 
     @property
     def _typical(self) -> float:
