@@ -11,7 +11,8 @@ from adaptive.data.errors import InputError, alert
 from adaptive.experiments.folders import LABELS, REPORTS, report_files
 from adaptive.io.files import locked
 from adaptive.io.options import ReadOptions
-from adaptive.io.tasks.audited import Audited, read_audited
+from adaptive.io.tasks.audited import Audited
+from adaptive.io.tasks.audited_rubric import read_rubric
 from adaptive.reporting import read_results
 from adaptive.reporting.jobs.report_files import ReportFiles
 from adaptive.reporting.logs.results import FoundAudit
@@ -74,12 +75,12 @@ def _examine(name: str, path: Path, labels: Path, outputs: list[Path]) -> FoundA
         facts = json.loads((path / files.FACTS).read_bytes()) if finished else {}
         # The corrected file may have been copied over the one that it was made from.
         adopted = finished and files.sha256(labels) == facts["labels"]["sha256"]
-        audited = _audited(labels, state)
+        audited = _audited(labels, state, facts)
         if not adopted and not audited:
             return FoundAudit(name, "other_labels")
         if adopted:  # what was audited is then gone, unless it is another audit's output
             others = (file for file in outputs if file.parent != path and file.is_file())
-            audited = next(filter(None, (_audited(file, state) for file in others)), None)
+            audited = next(filter(None, (_audited(file, state, facts) for file in others)), None)
         if _void(path, state, facts, audited):
             return FoundAudit(name, "void")
         if not finished:
@@ -94,13 +95,16 @@ def _examine(name: str, path: Path, labels: Path, outputs: list[Path]) -> FoundA
     return FoundAudit(name, "rehearsal" if facts["rehearsal"] else "holds", facts)
 
 
-def _audited(labels: Path, state: files.State) -> Audited | None:
-    """The labels in this file, if they are those with which the audit began."""
+def _audited(labels: Path, state: files.State, facts: Mapping[str, Any]) -> Audited | None:
+    """The first question's labels, if the file has those with which the audit began."""
     try:
-        audited = read_audited(str(labels), ReadOptions())
+        rubric = read_rubric(str(labels), ReadOptions())
     except InputError:
         return None
-    return audited if fingerprint_of(audited) == state["terms"]["labels"] else None
+    # An audit may be of some questions only, which its certificate names.
+    named = [own for own in rubric if own.question in (facts.get("by_question") or ())]
+    choices = filter(None, [rubric, named, *([own] for own in rubric)])
+    return next((c[0] for c in choices if fingerprint_of(*c) == state["terms"]["labels"]), None)
 
 
 def _void(

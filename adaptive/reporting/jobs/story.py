@@ -392,6 +392,8 @@ class _Reader:
 
     def _tallies(self) -> dict[str, Any]:
         """As fields of a step."""
+        if self.rubric[0].values and not any(self.counts):
+            return {}
         if not self.several:
             return {"estimate": self._tally(0)}
         return {"by_question": {q.name: self._tally(n) for n, q in enumerate(self.rubric)}}

@@ -74,6 +74,7 @@ class Records:
     lines: list[tuple[str, str]]  # the kind and the pool behind each vote's `line`
     roles: dict[str, str]  # by pool
     appraisals: dict[str, tuple[float, bool]]  # by worker: skill, and whether a likely spammer
+    leans: dict[str, float]  # by worker, in the scales' own units
     hourly_wages: dict[str, float]  # by team
     too_late: list[int]  # tasks that an older log lists though they came after its end
     fee: float
@@ -138,6 +139,7 @@ class Recorder:
         self._classes: dict[str | None, int] = defaultdict(count().__next__, {None: -1})
         self._roles: dict[str, str] = {}
         self._appraisals: dict[str, tuple[float, bool]] = {}
+        self._leans: dict[str, float] = {}
         self._amended: dict[tuple[int, int], Any] = {}
         self._rubric: list[QuestionSpec] = []
         # Only with several questions: each one's classes, and what is in `Records.parts`.
@@ -211,6 +213,8 @@ class Recorder:
 
     def _appraised(self, event: Event) -> None:
         self._appraisals[event["worker"]] = float(event["skill"]), bool(event["likely_spammer"])
+        if event.get("lean") is not None:
+            self._leans[event["worker"]] = float(event["lean"])
 
     def wages_paid(self, event: Event) -> None:
         line = self._lines["wages", event["pool"]]
@@ -262,7 +266,7 @@ class Recorder:
         confidence, delta = event.get("confidence"), event["delta"]
         if self._own:
             task, numbers = self._tasks[event["task"]], self._numbers(event["label"])
-            for row in zip(confidence, delta, numbers, event["answers"], strict=True):
+            for row in zip(event["confidence"], delta, numbers, event["answers"], strict=True):
                 self._own_labels += _pack_label(*row[:2], task, *row[2:])
             self._labels += _pack_label(nan, min(delta), task, -1, event["votes"])
             return
@@ -311,6 +315,7 @@ class Recorder:
             lines=[(str(kind), str(pool)) for kind, pool in self._lines],
             roles=self._roles,
             appraisals=self._appraisals,
+            leans=self._leans,
             hourly_wages={team: paid[0] / (paid[1] or 1) for team, paid in self._paid.items()},
             too_late=self._too_late,
             fee=self._fee,

@@ -164,9 +164,8 @@ class Setting:
         for name, criterion in self.columns.items():
             row |= self._ends(name, criterion)
         for question, figures in self.by_question.items():
-            own = row.setdefault("by_question", {})[question] = {}
-            for criterion in figures:
-                own |= self._ends(column_name(criterion), criterion)
+            ends = (self._ends(column_name(criterion), criterion) for criterion in figures)
+            row.setdefault("by_question", {})[question] = {k: v for e in ends for k, v in e.items()}
         row["stop_reasons"] = self.stop_reasons
         row["partial"] = sum(run.partial for run in self.runs)
         return row

@@ -275,8 +275,10 @@ def _account(audit: FoundAudit) -> str:
     if audit.standing != "holds":
         return f"The audit in {audit.name} {_NO_PROMISE[audit.standing]}. It promises nothing here."
     facts = audit.certificate
+    covers = f"It covers {words.listing([*names])}. " if (names := facts.get("by_question")) else ""
     return (
-        f"{facts['promise']} That took {words.count(facts['checks'], 'check')}, with "
+        f"{facts['promise']} {covers}"
+        f"That took {words.count(facts['checks'], 'check')}, with "
         f"{facts['corrected']:,} corrected and {facts['unanswerable']:,} unanswerable. The promise "
         f"is for the corrected file, {audit.name}/{facts['labels']['file']}, whose SHA-256 hash is "
         f"{facts['labels']['sha256']}. The rest of this page is about the labels before "

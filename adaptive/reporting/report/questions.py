@@ -146,7 +146,7 @@ def scale_section(results: Results, show_ids: bool = False) -> Section | None:
         found.append(_lean_finding(leans[0][1], show_ids))
         said.append(
             "A worker's lean is how many steps they rate above the others on the same tasks. It "
-            f"takes {FEWEST_RATINGS} such ratings, and with few, part of it is chance."
+            f"takes {FEWEST_RATINGS} ratings, and is rough with few."
         )
     if not charts:
         return None

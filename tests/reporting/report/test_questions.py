@@ -3,14 +3,18 @@
 import csv
 import json
 from collections import Counter
+from dataclasses import replace
 from statistics import fmean
 
 import pytest
 
+import adaptive
 from adaptive.reporting import read_results
 from adaptive.reporting.logs.criteria import criterion_named
+from adaptive.reporting.report.labels import _account
 from adaptive.reporting.statistics.costs import costs_to_target
 from adaptive.reporting.statistics.paired import find_contests
+from adaptive.workflows.report import _find_audits
 from tests.reporting.report.reading import sections_in
 from tests.support import cli, cli_json, named
 
@@ -134,3 +138,46 @@ def test_a_question_of_any_name_comes_back_from_its_logged_measure(name):
     criterion = criterion_named(f"by_question.{name}.rmse", [name, "a"])
     assert criterion_named(criterion.name, [name, "a"]).question == name
     assert criterion.described(1) == f"an RMSE of 1.000 on {name}"
+
+
+def test_the_lean_is_the_one_that_the_job_estimated(run):
+    folder, _, events = run
+    loads = Counter(event["worker"] for event in named(events, "vote"))
+    leans = [e["lean"] for e in named(events, "worker_appraised") if loads[e["worker"]] * 3 >= 10]
+    lean = read_results(folder).settings[0].runs[0].detail.lean
+    assert (lean.harshest[1], lean.most_lenient[1]) == (min(leans), max(leans))
+
+
+def test_a_live_rubric_with_a_skip_an_edit_and_a_new_class(tmp_path):
+    rubric = {"topic": ["news", "sport"], "fluency": [*"123"], "faults": ["false", "rude"]}
+    log, terms = tmp_path / "events.jsonl", adaptive.Terms(budget=9)
+    with adaptive.Campaign(rubric, terms, ordered=["fluency"], tags=["faults"], log=log) as job:
+        job.add_tasks(["a"])
+        job.tell([("a", "ann", {"topic": "news", "fluency": 3, "faults": ["rude"]})], unasked=True)
+        job.tell([("a", "bob", {"fluency": 1, "faults": []})], unasked=True)
+        job.add_class("art", question="topic")
+        job.amend("a", "ann", {"topic": "art", "fluency": 2, "faults": ["rude"]})
+        job.finish()
+    tallies = {q: own["tally"] for q, own in cli_json("explain", log, "a")["by_question"].items()}
+    assert (tallies["topic"], tallies["fluency"]) == ({"art": 1}, {"1": 1, "2": 1})
+    _, (task, name, votes, *_) = sections_in(tmp_path)["hardest"].table
+    assert task == "a"
+    assert votes.count("1 for") == len(tallies[name])
+
+
+@pytest.mark.parametrize("chosen", [[], ["tone"], ["clarity", "tone"]])
+def test_an_audit_of_any_of_the_questions_is_recognised(run, tmp_path, chosen):
+    folder, _, events = run
+    rows = [
+        f"{event['task']},{name},{truth}\n"
+        for event in named(events, "task_arrived")
+        for name, truth in zip(NAMES, event["truth"], strict=True)
+    ]
+    (tmp_path / "truth.csv").write_text("task,question,truth\n" + "".join(rows))
+    flags = [word for name in chosen for word in ("--question", name)]
+    flags += ["--checks", 20, "--truth", tmp_path / "truth.csv", "--out", tmp_path / "audit"]
+    cli_json("audit", folder / "labels.csv", *flags)
+    (found,) = _find_audits(folder, tmp_path / "audit")
+    assert found.standing == "rehearsal"
+    said = _account(replace(found, standing="holds"))
+    assert [name for name in NAMES if name in said] == (chosen or NAMES)
