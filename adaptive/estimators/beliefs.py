@@ -212,12 +212,13 @@ class Beliefs:
         return scores
 
     def _nearness(self, tasks: Rows, values: Floats, estimate: Estimate) -> Floats:
-        score, variance = estimate.score(estimate.log_weights[tasks])
-        counts = self._question.counts.values[tasks]
-        if estimate.checks < _ENOUGH_CHECKS:  # until their noise is measured, people's votes stand
+        rows, counts = estimate.log_weights[tasks], self._question.counts.values[tasks]
+        score, _ = estimate.score(rows)
+        # Until their noise is measured, people's votes stand, as far as the interval allows.
+        if estimate.checks < _ENOUGH_CHECKS:
             given = self._question.support.values[tasks] > 0
             within = score.clip(values[given.argmax(1)], values[::-1][given[:, ::-1].argmax(1)])
-            score = np.where(variance > 0, within, score)
+            score = within.clip(*estimate.interval(rows))
         steps = (values - score[:, None]) * ((len(values) - 1) / np.ptp(values))
         return np.asarray(-np.maximum(counts, 1)[:, None] * steps**2)
 

@@ -25,6 +25,7 @@ _NOISE_SHARE = 0.6, 0.75
 _FEW_PAIRS = 6.0, 20.0  # draw that share to the presumed, and a question's to the job's
 _LEAST_OWN = 0.04  # share of what the forecast leaves that is the task's own
 _FEW_VOTES = 2.0  # imagined at the presumed variance
+_FEW_KNOWN = 10.0  # labels, imagined on the crowd's own level
 _FULL_SAY = 200.0  # however many votes a worker gives, they set the level no more than this
 _LEAST_SLOPE = 0.05
 _PASSES = 12
@@ -193,7 +194,8 @@ class Raters:
         if len(off) < 2:
             return 0.0
         mean, doubt = off.mean(), _shrunk(off.var() * len(off), len(off)) / len(off)
-        return float(mean * max(1 - 2 * doubt / max(mean**2, 1e-12), 0))
+        clear = max(1 - 2 * doubt / max(mean**2, 1e-12), 0)
+        return float(mean * clear * len(off) / (len(off) + _FEW_KNOWN))
 
     def drop_votes(self) -> None:
         """The fit is over. What is as long as the votes must not stay beside the next fit's."""

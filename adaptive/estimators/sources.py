@@ -37,6 +37,10 @@ def deciders(votes: Votes, estimate: Estimate, labels: Ints) -> list[str] | None
         for model in votes.models.values():
             names[covered(model)] = "models"
         names[votes.task] = CROWD
+    if votes.values is not None:  # a model that only moves the score has not decided the label
+        counts = votes.support.sum(axis=1, keepdims=True)
+        alone = answers_of(votes.support / np.where(counts, counts, np.nan), votes.values)
+        names[alone == labels] = CROWD
     names[votes.known != NO_LABEL] = "known"
     names[votes.task[np.isin(votes.pool[votes.worker], votes.expert_pools)]] = "expert"
     return list(names)

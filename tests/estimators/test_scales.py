@@ -13,6 +13,7 @@ from adaptive.estimators import ESTIMATORS, make_estimator
 from adaptive.estimators.beliefs import Beliefs, closeness
 
 WORKERS = 20
+CROWD = (Pool(),)
 LEANS = np.linspace(-0.6, 0.6, WORKERS)
 
 
@@ -21,7 +22,7 @@ def scale(size=5, name=""):
     return QuestionSpec(tuple(map(str, values)), name, tuple(map(float, values)))
 
 
-def table_of(rubric, n_tasks, task, worker, label, pools=(Pool(),)):
+def table_of(rubric, n_tasks, task, worker, label, pools=CROWD):
     table = Table(rubric, pools)
     table.add_tasks([f"t{n}" for n in range(n_tasks)])
     for n in range(WORKERS):
@@ -74,7 +75,7 @@ def add_model(table, name, ratings):
 @pytest.mark.parametrize("each", [2, 3, 8])
 @pytest.mark.parametrize(("centre", "questions"), [(3.0, 1), (4.5, 1), (3.0, 4)])
 def test_nine_intervals_in_ten_hold_the_score(each, centre, questions):
-    table, truth = rated(each=each, centre=centre, questions=questions, alike=0.6)
+    table, truth = rated(2000 // questions, each, questions, 0.6, centre)
     labels = labelled(table)
     assert 0.86 < np.mean((labels.low <= truth) & (truth <= labels.high)) < 0.95
     right = labels.label_index == truth.round() - 1
@@ -154,7 +155,7 @@ def test_votes_between_fits_count_as_a_fit_would_count_them():
 def test_a_label_goes_by_distance(estimator):
     table = table_of([scale()], 2, [0, 0, 0, 1, 1], [0, 1, 2, 0, 1], [2, 0, 2, 0, 4])
     labels = labelled(table, estimator)
-    assert labels.labels == ["2", "3"] or (estimator == "auto" and labels.labels == ["3", "3"])
+    assert labels.labels == ["2", "3"]
     assert labels.delta == pytest.approx([2 / 3, 0])
     if estimator == "majority":
         assert labels.score == pytest.approx([7 / 3, 3], abs=1e-5)
@@ -209,7 +210,7 @@ def test_a_harsh_rater_is_no_spammer(questions):
 @pytest.mark.parametrize(("shared", "most"), [(True, 0.85), (False, 1.03)])
 def test_skill_is_shared_between_unordered_questions_as_far_as_it_carries_over(shared, most):
     rubric, errors = [QuestionSpec(("a", "b", "c"), f"q{n}") for n in range(10)], np.zeros(2)
-    for rng in map(np.random.default_rng, range(4)):
+    for rng in map(np.random.default_rng, range(8)):
         truth, task = rng.integers(0, 3, (60, 10)), np.repeat(np.arange(60), 3)
         worker = rng.random((60, WORKERS)).argsort(axis=1)[:, :3].ravel()
         knows = rng.choice([0.15, 0.9], (WORKERS, 1 if shared else 10))[worker]
@@ -219,3 +220,27 @@ def test_skill_is_shared_between_unordered_questions_as_far_as_it_carries_over(s
         apart = np.transpose([own.probabilities(own.log_weights).argmax(axis=1) for own in alone])
         errors += np.sum(labelled(table).label_index != truth.ravel()), np.sum(apart != truth)
     assert errors[0] < most * errors[1]
+
+
+def test_gold_shows_a_lean_that_no_other_vote_could():
+    table, _ = rated(each=1)
+    table.question.add_history(np.array([(0, right, right - 2) for right in (2, 3, 4) * 10]))
+    table.question.add_history(np.array([(n, 2, 2) for n in range(1, WORKERS)] * 30))
+    workers = appraised(table)
+    assert workers["lean"][0] < -1.2 < -0.4 < workers["lean"][1:].min()
+
+
+def test_an_experts_rating_is_final():
+    pools = (Pool(), Pool(name="experts", role="expert"))
+    table = table_of([scale()], 2, [0, 0, 1, 1], [0, 1, 0, 1], [0, 0, 3, 3], pools)
+    table.add(Answers.of(np.array([0]), table.worker("expert", 1), np.array([4])))
+    labels = labelled(table)
+    assert (labels.labels[0], labels.score[0], labels.sources) == ("5", 5, ["expert", "crowd"])
+
+
+def test_asking_again_only_in_the_middle_of_the_scale_does_not_mislead_the_fit():
+    table, truth = rated(2000, each=2, centre=4.3)
+    task, worker, label = table.purchases.T
+    kept = np.repeat(np.isin(label[::2], (1, 2)), 2) | (np.arange(len(task)) % 2 == 0)
+    labels = labelled(table_of([scale()], 2000, task[kept], worker[kept], label[kept]))
+    assert 0.84 < np.mean((labels.low <= truth) & (truth <= labels.high)) < 0.96
