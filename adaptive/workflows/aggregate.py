@@ -104,7 +104,7 @@ class Aggregation:
         ids = file.given.get("worker") or [*map(as_written, file.workers)]
         found = appraise(self._beliefs, self._labels, at_any_size=True)
         counts = np.bincount(worker, minlength=len(ids)).tolist()
-        unknown = (ids, counts, [None] * len(ids), [False] * len(ids))
+        unknown: tuple[list[Any], ...] = (ids, counts, [None] * len(ids), [False] * len(ids))
         shown = {name: column.tolist() for name, column in found.items() if name != "worker"}
         return dict(zip(WORKER_COLUMNS, unknown, strict=True)) | shown
 
@@ -128,8 +128,14 @@ class Aggregation:
         return own | (self._chances() if probabilities else {})
 
     def _chances(self) -> dict[str, Floats]:
-        """Six places, so that a row of a thousand classes still adds up."""
-        columns = zip(self.classes, self.probabilities.round(6).T, strict=True)
+        """Six places, so that a row of a thousand classes still adds up.
+
+        A class of another question has no chance at all, so that the file reads as a model's.
+        """
+        chances, labels = self.probabilities.round(6), self._labels
+        for number, part in enumerate(labels.parts):
+            chances[number :: len(labels.parts), ~np.isin(labels.classes, part.classes)] = np.nan
+        columns = zip(self.classes, chances.T, strict=True)
         return {f"p_{as_written(as_text(name))}": column for name, column in columns}
 
     def write(
@@ -204,7 +210,7 @@ def aggregate(
     columns = {role: getattr(reading, f"{role}_column") if n is None else n for role, n in named}
     flags = {f"{role}_column": name for role, name in columns.items()}
     reading = replace(reading, **flags, missing=[*missing, *reading.missing])
-    votes: str | Columns = Columns(task, worker, label)
+    votes: Data = Columns(task, worker, label)
     if worker is None and label is None:
         headers = {role: role if name is None else name for role, name in columns.items()}
         votes = str(task) if isinstance(task, str | os.PathLike) else frame_columns(task, headers)
@@ -265,7 +271,9 @@ def _denoise(table: Table, estimator: Estimator) -> list[str]:
 def _rows(columns: Mapping[str, Any]) -> Iterator[tuple[Any, ...]]:
     for part in chunks(len(columns["task"])):
         own = (
-            column[part].tolist() if name.startswith("p_") else cells(column[part])
+            np.ma.masked_invalid(column[part]).tolist()
+            if name.startswith("p_")
+            else cells(column[part])
             for name, column in columns.items()
         )
         yield from zip(*own, strict=True)

@@ -34,7 +34,7 @@ def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> Aggre
     rest: dict[str, Any] = {"dropped": data.file.dropped, "warnings": data.warnings}
     own = [*each.values()]
     if len(own) == 1:
-        return AggregationFigures(**vars(own[0]) | {"workers": len(data.file.workers)}, **rest)
+        return AggregationFigures(**vars(own[0]), **rest)
     squared = _pooled([(q.rmse and q.rmse**2, q.scored_tasks) for q in own])
     return AggregationFigures(
         **vars(overall(own)),

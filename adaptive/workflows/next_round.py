@@ -336,7 +336,7 @@ def _open_tasks(data: Dataset) -> Ints:
     """Those that were listed, or else all, unless their label is known."""
     table = data.table
     named = np.arange(len(table.tasks)) if data.listed is None else np.sort(data.listed)
-    wanted: Ints = named[~known_labels(table).all(axis=1)[named]]
+    wanted: Ints = named[~known_labels(table)[named].all(axis=1)]
     if not len(wanted) and not _vouched(table)[named].any():
         raise InputError("No task is open. List the tasks that need labels with --tasks FILE.")
     return wanted

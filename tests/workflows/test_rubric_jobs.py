@@ -124,6 +124,14 @@ def test_tags_go_back_into_lists_that_are_read_again(tmp_path):
         adaptive.aggregate(rated(), ordered=True).to_frame(tag_lists=True)
 
 
+def test_a_mixed_rubrics_probabilities_are_read_again_as_a_model(tmp_path):
+    votes, out = rated().astype({"label": str}), tmp_path / "labels.csv"
+    votes.loc[votes.question == "style", "label"] += " stars"
+    adaptive.aggregate(votes, ordered=True).write(out, probabilities=True)
+    [model] = adaptive.aggregate(votes, ordered=True, model=out, truth=out).models
+    assert model["true_accuracy"] > 0.95
+
+
 def test_a_tags_miss_cost_moves_that_tag_alone(tmp_path):
     votes, _ = tagged(tmp_path)
     with votes.open("a") as file:

@@ -76,7 +76,7 @@ class Inspection(Agreement, Result):
 def inspection_document(found: Inspection) -> Document:
     """The counts, the fate of each record, the labels, and the columns that were read."""
     each = found.by_question or {}
-    answers = sum(own.votes for own in each.values())
+    answers = found.records - sum(found.dropped.values())
     fates = {"Kept as answers": answers} if each else {"Kept as votes": found.votes}
     fates |= {f"Dropped: {REASONS[reason]}": n for reason, n in found.dropped.items()}
     fates["All"] = found.records
