@@ -50,7 +50,8 @@ def check_fit(
     )
     replay = Scenario({"replay": {"votes": pilot.name}}, pilot.name)
     names = [spec.name for spec in pilot.rubric] * (len(pilot.rubric) > 1)
-    seeds = range(min(ceil(_SCORED_TASKS / n_tasks / len(pilot.rubric) ** 0.5), _MOST_SEEDS))
+    # A run takes as long as one of each question, and scores as many labels.
+    seeds = range(ceil(min(_SCORED_TASKS / n_tasks, _MOST_SEEDS) / len(pilot.rubric)))
 
     def accuracies(source: Scenario, changes: dict[str, Any]) -> Floats:
         runs = [source.changed({**changes, "seed": seed}) for seed in seeds]

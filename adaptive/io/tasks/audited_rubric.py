@@ -34,7 +34,7 @@ def read_rubric(source: Source, options: ReadOptions, within: int = 0) -> list[A
     table = read_table(source, (task_role(options), answers), options.encoding)
     (key,) = table.find(task_role(options))
     column, scored = _question_column(table, key), [*map(table.column, SCORE_COLUMNS)]
-    scored = [] if None in scored else scored
+    scored = [] if None in scored or options.label_column in SCORE_COLUMNS else scored
     groups = _grouped(table, key, column) if column is not None or scored else {}
     pairs = [cells[key] for rows in groups.values() for _, cells in rows]
     # With one row for each task, `question` is the task's own text.
@@ -75,7 +75,8 @@ def read_rubric_checks(
     """`read_checks` for each question, from a `question` column or a column for each question."""
     parts, warnings = _parts_of_checks(source, rubric, options, requests is not None)
     found = []
-    for audited, part, request in zip(rubric, parts, requests or [None] * len(parts), strict=True):
+    for at, (audited, part) in enumerate(zip(rubric, parts, strict=True)):
+        request = requests[at] if requests else None
         checks, doubts = read_checks(part, audited, options, request) if part else ({}, [])
         found.append(checks)
         warnings += doubts
@@ -109,7 +110,7 @@ def _parts_of_checks(
         strange, parts = [], dict(_by_column(table, source, key, [*names]))
     if not parts and len(rubric) == 1 and (column is None or not rubric[0].of_several):
         return [source], []
-    if not parts:
+    if not parts and table.first_rows():
         raise InputError(
             f"{table.place}: answers none of the questions {listed([*names], 30)}. Name them in a "
             f"column {QUESTION_COLUMN!r}, or give each a column of its own."

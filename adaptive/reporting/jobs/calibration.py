@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from adaptive.reporting.document import Document, ResultTable
@@ -44,7 +45,7 @@ def calibration_document(fit: CalibrationFigures, out: Path) -> Document:
     check = [(policy, str(n), f"{a:.1%}", f"{b:.1%}") for policy, n, a, b in fit.check]
     models = [(score.name, model_accuracy(score), optional(n, "{:g}")) for score, n in fit.models]
     each = [
-        (name, *(f"{sum(row[at] for row in rows) / len(rows):.1%}" for at in (2, 3)))
+        (name, f"{fmean(r.simulated for r in rows):.1%}", f"{fmean(r.replayed for r in rows):.1%}")
         for name, own in (fit.by_question or {}).items()
         for rows in [own["check"]]
     ]

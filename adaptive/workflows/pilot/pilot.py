@@ -232,7 +232,7 @@ class Pilot:
 
 def _imbalance(table: Table, chosen: Mask, is_gold: Mask) -> Imbalance | None:
     """Truth may have been chosen by what the votes say, or by what a model does."""
-    traits = {}
+    traits: dict[str, Floats] = {}
     for number, question in enumerate(table.questions):
         votes, counts = table.votes(number), question.counts.values
         own = vote_traits(votes.task, votes.label, votes.n_tasks, question.classes)

@@ -67,7 +67,7 @@ def _covariance(group: Ints, centred: Floats) -> float:
     """Of two different values in one group. It is 0 if it seems negative, or there is no pair."""
     sizes, totals = np.bincount(group), np.bincount(group, centred)
     pairs = sizes @ (sizes - 1)
-    return max(float(totals @ totals - centred @ centred) / pairs, 0.0) if pairs else 0.0
+    return max(float((totals @ totals - centred @ centred) / pairs), 0.0) if pairs else 0.0
 
 
 def fit_rating_model(

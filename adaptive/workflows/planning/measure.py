@@ -29,7 +29,7 @@ class Measure:
     def steps(self) -> Ints:
         """For each question. On too short a scale, every label would be right."""
         long = [len(spec.values or ()) > self.within + 1 for spec in self.rubric]
-        return self.within * np.array(long, int)
+        return np.where(long, self.within, 0)
 
     @property
     def is_plain(self) -> bool:
