@@ -12,7 +12,7 @@ from adaptive.data.errors import InputError, alert
 from adaptive.data.settings import plain
 from adaptive.engine.arguments import whole_number
 from adaptive.io.files import Drafts, locked
-from adaptive.io.options import ReadOptions, checked_options, declared_classes, with_classes
+from adaptive.io.options import ReadOptions, declared_classes, with_classes
 from adaptive.io.tables.frames import Data, Source, as_source, optional_source
 from adaptive.io.tables.spelling import as_written, whole
 from adaptive.io.tasks.audited import (
@@ -34,6 +34,7 @@ from adaptive.workflows.auditing.assessment import Assessment
 from adaptive.workflows.auditing.draw import draw_key, fingerprint_of
 from adaptive.workflows.auditing.folder import header_for, keys_of, recorded, with_recorded
 from adaptive.workflows.auditing.format_1 import upgraded
+from adaptive.workflows.reading import with_rubric
 
 
 def audit(
@@ -50,6 +51,9 @@ def audit(
     tasks: Data = None,
     classes: Data = (),
     price: float | None = None,
+    question: Any = None,
+    ordered: bool = False,
+    scale: Any = None,
     reading: ReadOptions | None = None,
 ) -> Audit:
     """Certify an `accuracy`, or measure it with so many `checks`, keeping the work in `out`.
@@ -76,9 +80,10 @@ def audit(
         raise InputError(f"--price must be the cost of one check, from 0 to 1e9, not {price!r}.")
     if not isinstance(out, str | Path):
         raise InputError(f"out must be the path of a folder, not {repr(out)[:80]}.")
-    classes = named_classes(classes, checked_options(reading).encoding)
+    reading = with_rubric(reading, question, ordered, scale)
+    classes = named_classes(classes, reading.encoding)
     path, labels = Path(out), as_source(labels, "labels")
-    reading = with_classes(checked_options(reading), classes)
+    reading = with_classes(reading, classes)
     checked, truth = optional_source(checked, "checked"), optional_source(truth, "truth")
     tasks = optional_source(tasks, "tasks")
     if truth and (checked or (path / files.RECORD).exists()):

@@ -22,6 +22,7 @@ from adaptive.supplies.marketplace.settings import ModelSettings
 from adaptive.workflows.pilot.fitting import RealJob, Value, fitted_values, scenario_of
 from adaptive.workflows.pilot.pilot import Pilot
 from adaptive.workflows.pilot.scenario_text import scenario_text
+from adaptive.workflows.reading import with_rubric
 from adaptive.workflows.trials import cores, run_trials
 
 CASES = (("fixed", 1), ("fixed", 3), ("fixed", 5), ("auto", 3))
@@ -141,6 +142,9 @@ def calibrate(
     tasks: int | None = None,
     price: float | None = None,
     fee: float | None = None,
+    question: Any = None,
+    ordered: bool = False,
+    scale: Any = None,
     reading: ReadOptions | None = None,
     jobs: int | None = None,
 ) -> Calibration:
@@ -153,6 +157,7 @@ def calibrate(
     >>> calibrate(pilot, tasks=5000, jobs=1).scenario.tasks.count
     5000
     """
+    reading = with_rubric(reading, question, ordered, scale)
     beside = {"truth": truth, "model": model, "features": features, "known": known}
     pilot, warnings = read_pilot(votes, reading, classes=classes, **beside)
     values = fitted_values(pilot, RealJob(tasks, price, fee))

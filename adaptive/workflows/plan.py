@@ -31,6 +31,7 @@ from adaptive.workflows.planning.do_nothing import do_nothing
 from adaptive.workflows.planning.model import MODEL_TASKS, PILOT_MODEL_TASKS, Runner, ScaleModel
 from adaptive.workflows.planning.questions import Search, candidates
 from adaptive.workflows.planning.summary import plan_of
+from adaptive.workflows.reading import with_rubric
 from adaptive.workflows.staffing.answer import staffing
 from adaptive.workflows.staffing.runs import Targets
 from adaptive.workflows.trials import cores
@@ -66,6 +67,9 @@ def plan(
     fee: float | None = None,
     certify: bool = False,
     expert_price: float | None = None,
+    question: Any = None,
+    ordered: bool = False,
+    scale: Any = None,
     reading: ReadOptions | None = None,
     seed: int | None = None,
     changes: Mapping[str, Any] | None = None,
@@ -89,6 +93,7 @@ def plan(
     _check_question(accuracy, on_time, budget)
     check_price(certify, expert_price)
     within = whole_number(0 if within is None else within, "--within", 0)
+    reading = with_rubric(reading, question, ordered, scale)
     named = [policies] if isinstance(policies, str) else policies
     changes = checked_changes({} if changes is None else changes)
     given = {"seed": seed, "budget.deadline_hours": None if deadline is None else _hours(deadline)}

@@ -226,3 +226,16 @@ def test_a_tasks_own_text_under_question_is_no_rubric():
         {"task": range(30), "question": [f"Why {n % 7}?" for n in range(30)], "label": "x"}
     ).to_csv("ours.csv", index=False)
     assert "by_question" not in cli_json("audit", "ours.csv", "--checks", 5, "--out", "a")
+
+
+def test_the_expert_sees_the_tasks_own_question_but_no_rating():
+    ours, _ = rubric()
+    tasks = wide(ours, "score")[["task", "b"]].rename(columns={"b": "gpt"})
+    tasks["question"] = "What does " + tasks.task + " ask?"
+    adaptive.audit(ours, "a", tasks=tasks, checks=5, ordered=True)
+    assert [*pd.read_csv("a/to-check.csv")] == [
+        "task",
+        "question",
+        "task's question",
+        "expert_answer",
+    ]

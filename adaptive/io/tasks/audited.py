@@ -9,6 +9,7 @@ import numpy as np
 from adaptive.data.answers import BARE_LABEL
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
+from adaptive.data.question import TAG_CLASSES, QuestionSpec
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (
     CONFIDENCE_NAMES,
@@ -21,7 +22,8 @@ from adaptive.io.tables.spelling import listed, loose, shown, whole
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.model_answers import OF_A_CLASS, ModelAnswers, read_model
-from adaptive.io.tasks.shown_columns import telling_columns
+from adaptive.io.tasks.shown_rubric import for_raters
+from adaptive.io.tasks.task_list import TaskColumns
 from adaptive.io.tasks.task_values import column_values, task_role, value_role
 
 EXPERT_COLUMN = "expert_answer"  # no file of labels has this heading
@@ -101,6 +103,15 @@ class Audited:
     scale: Scale | None = None
     within: int = 0  # steps from the expert's answer, at which a label is still right
     scores: Mapping[str, Sequence[str]] = field(default_factory=dict)  # cells of SCORE_COLUMNS
+
+    @property
+    def spec(self) -> QuestionSpec:
+        scores = {name: self.scale.score(name) for name in self.classes} if self.scale else {}
+        if steps := sorted((score, name) for name, score in scores.items() if score is not None):
+            values, classes = zip(*steps, strict=True)
+            return QuestionSpec(classes, self.question, values)
+        is_tag = self.of_several and self.classes <= {*TAG_CLASSES}
+        return QuestionSpec((*self.classes,), self.question, tag_of="tags" if is_tag else None)
 
     def is_right(self, label: str, answer: str) -> bool:
         if self.scale and self.within:
@@ -217,11 +228,9 @@ def read_task_columns(
     others = [at for at, name in enumerate(table.header) if name and at != key]
     names = [table.header[at] for at in others]
     shown_cells = {task: [cells[at] for at in others] for task, cells in rows.items()}
-    telling = [
-        at
-        for own in rubric
-        for at in telling_columns(names, shown_cells, own.labels, options, own.classes)
-    ]
+    specs, labels = [own.spec for own in rubric], [own.labels for own in rubric]
+    left = for_raters(TaskColumns(names, shown_cells), specs, labels, options).names
+    telling = [at for at, name in enumerate(names) if left.count(name) < names.count(name)]
     scores = SCORE_COLUMNS * any(own.scale for own in rubric)
     telling += Role("", ((EXPERT_COLUMN, *scores),)).candidates(names)
     hidden = [others[at] for at in sorted(set(telling))]
