@@ -65,7 +65,7 @@ def make_pilot(folder):
     write(folder / "pilot-truth.csv", [("task", "truth"), *TRUTH[:PILOT_TASKS]])
     write(folder / "tasks.csv", [("task",), *zip(NAMES)])
     settings = ModelSettings(name="model", accuracy=0.8, overconfidence=2, shared_with_crowd=0.3)
-    rows = Model(settings, TASKS, hardness(CROWD, CROWD, TASKS), SEED).answer(range(len(NAMES)))
+    rows = Model(settings, TASKS, [hardness(CROWD, CROWD, TASKS)], SEED).answer(range(len(NAMES)))
     guesses = [
         (name, TASKS.classes[row.argmax()], f"{row.max():.3f}")
         for name, row in zip(NAMES, rows, strict=True)
