@@ -18,7 +18,7 @@ from adaptive.io.tables.columns import WORKER_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, as_source, as_text
 from adaptive.io.tables.numbers import number, whole_count
 from adaptive.io.tables.opening import too_many
-from adaptive.io.tables.spelling import shown
+from adaptive.io.tables.spelling import listed, shown
 from adaptive.io.tables.table_file import read_table
 
 MOST_ANSWERS = 30  # a new job differs from the old, so its own votes must be able to outweigh these
@@ -33,19 +33,25 @@ class PastWork(NamedTuple):
 
 def add_history(table: Table, given: Data, encoding: str | None = None) -> list[str]:
     """Add the skills in a file, a table or a mapping to those who have voted. Returns warnings."""
-    place, skills, warnings = read_skills(given, encoding)
-    _, worker, label = table.question.votes.values.T
-    ids = {n: as_text(table.sources[n]).strip() for n in np.unique(worker).tolist()}
-    back = {number: skills[name] for number, name in ids.items() if name in skills}
-    if ids and not back:
+    place, by_question, warnings = read_skills(given, encoding)
+    voters = np.unique(table.purchases[:, 1]).tolist()
+    ids = {n: as_text(table.sources[n]).strip() for n in voters}
+    names = dict.fromkeys(name for skills in by_question.values() for name in skills)
+    if ids and names.keys().isdisjoint(ids.values()):
         warnings.append(
             f"{place}: none of its workers has voted, so it was not used. It has "
-            f"{next(iter(skills))!r}; the votes have {next(iter(ids.values()))!r}. If these are "
+            f"{next(iter(names))!r}; the votes have {next(iter(ids.values()))!r}. If these are "
             "the same people, write their ids the same way."
         )
-    if back and len(table.classes) > 1:
-        counts = count_pairs(worker, label, (len(table.sources), len(table.classes)))
-        table.question.add_history(_imagined_gold(back, counts))
+    if strange := sorted(by_question.keys() - {"", *(q.name for q in table.questions)}):
+        warnings.append(f"{place}: the job has no question {listed(strange)}, so that went unused.")
+    for question in table.questions:
+        skills = by_question.get("", {}) | by_question.get(question.name, {})
+        back = {number: skills[name] for number, name in ids.items() if name in skills}
+        if back and len(question.classes) > 1:
+            _, worker, label = question.votes.values.T
+            counts = count_pairs(worker, label, (len(table.sources), len(question.classes)))
+            question.add_history(_imagined_gold(back, counts))
     return warnings
 
 
@@ -84,18 +90,18 @@ def _chances(truth: Ints, skill: float, habit: Floats, shares: Floats) -> Floats
 
 def read_skills(
     given: Data, encoding: str | None = None
-) -> tuple[str, dict[str, PastWork], list[str]]:
-    """What to call the table, its workers, and warnings. An empty skill is passed over."""
+) -> tuple[str, dict[str, dict[str, PastWork]], list[str]]:
+    """What to call the table, its workers by question ("" for all), and warnings."""
     source = as_source(given, "skills")
     if isinstance(source, Frame) and source.header == ["task", "label"]:  # a mapping's header
         source = replace(source, header=["worker", "skill"])
     table = read_table(source, _ROLES, encoding)
-    columns = [*table.find(*_ROLES), table.optional((("votes",),))]
-    workers: dict[str, PastWork] = {}
-    for row, (worker, skill, votes) in table.rows(columns):
+    columns = [*table.find(*_ROLES), table.column("votes"), table.column("question")]
+    found: dict[str, dict[str, PastWork]] = {}
+    for row, (worker, skill, votes, question) in table.rows(columns):
         if not skill:
             continue
-        where = table.where(row)
+        where, workers = table.where(row), found.setdefault(question, {})
         if not worker:
             raise InputError(f"{where}: this skill has no worker id. Fill it in or remove the row.")
         work = PastWork(_skill(skill, where), _votes(votes, where) if votes else None)
@@ -103,9 +109,9 @@ def read_skills(
             raise InputError(f"{where}: worker {shown(worker)} comes twice. Keep one row for each.")
         if len(workers) > limits.MAX_WORKERS:
             raise too_many(table.place, limits.MAX_WORKERS, "workers")
-    if not workers:
+    if not found:
         raise InputError(f"{table.place}: has no skills. Give a file that --workers wrote.")
-    return table.place, workers, [*table.warnings]
+    return table.place, found, [*table.warnings]
 
 
 def _skill(text: str, where: str) -> float:

@@ -25,7 +25,7 @@ _TICKS = {
 PATH = " > "  # between the steps of a choice in a tree
 NO_TICKS = "\ue01f"  # an empty set, and what stands between the labels of a set
 _PYTHON_LIST = re.compile(r"""[\[{](?:(?:'[^']*'|"[^"]*")[,\s]*)+[\]}]""")
-_HOLDERS = ("choices", "rating", "taxonomy", "label", "labels", "choice", "answer")
+_HOLDERS = ("choices", "rating", "number", "taxonomy", "label", "labels", "choice", "answer")
 _PLACES = {"x", "left", "points", "start", "startOffset", "ranges", "rle", "sequence"}
 
 
@@ -42,23 +42,51 @@ def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:
     )
 
 
-def answer_role(table: TextTable, options: ReadOptions, questions: Mapping[str, str]) -> Role:
-    """`questions` maps each header that may hold the answers to the question's own name."""
-    wanted = options.label_column or next(iter(options.questions), None)
-    if wanted is None:
-        names = without_comments(questions)
-    else:
+def named_questions(options: ReadOptions) -> tuple[str, ...]:
+    """In an export, a question may be named by its column too."""
+    return options.questions or (*filter(None, [options.label_column]),)
+
+
+def answer_headers(
+    table: TextTable, options: ReadOptions, questions: Mapping[str, str]
+) -> list[str]:
+    """The headers to read. `questions` maps each that may hold answers to its question's name."""
+    headers = []
+    for wanted in [options.label_column] if options.label_column else options.questions:
         names = [name for name in questions if _is_named(wanted, name, questions[name])]
-    if len(names) == 1 or (wanted and not names and options.label_column):
-        return Role("label", (), "--label-column", names[0] if names else wanted)
-    if wanted and not names:
-        problem = f"there is no question {shown(wanted)}. The answer columns are"
-    else:
-        problem = "several columns could hold the label:" if names else "found no answers among"
-    raise InputError(
-        f"{table.place}: {problem} {listed(names or list(questions) or table.header, 40)}. "
-        "Choose one with --label-column NAME."
-    )
+        if not names and options.label_column:
+            (at,) = table.find(Role("label", (), "--label-column", wanted))
+            names = [table.header[at]]
+        if len(names) != 1:
+            problem = "several questions fit" if names else "there is no question"
+            raise InputError(
+                f"{table.place}: {problem} {shown(wanted)}. The answer columns are "
+                f"{listed(names or [*questions], 40)}. Choose one with --label-column NAME."
+            )
+        headers += names
+    if not (headers := [*dict.fromkeys(headers)] or without_comments(questions)):
+        raise InputError(
+            f"{table.place}: found no answers among {listed(table.header, 40)}. Choose one with "
+            "--label-column NAME."
+        )
+    return headers
+
+
+def columns_headed(table: TextTable, headers: Iterable[str]) -> list[int]:
+    return [table.find(Role("label", (), "--label-column", name))[0] for name in headers]
+
+
+def varying(table: TextTable, task: int, columns: Sequence[int]) -> list[int]:
+    """The columns that differ within a task, as answers do and the tasks' own data does not."""
+    first: dict[str, list[int]] = {}
+    found: set[int] = set()
+    for _, (name, *cells) in table.rows([task, *columns]) if columns else ():
+        marks = [*map(hash, cells)]
+        if name and (earlier := first.setdefault(name, marks)) != marks:
+            found.update(at for at, a, b in zip(columns, earlier, marks, strict=True) if a != b)
+            if len(found) == len(columns):
+                break
+    return sorted(found)
 
 
 def without_comments(questions: Mapping[str, str]) -> list[str]:
@@ -160,10 +188,6 @@ def packed(labels: Iterable[str]) -> str:
 
 def unpacked(label: str) -> list[str]:
     return [*filter(None, map(composed, as_written(label).split(NO_TICKS)))]
-
-
-def one_label(labels: Sequence[str]) -> tuple[str, str]:
-    return packed(labels) if any(labels) else "", ""
 
 
 def names_several(flag: str | None) -> bool:

@@ -52,20 +52,32 @@ def read_json(grid: JsonGrid, options: ReadOptions) -> Records:
             f"{place}: has no answers of the types choices, rating or taxonomy. "
             "Spans, boxes and free text cannot be read as votes."
         )
-    wanted, facet = _split_question(options.question or options.label_column)
-    question = common.choose("question", offered, wanted, place)
     ids = OUR_TASK if tasks and all(OUR_TASK in _data(task) for task, _ in tasks) else "id"
     columns = {"task": options.task_column or ids, "worker": "completed_by", "label": "result"}
-    columns |= {"question": question, "gold": "ground_truth"}
+    columns |= {"question": "", "gold": "ground_truth"}
     columns |= {"finished": "created_at", "seconds": "lead_time"}
     records = Records("label_studio", place, columns, row_noun="entry")
-    given = [labels for name, _, labels in results if name == question]
-    start = _choose_facet(given, question, facet, records)
-    by_region = any(region for name, region, _ in results if name == question)
+    wanted = [*map(_split_question, common.named_questions(options))]
+    chosen = [(common.choose("question", offered, name, place), facet) for name, facet in wanted]
+    chosen = chosen or [(name, "") for name in common.chosen(offered, (), place)]
+    regional = {name for name, region, _ in results if region} & {name for name, _ in chosen}
+    by_region = bool(regional) and all(name in regional for name, _ in chosen)
+    if regional and not by_region:
+        apart = f"{listed(sorted(regional))} is asked of each region, and not of the whole task"
+        if wanted:
+            raise InputError(f"{place}: {apart}. Read it in a job of its own.")
+        records.warn(f"{apart}, so it was passed over. Read it with --question NAME.")
+        chosen = [(name, facet) for name, facet in chosen if name not in regional]
+    asked: dict[str, tuple[str, str]] = {}
+    for control, facet in chosen:
+        given = [labels for name, _, labels in results if name == control]
+        asked |= _facets(given, control, facet, records)
+    records.asking(dict.fromkeys(asked, ""))
+    controls = {control for control, _ in chosen}
     if by_region:
-        _check_regions(tasks, question, place)
-        records.warn(f"{question!r} is asked of each region, so each is a task.")
-    if imported := _imported(tasks, question):
+        _check_regions(tasks, controls, place)
+        records.warn(f"{listed(sorted(controls))} is asked of each region, so each is a task.")
+    if imported := _imported(tasks, controls):
         records.warn(
             "several annotations of one task are marked ground_truth, as an import marks them, "
             "so they were read as votes and not as gold."
@@ -79,18 +91,18 @@ def read_json(grid: JsonGrid, options: ReadOptions) -> Records:
                 records.contents[name] = records.contents.get(name) or plain(own)
                 records.mentioned += [] if annotations else [name]
             for annotation in annotations:
-                for region, labels in (_by_region(annotation, question) or {"": []}).items():
-                    label, several = common.one_label([x for x in labels if x.startswith(start)])
+                for region, given in (_by_region(annotation, controls) or {"": {}}).items():
+                    # A control with nothing ticked is left out of an annotation.
+                    labels = [_starting(given.get(c, ()), start) for c, start in asked.values()]
                     item = f"{name}#{region}" if name and region else name
-                    answer = Answer(number, item, _text(annotation, "completed_by"), label)
-                    answer.drop = _refusal(annotation) or several
-                    if number not in imported and _is_gold(annotation):
-                        answer.gold, answer.drop = label, "reference_answer"
+                    answer = Answer(number, item, _text(annotation, "completed_by"), "")
+                    is_gold = number not in imported and _is_gold(annotation)
+                    answer.drop = "reference_answer" if is_gold else _refusal(annotation)
                     answer.finished, answer.seconds, answer.id = (
                         _text(annotation, key) for key in ("created_at", "lead_time", "id")
                     )
                     if region or not by_region:
-                        yield answer
+                        yield from records.spread(answer, labels, labels if is_gold else ())
                     else:
                         records.dropped[answer.drop or "no_label"] += 1
 
@@ -145,7 +157,7 @@ def _answers(annotation: Entry) -> Iterator[tuple[str, str, list[str]]]:
     """Each question, the region or item that it is about, if any, and the labels given."""
     for result in annotation.get("result") or ():
         value = result.get("value")
-        for kind in ("choices", "rating", "taxonomy"):
+        for kind in ("choices", "rating", "number", "taxonomy"):
             if isinstance(value, dict) and kind in value:
                 given = value[kind] if isinstance(value[kind], list) else [value[kind]]
                 region = result.get("id", "?") if is_region(value) else result.get("item_index")
@@ -153,30 +165,34 @@ def _answers(annotation: Entry) -> Iterator[tuple[str, str, list[str]]]:
                 yield name, common.as_text(region), [*map(as_path, given)]
 
 
-def _by_region(annotation: Entry, question: str) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+def _by_region(annotation: Entry, controls: set[str]) -> dict[str, dict[str, list[str]]]:
+    found: dict[str, dict[str, list[str]]] = {}
     for name, region, labels in _answers(annotation):
-        if name == question:
-            found.setdefault(region, []).extend(labels)
+        if name in controls:
+            found.setdefault(region, {}).setdefault(name, []).extend(labels)
     return found
 
 
-def _check_regions(tasks: Tasks, question: str, place: str) -> None:
+def _starting(labels: Sequence[str], start: str) -> str:
+    return common.packed(label for label in labels if label.startswith(start))
+
+
+def _check_regions(tasks: Tasks, controls: set[str], place: str) -> None:
     """Regions that were drawn beforehand have the same id in every annotation."""
     counts: list[int] = []
     for _, annotations in tasks:
-        answered = [regions for entry in annotations if (regions := _by_region(entry, question))]
+        answered = [regions for entry in annotations if (regions := _by_region(entry, controls))]
         if len(answered) > 1:
             counts += Counter(region for regions in answered for region in regions).values()
     if 2 * counts.count(1) > len(counts):
         raise InputError(
-            f"{place}: {question!r} is asked of each region, and the workers drew their own "
-            "regions, so their answers cannot be matched. Import the regions as predictions, or "
-            "choose a question about the whole task with --question NAME."
+            f"{place}: {listed(sorted(controls))} is asked of each region, and the workers drew "
+            "their own regions, so their answers cannot be matched. Import the regions as "
+            "predictions, or choose a question about the whole task with --question NAME."
         )
 
 
-def _imported(tasks: Tasks, question: str) -> set[int]:
+def _imported(tasks: Tasks, controls: set[str]) -> set[int]:
     """The entries whose ground_truth marks mean nothing. By hand, a task gets only one."""
     marked = {n: [*filter(_is_gold, entries)] for n, (_, entries) in enumerate(tasks, 1)}
     several = {
@@ -186,7 +202,7 @@ def _imported(tasks: Tasks, question: str) -> set[int]:
     }
     if several and all(_is_gold(e) or _refusal(e) for _, entries in tasks for e in entries):
         return {*marked}
-    disagree = any(len({str(_by_region(e, question)) for e in marked[n]}) > 1 for n in several)
+    disagree = any(len({str(_by_region(e, controls)) for e in marked[n]}) > 1 for n in several)
     return several if disagree else set()
 
 
@@ -231,34 +247,37 @@ def read_flat(table: TextTable, options: ReadOptions) -> Records:
         if name and not (_OWN.candidates([name]) or name.startswith(OUR_PREFIX))
     }
     varying = [name for name, cells in fields.items() if _variation(cells, tasks)]
-    wanted, facet = _split_question(options.question or options.label_column)
-    if wanted is None:
-        answered = [bool(row[annotator] or row[annotation]) for row in rows]
+    wanted = [*map(_split_question, common.named_questions(options))]
+    if not wanted:
+        answered = sum(bool(row[annotator] or row[annotation]) for row in rows)
         others = {name: cells for name, cells in fields.items() if name != table.header[task]}
-        wanted = _answers_column(others, varying, tasks, sum(answered), table.place)
+        wanted = [(name, "") for name in _answer_columns(others, varying, tasks, answered, table)]
+    places = common.columns_headed(table, [name for name, _ in wanted])
     records = Records.of(
         "label_studio",
         table,
-        table.find(task_role, worker, Role("label", (), "--label-column", wanted)),
-        gold=(TRUTH_NAMES,),
+        [*table.find(task_role, worker), places[0]],
+        gold=(TRUTH_NAMES,) * (len(wanted) == 1),
         finished=(("created_at",),),
         seconds=(("lead_time",),),
     )
-    question = records.columns["label"]
-    labels = _labels_by_cell(columns, question, table.place)
-    start = _choose_facet([labels[text] for text in columns[question]], question, facet, records)
-    data = [name for name in fields if name != question and name not in varying]
+    controls = [table.header[at] for at in places]
+    labels = {name: _labels_by_cell(columns, name, table.place) for name in controls}
+    asked: dict[str, tuple[str, str]] = {}
+    for name, (_, facet) in zip(controls, wanted, strict=True):
+        asked |= _facets([labels[name][text] for text in columns[name]], name, facet, records)
+    records.asking({name: control for name, (control, _) in asked.items()})
+    data = [name for name in fields if name not in controls and name not in varying]
     for at, name in enumerate(tasks):
         if name not in records.contents:
             records.contents[name] = {field: columns[field][at] for field in data}
 
     def answers() -> Iterator[Answer]:
-        for answer, cells in records.with_cells(annotation):
-            (answer.id,) = cells
-            chosen = [label for label in labels[answer.label] if label.startswith(start)]
-            answer.label, answer.drop = common.one_label(chosen)
+        for answer, (id_, *cells) in records.with_cells(annotation, *places):
+            answer.id, text = id_, dict(zip(controls, cells, strict=True))
             if answer.id or answer.worker:
-                yield answer
+                given = (_starting(labels[c][text[c]], start) for c, start in asked.values())
+                yield from records.spread(answer, given, [answer.gold] * (len(asked) == 1))
             else:
                 records.mentioned.append(answer.task)
 
@@ -282,9 +301,9 @@ def _variation(cells: Sequence[str], tasks: Sequence[str]) -> int:
     return len({*zip(tasks, cells, strict=True)}) - len({*tasks})
 
 
-def _answers_column(
-    fields: Columns, varying: list[str], tasks: Sequence[str], answered: int, place: str
-) -> str:
+def _answer_columns(
+    fields: Columns, varying: list[str], tasks: Sequence[str], answered: int, table: TextTable
+) -> list[str]:
     """Data and answers stand side by side under any names, but only answers vary within a task."""
 
     def has_classes(name: str) -> bool:
@@ -301,16 +320,23 @@ def _answers_column(
 
     names = [*filter(has_classes, fields)]
     if asked := [name for name in names if name in varying and not is_sparse(name)]:
-        # A few edits make the tasks' own `label` vary too, though far less than answers do.
+        # A few edits make the tasks' own data vary too, though far less than answers do.
         spread = {name: _variation(fields[name], tasks) for name in asked}
-        enough = max(2, max(spread.values()) / 2)
-        usual = [asked[at] for at in _LABEL.candidates(asked) if spread[asked[at]] >= enough]
-        names = usual or asked
+        enough = min(max(2, max(spread.values()) / 4), max(spread.values()))
+        lists = [n for n in names if n in varying and any('"choices"' in x for x in fields[n])]
+        sure = [name for name in names if spread.get(name, 0) >= enough or name in lists]
+        if unsure := [name for name in names if name in varying and name not in sure]:
+            table.file_warnings.append(
+                f"{table.place}: passed over {listed(unsure)}, which is seldom filled or seldom "
+                "differs within a task. If it is a question, name each one with --question NAME."
+            )
+        return sure
     if len(names) == 1 or (fields and not answered):
-        return (names or [*fields])[0]
+        return (names or [*fields])[:1]
     problem = "several columns could hold the label:" if names else "found no classes among"
     raise InputError(
-        f"{place}: {problem} {listed(names or [*fields], 30)}. Choose one with --label-column NAME."
+        f"{table.place}: {problem} {listed(names or [*fields], 30)}. Choose one with "
+        "--label-column NAME, or several with --question NAME."
     )
 
 
@@ -336,36 +362,36 @@ def _has_regions(columns: Columns) -> bool:
     return any(isinstance(value, list) and any(map(is_region, value)) for value in firsts)
 
 
-def _split_question(wanted: str | None) -> tuple[str | None, str | None]:
+def _split_question(wanted: str) -> tuple[str, str]:
     """`tree > Size` names a question and one of its facets."""
-    question, _, facet = (wanted or "").partition(PATH)
-    return question or None, facet or None
+    question, _, facet = wanted.partition(PATH)
+    return question, facet
 
 
-def _choose_facet(
-    answers: Sequence[list[str]], question: str, wanted: str | None, records: Records
-) -> str:
-    """How the labels to read start, where a taxonomy's top branches are separate questions."""
+def _facets(
+    answers: Sequence[list[str]], question: str, wanted: str, records: Records
+) -> dict[str, tuple[str, str]]:
+    """Each question in a control, and how its labels start: a taxonomy's branches may be several."""
     picks = [
         {label.partition(PATH)[0] for label in labels if PATH in label}
         for labels in answers
         if labels
     ]
     counts = Counter(root for roots in picks for root in sorted(roots))
-    if wanted in counts:
-        return f"{wanted}{PATH}"
     several = sum(len(roots) > 1 for roots in picks)
     complete = [root for root, count in counts.items() if count == len(picks)]
-    if not wanted and not (several and (complete or several > len(picks) / 4)):
-        return ""
     names = listed([f"{question}{PATH}{root}" for root in counts], 30)
-    if wanted or len(complete) != 1:
+    if wanted and wanted not in counts:
         raise InputError(
             f"{records.place}: the taxonomy has the facets {names or 'none'}. "
             "Choose one with --question NAME."
         )
-    records.warn(
-        f"the taxonomy has the facets {names}. {complete[0]!r} was read, as every "
-        "answer has it. Choose another with --question NAME."
-    )
-    return complete[0] + PATH
+    if not wanted and not (several and (complete or several > len(picks) / 4)):
+        return {question: (question, "")}
+    roots = [wanted] if wanted else complete or [*counts]
+    if not wanted and len(roots) < len(counts):
+        records.warn(
+            f"the taxonomy has the facets {names}. {listed(complete)} was read, as every "
+            "answer has it. Choose others with --question NAME."
+        )
+    return {f"{question}{PATH}{root}": (question, root + PATH) for root in roots}

@@ -15,7 +15,7 @@ from adaptive.io.layouts.common import (
     is_ticked,
     named_columns,
     names_several,
-    one_label,
+    packed,
 )
 from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.options import ReadOptions
@@ -66,12 +66,24 @@ def read_long(table: TextTable, options: ReadOptions) -> Records:
     columns = table.find(*long_roles(options))
     records = Records.of("long", table, columns, **DETAIL_NAMES)
     free = ["" if at in columns else name for at, name in enumerate(table.header)]
-    is_asked = bool(options.questions) or any(options.scales)
+    if (at := question_column(table, free, columns[0], columns[1], options)) is None:
+        return records
+    records.columns["question"] = table.header[at]
+    rows = ((answer, cell) for answer, (cell,) in records.with_cells(at))
+    return records.giving(by_question(records, rows, options))
+
+
+def question_column(
+    table: TextTable, free: Sequence[str], task: int, worker: int | None, options: ReadOptions
+) -> int | None:
+    """The column among the `free` headers that says which question each row answers."""
+    named = {*map(header_key, (*options.questions, *filter(None, options.scales)))}
     for at in (at for rank in QUESTION_NAMES for at in Role("", (rank,)).candidates(free)):
-        if names_questions(cells for _, cells in table.rows([*columns[:2], at])) or is_asked:
-            records.columns["question"] = table.header[at]
-            return records.giving(_by_question(records, at, options))
-    return records
+        if names_questions(cells for _, cells in table.rows([task, worker, at])):
+            return at
+        if named and any(header_key(cell) in named for _, (cell,) in table.rows([at])):
+            return at
+    return None
 
 
 def names_questions(rows: Iterable[Sequence[Any]]) -> bool:
@@ -96,7 +108,10 @@ def names_questions(rows: Iterable[Sequence[Any]]) -> bool:
     return varies and (is_shared or len(first) == 1)
 
 
-def _by_question(records: Records, column: int, options: ReadOptions) -> Iterator[Answer]:
+def by_question(
+    records: Records, rows: Iterable[tuple[Answer, str]], options: ReadOptions
+) -> Iterator[Answer]:
+    """The answers to the chosen questions, given each with the cell that names its own."""
     wanted = {*map(header_key, options.questions)}
     names: dict[str, str] = {}  # the first spelling of each
 
@@ -105,7 +120,7 @@ def _by_question(records: Records, column: int, options: ReadOptions) -> Iterato
         name = names.setdefault(folded(whole(cell)), whole(cell))
         return name if not wanted or header_key(name) in wanted else ""
 
-    for answer, (cell,) in records.with_cells(column):
+    for answer, cell in rows:
         if not cell and answer.label and answer.worker:
             raise InputError(
                 f"{records.where(answer.row)}: {shown(records.columns['question'])} is empty. "
@@ -134,10 +149,8 @@ def read_one_hot(table: TextTable, options: ReadOptions) -> Records | None:
         boxes = named_columns(free, flag, "--label-column", table.place)
     elif not (boxes := _boxes(table, free, records.warnings)):
         return None
-    classes = [header[at] for at in boxes]
-    records.columns["label"] = listed(classes, 10)
-    if all(map(_PREFIX.match, classes)):
-        classes = [_PREFIX.sub("", name, count=1) for name in classes]
+    records.columns["label"] = listed([header[at] for at in boxes], 10)
+    classes = without_prefix([header[at] for at in boxes])
 
     def answers() -> Iterator[Answer]:
         for answer, cells in records.with_cells(*boxes):
@@ -145,10 +158,16 @@ def read_one_hot(table: TextTable, options: ReadOptions) -> Records | None:
                 is_set(cell, table, answer.row) if (tick := is_ticked(cell)) is None else tick
                 for cell in cells
             )
-            answer.label, answer.drop = one_label([*compress(classes, ticks)])
+            answer.label = packed(compress(classes, ticks))
             yield answer
 
     return records.giving(answers())
+
+
+def without_prefix(headers: list[str]) -> list[str]:
+    """`cat` and `dog` for `is_cat` and `is_dog`."""
+    has_prefix = all(map(_PREFIX.match, headers))
+    return [_PREFIX.sub("", name, count=1) for name in headers] if has_prefix else headers
 
 
 def _boxes(table: TextTable, header: Sequence[str], warnings: list[str]) -> list[int]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from adaptive.data.errors import InputError
+from adaptive.data.question import TAG_CLASSES
 from adaptive.io.layouts import common
 from adaptive.io.layouts.common import is_ticked
 from adaptive.io.layouts.long_table import exclusive
@@ -55,11 +56,11 @@ class _Form:
     def rows(self) -> Iterator[Fields]:
         return (self.fields(*row) for row in self.table.rows([*self.columns.values()]))
 
-    def label(self, question: Question, fields: Fields) -> tuple[str, str]:
+    def label(self, question: Question, fields: Fields) -> str:
         labels = question(fields)
         if not self.is_json:
             labels = [part for cell in labels if cell != "{}" for part in cell.split("|")]
-        return common.one_label(labels)
+        return common.packed(labels)
 
     def header(self, name: str) -> str:
         if self.is_json:
@@ -68,14 +69,16 @@ class _Form:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
-    """The answers to one question, for each item that a HIT showed."""
+    """The answers to the questions, for each item that a HIT showed."""
     inputs = {m[1]: at for at, name in enumerate(table.header) if (m := _INPUT.fullmatch(name))}
     form = _form(table, options)
     is_plain = len(form.columns) < 2 and not form.is_json
     asked = {} if is_plain else _questions(form.rows())
     warnings: list[str] = []
-    name, numbered = _choose(form, asked, _families(inputs), options, warnings)
-    questions = [asked.get(one) or _single(one) for one in numbered.values() or [name]]
+    chosen = _choose(form, asked, _families(inputs), options, warnings)
+    numbered = next(iter(chosen.values()))
+    fields_of = {name: [*family.values()] or [name] for name, family in chosen.items()}
+    questions = [[asked.get(one) or _single(one) for one in own] for own in fields_of.values()]
     items = _Items(table, inputs, list(numbered), options, warnings) if numbered else None
     ids = common.id_roles(
         replace(options, task_column=None) if items else options, "HITId", "WorkerId"
@@ -83,12 +86,14 @@ def read(table: TextTable, options: ReadOptions) -> Records:
     columns = [*table.find(*ids), next(iter(form.columns.values()))]
     records = Records.of("mturk", table, columns, gold=() if items else _GOLD, **_DETAILS)
     records.warnings += warnings
-    if form.is_json:
-        records.columns["question"] = name
-    else:
-        records.columns["label"] = listed([*map(form.header, numbered.values())]) or form.header(
-            name
-        )
+    headers = {
+        name: listed([*map(form.header, own)]) if own[1:] else form.header(name)
+        for name, own in fields_of.items()
+    }
+    records.asking(dict.fromkeys(chosen, "") if form.is_json else headers)
+    records.tag_of = {
+        n: "Answer" for n, own in fields_of.items() if isinstance(asked.get(own[0]), _Box)
+    }
     if items:
         records.columns |= items.names
         records.has_pages = True
@@ -103,11 +108,17 @@ def read(table: TextTable, options: ReadOptions) -> Records:
             places = items.of(data) if items else [(hit.task, hit.gold, data)]
             for at, (task, gold, its_data) in enumerate(places):
                 records.contents.setdefault(task, its_data)
-                label, several = form.label(questions[at], fields)
+                labels = [form.label(own[at], fields) for own in questions]
                 # The last HIT of a batch may have places with no item.
-                if task or label or several or not items:
-                    drop, id_ = refusal or several, assignment and f"{assignment} {at}"
-                    yield replace(hit, task=task, label=label, gold=gold, drop=drop, id=id_)
+                if (
+                    task
+                    or {*labels} - {common.NO_TICKS, "no" if records.tag_of else ""}
+                    or not items
+                ):
+                    answer = replace(
+                        hit, task=task, drop=refusal, id=assignment and f"{assignment} {at}"
+                    )
+                    yield from records.spread(answer, labels, [gold] * (len(labels) == 1))
 
     return records.giving(answers())
 
@@ -130,8 +141,8 @@ def _choose(
     inputs: dict[str, dict[int, str]],
     options: ReadOptions,
     warnings: list[str],
-) -> tuple[str, dict[int, str]]:
-    """The question's name and, if it is asked of several items, its name for each."""
+) -> dict[str, dict[int, str]]:
+    """Each question's name and, if it is asked of several items, its name for each."""
     table = form.table
     names = list(asked or ({} if form.is_json else form.columns))
     repeated = {
@@ -140,32 +151,36 @@ def _choose(
         if stem not in names and any(_paired(list(family), shown) for shown in inputs.values())
     }
     members = {name: stem for stem, family in repeated.items() for name in family.values()}
-    wanted = options.question if form.is_json else options.label_column or options.question
+    wanted = options.questions if form.is_json else common.named_questions(options)
     if wanted:
         names = [*dict.fromkeys([*names, *repeated, *([] if form.is_json else form.columns)])]
     else:
         names = [*dict.fromkeys(members.get(name, name) for name in names)]
     if form.is_json:
-        offered = names if wanted else common.without_comments({name: name for name in names})
-        name = common.choose("question", dict.fromkeys(offered, ""), wanted, table.place)
+        chosen = common.chosen(dict.fromkeys(names, ""), wanted, table.place) or [""]
     else:
         headers = {form.header(name): name for name in names}
-        role = common.answer_role(table, options, headers)
-        if role.chosen not in headers:
-            table.find(role)
-        name = headers[str(role.chosen)]
-    if name in members:
-        warnings.append(
-            f"{table.place}: only {shown(form.header(name))} was read, which is one of "
-            f"{len(repeated[members[name]])} numbered answers. If each is on an item of its own, "
-            f"the other items' votes are missing. To read all, give only --question "
-            f"{members[name]!r}."
-        )
-    elif name in repeated and not wanted:
-        _check_one_question(form, asked, name, list(repeated[name].values()))
-    elif name not in repeated:
-        warnings += _unpaired(form, name, names)
-    return name, repeated.get(name, {})
+        chosen = [headers[name] for name in common.answer_headers(table, options, headers)]
+    numbers = max(([*repeated.get(name, ())] for name in chosen), key=len)
+    if apart := [name for name in chosen if [*repeated.get(name, ())] != numbers]:
+        cause = f"{listed([*map(form.header, apart)])} is not asked of each of a HIT's items"
+        if wanted:
+            raise InputError(f"{table.place}: {cause}. Read it in a job of its own.")
+        warnings.append(f"{table.place}: {cause}, and was passed over. Read it with --question.")
+        chosen = [name for name in chosen if name not in apart]
+    for name in chosen:
+        if name in members and len(chosen) == 1:
+            warnings.append(
+                f"{table.place}: only {shown(form.header(name))} was read, which is one of "
+                f"{len(repeated[members[name]])} numbered answers. If each is on an item of its "
+                f"own, the other items' votes are missing. To read all, give only --question "
+                f"{members[name]!r}."
+            )
+        elif name in repeated and not wanted:
+            _check_one_question(form, asked, name, list(repeated[name].values()))
+        elif name not in repeated and len(chosen) == 1:
+            warnings += _unpaired(form, name, names)
+    return {name: repeated.get(name, {}) for name in chosen}
 
 
 def _check_one_question(
@@ -183,7 +198,7 @@ def _check_one_question(
         raise InputError(
             f"{form.table.place}: {listed([*map(form.header, names)])} may be one question "
             f"on several items. If so, add --question {stem!r}. If they are different questions, "
-            "choose one with --question NAME."
+            "name each with --question NAME."
         )
 
 
@@ -251,10 +266,28 @@ def _questions(rows: Iterable[Fields]) -> dict[str, Question]:
     used = {keys[box][0] for group in groups.values() for box in group}
     if groups:  # a button that nobody pressed may have an empty column
         used |= names.keys() - plain - {name for name, _ in keys.values()}
-    return {name: _single(name) for name in names if name not in used} | {
-        name: _ticked({label: keys[box] for box, label in group.items()})
-        for name, group in groups.items()
+    alone = {name: _Box(*keys[box]) for box, name in lone.items() if keys[box][0] not in used}
+    used |= {box.field for box in alone.values()}
+    return {
+        **{name: _single(name) for name in names if name not in used},
+        **alone,
+        **{
+            name: _ticked({label: keys[box] for box, label in group.items()})
+            for name, group in groups.items()
+        },
     }
+
+
+@dataclass(frozen=True)
+class _Box:
+    """A tick box that is in no group of buttons, and so is a tag."""
+
+    field: str
+    option: str
+
+    def __call__(self, fields: Fields) -> list[str]:
+        states = _states(self.field, fields.get(self.field)) or {}
+        return [TAG_CLASSES[states.get(self.option, False)]]
 
 
 def _pooled(

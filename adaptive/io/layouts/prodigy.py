@@ -5,7 +5,6 @@ from adaptive.io.layouts import common
 from adaptive.io.layouts.common import labels_in
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import Role
 from adaptive.io.tables.json_rows import Entry, JsonGrid, cell, is_entries, table_of
 
 _MARKS = {"_input_hash", "_task_hash", "_view_id", "_annotator_id", "_session_id"}
@@ -32,8 +31,8 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
             "Export the annotators' own datasets with db-out, and give those."
         )
     has_options = any("options" in example or "accept" in example for example in examples)
-    field = options.label_column or options.question or ("accept" if has_options else "answer")
-    if field == "answer" and any(_is_manual(example) for example in examples):
+    fields = common.named_questions(options) or ("accept" if has_options else "answer",)
+    if "answer" in fields and any(_is_manual(example) for example in examples):
         raise InputError(
             f"{grid.place}: is Prodigy's export of spans, boxes or free text, which are no votes. "
             "If a field holds a class, name it with --label-column NAME."
@@ -42,13 +41,16 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
     task, worker = common.id_roles(
         options, _task_field(examples), "_annotator_id" if has_ids else "_session_id"
     )
-    table = table_of(grid.place, [(row, _row(example, field)) for row, example in grid.records])
-    columns = table.find(task, worker, Role("label", (), "--label-column", field))
+    table = table_of(grid.place, [(row, _row(example, fields)) for row, example in grid.records])
+    labels = common.columns_headed(table, fields)
+    columns = [*table.find(task, worker), labels[0]]
     records = Records.of(
         "prodigy", table, columns, drop=(("_dropped",),), finished=(("_timestamp",),)
     )
     records.columns["drop"] = "answer"
-    return records
+    records.asking({table.header[at]: table.header[at] for at in labels})
+    rows = records.with_cells(*labels)
+    return records.giving(one for answer, cells in rows for one in records.spread(answer, cells))
 
 
 def _is_manual(example: Entry) -> bool:
@@ -71,12 +73,15 @@ def _task_field(examples: list[Entry]) -> str:
     return "_input_hash" if is_by_input else "_task_hash"
 
 
-def _row(example: Entry, field: str) -> Entry:
+def _row(example: Entry, fields: tuple[str, ...]) -> Entry:
     row = {key: value for key, value in example.items() if not isinstance(value, list)}
     row["_annotator_id"] = example.get("_annotator_id") or example.get("_session_id")
     drop = ""
-    if field in example and (labels := labels_in(example[field])) is not None:
-        row[field], drop = common.one_label(labels)
-    if example.get("answer") == "ignore" or (field != "answer" and row.get("answer") == "reject"):
+    for field in fields:
+        if field in example and (labels := labels_in(example[field])) is not None:
+            row[field] = common.packed(labels)
+    if example.get("answer") == "ignore" or (
+        "answer" not in fields and row.get("answer") == "reject"
+    ):
         drop = "skipped"
     return row | {"_dropped": drop}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any
 
 from adaptive.io.tables.columns import Role
@@ -127,6 +128,21 @@ class Records:
         last = max(map(_PARTS.index, self.selected))
         return [self.selected.get(part) for part in _PARTS[: last + 1]]
 
+    def asking(self, questions: Mapping[str, str]) -> "Records":
+        """Name the questions, each with its header or none. The tally notes those that it reads."""
+        self.questions = dict(questions)
+        self.columns["label" if any(questions.values()) else "question"] = ""
+        return self
+
+    def spread(
+        self, answer: Answer, labels: Iterable[str], golds: Iterable[str] = ()
+    ) -> Iterator[Answer]:
+        """One person's work on a task as an answer to each question. Each replaces the last."""
+        for answer.question, answer.label, answer.gold in zip(
+            self.questions, labels, chain(golds, repeat("")), strict=False
+        ):
+            yield answer
+
     def giving(self, answers: Iterable[Answer]) -> "Records":
         self.answers = answers
         return self
@@ -138,7 +154,7 @@ class Records:
     def how_to_choose_labels(self) -> str:
         if self.layout == "wide":
             return "Name only the raters' columns with --worker-column."
-        if "question" in self.columns:
+        if "question" in self.columns or len(self.questions) > 1:
             return "Choose the question that has classes with --question NAME."
         return "Choose the column of class labels with --label-column NAME."
 

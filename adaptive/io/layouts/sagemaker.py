@@ -8,7 +8,6 @@ from adaptive.io.layouts import common
 from adaptive.io.layouts.common import labels_in, parsed
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import Role
 from adaptive.io.tables.json_rows import (
     SOURCES,
     Entry,
@@ -38,7 +37,7 @@ def refuse_manifest(grid: JsonGrid) -> None:
 
 
 def read(grid: JsonGrid, options: ReadOptions) -> Records:
-    """Each worker's answer in one field of the form."""
+    """Each worker's answer in each field of the form."""
     place, objects = grid.place, _objects(grid)
     responses = [
         (row, number, item, response, _answers(response, f"{place}, entry {row}"))
@@ -51,26 +50,24 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
             f"{place}: has no SageMaker answers that are classes. Spans, boxes and masks cannot "
             "be read as votes."
         )
-    wanted = options.question or options.label_column
-    names = offered if wanted else common.without_comments(offered)
-    question = common.choose("question", dict.fromkeys(names, ""), wanted, place)
+    names = common.chosen(dict.fromkeys(offered, ""), common.named_questions(options), place)
+    headers = [f"answerContent {number}" for number in range(len(names))]
     rows = []
     for row, number, item, response, answers in responses:
-        label, drop = common.one_label(answers.get(question, []))
+        labels = [common.packed(answers[name]) if name in answers else "" for name in names]
         own = {key: value for key, value in item.items() if not isinstance(value, list | dict)}
         own[_FILE] = Path(place).stem if len(objects) == 1 else number
         data = item.get("dataObject")
         vote = {key: value for key, value in response.items() if key != "annotationData"}
         own |= (data if isinstance(data, dict) else {}) | vote
-        rows.append((row, own | {"answerContent": label, "dropped": drop}))
+        rows.append((row, own | dict(zip(headers, labels, strict=True))))
     table = table_of(place, rows)
     ids = next((name for name in _IDS if name in table.header), _FILE)
-    label_role = Role("label", (("answerContent",),))
+    columns = common.columns_headed(table, headers)
     records = Records.of(
         "sagemaker",
         table,
-        table.find(*common.id_roles(options, ids, "workerId"), label_role),
-        drop=(("dropped",),),
+        [*table.find(*common.id_roles(options, ids, "workerId")), columns[0]],
         started=(("acceptanceTime",),),
         finished=(("submissionTime",),),
         seconds=(("timeSpentInSeconds",),),
@@ -81,9 +78,9 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
             "consolidation-request files hold many tasks, with their ids."
         )
     records.mentioned = [common.as_text(i.get(task)) for _, i in objects if not _responses(i)]
-    records.columns.pop("drop", None)
-    records.columns["question"], records.row_noun = question, "entry"
-    return records
+    records.columns["label"], records.row_noun = "answerContent", "entry"
+    given = records.asking(dict.fromkeys(names, "")).with_cells(*columns)
+    return records.giving(one for answer, cells in given for one in records.spread(answer, cells))
 
 
 def _objects(grid: JsonGrid) -> list[tuple[int, Entry]]:

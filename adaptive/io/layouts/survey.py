@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.common import is_ticked, named_columns, task_role
+from adaptive.io.layouts.common import is_ticked, named_columns, packed, task_role
 from adaptive.io.layouts.long_table import long_roles
 from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.layouts.wide_table import RATERS, sharing_labels, value_counts
@@ -102,6 +102,8 @@ def _read(layout: str, table: TextTable, names: Headers, options: ReadOptions) -
         titles = next((cells for cells in under if "ImportId" not in cells[0]), header)
         columns = _tasks(table, titles, values, records.warnings)
     alone = {value for at in columns for value in values[at]}
+    several = {value for value in alone if _is_several(value, alone)}
+    has_tags = options.tags or len(several) > 2  # and then some may never be ticked alone
     uses = Counter(header[at] for at in columns)
     tasks = [header[at] + f" (column {at + 1})" * (uses[header[at]] > 1) for at in columns]
     records.columns = {
@@ -123,8 +125,9 @@ def _read(layout: str, table: TextTable, names: Headers, options: ReadOptions) -
             if is_done and is_ticked(is_done) is False and votes and not refusal:
                 unfinished.append(row)
             for task, label in votes:
-                drop = refusal or "multi_label" * _is_several(label, alone)
-                yield Answer(row, task, name, label, finished=finished, drop=drop)
+                if has_tags or _is_several(label, alone):
+                    label = packed(re.split("[,;]", label))
+                yield Answer(row, task, name, label, finished=finished, drop=refusal)
         if unfinished:
             records.warn(
                 "the response was not finished, and the answers that it has were kept "

@@ -42,38 +42,43 @@ def input_columns(header: Sequence[str]) -> list[int]:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
-    """One output of each task on each page. Without task ids, the inputs name the tasks."""
+    """The outputs of each task on each page. Without task ids, the inputs name the tasks."""
     task, worker = common.id_roles(options, TASK_ID, "ASSIGNMENT:worker_id")
     outputs = {name: match[1] for name in table.header if (match := _OUTPUT.fullmatch(name))}
-    label = common.answer_role(table, options, outputs)
+    headers = common.answer_headers(table, options, outputs)
+    asked = {outputs.get(name, name): name for name in headers}
+    labels = common.columns_headed(table, asked.values())
+    golden = [table.column(f"GOLDEN:{name}") for name in asked]
     has_ids = task.chosen or task.candidates(table.header)
     shown = input_columns(table.header)
     inputs = [] if has_ids else shown
-    columns = [inputs[0], *table.find(worker, label)] if inputs else table.find(task, worker, label)
+    ids = [inputs[0], *table.find(worker)] if inputs else table.find(task, worker)
     records = Records.of(
         "toloka",
         table,
-        columns,
+        [*ids, labels[0]],
         drop=(("ASSIGNMENT:status",),),
-        gold=((f"GOLDEN:{outputs.get(table.header[columns[2]], '')}",),),
+        gold=(tuple(table.header[at] for at in golden if at is not None)[:1],),
         started=(("ASSIGNMENT:started",),),
         finished=(("ASSIGNMENT:submitted",),),
         price=(("ASSIGNMENT:reward",),),
         page=(("ASSIGNMENT:assignment_id",),),
-    )
+    ).asking(asked)
     names = [table.header[column] for column in shown]
     if inputs:
         records.columns["task"] = joined(names)
 
     def answers() -> Iterator[Answer]:
-        for answer, data in records.with_cells(*shown):
+        for answer, cells in records.with_cells(*labels, *golden, *shown):
+            given, data = cells[: 2 * len(asked)], cells[2 * len(asked) :]
             if inputs:
                 answer.task = joined(data)
             if answer.task not in records.contents:
                 records.contents[answer.task] = dict(zip(names, data, strict=True))
             answer.drop = common.drop_for_status(answer.drop, table, answer.row)
             answer.id = answer.page
-            yield answer
+            ticks = (cell or common.NO_TICKS for cell in given)
+            yield from records.spread(answer, ticks, given[len(asked) :])
 
     return records.giving(answers())
 

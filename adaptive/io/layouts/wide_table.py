@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.common import named_columns, task_role
-from adaptive.io.layouts.long_table import DETAIL_NAMES
+from adaptive.io.layouts.common import NO_TICKS, chosen, named_columns, task_role
+from adaptive.io.layouts.long_table import DETAIL_NAMES, by_question, question_column
+from adaptive.io.layouts.question_columns import is_about_the_work
 from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables import columns
@@ -42,6 +43,8 @@ HOW_TO_NAME_RATERS = (
 def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
     """None where the table is not plainly wide."""
     role, header = task_role(options), table.header
+    if records := _read_crossed(table, options):
+        return records
     numbered = RATERS.candidates(header)
     if numbered and _SLOTS.candidates(header) and not options.worker_column:
         raise InputError(
@@ -72,18 +75,57 @@ def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
         names["gold"] = header[gold_column]
     records = Records("wide", table.place, names, table)
 
+    if (asked := question_column(table, free, task, None, options)) is not None:
+        names["question"] = header[asked]
+
     def answers() -> Iterator[Answer]:
         row, name = 0, ""
-        for row, (name, truth, *labels) in records.rows([task, gold_column, *raters]):
+        for row, (name, truth, cell, *labels) in records.rows([task, gold_column, asked, *raters]):
             records.mentioned.append(name)
             for worker, label in zip(workers, labels, strict=True):
                 if label:
-                    yield Answer(row, name, worker, label, truth)
+                    yield Answer(row, name, worker, label, truth, question=cell)
         if is_total(name):
             raise InputError(
                 f"{table.where(row)}: {shown(name)} looks like a row of totals. Remove it, or "
                 "move it up if it is a task."
             )
+
+    if asked is None:
+        return records.giving(answers())
+    return records.giving(by_question(records, ((a, a.question) for a in answers()), options))
+
+
+def _read_crossed(table: TextTable, options: ReadOptions) -> Records | None:
+    """A column for each rater and question, such as `rater1_tone` or `tone (ann)`."""
+    header, role = table.header, task_role(options)
+    people = [name.strip() for name in (options.worker_column or "").split(",") if name.strip()]
+    if not role.candidates(header) or any(table.column(name) is not None for name in people):
+        return None
+    rater = "|".join(map(re.escape, people)) or _NUMBERED.format(_PERSON)
+    forms = (rf"(?P<who>{rater})[\W_]+(?P<what>\w.*)", rf"(?P<what>.+?)[\W_]+(?P<who>{rater})\W*")
+    cells: dict[tuple[str, str], int] = {}
+    for at, name in enumerate(header):
+        match = next(filter(None, (re.fullmatch(form, name, re.I) for form in forms)), None)
+        if match and cells.setdefault((match["who"], match["what"]), at) != at:
+            raise InputError(f"{table.place}: two columns are headed {shown(name)}. Rename one.")
+    workers = [*dict.fromkeys(who for who, _ in cells)]
+    offered = {what: "" for _, what in cells if not is_about_the_work(what)}
+    if len(workers) < 2 or not offered or len(RATERS.candidates(header)) > 1:
+        return None
+    names = chosen(offered, options.questions, table.place)
+    (task,) = table.find(role)
+    columns = {"task": header[task], "worker": listed(workers, 10), "label": "the raters' cells"}
+    records = Records("wide", table.place, columns, table).asking(dict.fromkeys(names, ""))
+    places = [cells.get((who, what)) for who in workers for what in names]
+
+    def answers() -> Iterator[Answer]:
+        for row, (name, *labels) in records.rows([task, *places]):
+            records.mentioned.append(name)
+            for at, worker in enumerate(workers):
+                if any(own := labels[at * len(names) : (at + 1) * len(names)]):
+                    ticks = (label or NO_TICKS for label in own)
+                    yield from records.spread(Answer(row, name, worker, ""), ticks)
 
     return records.giving(answers())
 

@@ -41,7 +41,7 @@ class _Version:
 
 
 def read(table: TextTable, options: ReadOptions) -> Records:
-    """The answers to one question of one workflow. Experts' answers are gold."""
+    """The answers to the questions of one workflow. Experts' answers are gold."""
     # Volunteers who are not logged in have a user_name, but no user_id.
     roles = common.id_roles(options, "subject_ids", "user_name")
     label = Role("label", (("annotations",),), "--label-column", options.label_column)
@@ -53,15 +53,19 @@ def read(table: TextTable, options: ReadOptions) -> Records:
     workflow = _workflow(table, marks[0], wanted[1] or None)
     asked = _questions(table, [*marks[:2], subject, annotations], workflow)
     titles = {name: [*versions.values()][-1].title for name, versions in asked.items()}
-    question = common.choose("question", titles, options.question, table.place)
-    versions = asked.get(question, {})
-    left_out = _all_but(versions, wanted[2], table.place) if wanted[2] else set()
-    if not wanted[2]:
-        _refuse_rewording(versions, workflow, table.place)
-    given = {text for name in versions.keys() - left_out for text in versions[name].labels}
-    _refuse_indices(given - options.markers, table.place)
+    names = common.chosen(titles, options.questions, table.place)
+    left_out: set[str] = set()
+    if wanted[2]:
+        every = {version: own for name in names for version, own in asked.get(name, {}).items()}
+        left_out = _all_but(every, wanted[2], table.place)
+    for versions in (asked.get(name, {}) for name in names):
+        if not wanted[2]:
+            _refuse_rewording(versions, workflow, table.place)
+        given = {text for name in versions.keys() - left_out for text in versions[name].labels}
+        _refuse_indices(given - options.markers, table.place)
     first_names = _first_names(table, [marks[-1], subject, volunteer])
-    records.columns |= {"workflow": workflow, "question": question}
+    records.columns |= {"workflow": workflow}
+    records.asking(dict.fromkeys(names, ""))
     records.columns |= {"gold": "gold_standard", "seconds": "metadata"}
 
     def answers() -> Iterator[Answer]:
@@ -72,17 +76,18 @@ def read(table: TextTable, options: ReadOptions) -> Records:
                     "other_version" if its_workflow == workflow else "other_workflow"
                 ] += 1
                 continue
-            found = _answers(answer.label, table.where(answer.row))
-            label, answer.drop = common.one_label(
-                [text for name, _, labels in found if name == question for text in labels or ()]
-            )
-            answer.label = "" if label == _UNKNOWN else label
+            found: dict[str, list[str]] = {}
+            for name, _, ticks in _answers(answer.label, table.where(answer.row)):
+                found.setdefault(name, []).extend(ticks or ())
+            # A branch of the workflow may have passed a question by.
+            labels = [common.packed(found[name]) if name in found else "" for name in names]
+            labels = ["" if _UNKNOWN in label else label for label in labels]
             answer.worker = first_names.get(answer.worker, answer.worker)
             answer.seconds = _seconds(metadata)
             is_expert = header_key(expert) in ("expert", "owner", "true")
             if is_expert or common.is_set(gold_standard, table, answer.row):
-                answer.gold, answer.drop = answer.label, "reference_answer"
-            yield answer
+                answer.drop = "reference_answer"
+            yield from records.spread(answer, labels, labels if answer.drop else ())
 
     return records.giving(answers())
 
@@ -207,6 +212,10 @@ def _answers(cell: str, where: str) -> list[tuple[str, str, list[str] | None]]:
         parts = value if isinstance(value, list) else [value]
         if parts and all(map(_is_question, parts)):  # several questions on one screen
             pending += parts
+        elif len(parts) > 1 and all(isinstance(p, dict) and "select_label" in p for p in parts):
+            for part in parts:  # each drop-down list is a question
+                title = common.as_text(part["select_label"])
+                answers.append((f"{entry['task']} {title}", title, [_label(part)]))
         else:
             title = " ".join(common.as_text(entry.get("task_label")).split())
             labels = None if _is_drawn(entry, parts) else list(map(_label, parts))

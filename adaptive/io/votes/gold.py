@@ -24,7 +24,9 @@ class GoldAnswers:
 
     def add(self, row: int, task: str, label: str) -> None:
         known = self.answers.setdefault(task, label)
-        if known != label and whole(known) != whole(label):
+        if known == NO_TICKS != label:  # which in a single choice is only a blank
+            known = self.answers[task] = label
+        if label not in (known, NO_TICKS) and whole(known) != whole(label):
             self.disputed.setdefault(task, row)
 
     def settle(

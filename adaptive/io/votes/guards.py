@@ -105,7 +105,7 @@ def _agreement(task: Codes | Ints, label: Codes | Ints, n_classes: int) -> tuple
 def _columns_like_votes(records: Records) -> list[str]:
     """The unread columns that mostly follow the task, but on which its workers can differ."""
     table, read = records.table, records.columns
-    if table is None or records.layout != "long":
+    if table is None or records.layout != "long" or records.questions:
         return []
     spare = [
         at

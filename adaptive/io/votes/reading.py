@@ -15,7 +15,8 @@ from adaptive.io.layouts import (
     zooniverse,
 )
 from adaptive.io.layouts.common import names_several, task_role
-from adaptive.io.layouts.long_table import long_roles, read_long, read_one_hot
+from adaptive.io.layouts.long_table import long_roles, read_long
+from adaptive.io.layouts.question_columns import read_question_columns
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Source
@@ -54,7 +55,7 @@ def read_votes(
         if file.json:
             sagemaker.refuse_manifest(file.json)
         records = _read_plain(file, options)
-        if options.questions and "question" not in records.columns:
+        if options.questions and not ("question" in records.columns or records.questions):
             raise InputError(
                 f"{path}: is a plain table, which has no questions. Remove --question, and choose "
                 "the column of answers with --label-column NAME."
@@ -90,7 +91,7 @@ def _read_plain(file: TableFile, options: ReadOptions) -> Records:
         return records
     if worker.candidates(table.header):
         _refuse_both(table, options)
-        return read_one_hot(table, options) or read_long(table, options)
+        return read_question_columns(table, options) or read_long(table, options)
     is_open = not (options.worker_column or options.label_column)
     if is_open and not any(role.candidates(table.header) for role in (*roles, *wide_roles)):
         wide_table.refuse_headless(table)

@@ -222,13 +222,15 @@ class _Settling:
         if len(tags) > limits.MAX_QUESTIONS:
             raise too_many(place, limits.MAX_QUESTIONS, "tags")
         refuse_non_classes(tags, declared, place, records.how_to_choose_labels)
-        group = pile.name or records.columns["label"]
+        group = pile.name or (records.columns["label"] if records.layout == "long" else "label")
         records.warnings += respelt
         if not self._options.tags:
             records.warn(
                 f"{named(group)} has several labels in an answer, so {listed(tags)} were read as "
                 "tags, each a yes-or-no question. Add --tags to confirm that."
             )
+        if not pile.name and pile.dropped["no_label"]:
+            records.warn("an empty cell is no answer. Where somebody found no tag, write [].")
         chosen = [{spelt.get(tag) for tag in sets.get(text, ())} for text in pile.labels]
         ticked = np.array([[tag in own for tag in tags] for own in chosen], np.int32)
         same = np.unique(ticked, axis=0, return_inverse=True)[1].ravel()
