@@ -38,10 +38,11 @@ from adaptive.io.tasks.matching import (
 )
 from adaptive.io.tasks.model_answers import ModelAnswers, model_answers, model_table
 from adaptive.io.tasks.questions import questions_in, split_by_question
-from adaptive.io.tasks.ratings import classes_of
+from adaptive.io.tasks.ratings import Ratings, classes_of
 from adaptive.io.tasks.task_list import TaskColumns, read_open_tasks
 from adaptive.io.tasks.task_values import (
     Kind,
+    cells_as_given,
     ids_as_given,
     labels_as_given,
     labels_in_table,
@@ -71,6 +72,8 @@ class Dataset:
     columns: TaskColumns = field(default_factory=TaskColumns)  # what the tasks show to workers
 
     class_ids_by_question: list[list[Any]] = field(default_factory=list)
+    # If `truth` had to round a rating: the ratings as written, and NaN where there are none.
+    true_scores: Floats | None = None
 
     def gold(self) -> Ints:
         """The export's gold answer to each task that has votes, or NO_LABEL. Shaped as `truth`."""
@@ -86,7 +89,8 @@ class Dataset:
     def part(self, tasks: Ints, forms: Sequence[Form] = tuple(Form)) -> "Dataset":
         """Some tasks with their truth, and their answers of the given forms."""
         truth = None if self.truth is None else self.truth[tasks]
-        return Dataset(self.table.part(tasks, forms), truth)
+        scores = None if self.true_scores is None else self.true_scores[tasks]
+        return Dataset(self.table.part(tasks, forms), truth, true_scores=scores)
 
 
 def load(
@@ -142,7 +146,13 @@ def load(
         job.warnings += add_history(table, skills, options.encoding)
     frames = [*job.sources, votes, job.task_list]
     own_tasks = ids_as_given(frames, options)
-    own_classes = labels_as_given([*job.sources, votes], options) | declared
+    own_classes = labels_as_given(job.sources, options) | declared
+    if isinstance(votes, Frame):
+        own_classes |= cells_as_given(
+            votes, [file.columns["label"], *(s.name for s in file.rubric)]
+        )
+        people = cells_as_given(votes, [file.columns["worker"]])
+        file = replace(file, given={"worker": [people.get(name, name) for name in file.workers]})
     class_ids = [
         _as_given(classes.names, file.classes, file.given.get("label"), own_classes)
         for classes in job.classes
@@ -157,6 +167,7 @@ def load(
         None if job.listed is None else job.numbers(job.listed),
         job.columns,
         class_ids,
+        job.scores,
     )
 
 
@@ -205,6 +216,8 @@ class _Loader:
         self._features: tuple[Sequence[str], Floats] | None = None
         self._labels: dict[str, ByQuestion] = {}  # by who gave them
         self._index: dict[str, int] = {}
+        self._in_parts = False
+        self.scores: Floats | None = None  # of the truth, if some lie between the classes
         self._ask(file)
 
     def _ask(self, file: VoteFile) -> None:
@@ -219,7 +232,8 @@ class _Loader:
             label = squeezed(np.empty((0, len(names)), np.int32))
             file = replace(file, rubric=[QuestionSpec((), name) for name in names], label=label)
             self._ask(with_scales(file, options, table.place))
-        return split_by_question(table, self._file.rubric, kind, options, self.warnings)
+        lacking = [] if self._in_parts else self.warnings
+        return split_by_question(table, self._file.rubric, kind, options, lacking)
 
     def list_tasks(self, source: Source | None) -> None:
         file, self.task_list = self._file, source
@@ -244,6 +258,7 @@ class _Loader:
         closed: bool = False,
         in_parts: bool = False,
     ) -> None:
+        self._in_parts = in_parts
         covers = self._read_models(model, features)
         vouched, place = self._column(known, "known label", "known")
         on_tasks = _tasks_of(vouched)
@@ -312,7 +327,19 @@ class _Loader:
         if (covered := sum(task in tasks for task in voted)) < len(voted):
             note = f"covers {covered:,} of the {len(voted):,} tasks with votes"
             self.warnings.append(f"{place}: {note}.")
-        return self._spelt(labels, tasks, place, None if kind == "truth" else "model")
+        spelt = self._spelt(labels, tasks, place, None if kind == "truth" else "model")
+        if kind == "truth":
+            self._keep_scores(labels, spelt)
+        return spelt
+
+    def _keep_scores(self, written: ByQuestion, spelt: ByQuestion) -> None:
+        scores, is_rounded = np.full((len(self.tasks), len(written)), np.nan), False
+        for column, classes, given, own in zip(scores.T, self.classes, written, spelt, strict=True):
+            if isinstance(classes, Ratings):
+                value = {text: classes.value(text) for text in {given[task] for task in own}}
+                column[self.numbers(own)] = [value[given[task]] for task in own]
+                is_rounded |= not {*value.values()}.issubset(classes.spec.values or ())
+        self.scores = squeezed(scores) if is_rounded else None
 
     def _spelt(
         self, labels: ByQuestion, tasks: Collection[str], place: str, giver: Giver

@@ -33,6 +33,11 @@ class PastWork(NamedTuple):
 
 def add_history(table: Table, given: Data, encoding: str | None = None) -> list[str]:
     """Add the skills in a file, a table or a mapping to those who have voted. Returns warnings."""
+    if any(question.values is not None for question in table.questions):
+        raise InputError(
+            "--skills: a skill says nothing of how far off a worker's ratings are, so it cannot be "
+            "used with a scale. Remove it: each worker's lean is learnt from this job's votes."
+        )
     place, by_question, warnings = read_skills(given, encoding)
     voters = np.unique(table.purchases[:, 1]).tolist()
     ids = {n: as_text(table.sources[n]).strip() for n in voters}

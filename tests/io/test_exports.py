@@ -146,20 +146,15 @@ def test_overlapping_exports_count_once(tmp_path, edited, name):
     ("name", "swaps", "flags", "message"),
     [
         (ZOONIVERSE, [], {"workflow": None}, r"'10' \(Spot\), '11' \(Name it\).*--workflow"),
-        (ZOONIVERSE, [], {"question": None}, r"'T0' \(Is there.*'T1' \(Any.*--question"),
         (ZOONIVERSE, [], {"workflow": "12"}, "no workflow '12'.*'10'"),
         (ZOONIVERSE, [('""Owl""}', '""Owl')], {"workflow": "11"}, "row 9: .* not valid JSON"),
-        (LABEL_STUDIO, [], {"question": None}, "'kind', 'urgent'.*--question"),
         (LABEL_STUDIO, [], {"task_column": "url"}, "entry 1: has no field 'url'.*'text'"),
         (LABEL_STUDIO, [('"choices":', '"labels":')], {}, "Spans, boxes"),
-        (LABEL_STUDIO, [('"annotations"', '"a"'), ('"data"', '"d"')], {}, "is a plain table"),
+        (LABEL_STUDIO, [('"annotations"', '"a"'), ('"data"', '"d"')], {}, "found no task column"),
         (LABEL_STUDIO, [("false", "False")], {}, r"row \d+: is not valid JSON"),
-        (MTURK, [(".comment", ".tone")], {}, "'Answer.tone', 'Answer.topic.label'.*--label-col"),
         (MTURK, [("Rejected", "Abgelehnt")], {}, "row 4: the status 'Abgelehnt'"),
         (MTURK, [], {"workflow": "1"}, "Remove --workflow"),
-        (TOLOKA, [("HINT:text", "OUTPUT:sure")], {}, "'OUTPUT:relevant', 'OUTPUT:sure'"),
         (TOLOKA, [], {"question": "sure"}, "no question 'sure'.*'OUTPUT:relevant'"),
-        (APPEN, [("ripe_gold", "more")], {}, "'ripe', 'more'.*--label-column"),
         (APPEN, [(",true,sample", ",WAHR,sample")], {}, "row 4: 'WAHR'"),
         (WIDE, [], {"question": "kind"}, "Remove --question"),
     ],
@@ -167,6 +162,27 @@ def test_overlapping_exports_count_once(tmp_path, edited, name):
 def test_doubt_is_an_error_that_names_the_fix(edited, name, swaps, flags, message):
     with pytest.raises(InputError, match=message):
         edited(name, *swaps, **flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "swaps", "questions"),
+    [
+        (ZOONIVERSE, [], ["T0"]),
+        (LABEL_STUDIO, [], ["kind", "urgent"]),
+        (APPEN, [("ripe_gold", "more")], ["ripe"]),
+        (TOLOKA, [("HINT:text", "OUTPUT:sure")], ["relevant"]),
+    ],
+)
+def test_every_question_with_answers_is_read_as_it_is_alone(edited, name, swaps, questions):
+    votes = edited(name, *swaps, question=None)
+    assert [spec.name for spec in votes.rubric] == questions
+    for at, question in enumerate(questions):
+        assert triples(votes.of(at)) == triples(edited(name, *swaps, question=question))
+
+
+def triples(votes):
+    rows = zip(votes.task, votes.worker, votes.label, strict=True)
+    return sorted((votes.tasks[t], votes.workers[w], votes.classes[n]) for t, w, n in rows)
 
 
 def test_flags_choose_questions_and_ids(edited):

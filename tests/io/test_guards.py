@@ -37,7 +37,7 @@ def read(tmp_path):
     ("labels", "cause", "fix"),
     [
         (['{"on": true}', "a", "a"], "look like JSON or lists", "one plain label"),
-        (["['a']", "['b']", "['a']"], "look like JSON or lists", "one plain label"),
+        (["('a',)", "('b',)", "('a',)"], "look like JSON or lists", "one plain label"),
         (["a", "b", "a; b"], "look like JSON or lists", "one plain label"),
         ("abcdefghijklmnopqr", "free text", "--label-column"),
         ("aabccdeefghijjkllm", "free text", "--label-column"),
@@ -67,8 +67,8 @@ def test_what_a_real_job_can_show_draws_a_warning(read, labels, cause):
 
 
 def test_labels_are_not_made_from_the_few_answers_with_one_tick(read):
-    with pytest.raises(InputError, match=r"6 of its 18 answers .* with several labels"):
-        read(["a", "b", '["a", "b"]'] * 6)
+    votes = read(["a", "b", '["a", "b"]'] * 6)
+    assert (votes.labels.tolist(), votes.dropped) == ([[1, 0], [0, 1], [1, 1]] * 6, {})
 
 
 def test_a_small_job_is_doubted_only_beside_a_column_like_votes(read):

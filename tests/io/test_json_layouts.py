@@ -159,8 +159,8 @@ def test_ready_drawn_regions_are_tasks(saved):
     [(studio(VOTES, faceted), "q"), (studio_min(VOTES, lambda x: [faceted(x)]), "kind")],
 )
 def test_a_facet_can_be_chosen(saved, export, name):
-    with pytest.raises(InputError, match=f"'{name} > Kind', '{name} > Size'"):
-        read_votes(saved(export))
+    both = read_votes(saved(export)).rubric
+    assert [spec.name for spec in both] == [f"{name} > Kind", f"{name} > Size"]
     votes = read_votes(saved(export), ReadOptions(question=f"{name} > Kind"))
     assert triples(votes) == sorted((task, worker, f"Kind > {x}") for task, worker, x in VOTES)
 
@@ -212,10 +212,9 @@ def test_several_labels_are_dropped_but_a_range_is_a_class(saved):
         (consolidation(VOTES, lambda x: {"b": {"boxes": [{"left": 1}]}}), "no SageMaker answers"),
         ([studio_min(VOTES)[0] | {"label": "x"}, *studio_min(VOTES)[1:]], "'label', 'kind'"),
         (MANIFEST, "SageMaker output manifest"),
-        (toloka(VOTES, sure=True), "'OUTPUT:kind', 'OUTPUT:sure'"),
         ([toloka(VOTES)[0] | {"solutions": [{}]}], "do not pair up"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_doubt_is_refused(saved, export, message):
     with pytest.raises(InputError, match=message):

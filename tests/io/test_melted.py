@@ -286,7 +286,6 @@ def test_plain_tables_that_resemble_these_stay_plain(read, text, layout):
     ("text", "message"),
     [
         ("task,workers,labels\n1,a;b,x;y\n2,a;b;c,x;y\n", "row 3: .* different lengths"),
-        ("task,worker,spam,urgent\n1,a,1,1\n1,b,0,0\n2,a,1,0\n", "no label column"),
         ("task,worker,a,b,c\n1,u,#REF!,1,0\n2,u,1,0,0\n3,u,0,1,0\n4,u,0,0,1\n", "row 2: '#REF!'"),
         ("1,1,\n2,,2\n,2,1\n", "no header"),
         (",cat,dog\ncat,,dog\ncat,cat,\n", "no header"),

@@ -14,6 +14,7 @@ ROWS = {
     "Votes": "MAX_VOTES",
     "Votes per task": "MAX_VOTES_PER_TASK",
     "Classes": "MAX_CLASSES",
+    "Questions": "MAX_QUESTIONS",
     "Tasks ×": "MAX_CELLS",
     "Rows or columns": "MAX_BLOCK_SIDE",
     "Pools": "MAX_POOLS",

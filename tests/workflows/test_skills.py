@@ -83,7 +83,7 @@ def test_next_buys_votes_where_the_poor_worker_stands_alone(tmp_path, good, poor
 def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path):
     path = tmp_path / "workers.csv"
     path.write_text("May's workers\n\nSkill;Worker ID;Votes\n0,875;ann;1.250\n\n;bo;3\n1,000;cy;\n")
-    assert read_skills(path)[1] == {"ann": (0.875, 1250), "cy": (1.0, None)}
+    assert read_skills(path)[1][""] == {"ann": (0.875, 1250), "cy": (1.0, None)}
 
 
 @pytest.mark.parametrize(

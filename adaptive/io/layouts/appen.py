@@ -25,7 +25,9 @@ def _questions(table: TextTable, options: ReadOptions, task: int) -> list[str]:
     header = table.header
     free = [at for at, name in enumerate(header) if not _NO_ANSWER.fullmatch(name)]
     if len(free) > 1 and not common.named_questions(options):
-        differ, keys = common.varying(table, task, free), {*map(header_key, header)}
+        # Once the underscores are lost, the report's own columns differ within a task too.
+        differ = common.varying(table, task, free) if "_unit_id" in header else []
+        keys = {*map(header_key, header)}
         asked = [at for at in free if at in differ or header_key(f"{header[at]}_gold") in keys]
         if not asked:
             raise InputError(

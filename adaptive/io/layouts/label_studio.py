@@ -1,5 +1,6 @@
 """Label Studio's exports: its JSON, and its flat CSV, TSV and JSON-MIN."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,6 +22,7 @@ Tasks = list[tuple[Entry, list[Entry]]]
 _MARKS = ("id", "annotator", "annotation_id", "lead_time")
 _OWN = Role("own", ((*_MARKS, "created_at", "updated_at", "agreement"),))
 _NO_VOTES = Role("other", ((*COMMENT_NAMES, *TRUTH_NAMES),))
+_OF_A_CONTROL = re.compile(r'\[?\{\s*"(choices|rating)"')
 _LABEL = Role("label", LABEL_NAMES)
 SIGNATURE = tuple(Role(name, (), chosen=name) for name in _MARKS)
 Columns = dict[str, Sequence[str]]
@@ -323,14 +325,17 @@ def _answer_columns(
         # A few edits make the tasks' own data vary too, though far less than answers do.
         spread = {name: _variation(fields[name], tasks) for name in asked}
         enough = min(max(2, max(spread.values()) / 4), max(spread.values()))
-        lists = [n for n in names if n in varying and any('"choices"' in x for x in fields[n])]
-        sure = [name for name in names if spread.get(name, 0) >= enough or name in lists]
-        if unsure := [name for name in names if name in varying and name not in sure]:
+        marked = [n for n in names if any(map(_OF_A_CONTROL.match, {*fields[n]}))]
+        sure = [name for name in names if spread.get(name, 0) >= enough or name in marked]
+        unsure = [name for name in names if name in varying and name not in sure]
+        if unsure:
             table.file_warnings.append(
                 f"{table.place}: passed over {listed(unsure)}, which is seldom filled or seldom "
                 "differs within a task. If it is a question, name each one with --question NAME."
             )
-        return sure
+        if not any(spread.get(unsure[at]) == 1 for at in _LABEL.candidates(unsure)):
+            return sure
+        names = asked
     if len(names) == 1 or (fields and not answered):
         return (names or [*fields])[:1]
     problem = "several columns could hold the label:" if names else "found no classes among"
@@ -371,7 +376,7 @@ def _split_question(wanted: str) -> tuple[str, str]:
 def _facets(
     answers: Sequence[list[str]], question: str, wanted: str, records: Records
 ) -> dict[str, tuple[str, str]]:
-    """Each question in a control, and how its labels start: a taxonomy's branches may be several."""
+    """Each question in a control, and how its labels start: a taxonomy may hold several."""
     picks = [
         {label.partition(PATH)[0] for label in labels if PATH in label}
         for labels in answers

@@ -22,7 +22,8 @@ from adaptive.io.tables.table import TextTable
 
 _ABOUT_THE_WORK = re.compile(
     r"(.*[\W_])?(id|time(stamp)?|date|day|at|status|batch|round|session|confidence|e?mail|ip"
-    r"|seconds|duration|gold|truth)|unnamed.*|index",
+    r"|seconds|duration|gold|truth)|unnamed.*|index"
+    r"|(answer|label|response)[\W_]*\d+",  # which may each be on an item of its own
     re.I,
 )
 _ENOUGH_VALUES = 50  # to tell tick boxes and a shared scale

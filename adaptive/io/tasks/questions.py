@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import repeat
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
-from adaptive.data.question import TAG_CLASSES, Rubric
-from adaptive.io.layouts.common import chosen
+from adaptive.data.question import TAG_CLASSES, QuestionSpec, Rubric
+from adaptive.io.layouts.common import chosen, is_ticked
 from adaptive.io.layouts.long_table import names_questions
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import QUESTION_NAMES, Role, header_key
@@ -19,6 +20,8 @@ from adaptive.io.tables.table import TextTable
 from adaptive.io.tasks.model_answers import OF_A_CLASS
 from adaptive.io.tasks.task_values import Kind, task_role, value_columns
 from adaptive.io.votes.tags import tag_name, ticks_in
+
+_TAGS = "tags"
 
 
 class _Part(TextTable):
@@ -53,6 +56,8 @@ def split_by_question(
     table: TextTable, rubric: Rubric, kind: Kind, options: ReadOptions, warnings: list[str]
 ) -> list[TextTable | None]:
     """Each question's table, or None if it has no answers. The forms are those of votes."""
+    if len(rubric) > 1:  # any yes-or-no questions may be given as a list
+        rubric = [replace(s, tag_of=s.tag_of or _TAGS) if _is_box(s) else s for s in rubric]
     column = _question_column(table, rubric, options)
     is_plain = len(rubric) == 1 and rubric[0].tag_of is None
     if column is not None:
@@ -83,6 +88,16 @@ def split_by_question(
             )
         warnings.append(f"{table.place}: has no {kind}s for {listed(lacking)}.")
     return parts
+
+
+def _is_box(spec: QuestionSpec) -> bool:
+    ticks = [*map(is_ticked, spec.classes)]
+    return spec.values is None and 0 < len(ticks) == len({*ticks} - {None})
+
+
+def _no_and_yes(spec: QuestionSpec) -> list[str]:
+    own = {is_ticked(name): name for name in spec.classes}
+    return [own.get(bool(at), name) for at, name in enumerate(TAG_CLASSES)]
 
 
 def _key(name: str) -> str:
@@ -149,7 +164,7 @@ def _by_columns(
     free = {name: columns[at] for at, name in enumerate(table.header) if name and at != task}
     header = {header_key(name): name for name in free} | {_key(name): name for name in free}
     groups = [*dict.fromkeys(spec.tag_of for spec in rubric if spec.tag_of is not None)]
-    tags = {spec.name for spec in rubric if spec.tag_of is not None}
+    tags = {spec.name: _no_and_yes(spec) for spec in rubric if spec.tag_of is not None}
 
     def take(name: str) -> list[str] | None:
         return free.pop(header.get(_key(name)) or header.get(header_key(name), ""), None)
@@ -162,14 +177,14 @@ def _by_columns(
     for name in [*(spec.name for spec in rubric), *groups]:
         if (labels := take(name)) is not None:
             if name in tags and kind == "model's label" and _are_chances(labels):
-                parts[name] = part(name, **_both_ways(labels))
+                parts[name] = part(name, **_both_ways(labels, *tags[name]))
                 continue
             if name in tags and {*map(folded, labels)} <= {"", "x"}:
-                labels = [cell or TAG_CLASSES[0] for cell in labels]
+                labels = [tags[name][bool(cell)] for cell in labels]
             sure = take(f"{name}_confidence")
             parts[name] = part(name, label=labels, **({"confidence": sure} if sure else {}))
         elif name in tags and (chances := take(f"p_{name}")):
-            parts[name] = part(name, **_both_ways(chances))
+            parts[name] = part(name, **_both_ways(chances, *tags[name]))
     if not parts and len(groups) == 1 and len(tags) == len(rubric):
         return {groups[0]: part(groups[0], label=columns[value_columns(table, kind, options)[1]])}
     classes = {name for spec in rubric for name in spec.classes}
@@ -183,9 +198,9 @@ def _are_chances(cells: list[str]) -> bool:
     return any(0 < number(cell) < 1 for cell in {*cells})
 
 
-def _both_ways(chances: list[str]) -> dict[str, list[str]]:
-    yes = [cell.replace(",", ".") for cell in chances]
-    return {"p_yes": yes, "p_no": [cell and f"{abs(1 - number(cell)):.6f}" for cell in yes]}
+def _both_ways(cells: list[str], no: str, yes: str) -> dict[str, list[str]]:
+    chances = [cell.replace(",", ".") for cell in cells]
+    return {f"p_{yes}": chances, f"p_{no}": [p and f"{abs(1 - number(p)):.6f}" for p in chances]}
 
 
 def _by_tags(
@@ -210,7 +225,7 @@ def _by_tags(
                 )
             ticked[cell] = {*map(meant, ticks)}
     parts = {}
-    for name in own.values():
-        labels = [TAG_CLASSES[name in ticked[cell]] if cell in ticked else "" for cell in cells]
+    for name, words in ((s.name, _no_and_yes(s)) for s in rubric if s.tag_of == group):
+        labels = [words[name in ticked[cell]] if cell in ticked else "" for cell in cells]
         parts[name] = _Part(part, part.place, ["task", "label"], part.numbers, tasks, labels)
     return parts

@@ -58,7 +58,7 @@ class Ratings(Classes):
     def probabilities(self, model: ModelAnswers) -> Floats:
         if model.labels is None:
             return super().probabilities(model)
-        value = {label: self._value(label, model.place) for label in model.names}
+        value = {label: self.value(label, model.place, within=True) for label in model.names}
         ratings = np.array([value[label] for label in model.labels])
         return spread_rating(ratings, np.array(self.spec.values))
 
@@ -70,7 +70,7 @@ class Ratings(Classes):
             self._reach(given, len(labels))
         values, found, between = np.array(self.spec.values), {}, []
         for label in given:
-            distance = abs(values - self._value(label, place, within=bool(giver)))
+            distance = abs(values - self.value(label, place, within=bool(giver)))
             found[label] = self.names[distance.argmin()]
             between += [label] * bool(distance.min())
         if between:
@@ -95,7 +95,7 @@ class Ratings(Classes):
             self.spec = replace(self.spec, classes=(*steps,), values=(*steps.values(),))
             self.names, self.index = [*steps], dict(zip(steps, count()))
 
-    def _value(self, label: str, place: str, *, within: bool = True) -> float:
+    def value(self, label: str, place: str = "", *, within: bool = False) -> float:
         """The truth need not lie `within` a scale that only the votes have shown."""
         values, name, value = self.spec.values or (), self._meant(label), rating(label)
         if name is not None:

@@ -1,7 +1,7 @@
 """Tables with one value per task: true or known labels, and a model's guesses."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 from adaptive.data import limits
@@ -67,6 +67,15 @@ def ids_as_given(sources: Iterable[Source | None], options: ReadOptions) -> dict
 
 def labels_as_given(sources: Iterable[Source | None], options: ReadOptions) -> dict[str, Any]:
     return _as_given(sources, value_role("model's label", options))
+
+
+def cells_as_given(frame: Frame, headers: Collection[str]) -> dict[str, Any]:
+    """The same for columns with few different values."""
+    columns = (
+        own for name, own in zip(frame.header, frame.columns, strict=True) if name in headers
+    )
+    values = {value for own in columns for value in own if isinstance(value, int | float | str)}
+    return {as_text(value).strip(): value for value in values}
 
 
 def _as_given(sources: Iterable[Source | None], role: Role) -> dict[str, Any]:

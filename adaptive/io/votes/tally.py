@@ -65,6 +65,15 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
     if not settling.kept and not allow_empty:
         cause = f"All records were dropped: {in_words(dropped)}" if dropped else "It has no records"
         raise InputError(f"{place}: has no votes. {cause}. A vote needs a task, worker and label.")
+    if settling.kept and (empty := [q.spec.name for q in asked if not q.spec.classes]):
+        if options.questions and not allow_empty:
+            raise InputError(f"{place}: {listed(empty)} has no votes. Leave it out of --question.")
+        if not options.questions:
+            records.warn(
+                f"passed over {listed(empty)}, where no answer has just one label. If people may "
+                "choose several, add --tags."
+            )
+            asked = [question for question in asked if question.spec.classes]
     votes, label = _joined(asked, len(seen.workers))
     tasks, task = _in_order(settling.tasks, votes[:, 0])
     workers, worker = _in_order(settling.workers, votes[:, 1])
