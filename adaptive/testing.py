@@ -40,6 +40,7 @@ class _Case:
     prelabels: bool = False
     disrupted: bool = False  # tasks arrive late, and assignments expire
     team: bool = False  # the workers are paid by the hour
+    rubric: bool = False  # a tag that some skip and a scale are asked too
 
     def world(self) -> tuple[Ints, Ints]:
         """The truth, and tasks × workers answers. The last column holds the pre-labels."""
@@ -61,6 +62,7 @@ _CASES = (
     _Case("one class", classes=1),
 )
 _TEAM = _Case("a team that is paid by the hour", team=True)
+_RUBRIC = _Case("a job with several questions", classes=3, disrupted=True, rubric=True)
 
 
 def _require(holds: object, problem: str) -> None:
@@ -86,10 +88,11 @@ def _make(part: str | type[T] | T, base: type, by_name: Callable[[str], T]) -> T
     return made
 
 
-def check_policy(policy: str | type[Policy] | Policy) -> None:
+def check_policy(policy: str | type[Policy] | Policy, *, rubric: bool = False) -> None:
     """Run a policy on small jobs, and raise AssertionError if it breaks its contract.
 
-    Give it as a name, `module:Class`, a class or an object.
+    Give it as a name, `module:Class`, a class or an object. With `rubric`, one job has several
+    questions.
 
     >>> class Idle(Policy):
     ...     def fill(self, page):
@@ -98,7 +101,7 @@ def check_policy(policy: str | type[Policy] | Policy) -> None:
     Traceback (most recent call last):
     AssertionError: Idle fails on an ordinary job: it bought no votes. Call page.add(task) ...
     """
-    for case in (*_CASES, _TEAM):
+    for case in (*_CASES, _TEAM, *[_RUBRIC] * rubric):
         with _during(policy, case.name):
             bought, accuracy = _drive(_make(policy, Policy, make_policy), case)
             _require(
@@ -123,7 +126,10 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
     if case.team:
         team = Pool(wage=20, size=case.workers)
         terms = replace(terms, budget=0, pools=(team,), wages_on_top=True, team_votes=votes)
-    campaign = Campaign([str(label) for label in range(case.classes)], terms, policy=policy)
+    classes = [str(label) for label in range(case.classes)]
+    rubric = {"first": classes, "tag": ["0", "1"], "scale": [*"01234"]}
+    asked, ordered = (rubric, ["scale"]) if case.rubric else (classes, [])
+    campaign = Campaign(asked, terms, ordered=ordered, policy=policy)
     tasks = [str(task) for task in range(case.tasks)]
     guesses = dict(zip(tasks, map(str, answers[:, -1]), strict=True)) if case.prelabels else None
     rng = np.random.default_rng(1)
@@ -145,12 +151,16 @@ def _drive(policy: Policy, case: _Case) -> tuple[list[tuple[str, str, str]], flo
                     campaign.expire(task, str(worker))
                 else:
                     bought.append((task, str(worker), str(answers[int(task), worker])))
-                    campaign.tell(bought[-1:])
+                    label = bought[-1][2]
+                    said = {"first": label, "scale": str(int(label) + worker % 2)}
+                    said |= {"tag": str(int(label) % 2)} if worker % 3 else {}
+                    campaign.tell([(task, str(worker), said if case.rubric else label)])
             campaign.leave(str(worker))
         if len(bought) >= votes and len(arrived) == case.tasks:
             break
     campaign.add_tasks(tasks, prelabels=guesses)
-    return bought, float((campaign.finish(time=60.0 * _VISITS).label_index == truth).mean())
+    labels = campaign.finish(time=60.0 * _VISITS).each[0]
+    return bought, float((labels.label_index == truth).mean())
 
 
 def check_estimator(estimator: str | type[Estimator] | Estimator) -> None:
