@@ -6,6 +6,7 @@ Give `ratings`, `tags` or both, and the number of seeds.
 
 import sys
 from dataclasses import replace
+from functools import cache
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -32,6 +33,7 @@ TAG_BUDGETS = (1.25, 1.5)
 FIXED = "fixed(estimator=auto)"
 
 
+@cache
 def recording(name, models):
     if not (folder := JUDGED / name).is_dir():
         sys.exit("This benchmark needs the public sets in ../shared/judged.")

@@ -157,6 +157,9 @@ class ScoreGains(Gains):
     the scale's units play no part.
     """
 
+    _unit: float
+    _noise: Floats  # of a vote, by pool
+
     def _judge(self, load: Floats) -> Floats:
         view, pool = self.view, self._pool
         assert view.values is not None

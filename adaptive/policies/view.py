@@ -56,7 +56,7 @@ class News:
             return batch.label
         leads = np.nan_to_num(self.view._leads_by_question(batch.task)).T
         weakest = np.where(batch.label == NO_LABEL, np.inf, leads).argmin(axis=1)
-        return batch.label[np.arange(len(batch)), weakest]
+        return np.asarray(batch.label[np.arange(len(batch)), weakest])
 
     def answered_tasks(self) -> Ints:
         """The task of each of `answered`, which is quicker to get."""
@@ -88,6 +88,11 @@ class View:
     With several questions, votes are tasks answered, and all that is said of a task's classes is
     said of its `weakest` question. `questions` has a view of each.
     """
+
+    questions: tuple["View", ...]
+    n_classes: int
+    values: Floats | None  # each class's place, on a scale
+    miss_cost: Floats | None
 
     def __init__(self, state: JobState, beliefs: Beliefs, outbox: Outbox, seed: int) -> None:
         self._state = state
@@ -125,7 +130,7 @@ class View:
         self._beliefs, self._several = beliefs, False
         self._question = question = self._state.table.questions[beliefs.number]
         self._shown: tuple[Estimate, Estimate] | None = None  # an estimate and its read-only twin
-        self.questions: tuple[View, ...] = (self,)
+        self.questions = (self,)
         self.name, self.n_classes = question.name, len(question.classes)
         self.values = None if question.values is None else read_only(question.values)
         self.is_scale = question.values is not None and self.n_classes > 1
@@ -274,7 +279,7 @@ class View:
 
     def answered(self, task: int) -> int:
         counts = self._state.table.counts if self._several else self._question.counts.values
-        return counts.item(task)  # type: ignore[no-any-return]
+        return counts.item(task)
 
     def has_label(self, task: int) -> bool:
         """Whether a model or the buyer has answered each of the task's questions."""

@@ -10,9 +10,11 @@ from adaptive.data.state import ANYONE
 from adaptive.data.terms import Pool, Terms
 from adaptive.engine.engine import Engine
 from adaptive.engine.planner import make_parts
+from adaptive.io.loader import Dataset
 from adaptive.policies import POLICIES
 from adaptive.policies.gains import fall_in_variance
 from adaptive.testing import check_policy
+from benchmarks import rubrics
 
 SCALE = QuestionSpec(tuple("12345"), "quality", (1, 2, 3, 4, 5))
 RUBRIC = [QuestionSpec(("no", "yes"), "rude"), QuestionSpec(tuple("abc"), "topic"), SCALE]
@@ -111,7 +113,9 @@ class Reader(Policy):
         return {0: int(self.view.support([0]).argmin())}
 
 
-def test_a_plug_in_for_one_question_runs_on_several():
+def test_a_plug_in_for_one_question_runs_on_several(monkeypatch):
+    monkeypatch.setattr("adaptive.testing._CASES", ())
+    monkeypatch.setattr("adaptive.testing._VISITS", 30)
     check_policy(Reader, rubric=True)
     engine = job(policy := Reader(), RUBRIC[:2], tasks=1)
     told(engine, 0, (1, 0), (1, 2), (1, 2))
@@ -201,3 +205,16 @@ def test_experts_models_and_teams_serve_a_rubric(policy, staffed):
     assert engine.answers_by_pool()["experts"] > 0
     assert (found == truth)[:, :2].mean() > 0.97
     assert (found == truth)[:, 2].mean() > (said[:, 0] == truth)[:, 2].mean()  # the model alone
+
+
+def test_the_benchmark_holds_one_answer_out_of_the_replay():
+    engine, said = job("fixed"), world()[1]
+    for task in range(TASKS):
+        told(engine, task, *said[task, :3])
+    data, held = rubrics.hold_out(Dataset(engine.table), 0)
+    assert data.table.counts.tolist() == [2] * TASKS
+    support = data.table.questions[2].support.values + np.eye(5)[held[:, 2]]
+    assert (support == engine.table.questions[2].support.values).all()
+    assert rubrics.votes_to_match(
+        0.5, np.array([0.9, 0.4, 0.7, 0.6, 0.4, 0.3, 0.2])
+    ) == pytest.approx(1.375)

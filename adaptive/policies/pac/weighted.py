@@ -38,7 +38,7 @@ class WeightedFilter(Filter):
         evidence, tasks = self._evidence, queries.task
         leads: Marks = evidence.lead[tasks] >= TIE
         for own in evidence.each:
-            leads &= own.stands(tasks)
+            leads = np.logical_and(leads, own.stands(tasks))
         return leads
 
     def _firm(self, queries: Tallies) -> Marks:
