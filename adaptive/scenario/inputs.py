@@ -69,7 +69,7 @@ def _read_votes(
             f"{path}: accuracy is scored on the file's own gold answers, for {count:,} of "
             f"{voted:,} tasks.{unfair * (count < voted)}"
         )
-    return Dataset(table, truth, data.warnings)
+    return Dataset(table, truth, data.warnings, true_scores=data.true_scores)
 
 
 def _stamp(name: str) -> object:

@@ -59,6 +59,7 @@ class Replay:
         self._shape = (-1, len(self.rubric)) if len(self.rubric) > 1 else (-1,)  # of labels
         blank = np.full(self.n_tasks * len(self.rubric), NO_LABEL).reshape(self._shape)
         self.truth = blank if recording.truth is None else recording.truth
+        self._true_scores = recording.true_scores
         self._choose_workers = choose_workers
         self._gold: dict[str, dict[str, int]] = {}  # by worker: gold question to row
         self._gold_tasks: list[int] = []
@@ -136,11 +137,12 @@ class Replay:
         return Outcome(outcome.summary, outcome.labels.reordered(np.argsort(arrival)))
 
     def _scorer(self, scored: NDArray[np.bool_]) -> Scorer:
-        answers, means = self.truth.reshape(scored.shape).copy(), None
+        answers, means = self.truth.reshape(scored.shape).copy(), self._true_scores
         if not self._has_truth:
             each = zip(*map(_consensus, self.table.questions), strict=True)
             answers, means = (np.column_stack(columns) for columns in each)
-            means = means[self._arrival]
+        if means is not None:
+            means = means.reshape(scored.shape)[self._arrival]
         answers[self._gold_tasks] = NO_LABEL
         answers = np.where(scored, answers, NO_LABEL)[self._arrival]
         return Scorer(self.rubric, answers, "accuracy" if self._has_truth else "agreement", means)

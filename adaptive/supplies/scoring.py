@@ -48,7 +48,7 @@ def _mean(values: Floats) -> float | None:
 class Scorer:
     """`answers` has a class for each task and question, or NO_LABEL where there is none.
 
-    A score is compared with the value of that class, or else with the question's `means`.
+    A score is compared with `means`, which may lie between classes, or else with that class.
     Tasks are in order of arrival, and only those that have arrived are scored.
     """
 

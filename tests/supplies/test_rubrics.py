@@ -248,3 +248,14 @@ def test_a_replay_takes_gold_from_truth_that_skips_questions(recorded, tmp_path)
     summary = summary_of(recorded[0], changes | {"gold.questions": 5, "gold.ban_below": 0})
     assert summary["scored_tasks"] == 21 - 5
     assert summary["votes_by_kind"]["gold"] > 0
+
+
+def test_a_fractional_truth_is_not_rounded_for_the_error_of_a_score(tmp_path):
+    votes = write_votes(tmp_path / "votes.csv", [("a", "w", 1), ("b", "w", 3), ("c", "w", 2)])
+    truth = write_votes(tmp_path / "truth.csv", [("b", 2.7), ("a", 1.4), ("c", 2)], "task,label")
+    outcome = run(
+        scenario(votes, {"policy": "fixed", "replay.truth": truth, "replay.ordered": True})
+    )
+    assert outcome.labels.score == pytest.approx([1, 3, 2])
+    assert outcome.summary["accuracy"] == 1
+    assert outcome.summary["rmse"] == pytest.approx(((0.4**2 + 0.3**2) / 3) ** 0.5)
