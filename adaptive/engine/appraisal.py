@@ -54,7 +54,7 @@ def appraise(beliefs: Beliefs, labels: Labels, *, at_any_size: bool = False) -> 
     def mean(figures: dict[int, Floats]) -> Floats:
         weights = [loads[n][voters] + 1e-9 for n in figures]
         rows = np.array([own[voters] for own in figures.values()], float)
-        return np.asarray(np.average(rows, axis=0, weights=weights)).round(4) + 0.0
+        return np.asarray(np.average(rows, axis=0, weights=weights).round(4) + 0.0)
 
     return {
         "worker": [beliefs.table.sources[who] for who in voters.tolist()],

@@ -168,6 +168,10 @@ def _labels_of(
         rows, known = estimate.log_weights, votes.known
         found = (estimate.score(rows)[0], *estimate.interval(rows))
         score, low, high = (np.where(known == NO_LABEL, own, values[known]) for own in found)
+        # Where votes stand because their noise is unmeasured, the score may well be theirs.
+        stands = np.abs(values[labels] - score) > np.diff(values).max(initial=0) / 2 + 1e-6
+        ends = np.where(stands & (miss_cost is None), values[labels], score)
+        low, high = np.minimum(low, ends), np.maximum(high, ends)
         delta = closeness(votes.support, values)
     else:
         delta = gap_per_vote(beliefs.scores(_ALL, may_refit=False), counts)

@@ -214,11 +214,11 @@ class Beliefs:
     def _nearness(self, tasks: Rows, values: Floats, estimate: Estimate) -> Floats:
         rows, counts = estimate.log_weights[tasks], self._question.counts.values[tasks]
         score, _ = estimate.score(rows)
-        # Until their noise is measured, people's votes stand, as far as the interval allows.
-        if estimate.checks < _ENOUGH_CHECKS:
+        if estimate.checks < _ENOUGH_CHECKS:  # until their noise is measured, people's votes stand
             given = self._question.support.values[tasks] > 0
             within = score.clip(values[given.argmax(1)], values[::-1][given[:, ::-1].argmax(1)])
-            score = within.clip(*estimate.interval(rows))
+            opposed = self._question.models or self._question.vouched
+            score = within.clip(*estimate.interval(rows)) if opposed else within
         steps = (values - score[:, None]) * ((len(values) - 1) / np.ptp(values))
         return np.asarray(-np.maximum(counts, 1)[:, None] * steps**2)
 
@@ -246,6 +246,6 @@ def closeness(support: Floats, values: Floats) -> Floats:
     """
     votes = support.sum(axis=1)
     if len(values) == 1:
-        return np.minimum(votes, 1)
+        return np.asarray(np.minimum(votes, 1))
     lead = np.abs(2 * support.cumsum(axis=1)[:, :-1] - votes[:, None])  # at each cut of the scale
     return np.asarray(lead @ np.diff(values) / np.ptp(values) / np.maximum(votes, 1))

@@ -73,7 +73,7 @@ class Forecast:
         for place, column in enumerate(self._fixed.values(), n_models + 1):
             seen = tasks < len(column)
             terms[seen, place] = column[tasks[seen]]
-        return terms, silent.all(axis=1) * float(n_models > 0)
+        return terms, np.asarray(silent.all(axis=1) & (n_models > 0), float)
 
     def weight_of(self, name: str) -> float:
         key = ("own", name)

@@ -21,7 +21,7 @@ _LEAN = 0.12, 0.04  # as shares of the variance of the votes
 _SLOPE = 0.04, 0.01
 _LOG_NOISE = 0.08, 0.02
 # Noise's share of what the forecast leaves, until tasks have two votes: without models, and with.
-_NOISE_SHARE = 0.6, 0.75
+_NOISE_SHARE = 0.5, 0.75
 _FEW_PAIRS = 6.0, 20.0  # draw that share to the presumed, and a question's to the job's
 _LEAST_OWN = 0.04  # share of what the forecast leaves that is the task's own
 _FEW_VOTES = 2.0  # imagined at the presumed variance
@@ -115,7 +115,7 @@ class Raters:
         alone = self.counts[self.known] == 0
         missed = np.square(self.truth - self.expected[self.known])[alone]
         squares += missed.sum() + len(missed) * self.usual_noise
-        heard = np.count_nonzero(self.counts) + len(missed)
+        heard = len(self._first) + len(missed)
         left = _shrunk(squares + heard * unsure, heard, self.total)
 
         score, _ = self.observed(slice(None))
@@ -124,7 +124,7 @@ class Raters:
         apart = np.square((self.reading - score[self.task]) * self.slope[self.worker]) + hidden
         apart = apart @ (1 / self._scatter)[self.worker]
         apart /= self._selection()
-        pairs = len(self.task) - np.count_nonzero(self.counts) + np.count_nonzero(~alone)
+        pairs = len(self.task) - len(self._first) + len(self.known) - len(missed)
         return left, float(apart * self.usual_noise / max(pairs, 1) / self._typical), pairs
 
     def _selection(self) -> float:
@@ -163,7 +163,8 @@ class Raters:
             others[given], variance[given] = truth[self.task[given]], self.rounding / 4
         worker, said = self.worker, self.said
         if len(self._gold[0]):
-            worker, others, said = map(np.append, (worker, others, said), self._gold)
+            worker, others = np.append(worker, self._gold[0]), np.append(others, self._gold[1])
+            said = np.append(said, self._gold[2])
             variance = np.append(variance, np.full(len(self._gold[0]), self.rounding / 4))
         others -= self.centre
         slope, scatter = self.slope[worker], self._scatter[worker]
@@ -174,7 +175,9 @@ class Raters:
         surprise = np.minimum(off * pulled, 16)
 
         def by_worker(*columns: Floats) -> Evidence:
-            return Evidence(*(np.bincount(worker, each, len(self.pool)) for each in columns))
+            return Evidence(
+                *np.array([np.bincount(worker, c, len(self.pool)) for c in columns], float)
+            )
 
         return (
             by_worker(pulled * self.total**0.5, weight * self.total),

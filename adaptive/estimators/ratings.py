@@ -88,7 +88,8 @@ def _inform_each_other(each: Sequence[Raters], rows: Sequence[Floats]) -> None:
     observed = [raters.observed(slice(None)) for raters in each]
     heard = np.flatnonzero(np.any([variance < 1e6 for _, variance in observed], axis=0))
     for tasks in (heard[part] for part in chunks(len(heard), _PART // len(each) ** 2 + 1)):
-        said, noise = np.moveaxis([(mean[tasks], var[tasks]) for mean, var in observed], 0, -1)
+        said = np.transpose([mean[tasks] for mean, _ in observed])
+        noise = np.transpose([variance[tasks] for _, variance in observed])
         mean = np.transpose([raters.expected[tasks] for raters in each])
         variance = np.transpose([own[tasks, PRIOR_VARIANCE] for own in rows]).astype(float)
         known = variance == 0

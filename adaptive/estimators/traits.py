@@ -39,8 +39,9 @@ class Trait:
         pull, kept = slope + curvature * self.values, 1 / (1 + own * curvature)
         worker_pull, worker_curvature = (pull * kept).sum(axis=0), (curvature * kept).sum(axis=0)
         free = 1 / (1 + shared * worker_curvature)
-        of_pool = np.bincount(self._pool, worker_pull * free)
-        of_pool /= np.bincount(self._pool, worker_curvature * free) + 1 / _POOL
+        of_pool = np.bincount(self._pool, worker_pull * free) / (
+            np.bincount(self._pool, worker_curvature * free) + 1 / _POOL
+        )
         of_worker = shared * free * (worker_pull - worker_curvature * of_pool[self._pool])
         common = of_pool[self._pool] + of_worker
         of_question = own * kept * (pull - curvature * common)

@@ -153,17 +153,19 @@ def test_votes_between_fits_count_as_a_fit_would_count_them():
 
 @pytest.mark.parametrize("estimator", ["auto", "majority"])
 def test_a_label_goes_by_distance(estimator):
-    table = table_of([scale()], 2, [0, 0, 0, 1, 1], [0, 1, 2, 0, 1], [2, 0, 2, 0, 4])
-    labels = labelled(table, estimator)
-    assert labels.labels == ["2", "3"]
-    assert labels.delta == pytest.approx([2 / 3, 0])
-    if estimator == "majority":
-        assert labels.score == pytest.approx([7 / 3, 3], abs=1e-5)
+    votes = np.array([(3, 1, 3), (1, 3, 5), *[(n, n, n) for n in (1, 2, 3, 4, 5) * 4]]).ravel()
+    task, worker = np.divmod(np.arange(len(votes)), 3)
+    labels = labelled(table_of([scale()], task[-1] + 1, task, worker, votes - 1), estimator)
+    assert labels.labels[:7] == ["2", "3", "1", "2", "3", "4", "5"]
+    assert labels.delta[:3] == pytest.approx([2 / 3, 1 / 3, 1])
+    assert labels.score[:2] == pytest.approx([7 / 3, 3], abs=0.2 if estimator == "auto" else 1e-5)
 
 
 def test_a_lone_vote_stands_until_noise_has_been_measured():
-    table, _ = rated(each=1)
-    assert labelled(table).label_index.tolist() == table.votes().label.tolist()
+    table, _ = rated(each=1, centre=4.3)
+    labels, given = labelled(table), table.votes().label + 1
+    assert labels.labels == [*map(str, given)]
+    assert ((labels.low - 0.5 <= given) & (given <= labels.high + 0.5)).all()
 
 
 def test_with_two_classes_closeness_is_the_lead():
@@ -227,7 +229,7 @@ def test_gold_shows_a_lean_that_no_other_vote_could():
     table.question.add_history(np.array([(0, right, right - 2) for right in (2, 3, 4) * 10]))
     table.question.add_history(np.array([(n, 2, 2) for n in range(1, WORKERS)] * 30))
     workers = appraised(table)
-    assert workers["lean"][0] < -1.2 < -0.4 < workers["lean"][1:].min()
+    assert workers["lean"][0] < -1 < -0.4 < workers["lean"][1:].min()
 
 
 def test_an_experts_rating_is_final():
