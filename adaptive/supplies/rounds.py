@@ -142,8 +142,12 @@ class RoundBuyer:
         while idle <= self._patience:
             before = engine.ledger.in_flight
             if expert_votes is not None:
-                page = engine.deal(table.worker(expert, 1), math.ceil(turn / expert_votes))
-                bought.referred.extend(tasks_of(page))
+                limit = math.ceil(turn / expert_votes)
+                page = engine.deal(table.worker(expert, 1), limit)
+                if not page.tasks and bought.referred:
+                    # A policy gives one person little at a time, but a round is bought at once.
+                    page = engine.deal(ANYONE, limit, 1)
+                bought.referred.extend(dict.fromkeys(tasks_of(page)))
                 for task in page.tasks:
                     engine.exhaust(task)
                     self._crowd_caps[task] = 0

@@ -140,6 +140,11 @@ def test_a_tags_miss_cost_moves_that_tag_alone(tmp_path):
     assert dict(labels[["question", "label"]].values) == {"rude": "yes", "spam, or ads": "no"}
 
 
+def test_skills_are_refused_on_a_scale():
+    with pytest.raises(InputError, match="--skills"):
+        adaptive.aggregate(rated(), ordered=True, skills={"ann": 0.6})
+
+
 def test_a_round_counts_tasks_answered_and_checks_once():
     known = TRUTH[:5]  # two tasks in full, and half of a third
     chosen = adaptive.next_round(
@@ -148,6 +153,13 @@ def test_a_round_counts_tasks_answered_and_checks_once():
     found = chosen.summary
     assert (found["votes_so_far"], found["total"]["spent"], found["open_tasks"]) == (60, 90, 58)
     assert found["votes"] + 10 * found["expert_tasks"] == 10
+
+
+@pytest.mark.parametrize("options", [{"question": "style"}, {"ordered": True}])
+def test_a_round_is_spent_when_the_expert_is_the_better_buy(options):
+    found = adaptive.next_round(rated(1), 40, expert_price=1.5, open_crowd=True, **options).summary
+    assert found["expert_tasks"] > 10
+    assert 39 <= found["votes"] + 1.5 * found["expert_tasks"] <= 40
 
 
 def test_a_teams_round_is_filled_in_and_read_back(tmp_path):
