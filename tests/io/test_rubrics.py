@@ -243,3 +243,16 @@ def test_a_scale_of_words_keeps_its_order(read):
 def test_mismatches_are_named(read, beside, flags, message):
     with pytest.raises(InputError, match=message):
         read(LONG, beside, **flags)
+
+
+@pytest.mark.parametrize(
+    ("text", "classes"),
+    [
+        ("cat,dog,land\n1,u,1,0,DE\n1,v,0,1,FR\n2,u,0,1,DE\n2,v,1,0,FR", [("cat", "dog")]),
+        ("a,b\n1,u,x,1\n1,v,y,2\n2,u,y,3\n2,v,x,1", [("x", "y"), ("1", "2", "3")]),
+        ("question,label\n1,u,a,no\n1,u,b,no\n2,u,a,yes\n2,u,b,no", [("no", "yes")] * 2),
+        ("label\n1,u,[]\n1,v,[]\n2,u,a\n2,v,[]\n3,u,b\n3,v,a|b", [("no", "yes")] * 2),
+    ],
+)
+def test_what_resembles_tick_boxes(read, text, classes):
+    assert [spec.classes for spec in read(f"task,worker,{text}").table.rubric] == classes

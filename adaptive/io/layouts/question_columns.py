@@ -17,7 +17,7 @@ from adaptive.io.layouts.long_table import (
 from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, header_key
-from adaptive.io.tables.spelling import listed
+from adaptive.io.tables.spelling import listed, whole
 from adaptive.io.tables.table import TextTable
 
 _ABOUT_THE_WORK = re.compile(
@@ -28,6 +28,7 @@ _ABOUT_THE_WORK = re.compile(
 )
 _ENOUGH_VALUES = 50  # to tell tick boxes and a shared scale
 _GROUP = "tags"
+_HOW_TO_NAME = "If that is a question, name each one with --question NAME."
 
 
 def is_about_the_work(header: str) -> bool:
@@ -65,17 +66,26 @@ def read_question_columns(table: TextTable, options: ReadOptions) -> Records | N
             at for at, name in enumerate(free) if name in names and not is_about_the_work(name)
         ]
     values = _values(table, columns, options)
-    boxes = [at for at in columns if values[at] and None not in map(is_ticked, values[at])]
-    if not (options.questions or flag):
-        columns = _answered(table, ids[0], values, boxes, records)
-    # One stray word does not make a box a question: it is refused in its row.
-    words = [cell for at in columns for cell in values[at] if is_ticked(cell) is None]
+    boxes = [at for at in columns if _is_box(values[at])]
+    if not (options.questions or flag) and table.first_rows():
+        columns = _answered(table, ids, values, boxes, records)
     is_declared = options.questions or options.tags or options.ordered or options.scale
-    if len(words) < 2 and not is_declared and (choice := read_one_hot(table, options)):
+    # One stray word does not make a box a question: it is refused in its row.
+    others = [at for at in columns if sum(is_ticked(cell) is None for cell in values[at]) > 1]
+    has_ratings = any(flag or {*"0123456789"} >= values[at] for at in others)
+    if not (is_declared or has_ratings) and (choice := read_one_hot(table, options)):
+        if others:
+            choice.warn(f"passed over {listed([header[at] for at in others])}. {_HOW_TO_NAME}")
         return choice
     if len(columns) < 2 and not options.questions:
         return None
     return _giving(records, columns, [at for at in boxes if at in columns], values, options)
+
+
+def _is_box(values: set[str]) -> bool:
+    """It has one word for yes and one for no at most, so `x` and `y` are classes."""
+    words = {whole(cell).casefold() for cell in values if not _is_gap(cell)}
+    return 0 < len(words) == len({*map(is_ticked, words)} - {None})
 
 
 def _values(table: TextTable, columns: Sequence[int], options: ReadOptions) -> dict[int, set[str]]:
@@ -88,11 +98,16 @@ def _values(table: TextTable, columns: Sequence[int], options: ReadOptions) -> d
 
 
 def _answered(
-    table: TextTable, task: int, values: dict[int, set[str]], boxes: list[int], records: Records
+    table: TextTable,
+    ids: list[int],
+    values: dict[int, set[str]],
+    boxes: list[int],
+    records: Records,
 ) -> list[int]:
     """The columns on which a task's workers differ, and those that have the same answers."""
     filled = [at for at in values if values[at]]
-    differing = common.varying(table, task, filled)
+    differing = common.varying(table, ids[0], filled)
+    differing = common.varying(table, ids[1], differing) or differing  # and not a worker's own
     given = {cell for at in differing for cell in values[at]}
     has_boxes = not differing or any(at in boxes for at in differing)
     columns = [at for at in filled if values[at] <= given or (at in boxes and has_boxes)]
@@ -105,8 +120,7 @@ def _answered(
         ]
     if others := [table.header[at] for at in filled if at not in columns]:
         records.warn(
-            f"passed over {listed(others)}, which never differs within a task. If it is a "
-            "question, name each one with --question NAME."
+            f"passed over {listed(others)} as the tasks' or the workers' own data. {_HOW_TO_NAME}"
         )
     return columns
 

@@ -111,7 +111,8 @@ def _read_crossed(table: TextTable, options: ReadOptions) -> Records | None:
             raise InputError(f"{table.place}: two columns are headed {shown(name)}. Rename one.")
     workers = [*dict.fromkeys(who for who, _ in cells)]
     offered = {what: "" for _, what in cells if not is_about_the_work(what)}
-    if len(workers) < 2 or not offered or len(RATERS.candidates(header)) > 1:
+    is_crossed = len({what for _, what in cells}) < len(cells)
+    if not (is_crossed and offered) or len(RATERS.candidates(header)) > 1:
         return None
     names = chosen(offered, options.questions, table.place)
     (task,) = table.find(role)
@@ -171,7 +172,8 @@ def _by_content(
     raise InputError(
         f"{table.place}: has no worker column, and can be read in several ways. If each row, such "
         f"as {shown(first)}, is a task and each column a rater, add {_naming(header, alike)}, and "
-        "--missing for any value that means no answer. If the rows are workers, the columns are "
+        "--missing for any value that means no answer. For headers such as 'ann_tone', give only "
+        "the names: --worker-column 'ann,bo'. If the rows are workers, the columns are "
         "different questions, or the cells count votes, reshape it to one row per vote, with the "
         "columns task, worker and label."
     )

@@ -67,6 +67,11 @@ def doubts_about_labels(
                 f"{name} never varies within a task, so it may be the tasks' own data and not "
                 f"the workers' answers. {fix}"
             )
+    elif later and not options.label_column and (others := _columns_like_votes(records)):
+        doubts.append(
+            f"only {named(records.columns['label'])} was read. If {listed(others)} holds answers "
+            "too, name each question with --question NAME."
+        )
     return doubts
 
 

@@ -28,7 +28,7 @@ def ticks_in(cell: str, marks: str = "\n;|,") -> list[str]:
 
 
 def as_tags(
-    counts: Mapping[str, int], declared: Collection[str], *, is_sure: bool
+    counts: Mapping[str, int], declared: Collection[str], *, is_sure: bool, empty_is_written: bool
 ) -> dict[str, list[str]] | None:
     """The tags in each answer, or None for a single choice. `counts` has how often each came.
 
@@ -43,6 +43,8 @@ def as_tags(
         for text, n in counts.items()
         if text not in declared and (len(unpacked(text)) > 1 or any(m in text for m in marks[:1]))
     )
+    if several and empty_is_written:  # a single choice has no use for `[]`
+        several += max(counts.get(NO_TICKS, 0) - 1, 0)
     share = several / max(sum(n for text, n in counts.items() if text != NO_TICKS), 1)
     is_common = several >= _FEWEST and share > _LEAST_SHARE
     if not (is_sure or is_common or (several > 1 and share >= _SHARE_IN_A_SMALL_FILE)):

@@ -17,7 +17,7 @@ from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
 from adaptive.data.question import TAG_CLASSES, QuestionSpec
 from adaptive.data.votes import NO_LABEL
-from adaptive.io.layouts.common import NO_TICKS
+from adaptive.io.layouts.common import NO_TICKS, is_ticked
 from adaptive.io.layouts.records import PAID, REASONS, Records, in_words
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.lookalikes import (
@@ -74,6 +74,7 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
                 "choose several, add --tags."
             )
             asked = [question for question in asked if question.spec.classes]
+    asked = _with_both_answers(asked)
     votes, label = _joined(asked, len(seen.workers))
     tasks, task = _in_order(settling.tasks, votes[:, 0])
     workers, worker = _in_order(settling.workers, votes[:, 1])
@@ -183,7 +184,9 @@ class _Settling:
         # Beside other questions, --tags is for those that show any sign of it.
         is_sure = options.tags and pile.name not in records.tag_of
         is_sure &= self._n_piles == 1 or any(ticks_in(t) not in ([t], []) for t in counts)
-        sets = as_tags(counts, declared, is_sure=is_sure)
+        # Elsewhere an empty set may be no more than a blank.
+        has_lists = records.layout == "long" and not any(records.questions.values())
+        sets = as_tags(counts, declared, is_sure=is_sure, empty_is_written=has_lists)
         if sets and (tags := self._tags(pile, codes, sets, place)):
             return tags
         several = [text for text in pile.labels if NO_TICKS in text and text != NO_TICKS]
@@ -281,6 +284,22 @@ class _Settling:
         refuse_lost_votes(pile.dropped + self._records.dropped, len(keep), changed, place)
         self.kept += len(keep)
         return np.take(codes, np.sort(keep), axis=0)
+
+
+def _with_both_answers(asked: list[_Asked]) -> list[_Asked]:
+    """A rare yes may never have been given, but is a class if it is one of another question."""
+    pairs = {q.spec.classes for q in asked if {*map(is_ticked, q.spec.classes)} == {True, False}}
+    both: dict[tuple[str, ...], tuple[str, ...]] = {
+        (name,): pair for pair in sorted(pairs) if len(pair) == 2 for name in pair
+    }
+    return [
+        q._replace(
+            spec=replace(q.spec, classes=pair), label=q.label + pair.index(q.spec.classes[0])
+        )
+        if (pair := both.get(q.spec.classes))
+        else q
+        for q in asked
+    ]
 
 
 def _counts(pile: Pile, codes: Codes) -> dict[str, int]:
