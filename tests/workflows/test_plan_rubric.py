@@ -107,3 +107,15 @@ def test_a_plan_within_one_step_has_a_figure_for_each_question(few_seeds):
 def test_within_needs_a_scale():
     with pytest.raises(InputError, match="needs a scale"):
         adaptive.plan("mixed-difficulty", accuracy=0.9, within=1, jobs=1)
+
+
+def test_tags_are_written_as_their_group():
+    task, worker, label, _ = ratings(60, 8, (0, 0.2), 0.2, 0.6)
+    ticked = np.array(["dull", "dull;rude", "rude", "rude;wrong", "wrong"])[label]
+    data = load(
+        pd.DataFrame({"task": task, "worker": worker, "label": ticked}), ReadOptions(tags=True)
+    )
+    pilot = Pilot("pilot", data)
+    rubric = scenario_of(pilot, fitted_values(pilot, RealJob())).tasks.rubric
+    assert [spec.name for spec in rubric] == ["dull", "rude", "wrong"]
+    assert len({spec.tag_of for spec in rubric} - {None}) == 1
