@@ -286,7 +286,8 @@ class _Loader:
         for name, source in _named_models(model).items():
             table = model_table(source, self._options)
             parts = self._parts(table, "model's label")
-            self._models[name] = each = [p and model_answers(p, self._options) for p in parts]
+            each = [model_answers(part, self._options) if part else None for part in parts]
+            self._models[name] = each
             self.sources.append(source)
             self.warnings += [doubt for answers in each if answers for doubt in answers.warnings]
             covers.append((table.place, [*_tasks_of(a.tasks for a in each if a)]))
@@ -358,7 +359,7 @@ class _Loader:
         golds = [self._file.golds.get(spec.name, {}) for spec in self._file.rubric]
         self._labels[GOLD] = [
             {task: gold[task] for task in self.tasks if task in gold and task not in known}
-            for gold, known in zip_longest(golds, self._labels[KNOWN], fillvalue={})
+            for gold, known in zip_longest(golds, self._labels[KNOWN], fillvalue=dict[str, str]())
         ]
 
     def numbers(self, tasks: Sequence[str] | Mapping[str, str]) -> Ints:

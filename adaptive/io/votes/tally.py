@@ -246,7 +246,7 @@ class _Settling:
         chosen = [{spelt.get(tag) for tag in sets.get(text, ())} for text in pile.labels]
         ticked = np.array([[tag in own for tag in tags] for own in chosen], np.int32)
         same = np.unique(ticked, axis=0, return_inverse=True)[1].ravel()
-        codes = self._first_of_each(pile, codes, same[codes[:, 2]], place)
+        codes = self._first_of_each(pile, codes, same.astype(np.int32)[codes[:, 2]], place)
         right = {
             task: {class_meant(tag, tags) for tag in ([text] if text in tags else ticks_in(text))}
             for task, text in pile.gold.answers.items()
