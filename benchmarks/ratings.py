@@ -72,7 +72,7 @@ def load(folder):
 
 
 def covered(estimate, rest):
-    """Those who were not asked are taken for newcomers, with the leans of those who were."""
+    """Those who were not asked are taken to be as noisy as a newcomer."""
     others = rest.groupby("task").label.agg(["mean", "size"])
     rows = estimate.log_weights[others.index]
     noise = estimate.noise(np.array([len(estimate.skill)]), np.zeros(1, int))
@@ -103,7 +103,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=CROWDS.parent / "judged")
     parser.add_argument("--sets", nargs="+", default=SETS)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 110))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 140))
     parser.add_argument("--rivals", action="store_true")
     args = parser.parse_args()
     sets = {name: load(args.folder / name) for name in args.sets}
