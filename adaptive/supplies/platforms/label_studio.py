@@ -187,12 +187,18 @@ class LabelStudio:
         self, server: Server, project: int, expert_project: int | None, reading: ReadOptions
     ) -> None:
         self._server, self._reading = server, reading
-        self._crowd = _Project(server, project, reading.question)
+        if len(reading.questions) > 1 or reading.ordered or reading.scale or reading.tags:
+            raise InputError(
+                "A live job takes one unordered question. Give --question once, and no --ordered, "
+                "--scale or --tags. For a rubric, use next and aggregate on the project's export."
+            )
+        question = next(iter(reading.questions), None)
+        self._crowd = _Project(server, project, question)
         self._projects = {CROWD: self._crowd}
         self._origin = f"task_in_project_{project}"  # the field of a copy that names its task
         self._entries: dict[tuple[str, str], list[Entry]] = {}  # by task and pool
         if expert_project is not None:
-            experts = self._projects[EXPERT] = _Project(server, expert_project, reading.question)
+            experts = self._projects[EXPERT] = _Project(server, expert_project, question)
             if set(experts.classes) != set(self._crowd.classes):
                 raise InputError(
                     f"Projects {project} and {expert_project} offer different labels. Give the "
