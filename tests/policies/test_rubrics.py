@@ -200,11 +200,12 @@ def test_experts_models_and_teams_serve_a_rubric(policy, staffed):
         for source, labels in ((model, said[:, 0]), (worker, said[:, worker]), (expert, truth)):
             if tasks := engine.deal(source, 20).tasks:
                 engine.receive(Answers.of(tasks, source, labels[tasks]))
-    found = np.column_stack([own.label_index for own in engine.end()[0].each])
+    *classes, scale = engine.end()[0].each
     assert engine.spent <= 240
     assert engine.answers_by_pool()["experts"] > 0
-    assert (found == truth)[:, :2].mean() > 0.97
-    assert (found == truth)[:, 2].mean() > (said[:, 0] == truth)[:, 2].mean()  # the model alone
+    assert (np.column_stack([own.label_index for own in classes]) == truth[:, :2]).mean() > 0.97
+    of_model = np.square(said[:, 0, 2] - truth[:, 2]).mean()
+    assert np.square(scale.score - 1 - truth[:, 2]).mean() < 0.75 * of_model
 
 
 def test_the_benchmark_holds_one_answer_out_of_the_replay():
