@@ -1,0 +1,167 @@
+"""Whether a model can stand in for the annotators."""
+
+from dataclasses import replace
+from math import ceil, hypot
+from typing import Any
+
+import numpy as np
+
+from adaptive.data.errors import InputError, alert
+from adaptive.data.question import Question
+from adaptive.data.settings import Probability, checked
+from adaptive.data.table import Table
+from adaptive.io.loader import load
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables.frames import Data
+from adaptive.reporting.jobs.judgement import Collect, Difference, Figure, Judge, Judgement, Verdict
+from adaptive.theory.alt_test import FEWEST_ITEMS, FEWEST_PEOPLE, AltTest, alt_test
+from adaptive.workflows.judge_pairs import (
+    Pairs,
+    differences_on,
+    mean_and_error,
+    mean_of,
+    pairs_of,
+    share_of,
+    step_of,
+)
+from adaptive.workflows.reading import with_rubric
+
+_PLAINLY = 4  # standard errors
+_MOST_ASKED = 1000  # tasks. A model that needs more to pass is too near the margin to chase
+
+
+def judge(
+    votes: Data,
+    *,
+    model: Data,
+    margin: float = 0.1,
+    classes: Data = (),
+    question: Any = None,
+    ordered: bool = False,
+    scale: Any = None,
+    reading: ReadOptions | None = None,
+) -> Judgement:
+    """Put each model beside the people, by their agreement and the alternative annotator test.
+
+    `margin` is how much more often a person may win than the model: 0.1 suits a crowd, 0.15
+    skilled people and 0.2 experts. The other arguments are as for `aggregate`.
+
+    >>> said = {task: ["cat", "dog"][task % 2] for task in range(40)}
+    >>> rows = [(task, worker, said[task]) for task in said for worker in "abc"]
+    >>> votes = dict(zip(["task", "worker", "label"], map(list, zip(*rows))))
+    >>> [found] = judge(votes, model=said).judges
+    >>> found.verdict, found.winning_rate, found.agreement
+    ('can_replace', 1.0, 1.0)
+    """
+    margin = checked(Probability, margin, "margin", "a number from 0 to 1, such as 0.1")
+    reading = with_rubric(reading, question, ordered, scale)
+    data = load(votes, reading, model=model, classes=classes, use_gold=False)
+    if not (table := data.table).models:
+        raise InputError("There is no model to judge. Give its answers with --model FILE.")
+    alert(data.warnings)
+    return Judgement(
+        judges=[_judge_model(table, name, margin) for name in table.models],
+        margin=margin,
+        tasks=int(np.count_nonzero(table.counts)),
+        votes=len(table.purchases),
+        workers=len(np.unique(table.purchases[:, 1])),
+        warnings=data.warnings,
+    )
+
+
+def _judge_model(table: Table, name: str, margin: float) -> Judge:
+    questions = table.questions
+    parts = [pairs_of(question, name) for question in questions]
+    each = {
+        q.name: _judged(table, name, [q], part, margin, [*differences_on(q, name, len(parts))])
+        for q, part in zip(questions, parts, strict=True)
+    }
+    if len(questions) == 1:
+        return each[table.question.name]
+    differences = [found for own in each.values() for found in own.differences]
+    pooled = _judged(table, name, questions, Pairs.joined(parts), margin, differences)
+    return replace(pooled, by_question=each)
+
+
+def _judged(
+    table: Table,
+    name: str,
+    questions: list[Question],
+    pairs: Pairs,
+    margin: float,
+    differences: list[Difference],
+) -> Judge:
+    test = alt_test(pairs.person, pairs.lead, margin)
+    shared, chosen = ~np.isnan(pairs.people_agreement), _is_chosen(pairs)
+    verdict: Verdict = "too_few"
+    if test and not chosen:
+        verdict = "can_replace" if test.winning_rate >= 0.5 else "cannot"
+    # Model and people meet on the same items, unless those are too few to speak for the model.
+    used = shared | (verdict == "too_few")
+    task = pairs.task[used]
+    distance = people_distance = lean = None
+    values = questions[0].values
+    if values is not None and all(q.spec.values == questions[0].spec.values for q in questions):
+        step = step_of(values)
+        distance = mean_of(task, pairs.distance[used], step, floor=0.0)
+        people_distance = mean_of(pairs.task, pairs.people_distance, step, floor=0.0)
+        lean = mean_of(pairs.task, pairs.lean, step)
+    test = None if chosen else test
+    return Judge(
+        name=name,
+        verdict=verdict,
+        winning_rate=test.winning_rate if test else None,
+        advantage=test.advantage if test else None,
+        people_tested=len(test.people) if test else 0,
+        people_beaten=int(test.beaten.sum()) if test else 0,
+        tasks=len(np.unique(task)),
+        **_flat("agreement", share_of(task, pairs.agreement[used])),
+        **_flat("people_agreement", share_of(pairs.task, pairs.people_agreement)),
+        distance=distance,
+        people_distance=people_distance,
+        lean=lean,
+        differences=differences,
+        collect=None if verdict == "can_replace" else _collect(table, pairs, test, chosen),
+    )
+
+
+def _flat(name: str, figure: Figure | None) -> dict[str, Any]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), figure or [None] * 3, strict=True))
+
+
+def _is_chosen(pairs: Pairs) -> bool:
+    """Whether second votes plainly went where the first had differed from the model.
+
+    A policy buys so, and the test would then see little but the model's worst tasks.
+    """
+    alone = np.isnan(pairs.people_agreement)
+    (one, one_error, singles), (two, two_error, doubles) = (
+        mean_and_error(pairs.task[own], pairs.agreement[own]) for own in (alone, ~alone)
+    )
+    if min(singles, doubles) < FEWEST_ITEMS:
+        return False
+    # The gap must be sure, and large enough to move the agreement over all tasks.
+    gap = one - two
+    return bool(gap > _PLAINLY * hypot(one_error, two_error) and gap * alone.mean() > 0.02)
+
+
+def _collect(table: Table, pairs: Pairs, test: AltTest | None, chosen: bool) -> Collect | None:
+    lacks = len(np.unique(pairs.unanswered))
+    if test:
+        per_task = len(pairs.task) / len(np.unique(pairs.task))
+        more = (test.items_needed - float(np.median(test.items))) / per_task
+        if not 0 < more <= _MOST_ASKED:
+            return None
+        workers, tasks = [table.sources[n] for n in test.people], 10 * ceil(more / 10)
+        people = max(len(workers), 2)
+        return Collect("close", people, workers, tasks, people * tasks, lacks)
+    if chosen:
+        votes = FEWEST_PEOPLE * FEWEST_ITEMS
+        return Collect("chosen_overlap", FEWEST_PEOPLE, [], FEWEST_ITEMS, votes, lacks)
+    size = len(table.sources)
+    answered = np.unique(pairs.vote_task.astype(np.int64) * size + pairs.person)
+    have = np.bincount(answered % size, minlength=FEWEST_PEOPLE)
+    busiest = np.argsort(-have, stable=True)[:FEWEST_PEOPLE]
+    tasks = FEWEST_ITEMS - int(have[busiest[-1]])
+    workers = [table.sources[n] for n in busiest if have[n]]
+    return Collect("little_overlap", FEWEST_PEOPLE, workers, tasks, FEWEST_PEOPLE * tasks, lacks)
