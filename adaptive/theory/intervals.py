@@ -1,9 +1,13 @@
-"""Intervals: Student's for a mean over replications, and Wilson's for a share."""
+"""Intervals: Student's for replications, Wilson's for a share, and one for any bounded mean."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf, sqrt
 from statistics import NormalDist, mean, stdev
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from adaptive.data.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -39,3 +43,27 @@ def share_interval(share: float, count: int, level: float = 0.95) -> tuple[float
     pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / count
     centre, margin = share + pull / 2, sqrt(pull * share * (1 - share) + pull**2 / 4)
     return max((centre - margin) / (1 + pull), 0.0), min((centre + margin) / (1 + pull), 1.0)
+
+
+def margin_above(errors: "Floats", count: float, room: float, level: float) -> float:
+    """How far a bounded mean may lie above its estimate, at one side of an interval of `level`.
+
+    `errors` are the centred terms that add up to the estimate's error, and are as good as `count`
+    equal draws. They are taken for a coin with two values, of the same variance and skew, and the
+    margin is Clopper and Pearson's for that coin. The skew counts one more draw, `room` above the
+    mean, for what the sample may have missed. For a plain share this is their exact interval.
+    """
+    from scipy.special import betaincinv
+
+    draws = errors * count
+    squares = float(draws @ draws)
+    variance = squares / count
+    if room < 1e-9 * sqrt(variance) or squares + room**2 == 0:
+        return 0.0
+    skew = (float(draws**2 @ draws) + room**3 - room * variance) / (squares + room**2)
+    gap = sqrt(skew**2 + 4 * variance)
+    chance = (1 - skew / gap) / 2  # of the coin's higher value
+    if chance >= 1:
+        return 0.0
+    heads = count * chance
+    return gap * max(float(betaincinv(heads + 1, count - heads, (1 + level) / 2)) - chance, 0.0)
