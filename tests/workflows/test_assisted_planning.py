@@ -76,7 +76,7 @@ def test_known_labels_help_to_infer_the_others(pilot):
     known = dict.fromkeys(map(str, range(300)), "1")
     labels = adaptive.calibrate(pilot / "small.csv", known=known, jobs=1).pilot
     vouched = np.isin(labels.table.tasks, [*known])
-    assert {labels.classes[label] for label in labels.labels()[vouched]} == {"1"}
+    assert {labels.table.classes[label] for label in labels.labels()[vouched]} == {"1"}
 
 
 def test_a_model_must_cover_some_of_the_pilot(pilot, tmp_path):

@@ -37,7 +37,8 @@ class Pile:
     def drop(self, answer: Answer, reason: str) -> None:
         self.dropped[reason] += 1
         if not (reason == "no_worker" and is_total(answer.task)):
-            self.paid_in_vain += reason in PAID and bool(answer.worker or answer.label)
+            worked = answer.worker or answer.label not in ("", NO_TICKS)
+            self.paid_in_vain += reason in PAID and bool(worked)
         if answer.task and answer.worker and reason != "expired":
             self.tried.append((answer.task, answer.worker, reason))
         if reason in ("no_task", "no_worker"):
