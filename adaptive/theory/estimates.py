@@ -12,7 +12,7 @@ remains when every task has one. Two options change it:
 """
 
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, hypot, sqrt
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -75,11 +75,12 @@ class Fit:
         plain -= 2 * one.plain[i] @ other.plain[j]
         z = NormalDist().inv_cdf((1 + level) / 2)
 
+        cancelled = 1 - sqrt(variance / apart) if (apart := a.variance + b.variance) else 0.0
+
         def margin(of_a: float, of_b: float) -> float:
             # Only errors that were seen can cancel. The allowance for unseen ones stays.
-            seen = min(of_a, z * sqrt(a.variance)) * min(of_b, z * sqrt(b.variance))
-            together = shared / sqrt(a.variance * b.variance) if seen > 0 else 0.0
-            return sqrt(max(of_a**2 + of_b**2 - 2 * together * seen, 0.0))
+            sides = ((of_a, a.variance), (of_b, b.variance))
+            return hypot(*(m - cancelled * min(m, z * sqrt(v)) for m, v in sides))
 
         value = a.value - b.value
         low = value - margin(a.value - a.low, b.high - b.value)
@@ -160,7 +161,8 @@ def fit_classes(
         outcomes = np.where(labels[:, None] >= 0, labels[:, None] == np.arange(n_classes), np.nan)
     predicted = np.ones(outcomes.shape)
     if not np.isnan(outcomes).all():
-        predicted = predictions(outcomes, predictors).clip(1e-12, 1)
+        predicted = predictions(outcomes, predictors).clip(0, 1)
+        predicted[~predicted.any(axis=1)] = 1
     predicted /= predicted.sum(axis=1, keepdims=True)
     pairs = zip(outcomes.T, predicted.T, strict=True)
     return [Fit(outcome, guess, (0.0, 1.0), census, clusters) for outcome, guess in pairs]
@@ -254,10 +256,10 @@ def more_needed(number: Number, half_width: float, tasks: int | None = None) -> 
     now = (number.high - number.low) / 2
     if now <= half_width:
         return 0
-    sampled = max(number.sampled, 1)
-    unsampled = 1 / tasks if tasks else 0.0
-    needed = 1 / ((1 / sampled - unsampled) * (half_width / now) ** 2 + unsampled)
-    return max(ceil(needed - 1e-9) - number.sampled, 1)
+    # With fewer than four, the bounds and not the sample are what keeps an interval narrow.
+    unsampled, ratio = 1 / tasks if tasks else 0.0, (half_width / now) ** 2
+    doubt = (1 - number.sampled * unsampled) / max(number.sampled, 4)
+    return max(ceil(1 / (doubt * ratio + unsampled) - 1e-9) - number.sampled, 1)
 
 
 def _room(distances: Floats, weight: Floats) -> float:
