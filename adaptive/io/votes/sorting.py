@@ -9,7 +9,7 @@ import numpy as np
 from adaptive.data import limits
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.common import unwrapped
+from adaptive.io.layouts.common import NO_TICKS, unwrapped
 from adaptive.io.layouts.records import MEASURES, PAID, Answer, Records
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import is_total, listed, shown, whole
