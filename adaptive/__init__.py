@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from adaptive.workflows.aggregate import aggregate
     from adaptive.workflows.audit import audit
     from adaptive.workflows.calibrate import calibrate
+    from adaptive.workflows.estimate import estimate
     from adaptive.workflows.inspect import inspect
+    from adaptive.workflows.judge import judge
     from adaptive.workflows.next_round import next_round
     from adaptive.workflows.plan import plan
 
@@ -49,8 +51,10 @@ __all__ = [
     "audit",
     "calibrate",
     "compare",
+    "estimate",
     "estimate_matrix",
     "inspect",
+    "judge",
     "load_scenario",
     "next_round",
     "plan",
@@ -76,7 +80,9 @@ _HOMES = {
     "log.frames": ("read_log",),
     "workflows.audit": ("audit",),
     "workflows.calibrate": ("calibrate",),
+    "workflows.estimate": ("estimate",),
     "workflows.inspect": ("inspect",),
+    "workflows.judge": ("judge",),
     "workflows.next_round": ("next_round",),
     "workflows.plan": ("plan",),
 }

@@ -11,9 +11,11 @@ from adaptive.cli.audit import audit
 from adaptive.cli.bounds import bounds
 from adaptive.cli.calibrate import calibrate
 from adaptive.cli.compare import compare
+from adaptive.cli.estimate import estimate
 from adaptive.cli.explain import explain
 from adaptive.cli.flags import Command, with_groups
 from adaptive.cli.inspect import inspect
+from adaptive.cli.judge import judge
 from adaptive.cli.label_studio import label_studio
 from adaptive.cli.next import next_votes
 from adaptive.cli.plan import plan
@@ -31,6 +33,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Real jobs": (inspect, calibrate, plan, next_votes, label_studio, aggregate, audit),
+    "Numbers and judges": (estimate, judge),
     "Simulation and replay": (run, compare, report, explain, bounds),
 }
 for panel, commands in _PANELS.items():

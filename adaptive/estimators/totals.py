@@ -53,9 +53,14 @@ class Sample:
         columns = [rows if values is None else rows @ values for rows in self.predictions]
         return np.column_stack([np.empty((len(self.outcome), 0)), *columns])
 
-    def of_mean(self, values: Floats, clusters: Ints | None = None) -> "Total":
-        """The mean of a value for each class."""
-        outcome, bounds = self.outcome @ values, (values.min(), values.max())
+    def of_mean(
+        self,
+        values: Floats,
+        clusters: Ints | None = None,
+        bounds: tuple[float, float] | None = None,
+    ) -> "Total":
+        """The mean of a value for each class. Give `bounds` if a class may be missing."""
+        outcome, bounds = self.outcome @ values, bounds or (values.min(), values.max())
         final = self.target == "known"
         fitted = fit(outcome, self.predictors(values), bounds, census=final, clusters=clusters)
         return Total([fitted], self, None if self.doubt is None else self.doubt @ values[:, None])
@@ -81,15 +86,12 @@ class Total(NamedTuple):
             for at, number in enumerate(found)
         ]
 
-    def differences(self, level: float, first: Weights, second: Weights) -> list[Number]:
-        return [
-            _widened(
-                own.difference(level, first, second),
-                self._slack(at, first) + self._slack(at, second)[::-1],
-                (own.bounds[0] - own.bounds[1], own.bounds[1] - own.bounds[0]),
-            )
-            for at, own in enumerate(self.fits)
-        ]
+    def difference(self, at: int, level: float, first: Weights, second: Weights) -> Number:
+        """Between two groups, in the class `at` or else the mean."""
+        least, most = self.fits[at].bounds
+        slack = self._slack(at, first) + self._slack(at, second)[::-1]
+        number = self.fits[at].difference(level, first, second)
+        return _widened(number, slack, (least - most, most - least))
 
     def _slack(self, at: int, within: Weights | None) -> Floats:
         """How far down and up a mean may be off, for reasons other than chance."""
@@ -135,14 +137,15 @@ class Sampler:
         self._groups = np.zeros(len(table.tasks), int) if groups is None else groups
         # Tasks are bought whole, so a trait of any question may be what they were chosen by.
         self._traits = [trait for question in table.questions for trait in _traits(question)]
-        if table.features:
-            rows = table.features.values
-            self._traits += [*rows[:, :_CLASSES_COMPARED].T]
         known = np.any([own.known.values != NO_LABEL for own in table.questions], axis=0)
-        self._voted, self._answered = table.counts > 0, (table.counts > 0) | known
+        self._voted = table.counts > 0
+        self.answered: Mask = self._voted | known
         self._of_votes: tuple[Mask, Basis] | None = None
         if self._voted.any():
-            self._of_votes = self._fair_part(self._answered, self._traits)
+            # A policy that learns from features chooses by them, in ways that no test would see.
+            self._of_votes = self._fair_part(
+                self.answered, None if table.features else self._traits
+            )
 
     def sample(self, number: int, order: Order | None = None) -> Sample | Refusal:
         """Known labels are the target if they are a fair sample, and else the votes are."""
@@ -180,7 +183,7 @@ class Sampler:
             if not self._is_checked(given):
                 traits.append(question.support.values.max(axis=1) / question.counts.values.clip(1))
         if not given.all() and _only_corrections(labels[given], said[given]):
-            traits = [given.astype(float)]
+            return self._fair_part(given, None)
         return self._fair_part(given, traits)
 
     def _is_checked(self, known: Mask) -> bool:
@@ -188,22 +191,23 @@ class Sampler:
         counts = self._table.counts
         return bool(np.mean(counts[known] == np.median(counts[known])) > 0.5 and np.ptp(counts) > 0)
 
-    def _fair_part(self, answered: Mask, traits: list[Floats]) -> tuple[Mask, Basis] | None:
+    def _fair_part(self, answered: Mask, traits: list[Floats] | None) -> tuple[Mask, Basis] | None:
+        """With no `traits` to test them by, the tasks are taken to have been chosen."""
         if answered.all():
             return answered, "all"
         drawn = _drawn(answered, draw_order(self._table.tasks, self._seed))
         if drawn.sum() == answered.sum():
             return drawn, "drawn"
         # A draw would dilute the trace that the choice of the other tasks has left.
-        if self._passes(answered[~drawn], [trait[~drawn] for trait in traits], ~drawn):
+        if traits is not None and self._passes(answered, traits, ~drawn):
             return answered, "random"
         if answered.mean() >= _NEARLY_ALL:
             return answered, "nearly_all"
         return (drawn, "drawn") if drawn.any() else None
 
     def _passes(self, chosen: Mask, traits: list[Floats], among: Mask) -> bool:
-        groups, suspect = self._groups[among], False
-        centred = {str(at): _centred(trait, groups) for at, trait in enumerate(traits)}
+        chosen, groups, suspect = chosen[among], self._groups[among], False
+        centred = {str(at): _centred(trait[among], groups) for at, trait in enumerate(traits)}
         for trait in centred.values():
             error = trait.std() * np.sqrt(chosen.sum() * (1 - chosen.mean()))
             suspect |= abs(trait[chosen].sum()) > _PLAUSIBLE * error > 1e-6
