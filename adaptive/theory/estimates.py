@@ -282,8 +282,8 @@ def _number(
     """`left` is the share of the job that is still in doubt."""
     least, most = bounds
     value = min(max(value, least), most)
-    below = sqrt(left) * margin_above(-errors, count, max(rooms[0], value - least), level)
-    above = sqrt(left) * margin_above(errors, count, max(rooms[1], most - value), level)
+    below = margin_above(-errors, count, max(rooms[0], value - least), level, left)
+    above = margin_above(errors, count, max(rooms[1], most - value), level, left)
     variance = left * float(errors @ errors)
     worth = _worth(left * float(plain @ plain), variance)
     low, high = max(value - below, least), min(value + above, most)

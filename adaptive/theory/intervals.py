@@ -45,20 +45,23 @@ def share_interval(share: float, count: int, level: float = 0.95) -> tuple[float
     return max((centre - margin) / (1 + pull), 0.0), min((centre + margin) / (1 + pull), 1.0)
 
 
-def margin_above(errors: "Floats", count: float, room: float, level: float) -> float:
+def margin_above(
+    errors: "Floats", count: float, room: float, level: float, left: float = 1.0
+) -> float:
     """How far a bounded mean may lie above its estimate, at one side of an interval of `level`.
 
     `errors` are the centred terms that add up to the estimate's error, and are as good as `count`
     equal draws. They are taken for a coin with two values, of the same variance and skew, and the
     margin is Clopper and Pearson's for that coin. The skew counts one more draw, `room` above the
     mean, for what the sample may have missed. For a plain share this is their exact interval.
+    `left` is the share of a finite whole that the draws have left in doubt.
     """
     from scipy.special import betaincinv
 
     draws = errors * count
     squares = float(draws @ draws)
     variance = squares / count
-    if room < 1e-9 * sqrt(variance) or squares + room**2 == 0:
+    if not left or room < 1e-9 * sqrt(variance) or squares + room**2 == 0:
         return 0.0
     skew = (float(draws**2 @ draws) + room**3 - room * variance) / (squares + room**2)
     gap = sqrt(skew**2 + 4 * variance)
@@ -66,4 +69,6 @@ def margin_above(errors: "Floats", count: float, room: float, level: float) -> f
     if chance >= 1:
         return 0.0
     heads = count * chance
-    return gap * max(float(betaincinv(heads + 1, count - heads, (1 + level) / 2)) - chance, 0.0)
+    margin = max(float(betaincinv(heads + 1, count - heads, (1 + level) / 2)) - chance, 0.0)
+    step = min(0.5 / count, margin)  # Counts stay whole numbers, however little is left.
+    return gap * (step + sqrt(left) * (margin - step))
