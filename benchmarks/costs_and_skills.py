@@ -23,15 +23,8 @@ def real_set(name):
 
 def cost_rows(rows, truth, rare, costs):
     for cost in costs:
-        scored, expected = (
-            adaptive.aggregate(*rows.T, truth=given, miss_cost={rare: cost}).summary
-            for given in (truth, None)
-        )
-        shares = [
-            summary["by_class"][rare][key]
-            for summary in (scored, expected)
-            for key in ("recall", "precision")
-        ]
+        scored = adaptive.aggregate(*rows.T, truth=truth, miss_cost={rare: cost}).summary
+        shares = [scored["by_class"][rare][key] for key in ("recall", "precision")]
         yield cost, *(f"{share:.3f}" for share in (scored["accuracy"], *shares))
 
 
@@ -67,7 +60,7 @@ def skill_cells(rows, truth):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)  # the truth covers both halves
     print_table(
-        ("Cost", "Accuracy", "Recall", "Precision", "Estimated recall", "Estimated precision"),
+        ("Cost", "Accuracy", "Recall", "Precision"),
         cost_rows(*real_set("product"), "1", (1, 2, 5)),
     )
     print_table(

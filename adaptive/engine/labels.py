@@ -11,7 +11,7 @@ from adaptive.data.arrays import Floats, Ints, across, chunks
 from adaptive.data.question import QuestionSpec
 from adaptive.data.votes import NO_LABEL
 from adaptive.estimators.beliefs import Beliefs, best_labels, closeness, gap_per_vote
-from adaptive.estimators.confidence import Unchecked, stated_probabilities, why_unchecked
+from adaptive.estimators.confidence import Unchecked, held_out, stated_probabilities, why_unchecked
 from adaptive.estimators.estimator import Estimate
 from adaptive.estimators.known_sample import Sample, known_sample
 from adaptive.estimators.sources import deciders, worth_of_models
@@ -45,6 +45,8 @@ class Labels:
     score: Floats | None = None
     low: Floats | None = None
     high: Floats | None = None
+    # For a random sample of known tasks, the label that each would have had if it were not known.
+    held_out: Ints | None = field(default=None, repr=False)  # NO_LABEL for the other tasks
     parts: tuple["Labels", ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
@@ -86,7 +88,7 @@ class Labels:
         if self.parts:
             return _joined([part.reordered(order) for part in self.parts])
         places = order.tolist()
-        arrays = {name: getattr(self, name) for name in (*_ARRAYS, *SCORE_COLUMNS)}
+        arrays = {name: getattr(self, name) for name in (*_ARRAYS, *SCORE_COLUMNS, "held_out")}
         return replace(
             self,
             tasks=[self.tasks[place] for place in places],
@@ -160,7 +162,13 @@ def _labels_of(
     votes, estimate = beliefs.votes(), beliefs.current(may_refit=False)
     question = beliefs.table.questions[beliefs.number]
     labels = choose_labels(beliefs, miss_cost, verdicts)
-    stated = stated_probabilities(beliefs.estimator, estimate, votes, labels, sample.tasks)
+    (blind, scores), unaided = held_out(beliefs, sample.tasks), None
+    stated = stated_probabilities(estimate, votes, labels, sample.tasks, blind)
+    if len(blind):
+        unaided = np.full(len(labels), NO_LABEL)
+        scores = scores if miss_cost is None else stakes(blind, miss_cost)
+        guess = question.guess.values[sample.tasks]
+        unaided[sample.tasks] = best_labels(scores, guess, question.popularity)
     unchecked = why_unchecked(votes, sample)
     counts = question.counts.values.astype(int)
     score = low = high = None
@@ -192,6 +200,7 @@ def _labels_of(
         score,
         low,
         high,
+        unaided,
     )
 
 

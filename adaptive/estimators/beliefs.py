@@ -193,16 +193,18 @@ class Beliefs:
         estimate = self.current(may_refit=may_refit)
         return estimate.probabilities(estimate.log_weights[tasks])
 
-    def scores(self, tasks: Rows, *, may_refit: bool = True) -> Floats:
-        """The evidence for each class, counted in ordinary votes.
+    def scores(
+        self, tasks: Rows, *, may_refit: bool = True, under: Estimate | None = None
+    ) -> Floats:
+        """The evidence for each class, counted in ordinary votes, by our fit or `under` another.
 
         On a scale it falls with the square of the distance from the task's score.
         """
         if (values := self._question.values) is not None and len(values) > 1:
-            return self._nearness(tasks, values, self.current(may_refit=may_refit))
+            return self._nearness(tasks, values, under or self.current(may_refit=may_refit))
         if self.estimator.labels_by_support:
             return self._question.support.values[tasks]
-        estimate = self.current(may_refit=may_refit)
+        estimate = under or self.current(may_refit=may_refit)
         rows = estimate.log_weights[tasks]
         if rows.size <= _PART:
             return in_votes(estimate.probabilities(rows), estimate)

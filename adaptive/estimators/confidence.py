@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from adaptive.data.arrays import Floats, Ints, across
 from adaptive.data.votes import NO_LABEL, Votes
-from adaptive.estimators.beliefs import best_labels, checked_fit, without_known
-from adaptive.estimators.estimator import Estimate, Estimator
+from adaptive.estimators.beliefs import Beliefs, best_labels, checked_fit, without_known
+from adaptive.estimators.estimator import Estimate
 from adaptive.estimators.known_sample import Refusal, Sample, credit, informed
 from adaptive.theory.random_sample import FEWEST_SAMPLED
 
@@ -24,12 +24,16 @@ _TINY = 1e-13
 
 
 def stated_probabilities(
-    estimator: Estimator, estimate: Estimate, votes: Votes, labels: Ints, sample: Ints
+    estimate: Estimate, votes: Votes, labels: Ints, sample: Ints, blind: Floats
 ) -> Floats:
-    """Tasks × classes. `sample` has the known tasks that pass as random, if any do."""
+    """Tasks × classes. `sample` has the known tasks that pass as random, if any do.
+
+    `blind` has their `held_out` probabilities.
+    """
     probabilities = np.require(estimate.probabilities(estimate.log_weights), float, ["W", "O"])
     if len(sample):
-        shift, slope = fit_map(*_scored_blind(estimator, votes, sample))
+        right = credit(blind, votes.known[sample])
+        shift, slope = fit_map(_lead(blind, blind.argmax(axis=1)), right, votes.n_classes)
         rows = probabilities[seen := _represented(votes, sample)]
         top = best_labels(rows, labels[seen])
         odds = np.exp(np.minimum(shift + slope * _lead(rows, top), 50))
@@ -98,12 +102,13 @@ def _lead(probabilities: Floats, top: Ints) -> Floats:
     return np.asarray(np.log(chance * (probabilities.shape[1] - 1) / (1 - chance)))
 
 
-def _scored_blind(estimator: Estimator, votes: Votes, sample: Ints) -> tuple[Floats, Floats, int]:
-    """Each task's lead, and whether its top class is right, from a fit that lacks its label."""
-    leads, rights = [], []
-    for fold in (sample[start::_FOLDS] for start in range(_FOLDS)):
-        estimate = checked_fit(estimator, without_known(votes, fold), None)
-        rows = estimate.probabilities(estimate.log_weights[fold])
-        leads.append(_lead(rows, rows.argmax(axis=1)))
-        rights.append(credit(rows, votes.known[fold]))
-    return np.concatenate(leads), np.concatenate(rights), votes.n_classes
+def held_out(beliefs: Beliefs, sample: Ints) -> tuple[Floats, Floats]:
+    """The probabilities and scores of each task in `sample`, from a fit that lacks its label."""
+    votes = beliefs.votes()
+    rows, scores = np.empty((2, len(sample), votes.n_classes))
+    for start in range(_FOLDS if len(sample) else 0):
+        fold = sample[start::_FOLDS]
+        estimate = checked_fit(beliefs.estimator, without_known(votes, fold), None)
+        rows[start::_FOLDS] = estimate.probabilities(estimate.log_weights[fold])
+        scores[start::_FOLDS] = beliefs.scores(fold, under=estimate)
+    return rows, scores

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.arrays import Ints
-from adaptive.data.votes import NO_LABEL, Votes
+from adaptive.data.table import Table
+from adaptive.data.votes import NO_LABEL
 from adaptive.engine.labels import Labels
 from adaptive.estimators.sources import with_true_accuracy
 from adaptive.io.loader import Dataset
 from adaptive.reporting.jobs.aggregation import AggregationFigures, QuestionFigures
 from adaptive.reporting.jobs.labels import ClassScore, ModelScore
-from adaptive.theory.by_class import expected_by_class, scored_by_class
+from adaptive.theory.by_class import scored_by_class
 from adaptive.workflows.agreement import agreement_on, overall
+from adaptive.workflows.class_figures import estimated_by_class
 
 
 def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> AggregationFigures:
@@ -27,7 +29,7 @@ def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> Aggre
     known = np.column_stack([question.known.values != NO_LABEL for question in table.questions])
     each = {
         table.questions[n].name: _of_question(
-            table.votes(n), part, None if data.truth is None else truth[:, n], names
+            table, n, part, None if data.truth is None else truth[:, n], names
         )
         for n, part in enumerate(parts)
     }
@@ -58,9 +60,10 @@ def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> Aggre
 
 
 def _of_question(
-    votes: Votes, part: Labels, truth: Ints | None, names: Mapping[str, Any]
+    table: Table, number: int, part: Labels, truth: Ints | None, names: Mapping[str, Any]
 ) -> QuestionFigures:
     assert part.spec
+    votes = table.votes(number)
     labels, classes = part.label_index, [names.get(name, name) for name in part.classes]
     # A known label is right by decree, so it would flatter the score.
     unknown = votes.known == NO_LABEL
@@ -68,12 +71,13 @@ def _of_question(
     accuracy = within_one = rmse = None
     if truth is not None and len(scored):
         accuracy = float((labels == truth)[scored].mean())
-        by_class = scored_by_class(classes, labels[scored], truth[scored])
+        rows = scored_by_class(classes, labels[scored], truth[scored]).values()
+        by_class = [ClassScore(**row) for row in rows]
         if votes.values is not None and part.score is not None:
             within_one = float((np.abs(labels - truth)[scored] <= 1).mean())
             rmse = float(np.sqrt(np.mean((part.score[scored] - votes.values[truth[scored]]) ** 2)))
     else:
-        by_class = expected_by_class(classes, labels[unknown], part.probabilities[unknown])
+        by_class = estimated_by_class(table, number, part)
     models = part.models if truth is None else with_true_accuracy(part.models, votes, truth)
     return QuestionFigures(
         **vars(agreement_on(part.spec, votes.task, votes.label)),
@@ -88,7 +92,7 @@ def _of_question(
         rmse=rmse,
         known_tasks=int((~unknown).sum()),
         scored_tasks=len(scored),
-        by_class={name: ClassScore(**score) for name, score in by_class.items()},
+        by_class=dict(zip(classes, by_class, strict=True)),
         models=[ModelScore(**model) for model in models],
         labels_by_source=dict(Counter(part.sources or ()).most_common()),
     )

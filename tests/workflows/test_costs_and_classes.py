@@ -60,10 +60,9 @@ def test_no_cost_overrules_a_known_label():
     assert four_tasks(miss_cost={1: 100}, known={2: 0}).labels == [1, 0, 1, 1]
 
 
-def test_by_class_is_estimated_without_truth_and_scored_with_it():
-    assert four_tasks().summary["by_class"][1] == pytest.approx(
-        {"tasks": 1.6, "labelled": 1, "recall": 0.5, "precision": 0.8, "estimated": True}
-    )
+def test_by_class_is_counted_without_truth_and_scored_with_it():
+    counted = {"tasks": None, "labelled": 1, "recall": None, "precision": None, "estimated": True}
+    assert four_tasks().summary["by_class"][1] == counted
     with pytest.raises(adaptive.InputError, match="'7' is not one of the classes"):
         four_tasks(truth={2: 7})
     scored = four_tasks(truth={1: 0, 2: 1, 3: 1, 4: 1}, known={1: 0}).summary["by_class"]
@@ -86,12 +85,12 @@ def test_a_cost_trades_precision_for_recall(votes, tmp_path, estimator):
     assert wary["precision"] < plain["precision"]
 
 
-def test_the_table_says_when_it_holds_estimates(votes, tmp_path):
+def test_the_table_has_recall_only_with_truth(votes, tmp_path):
     words = ("aggregate", votes, "--out", tmp_path / "out.csv", "--overwrite")
-    assert "Estimated recall" in cli(*words).stdout
+    assert "Recall" not in cli(*words).stdout
     scored = cli(*words, "--truth", tmp_path / "truth.csv").stdout
     assert "Recall" in scored
-    assert "Estimated recall" not in scored
+    assert "counts of labels" not in scored
 
 
 def test_inspect_and_aggregate_give_one_alpha(tmp_path):

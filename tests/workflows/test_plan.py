@@ -237,6 +237,8 @@ def test_a_bare_pilot_gets_agreement_and_no_money_or_time(tmp_path):
     plan, words = cli_json(*asked), words_of(*asked)
     assert (plan["measure"], plan["accuracy_at_least"]) == ("agreement", None)
     assert 0.5 < plan["agreement_at_least"] < plan["agreement"]
+    assert (plan["recall"], plan["do_nothing"]["recall"]) == (None, {})
+    assert min(plan["agreement_by_label"].values()) > 0.5
     assert (plan["accuracy"], plan["hours"]) == (None, None)
     assert "agreement will be at least" in words
     assert "a budget of 2,000 votes" in words

@@ -88,7 +88,7 @@ def inspection_document(found: Inspection) -> Document:
         [
             Facts([*_facts(found)]),
             ResultTable(("Records", "Count"), [(fate, f"{n:,}") for fate, n in fates.items()]),
-            ResultTable(("Label", "Votes", "Share"), labels),
+            ResultTable(("Label", "Votes", "Share of votes"), labels),
             ResultTable(("Question", "Labels", "Answers", "Alpha"), questions, left=2),
             ResultTable(("Part", "Read from"), parts, left=2),
             *scale_notes(each or {"": found}),
@@ -99,7 +99,7 @@ def inspection_document(found: Inspection) -> Document:
 def _labels(question: QuestionCounts) -> str:
     counts, names = question.label_counts, [*question.label_counts]
     if question.tag_of is not None:
-        return f"a tag, ticked by {counts[names[-1]] / max(question.votes, 1):.1%}"
+        return f"a tag, ticked in {counts[names[-1]] / max(question.votes, 1):.1%} of votes"
     if question.alpha_kind and names:
         return f"a scale from {names[0]} to {names[-1]}"
     return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names):,} classes"

@@ -18,6 +18,16 @@ _RATING_NOTE = (
 )
 _OFTEN, _FEWEST_CLASHES = 0.15, 5  # a share of the tasks with a majority, and a count
 _SAMPLE = "about 100 known labels, drawn at random"
+_ESTIMATES = {"share": "Share of all tasks", "recall": "Recall", "precision": "Precision"}
+_COUNTS_NOTE = (
+    "These are counts of labels, which can be far from the classes' true sizes. For shares, recall "
+    f"and precision with intervals, give {_SAMPLE}. To draw them, use: adaptive-crowd estimate"
+)
+_SAMPLED_NOTE = (
+    "Labelled is a count of labels, without the known ones. The rest is estimated from the random "
+    "known labels, with 95% intervals."
+)
+_NO_RECALL_NOTE = " Recall and precision need known tasks that are like the rest, in votes too."
 _NOT_USED = {
     "picked": "Gold and an expert pool's labels are no random sample.",
     "too_few": f"That takes {FEWEST_SAMPLED} random known labels, on tasks with other answers.",
@@ -48,13 +58,18 @@ class ModelScore:
 
 @dataclass(frozen=True)
 class ClassScore:
-    """One class against the truth or, if `estimated`, against the labels' own probabilities."""
+    """One class, among tasks with no known label: against the truth, or else `estimated`.
 
-    tasks: int | float  # that belong to it
+    Estimates come from a random sample of known labels, and are None without one.
+    """
+
+    tasks: int | float | None  # that belong to it
     labelled: int
     recall: float | None
     precision: float | None
     estimated: bool
+    share: float | None = field(default=None, metadata=IF_GIVEN)  # of all tasks, known ones too
+    intervals: dict[str, list[float]] | None = field(default=None, metadata=IF_GIVEN)  # at 95%
 
 
 def confidence_note(known: int, why_unchecked: str | None) -> str:
@@ -76,7 +91,7 @@ def model_accuracy(model: ModelScore) -> str:
     # Older logs have a figure that was partly presumed, and no interval.
     if model.accuracy is None or model.interval is None:
         return "unknown"
-    figure = "{:.1%} ({:.0%} to {:.0%})".format(model.accuracy, *model.interval)
+    figure = _with_interval(model.accuracy, model.interval)
     if model.measured_against == "known":
         return f"{figure} on {model.measured_on:,} random known labels"
     return f"{figure} agreement with votes on {model.measured_on:,} tasks"
@@ -122,19 +137,33 @@ def source_blocks(models: Sequence[ModelScore], decided: Mapping[str, int]) -> B
 
 
 def class_blocks(by_class: Mapping[Any, ClassScore]) -> Blocks:
-    """Each class's recall and precision."""
-    if not any(score.labelled for score in by_class.values()):
+    """How many labels each class was given, with whatever truth or a random sample shows of it."""
+    scores = by_class.values()
+    if not any(score.labelled for score in scores):
         return
-    estimated = any(score.estimated for score in by_class.values())
-    titles = ("Tasks", "Recall", "Precision")
-    header = [f"Estimated {title.lower()}" if estimated else title for title in titles]
-    rows = [
-        (str(name), *map(words.whole, (s.labelled, s.tasks)), *map(_share, (s.recall, s.precision)))
-        for name, s in by_class.items()
-    ]
-    yield ResultTable(("Class", "Labelled", *header), rows)
-    if estimated:
-        yield "The estimates cannot see mistakes that workers share. Give --truth to measure them."
+    columns = {"Class": [*map(str, by_class)], "Labelled": [f"{s.labelled:,}" for s in scores]}
+    note = ""
+    if not any(score.estimated for score in scores):
+        columns["Tasks"] = [words.optional(s.tasks, "{:,.0f}") for s in scores]
+        columns["Recall"] = [_share(s.recall) for s in scores]
+        columns["Precision"] = [_share(s.precision) for s in scores]
+    elif found := [key for key in _ESTIMATES if any(key in (s.intervals or ()) for s in scores)]:
+        columns |= {_ESTIMATES[key]: [_estimate(s, key) for s in scores] for key in found}
+        note = _SAMPLED_NOTE + _NO_RECALL_NOTE * (found == ["share"])
+    else:
+        note = _COUNTS_NOTE
+    yield ResultTable([*columns], [*zip(*columns.values(), strict=True)])
+    if note:
+        yield note
+
+
+def _estimate(score: ClassScore, key: str) -> str:
+    span = (score.intervals or {}).get(key)
+    return _with_interval(getattr(score, key), span) if span else "-"
+
+
+def _with_interval(share: float, interval: Sequence[float]) -> str:
+    return "{:.1%} ({:.0%} to {:.0%})".format(share, *interval)
 
 
 def accuracy_fact(accuracy: float, tasks: int) -> tuple[str, str]:

@@ -46,6 +46,7 @@ class DoNothing:
     recall: Recall
     may_be_enough: bool  # only the pilot's error keeps the target from being promised
     truths_needed: int | None
+    agreement_by_label: Recall | None = field(default=None, metadata=IF_GIVEN)
 
 
 @dataclass(frozen=True)
@@ -173,6 +174,7 @@ class Plan(Result):
     price: float | None = None  # of an ordinary vote, with the fee
     relies_on: list[str] = field(default_factory=list)  # models, by name
     recall: Recall | None = None
+    agreement_by_label: Recall | None = field(default=None, metadata=IF_GIVEN)  # without truth
     by_question: dict[str, QuestionPlan] | None = field(default=None, metadata=IF_GIVEN)
     rounds: list[int] | None = None  # their votes; None if the job cannot be run by `next`
     split: list[PoolShare] | None = None

@@ -244,14 +244,15 @@ def _recall(plan: Plan) -> doc.ResultTable:
     """Of many classes, it has those that are found least often."""
     if plan.by_question:
         return _by_question(plan)
-    recall = plan.recall or plan.do_nothing.recall
-    names, heading = [*recall], "Class"
+    idle = plan.do_nothing.agreement_by_label or plan.do_nothing.recall
+    recall = plan.recall or plan.agreement_by_label or idle
+    names, heading = [*recall], "Class" if plan.measure == "accuracy" else "Inferred label"
     if len(names) > _MOST_CLASSES:
-        heading = f"Class (the worst {_MOST_CLASSES} of {len(names):,})"
+        heading = f"{heading} (the worst {_MOST_CLASSES} of {len(names):,})"
         names = sorted(names, key=lambda name: (recall[name] is None, recall[name]))[:_MOST_CLASSES]
     what = "Recall" if plan.measure == "accuracy" else "Agreement"
     columns = {f"{what}, by this plan": recall} if plan.policy else {}
-    columns[f"{what}, doing nothing"] = plan.do_nothing.recall
+    columns[f"{what}, doing nothing"] = idle
     rows = [
         [name, *("-" if (x := of[name]) is None else percent(x) for of in columns.values())]
         for name in names

@@ -110,7 +110,7 @@ def scenario_of(pilot: Pilot, values: list[Value]) -> Scenario:
 
 def _one_question(pilot: Pilot) -> Iterator[Value]:
     skill = pilot.skill()
-    yield Value("tasks.shares", _rounded(skill.class_shares), _of_accuracy(pilot), _against(pilot))
+    yield Value("tasks.shares", _rounded(skill.class_shares), _of_accuracy(pilot), _counted(pilot))
     yield from _skill(pilot, skill, f"{_POOL}.skill")
     for name, fitted in fit_models(pilot, skill).items():
         yield from _model_pool(pilot, name, fitted)
@@ -162,7 +162,7 @@ def _questions(pilot: Pilot) -> Iterator[Value]:
         else:
             yield Value(f"{key}.tags", [pilot.rubric[n].name for n in members], "measured", "")
             own = np.array([shares[n][1] for n in members])
-        yield Value(f"{key}.shares", _rounded(own), origin, _against(pilot))
+        yield Value(f"{key}.shares", _rounded(own), origin, _counted(pilot))
         if len(pilot.rubric) > 1:
             loading = round(float(related[members].mean()), 2)
             yield Value(f"{key}.related", loading, origin, "to what a task's questions share")
@@ -194,6 +194,12 @@ def _quoted(name: str) -> str:
     """As a key in TOML. A job's only question may have no name."""
     name = name or "label"
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+
+
+def _counted(pilot: Pilot) -> str:
+    if pilot.has_truth:
+        return "against truth"
+    return "a count of inferred labels; for an interval, use estimate"
 
 
 def _against(pilot: Pilot) -> str:

@@ -41,8 +41,11 @@ def plan_of(search: Search, target: float | None, source: str) -> Plan:
     """What a search found. Without a `target`, the goal is what the budget can promise."""
     plan, measure = _plan_of(search, target, source), search.model.measure
     plan = replace(plan, within=measure.within or None)
-    if len(measure.rubric) == 1:
+    if len(measure.rubric) == 1 and search.measures_accuracy:
         return plan
+    if len(measure.rubric) == 1:  # against inferred labels, nothing is known of recall
+        idle = replace(plan.do_nothing, recall={}, agreement_by_label=plan.do_nothing.recall)
+        return replace(plan, recall=None, agreement_by_label=plan.recall, do_nothing=idle)
     # What stood for the classes' recall is each question's accuracy.
     free, best, found = plan.do_nothing.recall, search.best, plan.recall or {}
     gain = plan.forecast - float(np.mean([own or 0 for own in found.values()] or 0))
