@@ -8,26 +8,36 @@ from adaptive.data.arrays import Ints
 from adaptive.data.table import Table
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine.labels import Labels
-from adaptive.estimators.totals import Sample, fair_sample
+from adaptive.estimators.totals import Sample, Sampler
 from adaptive.reporting.jobs.labels import ClassScore
 from adaptive.theory.estimates import ratio_of
 from adaptive.theory.random_sample import FEWEST_SAMPLED, imbalance
 
 _LEVEL = 0.95
+_COMPARED = 10  # the commonest classes
 _OTHERS = 20  # tasks for each sampled one. More would cost time and narrow nothing
 
 Figures = dict[str, list[float]]  # by name: the value, and the ends of its interval
 
 
-def estimated_by_class(table: Table, question: int, labels: Labels) -> list[ClassScore]:
-    """A score for each class. Votes err, so only known labels can say what belongs to one."""
-    known, n_classes = table.questions[question].known.values, len(labels.classes)
+def known_samples(table: Table) -> list[Sample | None]:
+    """Each question's fair sample, if it is of known labels. Votes err, so they show no class."""
+    counts = [np.count_nonzero(own.known.values != NO_LABEL) for own in table.questions]
+    if max(counts) < FEWEST_SAMPLED:
+        return [None] * len(counts)
+    samples = map(Sampler(table).sample, range(len(counts)))
+    return [own if isinstance(own, Sample) and own.target == "known" else None for own in samples]
+
+
+def estimated_by_class(labels: Labels, known: Ints, sample: Sample | None) -> list[ClassScore]:
+    """A score for each class, which without a `sample` is only a count of labels."""
+    n_classes = len(labels.classes)
     rest = np.flatnonzero(known == NO_LABEL)
     found: list[Figures] = [{} for _ in labels.classes]
-    sample = fair_sample(table, question) if len(known) - len(rest) >= FEWEST_SAMPLED else None
-    if isinstance(sample, Sample) and sample.target == "known":
+    if sample:
         settled = np.bincount(known[known != NO_LABEL], minlength=n_classes)
-        for own, share, count in zip(found, sample.shares(_LEVEL), settled, strict=True):
+        shares = sample.of_shares().numbers(_LEVEL)
+        for own, share, count in zip(found, shares, settled, strict=True):
             own["share"] = [share.value, share.low, share.high]
             tasks = np.multiply(own["share"], len(known)) - count
             own["tasks"] = tasks.clip(0, len(rest)).tolist()
@@ -39,12 +49,17 @@ def estimated_by_class(table: Table, question: int, labels: Labels) -> list[Clas
 
 
 def _like_the_rest(sample: Sample, labels: Labels, rest: Ints) -> Ints:
-    """The sampled tasks, if their held-out labels rest on as many votes as the others' labels."""
+    """The sampled tasks, if their held-out labels are like the others' in votes and in class.
+
+    A policy may pass over a known task, and a fit that lacks some labels may tip the other way.
+    """
     if labels.held_out is None or sample.basis == "nearly_all" or not len(rest):
         return rest[:0]
     tried = np.flatnonzero(sample.tasks & (labels.held_out != NO_LABEL))
     votes = labels.votes[np.append(tried, rest)].astype(float)
     traits = {"votes": votes, "voted": np.sign(votes)}
+    given = np.append(labels.held_out[tried], labels.label_index[rest])
+    traits |= {str(at): 1.0 * (given == at) for at in np.argsort(-np.bincount(given))[:_COMPARED]}
     unlike = len(tried) < FEWEST_SAMPLED or imbalance(traits, np.arange(len(votes)) < len(tried))
     return rest[:0] if unlike else tried
 
@@ -63,10 +78,12 @@ def _ratios(labels: Labels, known: Ints, tried: Ints, rest: Ints) -> list[Figure
         said = np.where(np.isnan(truth), np.nan, given == at)
         belongs = np.where(np.isnan(truth), np.nan, truth == at)
         for name, whole in (("recall", belongs), ("precision", said)):
-            if used[at] and np.nansum(whole):
+            if np.nansum(whole) and used[at]:
                 ratio = ratio_of(said * belongs, whole, (given == at)[:, None] * 1.0, _LEVEL)
                 gaps = np.array([ratio.value, ratio.low, ratio.high]) - ratio.value
                 own[name] = (ratio.value + stretch * gaps).clip(0, 1).tolist()
+        if np.nansum(belongs) and not used[at]:
+            own["recall"] = [0.0] * 3
     return found
 
 

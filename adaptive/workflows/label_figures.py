@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.arrays import Ints
-from adaptive.data.table import Table
-from adaptive.data.votes import NO_LABEL
+from adaptive.data.votes import NO_LABEL, Votes
 from adaptive.engine.labels import Labels
 from adaptive.estimators.sources import with_true_accuracy
+from adaptive.estimators.totals import Sample
 from adaptive.io.loader import Dataset
 from adaptive.reporting.jobs.aggregation import AggregationFigures, QuestionFigures
 from adaptive.reporting.jobs.labels import ClassScore, ModelScore
 from adaptive.theory.by_class import scored_by_class
 from adaptive.workflows.agreement import agreement_on, overall
-from adaptive.workflows.class_figures import estimated_by_class
+from adaptive.workflows.class_figures import estimated_by_class, known_samples
 
 
 def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> AggregationFigures:
@@ -27,9 +27,11 @@ def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> Aggre
     shape = (len(table.tasks), len(parts))
     truth = np.full(shape, NO_LABEL) if data.truth is None else data.truth.reshape(shape)
     known = np.column_stack([question.known.values != NO_LABEL for question in table.questions])
+    unscored = (known | (truth == NO_LABEL)).all(axis=0)
+    samples = known_samples(table) if unscored.any() else [None] * len(parts)
     each = {
         table.questions[n].name: _of_question(
-            table, n, part, None if data.truth is None else truth[:, n], names
+            table.votes(n), part, None if data.truth is None else truth[:, n], samples[n], names
         )
         for n, part in enumerate(parts)
     }
@@ -60,10 +62,9 @@ def figures_of(data: Dataset, labels: Labels, names: Mapping[str, Any]) -> Aggre
 
 
 def _of_question(
-    table: Table, number: int, part: Labels, truth: Ints | None, names: Mapping[str, Any]
+    votes: Votes, part: Labels, truth: Ints | None, sample: Sample | None, names: Mapping[str, Any]
 ) -> QuestionFigures:
     assert part.spec
-    votes = table.votes(number)
     labels, classes = part.label_index, [names.get(name, name) for name in part.classes]
     # A known label is right by decree, so it would flatter the score.
     unknown = votes.known == NO_LABEL
@@ -77,7 +78,7 @@ def _of_question(
             within_one = float((np.abs(labels - truth)[scored] <= 1).mean())
             rmse = float(np.sqrt(np.mean((part.score[scored] - votes.values[truth[scored]]) ** 2)))
     else:
-        by_class = estimated_by_class(table, number, part)
+        by_class = estimated_by_class(part, votes.known, sample)
     models = part.models if truth is None else with_true_accuracy(part.models, votes, truth)
     return QuestionFigures(
         **vars(agreement_on(part.spec, votes.task, votes.label)),

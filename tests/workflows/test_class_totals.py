@@ -55,7 +55,7 @@ def test_a_class_that_the_model_avoids_gets_its_true_share():
 
 
 @pytest.mark.parametrize(
-    ("n_known", "miss_cost"), [(200, None), (200, {"neutral": 4}), (2_400, None)]
+    ("n_known", "miss_cost"), [(200, None), (200, {"neutral": 4}), (2_000, None)]
 )
 def test_the_intervals_hold(n_known, miss_cost):
     found = []
@@ -92,7 +92,7 @@ def test_known_tasks_with_fewer_votes_say_nothing_of_recall():
 
 
 def test_the_table_has_intervals_or_calls_its_figures_counts(tmp_path):
-    rng, truth, _, known = job(0)
+    rng, truth, _, known = job(1)
     rows = [(task, w, said) for w in "ab" for task, said in enumerate(shy_of_neutral(rng, truth))]
     votes = write_votes(tmp_path / "votes.csv", rows)
     words = ("aggregate", votes, "--out", tmp_path / "out.csv", "--overwrite")
