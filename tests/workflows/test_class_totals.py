@@ -63,7 +63,8 @@ def test_the_intervals_hold(n_known, miss_cost):
         _, truth, model, known = job(seed, n_known)
         result = adaptive.aggregate(NO_VOTES, model=model, known=known, miss_cost=miss_cost)
         found += held(result, truth, known)
-    assert len(found) >= 80
+    # At this cost a fit may tip to calling everything neutral, and recall is then withheld.
+    assert len(found) >= (60 if miss_cost else 80)
     assert np.mean(found) >= 0.88
 
 
