@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import adaptive
 from adaptive.cli import options
 from adaptive.cli.terminal import show
 
@@ -34,11 +35,10 @@ def judge(
     from adaptive.io.writing import claimed_outputs
     from adaptive.reporting.jobs.judgement import page_path
     from adaptive.reporting.jobs.judgement_document import judgement_document
-    from adaptive.workflows.judge import judge
 
     inputs = [votes, *model, options.class_file(classes)]
     with claimed_outputs([page_path(out)] if out else [], inputs, overwrite=overwrite):
-        found = judge(votes, model=model, margin=margin, classes=classes, reading=reading)
+        found = adaptive.judge(votes, model=model, margin=margin, classes=classes, reading=reading)
         if out:
             found.write(out)
     show(found.summary | {"out": out and str(out)} if as_json else judgement_document(found, out))

@@ -27,7 +27,7 @@ class AltTest:
     p_values: Floats
     beaten: Ints
     advantages: Floats  # the share of their items that the model won or tied
-    items_needed: float  # by each, to beat half of them at the rates so far. It may be infinite
+    hardness: Floats  # the items that would put their mean one standard error under the margin
 
     @property
     def winning_rate(self) -> float:
@@ -36,6 +36,17 @@ class AltTest:
     @property
     def advantage(self) -> float:
         return float(self.advantages.mean())
+
+    def items_needed(self, people: int) -> float:
+        """From each of so many people, for a likely pass at the rates so far. Infinite if none."""
+        middle = np.sort(self.hardness)[(len(self.people) - 1) // 2]
+        return float(middle * (ndtri(_POWER) - ndtri(_limits(people)[(people - 1) // 2])) ** 2)
+
+
+def _limits(people: int) -> Floats:
+    """Benjamini and Yekutieli's, for rising p-values. They hold though the people share items."""
+    ranks = np.arange(1, people + 1)
+    return np.asarray(FALSE_DISCOVERIES * ranks / people / (1 / ranks).sum())
 
 
 def leads(item: Ints, label: Ints, model: Floats, values: Floats | None) -> Ints:
@@ -74,10 +85,6 @@ def alt_test(person: Ints, lead: Ints, margin: float) -> AltTest | None:
     with np.errstate(divide="ignore", invalid="ignore"):
         p_values = np.nan_to_num(stdtr(items - 1, -room / np.sqrt(variance / items)), nan=1.0)
         hardness = np.where(room > 0, variance / room**2, np.inf)
-    # Benjamini and Yekutieli's rule, which holds though the people share items.
-    ranks = np.arange(1, len(people) + 1)
-    limits = FALSE_DISCOVERIES * ranks / len(people) / (1 / ranks).sum()
+    limits = _limits(len(people))
     beaten = p_values <= limits[np.sort(p_values) <= limits].max(initial=-1)
-    half = (len(people) - 1) // 2
-    needed = np.sort(hardness)[half] * (ndtri(_POWER) - ndtri(limits[half])) ** 2
-    return AltTest(people, items, p_values, beaten, 1 - ahead, float(needed))
+    return AltTest(people, items, p_values, beaten, 1 - ahead, hardness)

@@ -1,5 +1,6 @@
 """Whether a model can stand in for the annotators."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from math import ceil, hypot
 from typing import Any
@@ -15,6 +16,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.reporting.jobs.judgement import Collect, Difference, Figure, Judge, Judgement, Verdict
 from adaptive.theory.alt_test import FEWEST_ITEMS, FEWEST_PEOPLE, AltTest, alt_test
+from adaptive.workflows.agreement import agreement_on
 from adaptive.workflows.judge_pairs import (
     Pairs,
     differences_on,
@@ -59,12 +61,14 @@ def judge(
     if not (table := data.table).models:
         raise InputError("There is no model to judge. Give its answers with --model FILE.")
     alert(data.warnings)
+    hints = (agreement_on(q.spec, *q.votes.values.T[::2]).if_ordered for q in table.questions)
     return Judgement(
         judges=[_judge_model(table, name, margin) for name in table.models],
         margin=margin,
         tasks=int(np.count_nonzero(table.counts)),
         votes=len(table.purchases),
         workers=len(np.unique(table.purchases[:, 1])),
+        order_flag=next((hint.flag for hint in hints if hint), None),
         warnings=data.warnings,
     )
 
@@ -73,13 +77,13 @@ def _judge_model(table: Table, name: str, margin: float) -> Judge:
     questions = table.questions
     parts = [pairs_of(question, name) for question in questions]
     each = {
-        q.name: _judged(table, name, [q], part, margin, [*differences_on(q, name, len(parts))])
+        q.name: _judged(table, name, [q], [part], margin, [*differences_on(q, name, len(parts))])
         for q, part in zip(questions, parts, strict=True)
     }
     if len(questions) == 1:
         return each[table.question.name]
     differences = [found for own in each.values() for found in own.differences]
-    pooled = _judged(table, name, questions, Pairs.joined(parts), margin, differences)
+    pooled = _judged(table, name, questions, parts, margin, differences)
     return replace(pooled, by_question=each)
 
 
@@ -87,17 +91,17 @@ def _judged(
     table: Table,
     name: str,
     questions: list[Question],
-    pairs: Pairs,
+    parts: list[Pairs],
     margin: float,
     differences: list[Difference],
 ) -> Judge:
-    test = alt_test(pairs.person, pairs.lead, margin)
-    shared, chosen = ~np.isnan(pairs.people_agreement), _is_chosen(pairs)
+    pairs, chosen = Pairs.joined(parts), any(map(_is_chosen, parts))
+    test = None if chosen else alt_test(pairs.person, pairs.lead, margin)
     verdict: Verdict = "too_few"
-    if test and not chosen:
+    if test:
         verdict = "can_replace" if test.winning_rate >= 0.5 else "cannot"
     # Model and people meet on the same items, unless those are too few to speak for the model.
-    used = shared | (verdict == "too_few")
+    used = ~np.isnan(pairs.people_agreement) | (test is None)
     task = pairs.task[used]
     distance = people_distance = lean = None
     values = questions[0].values
@@ -106,7 +110,6 @@ def _judged(
         distance = mean_of(task, pairs.distance[used], step, floor=0.0)
         people_distance = mean_of(pairs.task, pairs.people_distance, step, floor=0.0)
         lean = mean_of(pairs.task, pairs.lean, step)
-    test = None if chosen else test
     return Judge(
         name=name,
         verdict=verdict,
@@ -130,9 +133,10 @@ def _flat(name: str, figure: Figure | None) -> dict[str, Any]:
 
 
 def _is_chosen(pairs: Pairs) -> bool:
-    """Whether second votes plainly went where the first had differed from the model.
+    """Whether the tasks that have a second vote are plainly unlike those that have one.
 
-    A policy buys so, and the test would then see little but the model's worst tasks.
+    A policy buys it where the first differed from the model, so the test would see the model at
+    its worst. A team that shares only its easy tasks would see it at its best.
     """
     alone = np.isnan(pairs.people_agreement)
     (one, one_error, singles), (two, two_error, doubles) = (
@@ -141,27 +145,31 @@ def _is_chosen(pairs: Pairs) -> bool:
     if min(singles, doubles) < FEWEST_ITEMS:
         return False
     # The gap must be sure, and large enough to move the agreement over all tasks.
-    gap = one - two
+    gap = abs(one - two)
     return bool(gap > _PLAINLY * hypot(one_error, two_error) and gap * alone.mean() > 0.02)
 
 
 def _collect(table: Table, pairs: Pairs, test: AltTest | None, chosen: bool) -> Collect | None:
-    lacks = len(np.unique(pairs.unanswered))
-    if test:
-        per_task = len(pairs.task) / len(np.unique(pairs.task))
-        more = (test.items_needed - float(np.median(test.items))) / per_task
-        if not 0 < more <= _MOST_ASKED:
-            return None
-        workers, tasks = [table.sources[n] for n in test.people], 10 * ceil(more / 10)
-        people = max(len(workers), 2)
-        return Collect("close", people, workers, tasks, people * tasks, lacks)
+    def ask(reason: Any, tasks: int, people: Iterable[int] = (), *, afresh: bool) -> Collect:
+        workers, lacks = [table.sources[n] for n in people], len(np.unique(pairs.unanswered))
+        size = max(len(workers), FEWEST_PEOPLE)
+        return Collect(reason, size, workers, tasks, size * tasks, afresh, lacks)
+
     if chosen:
-        votes = FEWEST_PEOPLE * FEWEST_ITEMS
-        return Collect("chosen_overlap", FEWEST_PEOPLE, [], FEWEST_ITEMS, votes, lacks)
-    size = len(table.sources)
+        return ask("chosen_overlap", FEWEST_ITEMS, afresh=True)
+    if test:
+        per_task, size = len(pairs.task) / len(np.unique(pairs.task)), len(test.people)
+        anew = max(test.items_needed(FEWEST_PEOPLE) / per_task, FEWEST_ITEMS)
+        if anew > _MOST_ASKED:
+            return None
+        more = max((test.items_needed(size) - float(np.median(test.items))) / per_task, 1)
+        # In a crowd, each does too little to be beaten. A few who do much cost far less.
+        if FEWEST_PEOPLE * anew < size * more:
+            return ask("close", 10 * ceil(anew / 10), afresh=True)
+        return ask("close", 10 * ceil(more / 10), test.people, afresh=False)
+    size = max(len(table.sources), 1)
     answered = np.unique(pairs.vote_task.astype(np.int64) * size + pairs.person)
     have = np.bincount(answered % size, minlength=FEWEST_PEOPLE)
     busiest = np.argsort(-have, stable=True)[:FEWEST_PEOPLE]
     tasks = FEWEST_ITEMS - int(have[busiest[-1]])
-    workers = [table.sources[n] for n in busiest if have[n]]
-    return Collect("little_overlap", FEWEST_PEOPLE, workers, tasks, FEWEST_PEOPLE * tasks, lacks)
+    return ask("little_overlap", tasks, busiest[have[busiest] > 0], afresh=False)

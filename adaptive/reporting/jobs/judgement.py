@@ -46,6 +46,7 @@ class Collect:
     workers: list[str]
     tasks: int
     votes: int
+    afresh: bool  # whether to judge on the new votes alone
     model_lacks: int  # tasks that two people have answered, and the model has not
 
 
@@ -83,6 +84,7 @@ class Judgement(Result):
     tasks: int  # that have a vote
     votes: int
     workers: int
+    order_flag: str | None  # the flag to add, if the labels look like an undeclared scale
     warnings: list[str]
 
     def write(self, path: str | Path) -> None:

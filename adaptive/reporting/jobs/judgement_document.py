@@ -22,11 +22,25 @@ def judgement_document(
     facts = [count(found.votes, "vote"), count(found.workers, "worker"), count(found.tasks, "task")]
     named = {judge.name: judge for judge in judges}
     measured = any(judge.tasks for judge in judges)
+    # Without a verdict, all models need the same votes, which is said once.
+    shared = judges[1:] and all(j.verdict == "too_few" for j in judges)
+    shared = shared and len({_to_collect(judge) for judge in judges}) == 1
     blocks = [
         doc.Title(_headline(judges), "Models as judges", "", [*facts, f"margin {found.margin:g}"]),
+        *(_ruling(judges[0], found.margin) if shared else ()),
         *(_figures("Model", named, charts) if measured else ()),
-        *(_section(judge, found.margin, charts, len(judges) == 1) for judge in judges),
-        doc.Bullets([*_cautions(judges)], cautions=True),
+        *(
+            doc.Section(
+                j.name,
+                [
+                    *(() if shared else _ruling(j, found.margin)),
+                    *_habits(j),
+                    _by_question(j, charts) if charts or len(judges) == 1 else None,
+                ],
+            )
+            for j in judges
+        ),
+        doc.Bullets([*_cautions(found)], cautions=True),
         doc.Section("How to read this", [_key(judges)] * measured, footer=True),
         f"Wrote {page}." if page else None,
     ]
@@ -39,69 +53,74 @@ def _headline(judges: list[Judge]) -> str:
     if not (failed := [judge for judge in judges if judge.verdict == "cannot"]):
         return "There are too few shared votes for a verdict"
     if len(judges) == 1:
-        return (
-            f"{judges[0].name} cannot stand in for an annotator{' yet' * bool(failed[0].collect)}"
-        )
+        verb = "has not yet shown that it can" if failed[0].collect else "cannot"
+        return f"{judges[0].name} {verb} stand in for an annotator"
     return "No model has shown that it can stand in for an annotator"
 
 
-def _section(judge: Judge, margin: float, charts: bool, alone: bool) -> doc.Section:
-    blocks: list[doc.Block | str | None] = [_verdict(judge, margin), _to_collect(judge)]
-    ranked = sorted(judge.differences, key=lambda d: -abs(d.value) / (d.high - d.low))
+def _ruling(judge: Judge, margin: float) -> list[str | None]:
+    each = (judge.by_question or {}) if judge.verdict == "can_replace" else {}
+    failed = [name for name, own in each.items() if own.verdict == "cannot"]
+    but = f" Taken singly, it does not pass on {listing(failed)}." if failed else ""
+    return [_verdict(judge, margin) + but, _to_collect(judge)]
+
+
+def _habits(judge: Judge) -> list[doc.Block]:
+    """A lean or a side comes first, as it may explain the classes."""
+    ranked = sorted(
+        judge.differences, key=lambda d: (d.kind == "class", -abs(d.value) / (d.high - d.low))
+    )
     lines = [_difference(found, bool(judge.by_question)) for found in ranked]
     if rest := lines[_MOST_LISTED:]:
         lines[_MOST_LISTED:] = [f"--json has these and {count(len(rest), 'more difference')}."]
-    blocks.append(doc.Bullets(lines))
-    if judge.by_question and judge.tasks:
-        failed = [name for name, own in judge.by_question.items() if own.verdict == "cannot"]
-        if failed and judge.verdict == "can_replace":
-            blocks.insert(1, f"Taken one at a time, it does not pass on {listing(failed)}.")
-        if alone or charts:
-            blocks.append(doc.Fold("By question", _figures("Question", judge.by_question, charts)))
-    return doc.Section(judge.name, blocks)
+    return [doc.Bullets(lines)]
+
+
+def _by_question(judge: Judge, charts: bool) -> doc.Fold | None:
+    if not (judge.by_question and judge.tasks):
+        return None
+    return doc.Fold("By question", _figures("Question", judge.by_question, charts))
 
 
 def _verdict(judge: Judge, margin: float) -> str:
     if judge.collect and judge.collect.reason == "chosen_overlap":
         return (
-            "There is no verdict. The tasks with a second vote are plainly no fair sample: they "
-            "are those on which the model does worst, as when a policy has chosen them."
+            "There is no verdict. The tasks with a second vote are plainly no fair sample, as "
+            "when a policy has chosen them: the model fares differently on the others."
         )
     if judge.verdict == "too_few":
         return (
-            f"There is no verdict, as nobody has given {FEWEST_ITEMS} answers that both the model "
-            "and another person have given one to."
+            f"There is no verdict, as nobody shares {FEWEST_ITEMS} answered items with both the "
+            "model and another person."
         )
-    passes = judge.verdict == "can_replace"
     return (
-        f"{judge.name} {'can' if passes else 'cannot'} stand in for an annotator"
-        f"{' on this evidence' * bool(judge.collect)}: within a margin of {margin:g}, it was shown "
-        f"to be as good as {judge.people_beaten:,} of the {judge.people_tested:,} tested, "
-        f"{'and' if passes else 'but'} it needs half."
+        f"{judge.name} {'can' if judge.verdict == 'can_replace' else 'cannot'} stand in for an "
+        f"annotator{' on this evidence' * bool(judge.collect)}: it was shown to match "
+        f"{judge.people_beaten:,} of the {judge.people_tested:,} tested, within a margin of "
+        f"{margin:g}, and a pass takes half."
     )
 
 
 def _to_collect(judge: Judge) -> str | None:
     if not (wanted := judge.collect):
         return None
-    new, who = wanted.people - len(wanted.workers), f"the same {wanted.people:,} people"
+    new, who = wanted.people - len(wanted.workers), f"{wanted.people:,} people"
     if 0 < len(wanted.workers) <= _MOST_LISTED:
         who += f" ({listing([*wanted.workers, *[count(new, 'other')] * bool(new)])})"
-    ask = (
-        f"ask {who} each to answer the same {count(wanted.tasks, 'new task')}, drawn at random "
-        f"from those that the model has answered: {count(wanted.votes, 'vote')}."
-    )
-    first = "To get one, "
-    if wanted.reason == "close":
-        first = "It may pass with more votes. To find out, "
-    else:
-        ask += " That is the least. A model about as good as a person needs 100 to 300 to pass."
-    if wanted.reason == "chosen_overlap":
-        ask += " Judge on those votes alone."
-    if wanted.model_lacks:
+    elif wanted.workers:
+        who = f"the {who} who were tested"
+    is_close = wanted.reason == "close"
+    text = "It may pass with more votes. To find out, " if is_close else "To get one, "
+    if wanted.model_lacks >= wanted.tasks and not wanted.afresh:
         tasks = count(wanted.model_lacks, "task")
-        first += f"get the model's answers to the {tasks} that two people have answered, or else "
-    return first + ask
+        text += f"first run the model on the {tasks} that two people have answered without it. Or "
+    return (
+        f"{text}ask {who} each to answer the same {count(wanted.tasks, 'new task')}, drawn at "
+        f"random from those that the model has answered: {count(wanted.votes, 'vote')}."
+        + " Judge on those votes alone." * wanted.afresh
+        + " That is the least: a model that is only as good as a person may need 200 tasks to pass."
+        * (not is_close)
+    )
 
 
 def _difference(found: Difference, several: bool) -> str:
@@ -175,7 +194,10 @@ def _chart(heading: str, judges: dict[str, Judge]) -> doc.Chart:
     return doc.Chart("Agreement, with 95% intervals", description, spec, wide=True)
 
 
-def _cautions(judges: list[Judge]) -> Iterator[str]:
+def _cautions(found: Judgement) -> Iterator[str]:
+    judges = found.judges
+    if found.order_flag:
+        yield f"If the labels are a scale, add {found.order_flag}, so that a near miss counts."
     tested = [judge.people_tested for judge in judges if judge.people_tested]
     if tested and min(tested) < FEWEST_PEOPLE:
         yield f"Only {min(tested)} could be tested. The test is meant for {FEWEST_PEOPLE} or more."
