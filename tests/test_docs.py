@@ -14,6 +14,7 @@ from tests.support import ROOT, cli, summary_of
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL, RUBRIC = ROOT / "examples/tutorial", ROOT / "examples/rubric"
+JUDGE = ROOT / "examples/judge"
 # Added to the commands that would take minutes. The last of a flag counts, with a warning.
 SMALLER = {
     "run": "--set tasks.count=100",
@@ -61,6 +62,7 @@ def folder(tmp_path, monkeypatch, shared_results, few_seeds):
     shutil.copytree(TUTORIAL, tmp_path, dirs_exist_ok=True)
     shutil.copytree(TUTORIAL, tmp_path / "examples/tutorial")
     shutil.copytree(RUBRIC, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(JUDGE, tmp_path, dirs_exist_ok=True)
     plug_ins = [code for kind, code in blocks(ROOT / "docs/how-to/plug-ins.md") if kind == "python"]
     (tmp_path / "mine.py").write_text("\n".join(plug_ins[:2]))
     (tmp_path / "my_crowd.py").write_text(MY_CROWD)
@@ -108,7 +110,9 @@ def test_the_tutorial_runs_from_python_alone(folder, monkeypatch):
     assert names["audit"].status == "certified"
 
 
-@pytest.mark.parametrize("script", [TUTORIAL / "pretend_platform.py", RUBRIC / "simulate.py"])
+@pytest.mark.parametrize(
+    "script", [TUTORIAL / "pretend_platform.py", RUBRIC / "simulate.py", JUDGE / "pretend_team.py"]
+)
 def test_an_examples_files_are_those_that_its_script_makes(script, folder):
     for path in folder.glob("*.csv"):
         path.unlink()
