@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t
 
-from adaptive.theory.estimates import fit
+from adaptive.io.loader import load
+from adaptive.theory.estimates import fit, fit_classes
 from benchmarks.common import CROWDS, in_parallel, print_table
 
 JUDGED = CROWDS.parent / "judged"
 SETS = ("summeval", "stars", "relevance", "stance", "bias-team", "llmfao", "claims", "pandalm")
-# The method was settled before these were run. A number picks a later question.
+# These had no part in the design. The number is that of the question.
 OTHERS = (("stories", 0), ("rubric", 0), ("bias-crowd", 0), ("abuse-level", 0), ("summeval", 1))
 ORDERED = {"summeval", "stars", "relevance", "stories", "rubric", "abuse-level"}
 LEVEL, VOTES, GROUP, RARE = 0.9, 100, 20, 0.02
@@ -27,14 +28,24 @@ LEAST_COVERED, MEAN_WORTH, LEAST_WORTH = 0.88, 1.45, 0.97
 
 
 class Job(NamedTuple):
+    """With `classes`, votes are their numbers, and the outcome is whether a vote is for class 0."""
+
     votes: np.ndarray  # tasks × votes, with NaN after a task's last
     predictors: np.ndarray
     guesses: np.ndarray  # each model's own guess at the outcome, for the rival
-    bounds: tuple
+    classes: int | None
+
+    def outcomes(self, votes):
+        return np.where(np.isnan(votes), np.nan, votes == 0) if self.classes else votes
 
     @property
     def means(self):
-        return np.nanmean(self.votes, axis=1)
+        return np.nanmean(self.outcomes(self.votes), axis=1)
+
+    def fit(self, votes):
+        if self.classes:
+            return fit_classes(votes, self.predictors, self.classes)[0]
+        return fit(votes, self.predictors, (np.nanmin(self.votes), np.nanmax(self.votes)))
 
 
 def read(name, question=0):
@@ -45,24 +56,20 @@ def read(name, question=0):
         asked = sorted(frames[0].question.unique())[question]
         frames = [frame[frame.question == asked] for frame in frames]
     votes, *models = frames
-    common = votes.label.mode()[0]
-    outcome = (votes.label if name in ORDERED else votes.label == common).astype(float)
-    turn = votes.groupby("task").cumcount()
-    wide = votes.assign(outcome=outcome, turn=turn).pivot(index="task", columns="turn").outcome
-    predictors, guesses = [], []
-    for model in (frame.set_index("task").reindex(wide.index) for frame in models):
-        if name in ORDERED:
-            predictors.append(model.label)
-            guesses.append(model.label)
-            continue
-        said = model.label.notna()
-        sure = model.get("confidence", 1.0)
-        predictors += [((model.label == c) * sure).where(said) for c in votes.label.unique()]
-        other = (1 - sure) / (votes.label.nunique() - 1)
-        guesses.append(pd.Series(np.where(model.label == common, sure, other)).where(said.values))
-    guesses = [guess.fillna(guess.mean()) for guess in guesses]
-    columns = (np.array(each, float).reshape(-1, len(wide)).T for each in (predictors, guesses))
-    return Job(wide.to_numpy(float), *columns, (outcome.min(), outcome.max()))
+    classes = None if name in ORDERED else votes.label.value_counts().index
+    label = votes.label if classes is None else classes.get_indexer(votes.label)
+    votes = votes.assign(label=label, turn=votes.groupby("task").cumcount())
+    wide = votes.pivot(index="task", columns="turn", values="label")
+    if classes is None:
+        rows = [m.set_index("task").label.reindex(wide.index).to_numpy()[:, None] for m in models]
+    else:
+        table = load(files[0], model=files[1:]).table
+        tasks = pd.Index(table.tasks).get_indexer(wide.index.astype(str))
+        order = pd.Index(table.questions[0].classes).get_indexer(classes)
+        rows = [model.values[tasks][:, order] for model in table.questions[0].models.values()]
+    guesses = [np.nan_to_num(each[:, :1], nan=np.nanmean(each[:, 0])) for each in rows]
+    columns = (np.hstack([np.empty((len(wide), 0)), *each]) for each in (rows, guesses))
+    return Job(wide.to_numpy(float), *columns, None if classes is None else len(classes))
 
 
 def useless(job, rng):
@@ -72,12 +79,14 @@ def useless(job, rng):
 
 
 def rare(job, rng):
-    """The share of the highest answer, with most of those votes turned so that 2% are left."""
-    votes = np.where(np.isnan(job.votes), np.nan, job.votes == job.bounds[1])
-    task, turn = rng.permutation(np.argwhere(votes == 1)).T
+    """The share of the class or the top rating, with most such votes turned so that 2% are left."""
+    votes = job.votes.copy()
+    if not job.classes:
+        votes = np.where(np.isnan(votes), np.nan, votes < np.nanmax(votes))
+    task, turn = rng.permutation(np.argwhere(votes == 0)).T
     share = np.cumsum(1 / np.isfinite(votes).sum(axis=1)[task]) / len(votes)
-    votes[task[share > RARE], turn[share > RARE]] = 0
-    return job._replace(votes=votes, bounds=(0, 1))
+    votes[task[share > RARE], turn[share > RARE]] = 1
+    return job._replace(votes=votes, classes=job.classes or 2)
 
 
 def draw(job, tasks, rng):
@@ -111,16 +120,16 @@ class Score(NamedTuple):
 def score(trials, target):
     value, low, high = np.moveaxis(np.array(trials), -1, 0)
     covered = (low <= target + 1e-12) & (target - 1e-12 <= high)
-    return Score(covered.mean(), np.nanmean(high - low), np.nanmean((value - target) ** 2))
+    return Score(covered.mean(), np.mean(high - low), np.mean((value - target) ** 2))
 
 
 def overall(job, rng, trials, level=LEVEL, votes=VOTES, with_rival=False):
     """Our score, that of the votes alone, and the rival's with each model."""
     ours, alone, theirs = [], [], []
     for _ in range(trials):
-        outcome = draw(job, rng.choice(len(job.votes), votes, replace=False), rng)
-        inside = ~np.isnan(outcome)
-        ours.append(ends(fit(outcome, job.predictors, job.bounds).mean(level)))
+        drawn = draw(job, rng.choice(len(job.votes), votes, replace=False), rng)
+        outcome, inside = job.outcomes(drawn), ~np.isnan(drawn)
+        ours.append(ends(job.fit(drawn).mean(level)))
         alone.append(plain(outcome[inside], level))
         models = job.guesses.T if with_rival else ()
         theirs.append([rival(outcome[inside], g[inside], g[~inside], level) for g in models])
@@ -137,10 +146,9 @@ def grouped(job, rng, trials):
     ours, alone, gaps = [], [], []
     for _ in range(trials):
         tasks = [rng.choice(np.flatnonzero(mask), GROUP, replace=False) for mask in masks]
-        outcome = draw(job, np.concatenate(tasks), rng)
-        fitted = fit(outcome, job.predictors, job.bounds)
+        fitted = job.fit(draw(job, np.concatenate(tasks), rng))
         ours.append([ends(fitted.mean(LEVEL, mask)) for mask in masks])
-        alone.append([plain(outcome[each], LEVEL) for each in tasks])
+        alone.append([plain(fitted.outcome[each], LEVEL) for each in tasks])
         gaps.append(ends(fitted.difference(LEVEL, masks[-1], masks[0])))
     worst = min(score(np.array(ours)[:, g], target).covered for g, target in enumerate(targets))
     gap = score(gaps, targets[-1] - targets[0])
@@ -174,8 +182,8 @@ def main(trials):
     )
     header = ["Set", "As it is", "Useless models", "Class of 2%", "Worst group of 20"]
     rows = [
-        [name, *(cell(*case[:2]) for case in cases), f"{cases[3][2].covered:.1%}"]
-        + [f"{cases[2][1].covered:.1%}"]
+        [name, *(cell(*case[:2]) for case in cases)]
+        + [f"{one.covered:.1%}" for one in (cases[3][2], cases[2][1])]
         for name, cases in zip(SETS, results, strict=True)
     ]
     print_table([*header, "Difference", "Student's, class of 2%"], rows)
@@ -197,8 +205,11 @@ def main(trials):
 
     others = in_parallel(elsewhere, [(*other, trials) for other in OTHERS])
     rows = [
-        [f"{name}, question {question + 1}", *(cell(*case) for case in cases)]
-        + [f"{cases[2][1].error / cases[2][0].error:.2f}"]
+        [
+            f"{name}, question {question + 1}",
+            *(cell(*case) for case in cases),
+            f"{cases[2][1].error / cases[2][0].error:.2f}",
+        ]
         for (name, question), cases in zip(OTHERS, others, strict=True)
     ]
     print_table(["Other sets", "80%, 200 votes", "95%, 30", "99%, 100", "Worth at 100"], rows)

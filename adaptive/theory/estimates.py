@@ -11,7 +11,7 @@ remains when every task has one. Two options change it:
   clusters like these, and two groups that share clusters are compared within them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, hypot, sqrt
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -83,10 +83,10 @@ class Fit:
             return hypot(*(m - cancelled * min(m, z * sqrt(v)) for m, v in sides))
 
         value = a.value - b.value
-        low = value - margin(a.value - a.low, b.high - b.value)
-        high = value + margin(a.high - a.value, b.value - b.low)
-        if not (a.sampled and b.sampled):
-            low, high = a.low - b.high, a.high - b.low
+        low, high = a.low - b.high, a.high - b.low
+        if a.sampled and b.sampled:
+            low = max(low, value - margin(a.value - a.low, b.high - b.value))
+            high = min(high, value + margin(a.high - a.value, b.value - b.low))
         sampled = ~np.isnan(self.outcome) & ((first != 0) | (second != 0))
         worth = _worth(plain, variance) if a.worth and b.worth else None
         return Number(value, low, high, variance, int(sampled.sum()), worth)
@@ -176,10 +176,7 @@ def shares(fits: list[Fit], level: float, within: Weights | None = None) -> list
     slack = np.array([n.value - n.low if excess > 0 else n.high - n.value for n in numbers])
     if abs(excess) > 1e-12 and slack.sum() > 0:
         values -= excess * slack / max(slack.sum(), abs(excess))
-    return [
-        Number(value, n.low, n.high, n.variance, n.sampled, n.worth)
-        for value, n in zip(values.tolist(), numbers, strict=True)
-    ]
+    return [replace(n, value=value) for value, n in zip(values.tolist(), numbers, strict=True)]
 
 
 def mean_of(
@@ -192,33 +189,6 @@ def mean_of(
     clusters: Ints | None = None,
 ) -> Number:
     return fit(outcome, predictors, bounds, census=census, clusters=clusters).mean(level, within)
-
-
-def shares_of(
-    labels: NDArray[Any],
-    predictors: Floats,
-    n_classes: int,
-    level: float,
-    within: Weights | None = None,
-    census: bool = False,
-    clusters: Ints | None = None,
-) -> list[Number]:
-    fits = fit_classes(labels, predictors, n_classes, census=census, clusters=clusters)
-    return shares(fits, level, within)
-
-
-def difference_of(
-    outcome: Floats,
-    predictors: Floats,
-    bounds: tuple[float, float],
-    level: float,
-    first: Weights,
-    second: Weights,
-    census: bool = False,
-    clusters: Ints | None = None,
-) -> Number:
-    fitted = fit(outcome, predictors, bounds, census=census, clusters=clusters)
-    return fitted.difference(level, first, second)
 
 
 def ratio_of(

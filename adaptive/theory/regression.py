@@ -35,11 +35,13 @@ def predictions(outcomes: Floats, predictors: Floats) -> Floats:
 
 def _gains(power: Floats, along: Floats, total: Floats, n: int) -> Floats:
     """The posterior mean of 1 / (power + penalty), for each principal axis and each outcome."""
-    signal = _SPREADS[:, None] * power
+    # Either any axis may matter, or mostly those along which the models agree.
+    prior = np.vstack([_SPREADS[:, None] * (power / (power[0] or 1)) ** tilt for tilt in (0, 1)])
+    signal = prior * power
     unexplained = np.maximum(total - (signal / (1 + signal)) @ along**2, 1e-300)
     evidence = -(np.log1p(signal).sum(axis=1)[:, None] + (n - 1) * np.log(unexplained)) / 2
     belief = np.exp(evidence - evidence.max(axis=0))
-    return np.asarray((_SPREADS[:, None] / (1 + signal)).T @ (belief / belief.sum(axis=0)))
+    return np.asarray((prior / (1 + signal)).T @ (belief / belief.sum(axis=0)))
 
 
 def _standardised(predictors: Floats) -> Floats:
