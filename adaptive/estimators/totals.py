@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ Refusal = Literal["no_answers", "chosen"]
 
 _FALSE_ALARMS = 0.002  # how often a random sample is taken for a chosen one
 _PLAUSIBLE = 3.0  # standard errors, within which no permutation test could reach that level
+_UNLIKE_A_DRAW = 0.05  # how often random tasks beside a draw are left out
 _NEARLY_ALL = 0.9
 _SKIPPED = 0.03  # of a draw's tasks may come back with no answer
 _EVIDENCE = 7.0  # of a draw: a log likelihood ratio, which chance reaches 1 time in 1,000
@@ -198,6 +200,9 @@ class Sampler:
         drawn = _drawn(answered, draw_order(self._table.tasks, self._seed))
         if drawn.sum() == answered.sum():
             return drawn, "drawn"
+        # The other tasks may have been chosen by something that we are not shown.
+        if drawn.sum() >= FEWEST_SAMPLED and self._answers_differ(drawn, answered & ~drawn):
+            return drawn, "drawn"
         # A draw would dilute the trace that the choice of the other tasks has left.
         if traits is not None and self._passes(answered, traits, ~drawn):
             return answered, "random"
@@ -205,18 +210,35 @@ class Sampler:
             return answered, "nearly_all"
         return (drawn, "drawn") if drawn.any() else None
 
+    def _answers_differ(self, drawn: Mask, others: Mask) -> bool:
+        """The test is lenient, as to leave the others out costs only precision."""
+        both, traits = drawn | others, list[Floats]()
+        for question in self._table.questions:
+            said = question.support.values / question.counts.values.clip(1)[:, None]
+            known = _one_hot(question.known.values, len(question.classes))
+            traits += _commonest(np.where(np.isnan(known), said, known))
+        level = -NormalDist().inv_cdf(_UNLIKE_A_DRAW / 2 / len(traits))
+        groups = self._groups[both]
+        return any(_stands_out(_centred(t[both], groups), drawn[both], level) for t in traits)
+
     def _passes(self, chosen: Mask, traits: list[Floats], among: Mask) -> bool:
-        chosen, groups, suspect = chosen[among], self._groups[among], False
+        chosen, groups = chosen[among], self._groups[among]
         centred = {str(at): _centred(trait[among], groups) for at, trait in enumerate(traits)}
-        for trait in centred.values():
-            error = trait.std() * np.sqrt(chosen.sum() * (1 - chosen.mean()))
-            suspect |= abs(trait[chosen].sum()) > _PLAUSIBLE * error > 1e-6
+        suspect = any(_stands_out(trait, chosen, _PLAUSIBLE) for trait in centred.values())
         return not (suspect and imbalance(centred, chosen, _FALSE_ALARMS, negligible=0))
+
+
+def _stands_out(centred: Floats, chosen: Mask, errors: float) -> bool:
+    """Whether the chosen tasks' mean is so many standard errors from that of all."""
+    error = centred.std() * np.sqrt(chosen.sum() * (1 - chosen.mean()))
+    return bool(abs(centred[chosen].sum()) > errors * error > 1e-6)
 
 
 def _drawn(answered: Mask, order: Ints) -> Mask:
     """The answered tasks of the stretch with which `order` starts, if it is too full for chance."""
-    usual, drawn = min(answered.mean(), _NEARLY_ALL), np.zeros_like(answered)
+    usual, drawn = answered.mean(), np.zeros_like(answered)
+    if usual >= _NEARLY_ALL:  # the gaps are then too few to show where a draw ends
+        return drawn
     odds = np.log([_SKIPPED / (1 - usual), (1 - _SKIPPED) / usual])
     evidence = odds[answered[order].astype(int)].cumsum()
     if evidence.max() >= _EVIDENCE:

@@ -105,9 +105,9 @@ def estimate(
     picks so many more random tasks, and `precision` as many as bring each number to that half
     width. With neither, it is an `InputError` if the answers hold no fair sample.
 
-    >>> votes = {"task": range(40), "worker": ["ann"] * 40, "label": ["ok", "ok", "ok", "bad"] * 10}
+    >>> votes = {"task": range(0, 80, 2), "worker": ["ann"] * 40, "label": [*"aaab"] * 10}
     >>> [(e.label, round(e.value, 2)) for e in estimate(votes).estimates]
-    [('bad', 0.25), ('ok', 0.75)]
+    [('a', 0.75), ('b', 0.25)]
     >>> len(estimate(votes, tasks={"task": range(1000)}, draw=30).drawn)
     30
     """
@@ -117,7 +117,7 @@ def estimate(
     draw = None if draw is None else whole_number(draw, "--draw", 1)
     seed = whole_number(seed, "--seed", 0)
     if votes is None and model is None and tasks is None:
-        raise InputError("Give the votes. If there are none yet, give --model or --tasks.")
+        raise InputError("Missing VOTES. If there are none yet, give --model or --tasks.")
     reading = with_rubric(reading, question, ordered, scale)
     data = load_job(votes, reading, model=model, known=known, tasks=tasks, classes=classes)
     table, job = data.table, _Job(data, by, cluster, level)
