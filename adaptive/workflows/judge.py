@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from math import ceil, hypot
+from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 
+from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError, alert
 from adaptive.data.question import Question
 from adaptive.data.settings import Probability, checked
@@ -28,6 +29,7 @@ from adaptive.workflows.judge_pairs import (
 )
 from adaptive.workflows.reading import with_rubric
 
+_MEASURES = ("agreement", "people_agreement", "distance", "people_distance", "lean")
 _PLAINLY = 4  # standard errors
 _MOST_ASKED = 1000  # tasks. A model that needs more to pass is too near the margin to chase
 
@@ -100,6 +102,9 @@ def _judged(
     verdict: Verdict = "too_few"
     if test:
         verdict = "can_replace" if test.winning_rate >= 0.5 else "cannot"
+    if chosen:  # votes that stopped once they agreed flatter the model and the people alike
+        blank: dict[str, Any] = dict.fromkeys(_MEASURES, pairs.votes * np.nan)
+        pairs, differences = replace(pairs, **blank), []
     # Model and people meet on the same items, unless those are too few to speak for the model.
     used = ~np.isnan(pairs.people_agreement) | (test is None)
     task = pairs.task[used]
@@ -117,7 +122,7 @@ def _judged(
         advantage=test.advantage if test else None,
         people_tested=len(test.people) if test else 0,
         people_beaten=int(test.beaten.sum()) if test else 0,
-        tasks=len(np.unique(task)),
+        tasks=0 if chosen else len(np.unique(task)),
         **_flat("agreement", share_of(task, pairs.agreement[used])),
         **_flat("people_agreement", share_of(pairs.task, pairs.people_agreement)),
         distance=distance,
@@ -133,20 +138,28 @@ def _flat(name: str, figure: Figure | None) -> dict[str, Any]:
 
 
 def _is_chosen(pairs: Pairs) -> bool:
-    """Whether the tasks that have a second vote are plainly unlike those that have one.
+    """Whether a task's number of votes plainly hangs on its answers.
 
-    A policy buys it where the first differed from the model, so the test would see the model at
-    its worst. A team that shares only its easy tasks would see it at its best.
+    A policy buys a second vote where the first differs from the model, and a team a third to break
+    a tie. The test would then weigh the model's worst tasks, and the people's best.
     """
-    alone = np.isnan(pairs.people_agreement)
-    (one, one_error, singles), (two, two_error, doubles) = (
-        mean_and_error(pairs.task[own], pairs.agreement[own]) for own in (alone, ~alone)
-    )
-    if min(singles, doubles) < FEWEST_ITEMS:
+
+    def gap(value: Floats, fewest: float) -> float:
+        """How far the tasks with the fewest votes lie above the others. 0 if it may be chance."""
+        (few, _, some), (many, _, others), (_, error, tasks) = (
+            mean_and_error(pairs.task[own], value[own])
+            for own in (pairs.votes == fewest, pairs.votes > fewest, pairs.votes >= fewest)
+        )
+        is_sure = (
+            some and others and abs(few - many) > _PLAINLY * error * tasks / sqrt(some * others)
+        )
+        return few - many if is_sure else 0.0
+
+    if not len(shared := pairs.votes[pairs.votes > 1]):
         return False
-    # The gap must be sure, and large enough to move the agreement over all tasks.
-    gap = abs(one - two)
-    return bool(gap > _PLAINLY * hypot(one_error, two_error) and gap * alone.mean() > 0.02)
+    # The first gap must move the agreement over all tasks. Stopping makes the second a wide one.
+    moved = abs(gap(pairs.agreement, 1)) * (1 - len(shared) / len(pairs.votes))
+    return moved > 0.02 or gap(pairs.people_agreement, shared.min()) > 0.25
 
 
 def _collect(table: Table, pairs: Pairs, test: AltTest | None, chosen: bool) -> Collect | None:

@@ -12,8 +12,8 @@ from adaptive.data.question import Question
 from adaptive.reporting.jobs.judgement import Difference, Figure
 from adaptive.theory.alt_test import leads
 from adaptive.theory.intervals import critical, share_interval
+from adaptive.workflows.estimate_inputs import wins_of
 
-_SIDES = (("left", "right"), ("a", "b"), ("model_a", "model_b"), ("first", "second"))
 _LEAST_SHARE = 0.02  # a smaller gap is not worth a sentence, however sure it is
 _LEAST_STEPS = 0.05
 
@@ -24,6 +24,7 @@ class Pairs:
 
     # For each item. What needs two votes or a scale is NaN without.
     task: Ints
+    votes: Floats
     agreement: Floats
     people_agreement: Floats
     distance: Floats
@@ -70,6 +71,7 @@ def pairs_of(question: Question, model: str) -> Pairs:
     task, person, label = rows[(overlap & (item >= 0))[rows[:, 0]]].T
     return Pairs(
         tasks,
+        count,
         votes[np.arange(len(tasks)), said] / count,
         (votes * (votes - 1)).sum(axis=1) / couples,
         distance,
@@ -138,19 +140,16 @@ def differences_on(question: Question, model: str, questions: int) -> Iterator[D
             means = float(own.mean()), float(theirs.mean())
             yield Difference(kind, question.name or None, label, *means, *gap)
 
-    names, sided = [name.casefold() for name in classes], list[int]()
+    wins, sided = wins_of(question), np.zeros(len(classes), bool)
     if values is not None:
         yield from tried("lean", None, rating, shares @ values, step_of(values), _LEAST_STEPS)
-    elif sides := next((pair for pair in _SIDES if {*pair} <= {*names}), None):
-        left, right = map(names.index, sides)
-        if all("tie" in name or name in (*sides, "both", "neither", "equal") for name in names):
-            own, theirs = 1.0 * (said == left) - (said == right), shares[:, left] - shares[:, right]
-            yield from tried("side", classes[left], own, theirs, 1, _LEAST_SHARE)
-            sided = [left, right]
+    elif wins is not None and np.ptp(wins) == 1:
+        side, left, sided = 2 * wins - 1, classes[wins.argmax()], wins != 0.5
+        yield from tried("side", left, side[said], shares @ side, 1, _LEAST_SHARE)
     if values is not None and len(values) > 11:  # a fine scale's single steps say nothing
         return
     for at in range(len(classes) == 2, len(classes)):  # of two classes, one tells all
-        if at not in sided:
+        if not sided[at]:
             yield from tried(
                 "class", classes[at], 1.0 * (said == at), shares[:, at], 1, _LEAST_SHARE
             )

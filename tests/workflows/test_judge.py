@@ -189,6 +189,15 @@ def test_second_votes_that_went_where_the_model_was_doubted_give_no_verdict():
     )
 
 
+def test_third_votes_that_break_ties_give_no_figures():
+    votes, truth = team()
+    split = votes.label.to_numpy()[::3] != votes.label.to_numpy()[1::3]
+    found, text = only(votes[(votes.worker != "c") | split[votes.task]], truth)
+    assert (found.verdict, found.agreement, found.people_agreement) == ("too_few", None, None)
+    assert "breaks ties" in text
+    assert only(votes[(votes.worker != "c") | (votes.task < 60)], truth)[0].verdict == "can_replace"
+
+
 def test_the_command(tmp_path):
     votes, truth = team()
     votes.to_csv(path := tmp_path / "votes.csv", index=False)

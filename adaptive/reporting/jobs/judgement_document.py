@@ -51,7 +51,7 @@ def _headline(judges: list[Judge]) -> str:
     if passed := [judge.name for judge in judges if judge.verdict == "can_replace"]:
         return f"{listing(passed)} can stand in for an annotator"
     if not (failed := [judge for judge in judges if judge.verdict == "cannot"]):
-        return "There are too few shared votes for a verdict"
+        return "There are too few shared votes on random tasks for a verdict"
     if len(judges) == 1:
         verb = "has not yet shown that it can" if failed[0].collect else "cannot"
         return f"{judges[0].name} {verb} stand in for an annotator"
@@ -85,8 +85,8 @@ def _by_question(judge: Judge, charts: bool) -> doc.Fold | None:
 def _verdict(judge: Judge, margin: float) -> str:
     if judge.collect and judge.collect.reason == "chosen_overlap":
         return (
-            "There is no verdict. The tasks with a second vote are plainly no fair sample, as "
-            "when a policy has chosen them: the model fares differently on the others."
+            "There is no verdict. The shared votes are plainly no fair sample: how many a task got "
+            "hangs on its answers, as when a policy buys them or a third person breaks ties."
         )
     if judge.verdict == "too_few":
         return (
