@@ -33,8 +33,7 @@ def judge(
 ) -> None:
     """Test whether a model can stand in for the annotators."""
     from adaptive.io.writing import claimed_outputs
-    from adaptive.reporting.jobs.judgement import page_path
-    from adaptive.reporting.jobs.judgement_document import judgement_document
+    from adaptive.reporting.report.judges import judgement_document, page_path
 
     inputs = [votes, *model, options.class_file(classes)]
     with claimed_outputs([page_path(out)] if out else [], inputs, overwrite=overwrite):

@@ -15,7 +15,8 @@ from adaptive.data.table import Table
 from adaptive.io.loader import load
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
-from adaptive.reporting.jobs.judgement import Collect, Difference, Figure, Judge, Judgement, Verdict
+from adaptive.reporting.jobs.judgement import Collect, Difference, Figure, Judge, Verdict
+from adaptive.reporting.report.judges import Judgement
 from adaptive.theory.alt_test import FEWEST_ITEMS, FEWEST_PEOPLE, AltTest, alt_test
 from adaptive.workflows.agreement import agreement_on
 from adaptive.workflows.judge_pairs import (

@@ -1,12 +1,9 @@
 """What `judge` found: whether each model can stand in for the people, and where it differs."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple
 
-from adaptive.data.errors import InputError
-from adaptive.io.files import replacing
-from adaptive.reporting.jobs.result import IF_GIVEN, Result
+from adaptive.reporting.jobs.result import IF_GIVEN
 
 Verdict = Literal["can_replace", "cannot", "too_few"]
 
@@ -73,31 +70,3 @@ class Judge:
     differences: list[Difference]
     collect: Collect | None
     by_question: "dict[str, Judge] | None" = field(default=None, metadata=IF_GIVEN)
-
-
-@dataclass(frozen=True)
-class Judgement(Result):
-    """The models in `judges` are in the order in which they were given."""
-
-    judges: list[Judge]
-    margin: float
-    tasks: int  # that have a vote
-    votes: int
-    workers: int
-    order_flag: str | None  # the flag to add, if the labels look like an undeclared scale
-    warnings: list[str]
-
-    def write(self, path: str | Path) -> None:
-        """Save it as one page, with a chart."""
-        from adaptive.reporting.jobs.judgement_document import judgement_document
-        from adaptive.reporting.render.page import render
-
-        with replacing(page_path(path)) as draft:
-            draft.write_text(render(judgement_document(self, charts=True)), "utf-8", "replace")
-
-
-def page_path(path: str | Path) -> Path:
-    """The path of the page, if its name is that of one."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: this is a web page, so its name must end in .html.")
-    return Path(path)

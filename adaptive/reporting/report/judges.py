@@ -1,10 +1,14 @@
 """A judgement in words, tables and a chart."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from adaptive.data.errors import InputError
+from adaptive.io.files import replacing
 from adaptive.reporting import document as doc
-from adaptive.reporting.jobs.judgement import Difference, Figure, Judge, Judgement
+from adaptive.reporting.jobs.judgement import Difference, Figure, Judge
+from adaptive.reporting.jobs.result import Result
 from adaptive.reporting.words import count, listing, optional, share
 from adaptive.theory.alt_test import FEWEST_ITEMS, FEWEST_PEOPLE
 
@@ -12,6 +16,33 @@ _VERDICTS = {"can_replace": "can replace", "cannot": "cannot", "too_few": "too f
 _MOST_LISTED = 6
 _MODEL = doc.Style("The model with a person", "#0072b2", "circle")
 _PEOPLE = doc.Style("Two people", "#6b7280", "square")
+
+
+@dataclass(frozen=True)
+class Judgement(Result):
+    """The models in `judges` are in the order in which they were given."""
+
+    judges: list[Judge]
+    margin: float
+    tasks: int  # that have a vote
+    votes: int
+    workers: int
+    order_flag: str | None  # the flag to add, if the labels look like an undeclared scale
+    warnings: list[str]
+
+    def write(self, path: str | Path) -> None:
+        """Save it as one page, with a chart."""
+        from adaptive.reporting.render.page import render
+
+        with replacing(page_path(path)) as draft:
+            draft.write_text(render(judgement_document(self, charts=True)), "utf-8", "replace")
+
+
+def page_path(path: str | Path) -> Path:
+    """The path of the page, if its name is that of one."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: this is a web page, so its name must end in .html.")
+    return Path(path)
 
 
 def judgement_document(
