@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import adaptive
-from adaptive.reporting.report.judges import judgement_document
 from adaptive.reporting.render.terminal import render
+from adaptive.reporting.report.judges import judgement_document
 from adaptive.theory.alt_test import alt_test, leads
 from tests.support import CROWDS, cli, cli_json
 
