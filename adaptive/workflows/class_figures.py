@@ -14,6 +14,7 @@ from adaptive.theory.estimates import ratio_of
 from adaptive.theory.random_sample import FEWEST_SAMPLED, imbalance
 
 _LEVEL = 0.95
+_PLAUSIBLE = 2.5  # standard errors, within which the slow test could find nothing
 _COMPARED = 10  # the commonest classes
 _OTHERS = 20  # tasks for each sampled one. More would cost time and narrow nothing
 
@@ -56,12 +57,15 @@ def _like_the_rest(sample: Sample, labels: Labels, rest: Ints) -> Ints:
     if labels.held_out is None or sample.basis == "nearly_all" or not len(rest):
         return rest[:0]
     tried = np.flatnonzero(sample.tasks & (labels.held_out != NO_LABEL))
+    if len(tried) < FEWEST_SAMPLED:
+        return rest[:0]
     votes = labels.votes[np.append(tried, rest)].astype(float)
     traits = {"votes": votes, "voted": np.sign(votes)}
     given = np.append(labels.held_out[tried], labels.label_index[rest])
     traits |= {str(at): 1.0 * (given == at) for at in np.argsort(-np.bincount(given))[:_COMPARED]}
-    unlike = len(tried) < FEWEST_SAMPLED or imbalance(traits, np.arange(len(votes)) < len(tried))
-    return rest[:0] if unlike else tried
+    chosen = np.arange(len(votes)) < len(tried)
+    luck = _PLAUSIBLE * sqrt((1 - chosen.mean()) / len(tried))
+    return rest[:0] if imbalance(traits, chosen, negligible=luck) else tried
 
 
 def _ratios(labels: Labels, known: Ints, tried: Ints, rest: Ints) -> list[Figures]:
