@@ -102,6 +102,7 @@ class Fit:
         weight, sampled = np.abs(signed) / np.abs(signed).sum(), ~np.isnan(outcome)
         guess = float(weight @ predicted) if len(tasks) else (least + most) / 2
         if not sampled.any():
+            guess = min(max(guess, least), most)
             unknown = Number(guess, least, most, (most - least) ** 2 / 4, 0, None)
             return _Part(unknown, tasks[:0], weight[:0], weight[:0])
 
@@ -176,7 +177,8 @@ def shares(fits: list[Fit], level: float, within: Weights | None = None) -> list
     slack = np.array([n.value - n.low if excess > 0 else n.high - n.value for n in numbers])
     if abs(excess) > 1e-12 and slack.sum() > 0:
         values -= excess * slack / max(slack.sum(), abs(excess))
-    return [replace(n, value=value) for value, n in zip(values.tolist(), numbers, strict=True)]
+    pairs = zip(values.tolist(), numbers, strict=True)
+    return [replace(n, value=min(max(value, n.low), n.high)) for value, n in pairs]
 
 
 def mean_of(
