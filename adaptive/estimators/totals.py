@@ -267,7 +267,7 @@ def _commonest(rows: Floats) -> list[Floats]:
 def _centred(trait: Floats, groups: Ints) -> Floats:
     seen = ~np.isnan(trait)
     means = np.bincount(groups, np.nan_to_num(trait)) / np.bincount(groups, seen).clip(1)
-    return np.nan_to_num(trait - means[groups])
+    return np.asarray(np.nan_to_num(trait - means[groups]))
 
 
 def _only_corrections(known: Ints, said: Ints) -> bool:

@@ -123,6 +123,8 @@ def estimate(
     table, job = data.table, _Job(data, by, cluster, level)
     if not table.tasks:
         raise InputError("There are no tasks. List them with --tasks FILE.")
+    if any(own.values is not None and len(own.values) == 1 for own in table.questions):
+        raise InputError("A scale needs two points or more. List them, as in --scale 1,2,3,4,5.")
     # Win rates run across the groups, which must then all be sampled alike.
     sampler = Sampler(table, None if job.systems or not by else job.group + 1, seed)
     samples = [sampler.sample(*numbered) for numbered in enumerate(orders_of(data))]
@@ -251,7 +253,7 @@ class _Job:
         for at, numbers in enumerate(found):
             for label, number in zip(labels, numbers, strict=True):
                 self.figures.append(Figure(**self._fields(names[at], label, kind, number)))
-            self._plan(numbers, total.fits[0].bounds, np.count_nonzero(tasks_of(at)))
+            self._plan(numbers, total.fits[0].bounds, int(np.count_nonzero(tasks_of(at))))
         seen = [at for at, numbers in enumerate(found) if numbers[0].sampled]
         for column, label in enumerate(labels):
             ranked = sorted(seen, key=lambda at: -found[at][column].value)

@@ -49,7 +49,8 @@ def orders_of(data: Dataset) -> list[Order]:
     """Each question's votes by their times, and else as the file has them."""
     file, number = data.file, {text: at for at, text in enumerate(texts_of(data.table))}
     task = np.array([number[text] for text in file.tasks], np.int64)[file.task]
-    times, timed = np.zeros(len(task)), False
+    times: Floats = np.zeros(len(task))
+    timed = False
     if file.finished_at is not None and np.isfinite(file.finished_at).all():
         times = file.finished_at
         timed = len(np.unique(task + 1j * times)) >= len(task) - _TIED * (

@@ -133,6 +133,8 @@ def test_a_scale_has_a_mean_and_each_tag_a_share():
     votes = pd.DataFrame({"task": range(4), "worker": "ann", "label": [1, 2, 4, 5]})
     [mean] = adaptive.estimate(votes, ordered=True).estimates
     assert (mean.label, mean.value) == (None, pytest.approx(3))
+    with pytest.raises(adaptive.InputError, match="--scale"):
+        adaptive.estimate(votes.assign(label=5), ordered=True)
     tagged = votes.assign(label=["rude; spam", "spam", "spam; rude", "spam"])
     found = adaptive.estimate(tagged, reading=adaptive.ReadOptions(tags=True))
     assert [e.value for e in found.estimates if e.label == "yes"] == pytest.approx([0.5, 1])

@@ -10,7 +10,7 @@ from adaptive.reporting.words import count, listing
 
 _DOT = doc.Style("Estimate", "#0072b2", "circle")
 _NOUNS = {"share": "share", "mean": "mean rating", "win_rate": "win rate"}
-_FEW = 4  # groups, all of whose differences are shown
+_FEW = 4  # groups or questions, up to which all are spelt out
 _MOST_CHARTS = 12
 _TARGETS = {
     "votes": "what these annotators would say, on average,",
@@ -37,11 +37,11 @@ def estimates_document(
     shown = [e for e in found.estimates if e.question not in tags or e.label == "yes"]
     facts = [count(found.tasks, "task"), f"{found.level * 100:g}% intervals"]
     parts = _parts(shown)
-    charts = charts and len(parts) <= _MOST_CHARTS
+    drawn = [*parts][: _MOST_CHARTS * charts]
     blocks = [
         doc.Title(_headline(found, shown), "Estimates", "", facts),
         *dict.fromkeys(_meaning(found)),
-        *(_section(found, title, part, charts) for title, part in parts.items()),
+        *(_section(found, title, part, title in drawn) for title, part in parts.items()),
         _worth(found),
         *_next_step(found, out),
     ]
@@ -116,6 +116,7 @@ def _meaning(found: EstimateFigures) -> Iterator[str]:
         samples = [*same]
         if target:
             names = listing([str(sample.question) for sample in samples])
+            names = count(len(samples), "question") if len(samples) > _FEW else names
             opening = "This" if len(samples) == len(found.samples) else f"For {names}, this"
             sizes = {sample.sampled for sample in samples}
             tasks = "up to " * (len(sizes) > 1) + count(max(sizes), "task")
@@ -126,14 +127,14 @@ def _meaning(found: EstimateFigures) -> Iterator[str]:
 
 
 def _section(found: EstimateFigures, title: str, part: list[Figure], charts: bool) -> doc.Section:
-    first = part[0]
+    first, seen = part[0], any(figure.sampled for figure in part)
     heading = "System" if first.kind == "win_rate" else found.by or ""
     rows = [[_name(e), _number(e, e.value), _interval(e), f"{e.sampled:,}"] for e in part]
     blocks = [
         doc.Text("Against the systems that it met here. A tie counts as half a win.", "soft")
         if first.kind == "win_rate"
         else None,
-        doc.Charts([_chart(part, heading, found.level)] if charts else []),
+        doc.Charts([_chart(title, part, found.level)] if charts and seen else []),
         doc.ResultTable([heading, "Estimate", "Interval", "Tasks sampled"], rows),
         doc.Fold("Differences", _differences(found.differences, part)),
     ]
@@ -159,7 +160,7 @@ def _differences(differences: Sequence[Difference], part: list[Figure]) -> list[
     ]
 
 
-def _chart(part: list[Figure], heading: str, level: float) -> doc.Chart:
+def _chart(heading: str, part: list[Figure], level: float) -> doc.Chart:
     from adaptive.reporting.report.charts import Measure, dots
 
     rows = [
@@ -172,7 +173,8 @@ def _chart(part: list[Figure], heading: str, level: float) -> doc.Chart:
     x = Measure(_NOUNS[kind].capitalize(), form, zero=kind == "share", padding=12)
     spec = dots(rows, [_DOT], x, Measure("System" if kind == "win_rate" else "Of", text=True))
     title = f"With {level * 100:g}% intervals"
-    return doc.Chart(title, "Dot plot of the estimates, with their intervals", spec, wide=True)
+    description = "Dot plot of the estimates, with their intervals"
+    return doc.Chart(title, description, spec, wide=True, heading=heading)
 
 
 def _worth(found: EstimateFigures) -> str | None:
@@ -206,7 +208,8 @@ def _next_step(found: EstimateFigures, out: Path | None) -> Iterator[str]:
             yield f"No draw can bring every number to {goal}. That takes more votes on each task."
         elif found.more_needed:
             more = count(found.more_needed, "more random task")
-            yield f"To bring every number to {goal}, get answers to about {more}."
+            about = "about" if found.estimates else "at most"
+            yield f"To bring every number to {goal}, get answers to {about} {more}."
         else:
             yield f"Every number is within {goal} already."
     if out and out.suffix.lower() in (".html", ".htm"):
