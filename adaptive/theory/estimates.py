@@ -71,8 +71,8 @@ class Fit:
         _, i, j = np.intersect1d(one.units, other.units, assume_unique=True, return_indices=True)
         shared = float(one.errors[i] @ other.errors[j])
         variance = max(a.variance + b.variance - 2 * shared, 0.0)
-        plain = one.plain @ one.plain + other.plain @ other.plain
-        plain -= 2 * one.plain[i] @ other.plain[j]
+        plain = float(one.plain @ one.plain + other.plain @ other.plain)
+        plain -= 2 * float(one.plain[i] @ other.plain[j])
         z = NormalDist().inv_cdf((1 + level) / 2)
 
         cancelled = 1 - sqrt(variance / apart) if (apart := a.variance + b.variance) else 0.0
