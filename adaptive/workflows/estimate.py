@@ -248,7 +248,7 @@ class _Job:
         names: list[str | None],
         tasks_of: Callable[[int], Weights],
     ) -> list[Number]:
-        """Adds each group's figures, and their differences with the higher group first."""
+        """Adds each group's figures, and their differences, with each pair in order of name."""
         found = [total.numbers(self._level, tasks_of(at)) for at in range(len(names))]
         for at, numbers in enumerate(found):
             for label, number in zip(labels, numbers, strict=True):
@@ -257,7 +257,8 @@ class _Job:
         seen = [at for at, numbers in enumerate(found) if numbers[0].sampled]
         for column, label in enumerate(labels):
             ranked = sorted(seen, key=lambda at: -found[at][column].value)
-            for a, b in combinations(ranked, 2) if len(seen) <= _ALL_PAIRS else pairwise(ranked):
+            pairs = combinations(seen, 2) if len(seen) <= _ALL_PAIRS else pairwise(ranked)
+            for a, b in map(sorted, pairs):
                 gap = total.difference(column, self._level, tasks_of(a), tasks_of(b))
                 fields = self._fields(names[a], label, kind, gap)
                 self.differences.append(Difference(**fields, other=as_written(str(names[b]))))

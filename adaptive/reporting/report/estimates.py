@@ -1,6 +1,7 @@
 """Estimates in words, tables and a chart."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -95,6 +96,8 @@ def _headline(found: EstimateFigures, figures: list[Figure]) -> str:
     top = max(seen, key=lambda figure: figure.value or 0)
     figure, noun = f"{_number(top, top.value)} ({_interval(top)})", _NOUNS[top.kind]
     if len(found.samples) > 1 or (top.group is not None and top.kind == "share"):
+        if found.by and (gap := _clearest(found.differences, figures)):
+            return gap
         questions = f" to {count(len(found.samples), 'question')}" * (len(found.samples) > 1)
         return f"The answers{questions}" + (f", by {found.by}" if found.by else "")
     if top.group is not None:
@@ -102,6 +105,19 @@ def _headline(found: EstimateFigures, figures: list[Figure]) -> str:
     if top.kind == "share":
         return f"The commonest answer is {top.label}: {figure}"
     return f"The {noun} is {figure}"
+
+
+def _clearest(differences: list[Difference], figures: list[Figure]) -> str | None:
+    shown = {(figure.question, figure.label) for figure in figures}
+    if not (gaps := [d for d in differences if (d.question, d.label) in shown]):
+        return None
+    gap = max(gaps, key=lambda d: round(abs(d.value or 0) / max(d.high - d.low, 1e-12), 6))
+    if gap.low <= 0 <= gap.high:
+        return "No two groups differ clearly"
+    gap = _reversed(gap) if gap.high < 0 else gap
+    what = ": ".join(str(n) for n in (gap.question, gap.label) if n is not None)
+    size = f"{_number(gap, gap.value)}{' points' * (gap.kind != 'mean')} ({_interval(gap)})"
+    return f"The clearest difference is in {what}, where {gap.group} less {gap.other} is {size}"
 
 
 def _meaning(found: EstimateFigures) -> Iterator[str]:
@@ -146,7 +162,8 @@ def _differences(differences: Sequence[Difference], part: list[Figure]) -> list[
     pairs = {(d.group, d.other): d for d in differences if (d.question, d.label, d.kind) == same}
     if len(part) > _FEW:
         names = (figure.group for figure in part)
-        neighbours = [pairs.get((a, str(b))) or pairs.get((b, str(a))) for a, b in pairwise(names)]
+        pairs |= {(d.other, str(d.group)): _reversed(d) for d in pairs.values()}
+        neighbours = [pairs.get((a, str(b))) for a, b in pairwise(names)]
         pairs = {(d.group, d.other): d for d in neighbours if d}
     rows = [
         [f"{a} less {b}", _number(d, d.value), _interval(d), "clear" * (d.low > 0 or d.high < 0)]
@@ -158,6 +175,11 @@ def _differences(differences: Sequence[Difference], part: list[Figure]) -> list[
         doc.Text(note * (bool(rows) and len(part) > _FEW), "soft"),
         doc.ResultTable(["", unit, "Interval", ""], rows, remarks=True),
     ]
+
+
+def _reversed(d: Difference) -> Difference:
+    value = -(d.value or 0)
+    return replace(d, group=d.other, other=str(d.group), value=value, low=-d.high, high=-d.low)
 
 
 def _chart(heading: str, part: list[Figure], level: float) -> doc.Chart:
