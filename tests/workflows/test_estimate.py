@@ -172,3 +172,10 @@ def test_the_command_leads_from_no_votes_to_a_page(tmp_path, monkeypatch):
     assert found["samples"][0]["basis"] == "drawn"
     assert "what these annotators would say" in (tmp_path / "page.html").read_text()
     assert command("votes.csv --level 95").exit_code == 2
+
+
+@pytest.mark.parametrize(("yeses", "words"), [(52, "not clearly ahead"), (80, "commonest answer")])
+def test_a_lead_within_the_intervals_names_no_winner(tmp_path, yeses, words):
+    labels = np.random.default_rng(0).permutation(["yes"] * yeses + ["no"] * (100 - yeses))
+    votes_on(np.arange(100)).assign(label=labels).to_csv(tmp_path / "votes.csv", index=False)
+    assert words in CliRunner().invoke(app, ["estimate", str(tmp_path / "votes.csv")]).stdout

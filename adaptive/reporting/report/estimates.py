@@ -100,6 +100,12 @@ def _headline(found: EstimateFigures, figures: list[Figure]) -> str:
             return gap
         questions = f" to {count(len(found.samples), 'question')}" * (len(found.samples) > 1)
         return f"The answers{questions}" + (f", by {found.by}" if found.by else "")
+    # Whoever comes first by chance must not be named the winner.
+    close = [own for own in seen if (own.high or 0) >= (top.low or 0)]
+    if len(close) > 1:
+        first = str(top.label if top.group is None else top.group)
+        others = count(len(close) - 1, "other")
+        return f"{first} has a {noun} of {figure}, and is not clearly ahead of {others}"
     if top.group is not None:
         return f"{top.group} has the highest {noun}: {figure}"
     if top.kind == "share":

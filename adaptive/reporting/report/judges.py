@@ -240,7 +240,7 @@ def _cautions(found: Judgement) -> Iterator[str]:
     if any(judge.verdict == "can_replace" for judge in judges):
         yield (
             "A pass means not much worse than one annotator. The model's totals may still be "
-            "biased, so take shares and means from `adaptive-crowd estimate`."
+            "biased, so take shares and means from the command estimate."
         )
 
 
