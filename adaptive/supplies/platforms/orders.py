@@ -1,13 +1,13 @@
 """What the buyer asks of a live job."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adaptive.data.errors import InputError
 from adaptive.data.settings import build
 from adaptive.data.terms import Terms, expert_price_in_votes
 from adaptive.io.options import ReadOptions
+from adaptive.io.tables.frames import Data
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Settings
 
 
@@ -23,9 +23,10 @@ class Orders:
     estimator: str | None = None
     max_votes_per_task: int | None = None
     annotators: int | None = None
-    model: Sequence[str] = ()
-    features: str | None = None
-    known: str | None = None
+    team: Data = None
+    model: Data = None
+    features: Data = None
+    known: Data = None
     predictions: bool = False
     open_votes: int | None = None
     expire_after: float = 24.0  # hours
@@ -36,6 +37,8 @@ class Orders:
     def __post_init__(self) -> None:
         if self.votes_per_task is not None and self.budget is not None:
             raise InputError("Give --votes-per-task or --budget, not both.")
+        if self.annotators is not None and self.team is not None:
+            raise InputError("Give --team or --annotators, not both.")
         for name in ("votes_per_task", "budget", "price", "expert_price", "expire_after", "poll"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value:g}.")

@@ -1,13 +1,15 @@
 """All that a live job needs of a platform."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from adaptive.data.errors import AdaptiveCrowdError
+from adaptive.data.question import QuestionSpec
 
 CROWD, EXPERT = "crowd", "expert"
 
 Settings = dict[str, Any]
+Said = Mapping[str, str]  # a class for each question that has one answer, by its name in the rubric
 
 
 class PlatformError(AdaptiveCrowdError):
@@ -24,20 +26,30 @@ class Answer(NamedTuple):
     id: str
     worker: str
     pool: str
-    label: str | None  # None if it has no one label
+    labels: Said
     seconds: float | None = None
     skipped: bool = False
+    imported: bool = False  # it came with its task, so it was not given here
+    marked: bool = False  # a person has marked it as right
+    time: float = 0.0  # when it was given, in seconds since 1970
 
 
 class Prediction(NamedTuple):
-    label: str
+    labels: Said
     confidence: float | None
 
 
 class Task(NamedTuple):
     answers: Sequence[Answer]  # oldest first
     predictions: Mapping[str, Prediction]  # by model
-    known: str | None = None  # the label that the platform holds to be right
+
+
+class Account(NamedTuple):
+    """Somebody who may open the crowd's project."""
+
+    worker: str  # as in their answers
+    names: Sequence[str]  # all that a team file may call them; the first is shown
+    last_active: float | None = None  # anywhere on the server, in seconds since 1970
 
 
 class Change(NamedTuple):
@@ -55,11 +67,23 @@ class Platform(Protocol):
     def identity(self) -> Settings:
         """What must be the same for a job to be resumed, by the flag that sets it."""
 
-    def classes(self) -> list[str]:
-        """The labels that people can choose from."""
+    def rubric(self) -> list[QuestionSpec]:
+        """What people are asked, as last read. A lone question has no name, unless it is a tag."""
+
+    def accounts(self) -> list[Account]:
+        """As they stand. The job's own has no `last_active`, as the job itself keeps that fresh."""
+
+    def check_free(self) -> None:
+        """Refuse a new job on a project that another has changed and not restored."""
 
     def read(self, *, afresh: bool) -> Mapping[str, Task]:
         """Every task as it stands. Unless `afresh`, deletions may go unnoticed."""
+
+    def parking(self, tasks: Collection[str]) -> list[Change]:
+        """What closes these tasks to the crowd."""
+
+    def adding(self, tasks: Sequence[Settings]) -> list[Change]:
+        """What adds tasks with these fields, parked from the first moment."""
 
     def changes(self, wanted: Mapping[tuple[str, str], int]) -> list[Change]:
         """What leaves just these votes open, by task and pool, beyond the answers last read."""
@@ -67,5 +91,5 @@ class Platform(Protocol):
     def undoing(self, saved: Mapping[str, Settings]) -> list[Change]:
         """What puts back each target's first `before`."""
 
-    def apply(self, change: Change) -> None:
-        """Make a change. If this fails, the next `read` shows whether it was made."""
+    def apply(self, changes: Sequence[Change]) -> None:
+        """Make changes of one purpose, in bulk. If this fails, `read` shows which were made."""
