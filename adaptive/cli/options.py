@@ -152,7 +152,9 @@ def _about_files(text: str) -> Any:
 
 
 def _reading(
-    task_column: Annotated[str | None, _about_files("The column of task ids.")] = None,
+    task_column: Annotated[
+        str | None, _about_files("The column of task ids, or several: A,B.")
+    ] = None,
     worker_column: Annotated[str | None, _about_files("The column of worker ids.")] = None,
     label_column: Annotated[str | None, _about_files("The column of answers.")] = None,
     missing: Annotated[
@@ -176,6 +178,10 @@ def _reading(
         bool,
         Option("--tags", help="A cell lists tags, even if few have two.", rich_help_panel=_FILES),
     ] = False,
+    latest: Annotated[
+        bool,
+        Option("--latest", help="A worker's last vote on a task stands.", rich_help_panel=_FILES),
+    ] = False,
     workflow: Annotated[str | None, _about_files("A Zooniverse workflow's id or name.")] = None,
     encoding: Annotated[
         str | None, _about_files("The encoding of tables that are not UTF-8, such as cp1251.")
@@ -190,6 +196,7 @@ def _reading(
         ordered=ordered,
         scale=_scales(scale or []),
         tags=tags,
+        latest=latest,
         workflow=workflow,
         encoding=encoding,
     )

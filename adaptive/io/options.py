@@ -23,6 +23,7 @@ class ReadOptions:
     ordered: bool = False
     scale: Sequence[Any] | Mapping[str, Sequence[Any]] | None = None
     tags: bool = False
+    latest: bool = False
     workflow: str | None = None
     encoding: str | None = None
 
@@ -33,12 +34,18 @@ class ReadOptions:
         for name, value in vars(self).items():
             if name.endswith(("_column", "workflow", "encoding")) and value is not None:
                 object.__setattr__(self, name, str(value))
-            elif name in ("ordered", "tags") and value not in (True, False):
+            elif name in ("ordered", "tags", "latest") and value not in (True, False):
                 raise InputError(f"{name} must be True or False, not {repr(value)[:80]}.")
         names = self.questions
         object.__setattr__(self, "question", names[0] if len(names) == 1 else names or None)
         object.__setattr__(self, "scale", (*self.scales.items(),) or None)  # so that it hashes
         object.__setattr__(self, "encoding", checked_encoding(self.encoding))
+
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        """The columns that name a task together, if there are several."""
+        names = (self.task_column or "").split(",")
+        return (*map(str.strip, names),) if len(names) > 1 else ()
 
     @property
     def questions(self) -> tuple[str, ...]:

@@ -89,6 +89,7 @@ class ReplaySettings:
     ordered: Flag = False
     scale: ClassNames | dict[str, ClassNames] | None = None
     tags: Flag = False
+    latest: Flag = False
     workflow: str | None = None
     encoding: str | None = None
 

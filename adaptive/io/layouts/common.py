@@ -11,7 +11,7 @@ import orjson
 
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import COMMENT_NAMES, TASK_NAMES, Role, header_key
+from adaptive.io.tables.columns import ANY_ID, COMMENT_NAMES, TASK_NAMES, Role, header_key
 from adaptive.io.tables.json_rows import DECODER, Number
 from adaptive.io.tables.spelling import as_written, chained, composed, folded, listed, shown, whole
 from adaptive.io.tables.table import TextTable
@@ -31,7 +31,7 @@ _PLACES = {"x", "left", "points", "start", "startOffset", "ranges", "rle", "sequ
 
 def task_role(options: ReadOptions) -> Role:
     """The tasks' column in a table with a row for each task."""
-    return Role("task", (*TASK_NAMES, ("id",)), "--task-column", options.task_column)
+    return Role("task", (*TASK_NAMES, ("id",)), "--task-column", options.task_column, ANY_ID)
 
 
 def id_roles(options: ReadOptions, task: str, worker: str) -> tuple[Role, Role]:

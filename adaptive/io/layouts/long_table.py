@@ -20,6 +20,7 @@ from adaptive.io.layouts.common import (
 from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import (
+    ANY_ID,
     LABEL_NAMES,
     QUESTION_NAMES,
     TASK_NAMES,
@@ -55,7 +56,7 @@ _PREFIX = re.compile(rf"(?:is|{'|'.join(LABEL_NAMES[0] + LABEL_NAMES[1])})s?[_.:
 def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
     """The task, the worker and the label."""
     return (
-        Role("task", TASK_NAMES, "--task-column", options.task_column),
+        Role("task", TASK_NAMES, "--task-column", options.task_column, ANY_ID),
         Role("worker", WORKER_NAMES, "--worker-column", options.worker_column),
         Role("label", LABEL_NAMES, "--label-column", options.label_column),
     )

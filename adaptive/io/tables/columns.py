@@ -24,7 +24,15 @@ def with_ids(*names: str) -> tuple[str, ...]:
     return (*names, *(f"{name}_id" for name in names))
 
 
+def _qualified(*nouns: str) -> tuple[str, ...]:
+    """A noun with a word that only says how one is told from another, as in `annotator_name`."""
+    words = ("name", "number", "no", "code", "key", "uid", "uuid", "idx", "index", "email")
+    return tuple(f"{noun}_{word}" for noun in nouns for word in words)
+
+
 _THINGS = ("question", "example", "instance", "object", "subject", "unit", "sample", "image", "doc")
+_RATERS = ("worker", "annotator", "rater", "labeler", "labeller", "coder", "contributor")
+_PEOPLE = ("judge", "performer", "reviewer", "voter", "user", "participant", "evaluator", "grader")
 
 # A rank counts only where those before it are absent: beside `task_id`, `question` is its text.
 TASK_NAMES = (
@@ -32,10 +40,7 @@ TASK_NAMES = (
     tuple(f"{name}_id" for name in (*_THINGS, "document")),
     (*_THINGS, "document"),
 )
-WORKER_NAMES = (
-    with_ids("worker", "annotator", "rater", "labeler", "labeller", "coder", "contributor"),
-    with_ids("judge", "performer", "reviewer", "voter", "user", "participant"),
-)
+WORKER_NAMES = (with_ids(*_RATERS), with_ids(*_PEOPLE), _qualified(*_RATERS), _qualified(*_PEOPLE))
 LABEL_NAMES = (
     ("label", "answer", "response", "vote", "annotation", "judgment", "judgement", "rating"),
     ("class", "category", "choice"),
@@ -49,6 +54,16 @@ CONFIDENCE_NAMES = (("confidence", "conf"), ("probability", "prob", "score"))
 QUESTION_NAMES = (
     with_ids("question"),
     ("question_name", "criterion", "aspect", "dimension", "tag"),
+)
+# Failing a usual header, the task is the id of anything but a person, a vote or a lot of work.
+_NO_TASK = (
+    *(*_RATERS, *_PEOPLE, *LABEL_NAMES[0], *LABEL_NAMES[1], "expert", "model"),
+    *("assignment", "submission", "batch", "session", "project", "job", "run", "round", "row"),
+)
+ANY_ID = re.compile(
+    rf"(?!(?:{'|'.join(_NO_TASK)})[\W_]*id$)\w[\w ]*(?:[ _-]id|(?-i:(?<=[a-z])I[dD]))|"
+    + "|".join(_qualified("task", "item", *_THINGS[1:], "file")).replace("_", r"[\W_]*"),
+    re.I,
 )
 COMMENT_NAMES = ("comment", "comments", "feedback", "note", "notes")
 ROUND_COLUMNS = ("task", "votes", "reason")  # how the file of a round starts
@@ -92,6 +107,17 @@ class Role:
             return [index for index, name in enumerate(header) if self.pattern.fullmatch(name)]
         return []
 
+    def parts(self, header: Sequence[str]) -> tuple[str, list[int]] | None:
+        """A name such as `prompt,model` that was given for the tasks, and its columns."""
+        if self.noun != "task":
+            return None
+        for name in [self.chosen] if self.chosen else (rank[0] for rank in self.names if rank):
+            if "," in name and name not in header:
+                found = [Role("", (), chosen=n.strip()).candidates(header) for n in name.split(",")]
+                if all(len(own) == 1 for own in found):
+                    return name, [own[0] for own in found]
+        return None
+
 
 def find_columns(header: Sequence[str], roles: Sequence[Role], where: str) -> list[int]:
     """Each role's column. A column that the user chose for one role is closed to the others."""
@@ -126,7 +152,10 @@ def _ambiguous(role: Role, names: list[str]) -> str:
 def _absent(role: Role, header: Sequence[str]) -> str:
     columns = f"The columns are {listed([name for name in header if name], 30)}."
     if role.chosen is not None:
-        return f"there is no column {named(role.chosen)}. {columns} Give {role.flag} one of them."
+        parts = role.chosen.split(",") if role.noun == "task" else ()
+        lacking = (part for part in parts if header_key(part) not in map(header_key, header))
+        name = named(next(lacking, role.chosen))
+        return f"there is no column {name}. {columns} Give {role.flag} one of them."
     flag = f"Choose one with {role.flag} NAME, or give" if role.flag else "Give"
     return (
         f"found no {role.noun} column. {columns} "

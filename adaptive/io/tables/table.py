@@ -9,6 +9,7 @@ from operator import eq, itemgetter, methodcaller
 from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import Role, find_columns, header_key
 from adaptive.io.tables.grids import DelimitedText, Grid, Row, Sheet
+from adaptive.io.tables.joined_ids import joined_id
 from adaptive.io.tables.spelling import as_written, composed, unescaped
 
 SEARCHED_ROWS = 50
@@ -25,6 +26,7 @@ class Header:
     above: list[Row]
     roles_found: int
     score: tuple[int, ...]
+    roles: Sequence[Role]
 
     @property
     def width(self) -> int:
@@ -42,14 +44,14 @@ def find_header(grid: Grid, top: list[Row], roles: Sequence[Role]) -> Header:
     scores = [_score(top, index, roles) for index in range(len(top))]
     best = scores.index(max(scores))
     row, names = top[best]
-    return Header(grid, row, names, top[:best], scores[best][0], scores[best])
+    return Header(grid, row, names, top[:best], scores[best][0], scores[best], roles)
 
 
 def _score(top: list[Row], index: int, roles: Sequence[Role]) -> tuple[int, ...]:
     cells = top[index][1]
     # Long cells are data, and normalising them would be slow.
     names = [cell for cell in cells if len(cell) < 1000]
-    found = sum(bool(role.candidates(names)) for role in roles)
+    found = sum(bool(role.candidates(names) or role.parts(names)) for role in roles)
     # A title fills fewer cells than a header, or has commas that the rows below lack.
     filled = min(sum(map(bool, cells)), max(len(roles), 2))
     below = top[index + 1 : index + 6]
@@ -66,7 +68,9 @@ class TextTable:
         self._found = header
         self.delimiter = header.grid.delimiter
         self.place = header.grid.place
-        self.header = header.names
+        self.header = [*header.names]
+        self.written_header = header.names  # of `written_rows`, in which no columns are joined
+        self.id_parts: list[int] = []
         self.header_row = header.row
         self.has_title = bool(header.above)
         self.file_warnings: list[str] = []  # with which each pass starts
@@ -74,12 +78,21 @@ class TextTable:
         self.known_texts: Container[str] = ()  # from another file, so no stray quote made them
         self.repeated_headers = 0
         self.blank_rows = 0
+        self._join(header.roles)
+
+    def _join(self, roles: Sequence[Role]) -> None:
+        """Columns that name a task together are read as one, in the place of the first."""
+        for name, columns in filter(None, (role.parts(self.header) for role in roles)):
+            self.id_parts = columns
+            for at in columns:
+                self.header[at] = name if at == min(columns) else ""
 
     def where(self, row: int) -> str:
         return f"{self.place}, row {row}" if row else self.place  # JSON has no header row
 
     def find(self, *roles: Role) -> list[int]:
         """Each role's column, or an error that lists the candidates."""
+        self._join(roles)
         return find_columns(self.header, roles, self.where(self._found.row))
 
     def optional(self, names: tuple[tuple[str, ...], ...]) -> int | None:
@@ -109,13 +122,13 @@ class TextTable:
             if len(places) > 1
             else itemgetter(slice(columns[0], columns[0] + 1))
         )
-        grid, telling, has_gaps = self._found.grid, places.index(columns[-1]), None in wanted
+        grid, has_gaps = self._found.grid, None in wanted
         # Text that was composed has a `strip` of its own, which is slower to call.
         is_plain = isinstance(grid, DelimitedText) and grid.is_composed
         strip = str.strip if is_plain else methodcaller("strip")
-        names = {form for name in self.header if name for form in _cases(name)}
+        names = {form for name in self.written_header if name for form in _cases(name)}
         first_width = blanks = 0
-        top = self._found.row
+        top, parts = self._found.row, self.id_parts
         last: Row = (top, [])
         for row in self._all_rows():
             number, cells = row
@@ -127,7 +140,10 @@ class TextTable:
             if len(cells) < width:
                 self._check_split(row)
                 cells += [""] * (width - len(cells))
-            picked = [*map(strip, pick([*cells, ""] if has_gaps else cells))]
+            read = [*cells, ""] if has_gaps or parts else cells
+            if parts:
+                read[min(parts)] = joined_id([cells[at].strip() for at in parts])
+            picked = [*map(strip, pick(read))]
             if not any(picked) and not "".join(cells).strip():
                 blanks += 1
                 continue
@@ -136,7 +152,7 @@ class TextTable:
             first_width = first_width or len(cells)
             if len(cells) > width and self.delimiter:
                 self._check_surplus(row, columns, first_width)
-            if picked[telling] in names and self._repeats_header(row):
+            if cells[columns[-1]].strip() in names and self._repeats_header(row):
                 self.repeated_headers += 1
                 continue
             if above:
@@ -248,7 +264,7 @@ class TextTable:
         """Files that were joined end to end keep their headers."""
         number, cells = row
         keys = [header_key(cell) for cell in cells if cell.strip()]
-        own = [header_key(name) for name in self.header if name]
+        own = [header_key(name) for name in self.written_header if name]
         if keys != own and sorted(keys) == sorted(own):
             raise InputError(
                 f"{self.where(number)}: the header comes again with its columns in another "

@@ -37,7 +37,7 @@ _FIXES = {
     "repeat_pair": "If those are votes on different things, choose the column that tells them "
     "apart with --task-column NAME, or the workers' with --worker-column NAME. If they "
     "answer different questions, name those in a column headed 'question'. If they are second "
-    "thoughts, keep one row for each.",
+    "thoughts, add --latest.",
     "multi_label": "If people may choose several, add --tags.",
 }
 _PREFIXES = {"mturk": "Input.", "label_studio": "data."}

@@ -272,15 +272,18 @@ class _Settling:
         return np.compress(~out, codes, axis=0)
 
     def _first_of_each(self, pile: Pile, codes: Codes, given: Codes, place: str) -> Codes:
-        """Each person's earliest answer. Equal or unknown times fall back on the file's order."""
+        """Each person's earliest or latest answer. Equal or unknown times go by the file's order."""
         pairs, order = _pairs(codes, len(self.workers)), np.arange(len(codes))
+        step = -1 if self._options.latest else 1
+        order = order[::step]
         if self._times is not None:
-            order = np.argsort(self._times[codes[:, 3]], stable=True)
+            order = order[np.argsort(step * self._times[codes[order, 3]], stable=True)]
         distinct, first = np.unique(pairs[order], return_index=True)
         keep, changed = order[first], 0
         if len(keep) < len(codes):
             pile.dropped["repeat_pair"] = len(codes) - len(keep)
             changed = int((given[keep[np.searchsorted(distinct, pairs)]] != given).sum())
+        changed *= not self._options.latest  # which says that they are second thoughts
         refuse_lost_votes(pile.dropped + self._records.dropped, len(keep), changed, place)
         self.kept += len(keep)
         return np.take(codes, np.sort(keep), axis=0)
