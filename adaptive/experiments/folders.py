@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.io.files import locked
+from adaptive.io.files import files_of, locked, refuse_within
 
 LOG = "events.jsonl"
 PAGE = "report.html"
@@ -43,7 +43,8 @@ def protect_inputs(inputs: Iterable[str], folder: Path, outputs: Iterable[Path] 
     """Refuse an input that lies among `outputs`, or among what writing to `folder` clears."""
     replaced = [*filter(Path.exists, outputs), *result_files(folder)]
     scratch = [(folder / name).resolve() for name in (STAGE, DRAFTS)]
-    for path in filter(Path.is_file, map(Path, inputs)):
+    refuse_within(folder / LABELS[0], inputs := [*inputs])
+    for path in filter(Path.is_file, (file for name in inputs for file in files_of(name))):
         if any(map(path.samefile, replaced)) or any(map(path.resolve().is_relative_to, scratch)):
             raise InputError(f"{path}: this input would be replaced. Use another --out.")
 

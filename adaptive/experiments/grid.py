@@ -20,6 +20,7 @@ from adaptive.data.service import MOST_PRIORITIES
 from adaptive.engine import journal
 from adaptive.experiments.folders import slug
 from adaptive.experiments.run import check
+from adaptive.io.files import files_of
 from adaptive.log.upgrades import upgrade_scenario
 from adaptive.reporting.logs.criteria import (
     ACCURACY,
@@ -227,6 +228,8 @@ def _plug_ins(table: dict[str, Any]) -> list[str]:
 
 
 def _file_digest(name: str) -> str:
+    if Path(name).is_dir():  # where the files' names are the workers'
+        return _digest([(str(f.relative_to(name)), _file_digest(str(f))) for f in files_of(name)])
     with open(name, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,20 +1,61 @@
-"""Writing files so that they are either whole or untouched, by one command at a time."""
+"""Which files a folder stands for, and writing files whole, by one command at a time."""
 
 import errno
 import glob
 import os
+import re
 import shutil
 import signal
 import stat
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from adaptive.data.errors import TakenError
+from adaptive.data.errors import InputError, TakenError
+
+# Hidden files, a spreadsheet's lock, and what archivers and file managers leave.
+LITTER = re.compile(r"(^|[/\\])(__MACOSX|\.(?!\.?[/\\])|Thumbs\.db$|desktop\.ini$|~\$|$)")
+# With those that we cannot read, which must be refused and not passed over.
+TABLE_ENDING = re.compile(
+    r"(\.(csv|tsv|tab|txt|jsonl?|ndjson|xls[xmb]?|ods|numbers|parquet|gz|zip))+$", re.I
+)
+
+
+def is_table_name(name: str) -> bool:
+    """Whether a file at this path within a folder or an archive is read."""
+    return bool(TABLE_ENDING.search(name)) and not LITTER.search(name)
+
+
+def files_of(path: str | Path) -> list[Path]:
+    """The tables in a folder and its folders. Anything else stands for itself."""
+    if not os.path.isdir(path):
+        return [Path(path)]
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: cannot be read ({error.strerror}). Check the path.")
+
+    found: list[Path] = []
+    for folder, folders, names in os.walk(path, onerror=refuse):
+        folders[:] = [name for name in folders if not LITTER.search(name)]
+        found += [Path(folder, name) for name in names if is_table_name(name)]
+    return sorted(found)
+
+
+def refuse_within(output: Path, inputs: Iterable[str | Path]) -> None:
+    """A table that is written into a folder of votes would be read as votes the next time."""
+    real = output.resolve()
+    for folder in map(Path, filter(os.path.isdir, inputs)):
+        is_inside = real.is_relative_to(top := folder.resolve())
+        is_read = is_inside and is_table_name(real.relative_to(top).as_posix())
+        if is_read or real in map(Path.resolve, files_of(folder)):
+            raise InputError(
+                f"{output} is in the folder {folder}, whose tables are this command's input. "
+                "Write it elsewhere."
+            )
 
 
 class Drafts:

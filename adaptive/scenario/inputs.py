@@ -13,6 +13,7 @@ from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_FEATURE_CELLS
 from adaptive.data.question import QuestionSpec
 from adaptive.data.settings import build
+from adaptive.io.files import files_of
 from adaptive.io.options import ReadOptions, checked_encoding
 from adaptive.scenario.tables import ReplaySettings
 from adaptive.supplies.marketplace.concepts import LearningSettings
@@ -74,6 +75,8 @@ def _read_votes(
 
 def _stamp(name: str) -> object:
     """Changes when the file does. Why a file cannot be read is for its reader to say."""
+    if os.path.isdir(name):
+        return (*(_stamp(str(file)) for file in files_of(name)),)
     if not os.path.isfile(name):  # unlike Path.is_file, it takes a name that is too long
         return None
     path = Path(name).resolve()

@@ -77,7 +77,6 @@ def tarred():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (zipped({"a.csv": CSV, "b.csv": CSV}), "several files.*'a.csv'.*'b.csv'"),
         (zipped({}), "no table"),
         (zipped({"a.csv": CSV}, zipfile.ZIP_BZIP2), "usual method"),
         (zipped({"a.csv": CSV})[:-9], "cut short"),
@@ -91,6 +90,11 @@ def tarred():
 def test_a_container_that_cannot_be_read_is_given_its_cause(tmp_path, data, cause):
     with pytest.raises(InputError, match=cause):
         read_votes(saved(tmp_path, data))
+
+
+def test_only_votes_may_be_several_files(tmp_path):
+    with pytest.raises(InputError, match=r"several files.*'a.csv'.*'b.csv'"):
+        read_table(saved(tmp_path, zipped({"a.csv": CSV, "b.csv": CSV})))
 
 
 def test_parquet_without_pyarrow_names_the_extra(tmp_path, monkeypatch):

@@ -8,8 +8,14 @@ import pytest
 from adaptive.io.votes.reading import read_votes
 from tests.support import cli
 
-SAMPLES = Path(__file__).parent / "exports" / "more"
-EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
+SAMPLES = Path(__file__).parent / "exports"
+LISTS = sorted(SAMPLES.rglob("expected.json"))
+EXPECTED = {
+    (listing.parent / name).relative_to(SAMPLES).as_posix(): expected
+    for listing in LISTS
+    for name, expected in json.loads(listing.read_text(encoding="utf-8")).items()
+    if name != "_rules"
+}
 
 
 def names(word, message, path):
@@ -18,22 +24,28 @@ def names(word, message, path):
 
 
 def test_every_sample_has_an_expected_reading():
-    assert {path.name for path in SAMPLES.iterdir()} == {*EXPECTED, "expected.json"}
+    found = {path for listing in LISTS for path in listing.parent.glob("[!.]*")}
+    found -= {*LISTS, *(listing.parent for listing in LISTS)}
+    assert found == {SAMPLES / name for name in EXPECTED}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_sample(name):
     expected, path = EXPECTED[name], SAMPLES / name
-    result = cli("inspect", path, *expected.get("flags", ()), "--json")
+    flags = [*expected.get("flags", ())]
+    flags += [word for marker in expected.get("missing", ()) for word in ("--missing", marker)]
+    for key in ("question", "workflow"):
+        flags += [f"--{key}", expected[key]] if key in expected else []
+    result = cli("inspect", path, *flags, "--json")
     if result.exit_code:
         assert names(expected.get("or_refuses_naming"), result.stderr, path), result.stderr
         return
     summary = json.loads(result.stdout)
     found = summary | {"classes": sorted(summary["label_counts"]), "known": summary["gold_tasks"]}
     keys = ["votes", "tasks", "workers"]
-    keys += [key for key in ("classes", "known") if key in expected]
+    keys += [key for key in ("classes", "known", "label_counts", "dropped") if key in expected]
     assert {key: found[key] for key in keys} == {key: expected[key] for key in keys}
-    in_words = cli("inspect", path, *expected.get("flags", ())).stdout
+    in_words = cli("inspect", path, *flags).stdout
     assert f"Kept as votes {expected['votes']:,} " in " ".join(in_words.split())
 
 

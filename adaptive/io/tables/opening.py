@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -18,6 +18,7 @@ from charset_normalizer import from_bytes
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
+from adaptive.io.files import LITTER, is_table_name
 from adaptive.io.tables.spelling import listed
 
 # Real tables shrink some tenfold. Only a small file may unpack further than this.
@@ -29,16 +30,21 @@ _TAR = re.compile(rb".{257}ustar(\x0000|  \x00)", re.S)
 _MAX_LAYERS = 3
 _CHUNK_BYTES = 1024**2
 _OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype"}
-_LITTER = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.[^/\\]*$|Thumbs\.db$|desktop\.ini$|~\$|$)")
 _NOTES = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$|\.(md|pdf|html?|docx?|png|jpe?g)$", re.I)
 _UNPACK_IT = "Unpack it, and give the table itself."
 _FENCE = re.compile(r"\s*```\w*(?=[\r\n])")
 _ARCHIVE_ERRORS = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error)
 SAVE_AS = "Save it as CSV (UTF-8) or as an .xlsx workbook without a password."
-_NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1251."
+_NAME_IT = f"{SAVE_AS} Or name its encoding with --encoding, such as cp1250, cp1251 or cp1252."
 _UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€")
-# Western words keep some plain letters. Read as cp1252, those of other scripts have none.
-_ANOTHER_SCRIPT = re.compile(r"(?<![A-Za-z])[À-ÿ]{2,}(?![A-Za-zÀ-ÿ])|[A-Za-z][³¹¿±£¥¼¾][a-z]")
+# Read as cp1252, other alphabets give words that no Western language could spell.
+_ACCENTED_WORD = re.compile(r"(?<![A-Za-z])[A-Za-z]*+(?:[À-ÖØ-öø-ÿŒœŠšŽžŸ][A-Za-z]*+)++")
+_WESTERN = re.compile(
+    r"(?=.*[a-z]|.$)(?:[a-zàâçéèêëîïôöùûüÿœ]+|[a-záéíóúüñ]+|[a-zàáâãçéêíóôú]+(?:õe[a-z]*)?"
+    r"|[a-zäöüßéšž]+|[a-zåäöé]+|[a-zæøåé]+|[a-zàçéèíïóòúü]+|[a-z]+ì)"
+)
+_SIGN_IN_WORD = re.compile(r"[A-Za-z][³¹¿±£¥¼¾][a-z]")
+_WIDE_LINE = re.compile(rb"(?<![^\r\n])[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*+")
 
 
 def too_many(place: str, limit: int, what: str) -> InputError:
@@ -51,10 +57,15 @@ class Room:
 
     place: str
     packed_bytes: int
+    taken: list[int] = field(default_factory=lambda: [0], compare=False)  # shared by its parts
 
     @property
     def most(self) -> int:
         return min(limits.MAX_FILE_BYTES, max(_SMALL_BYTES, _MAX_RATIO * self.packed_bytes))
+
+    def take(self, size: int) -> None:
+        self.taken[0] += size
+        self.check(self.taken[0])
 
     def check(self, size: int) -> None:
         if size > self.most:
@@ -88,8 +99,23 @@ def unpacked(data: bytes, room: Room) -> bytes:
     raise InputError(f"{room.place}: has archives more than {_MAX_LAYERS} deep. {_UNPACK_IT}")
 
 
+def members(data: bytes, room: Room) -> list[tuple[str, bytes]]:
+    """The name and the bytes of each table, if this is a zip of several."""
+    if not data.startswith(ZIP_SIGNATURES):
+        return []
+    with blaming_damage(room.place, "an archive or a workbook", _ARCHIVE_ERRORS):
+        archive = ZipFile(io.BytesIO(data))
+        parts = [part for part in archive.infolist() if is_table_name(part.filename)]
+        if len(parts) < 2 or _OF_A_DOCUMENT.intersection(archive.namelist()):
+            return []
+        return sorted(
+            (part.filename, b"".join(_within(_contents(archive, [part], room.place), room)))
+            for part in parts
+        )
+
+
 def _only_table(archive: ZipFile, place: str) -> ZipInfo:
-    files = [part for part in archive.infolist() if not _LITTER.search(part.filename)]
+    files = [part for part in archive.infolist() if not LITTER.search(part.filename)]
     tables = [part for part in files if not _NOTES.search(part.filename)]
     if not tables:
         raise InputError(f"{place}: is an archive with no table in it. Export it again.")
@@ -119,9 +145,8 @@ def _chunks(file: gzip.GzipFile | IO[bytes]) -> Iterator[bytes]:
 
 
 def _within(chunks: Iterator[bytes], room: Room) -> Iterator[bytes]:
-    size = 0
     for chunk in chunks:
-        room.check(size := size + len(chunk))
+        room.take(len(chunk))
         yield chunk
 
 
@@ -190,12 +215,12 @@ def decode(
             f"{where(text.index(chr(0)))}: has a NUL character, so it is damaged, is not text, or "
             f"is UTF-16 without a byte-order mark. {advice}"
         )
-    if found == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
+    if len(text) == len(data) and not text.isascii() and (at := _utf8_within(data, text)) >= 0:
         raise InputError(
-            f"{where(garbled.start())}: looks like UTF-8, but the file is not, so one word may "
+            f"{where(at)}: looks like UTF-8, but the file is not, so one word may "
             "have two spellings. No --encoding fits a file that mixes two: save each part as UTF-8."
         )
-    if found == "cp1252" and not encoding and (garbled := _ANOTHER_SCRIPT.search(text)):
+    if found == "cp1252" and not encoding and (garbled := _not_western(text)):
         raise InputError(
             f"{where(garbled.start())}: is not UTF-8, and would read {garbled[0][:20]!r} in "
             f"cp1252, so it seems to be in another encoding. {advice}"
@@ -210,6 +235,22 @@ def decode(
             f"{path}: is valid {found.upper()}, so --encoding {encoding} was not applied to it."
         ]
     return text, []
+
+
+def _utf8_within(data: bytes, text: str) -> int:
+    """Where text with a byte for each letter has a stretch of UTF-8, or -1."""
+    for line in _WIDE_LINE.finditer(data):
+        read = line[0].decode(errors="replace")
+        # One pair of bytes may be valid by chance, as is the Ukrainian for no.
+        if "\ufffd" not in read and (len(line[0]) > len(read) + 1 or max(read) < "\u0180"):
+            return line.start()
+    return garbled.start() if (garbled := _UTF8_AS_CP1252.search(text)) else -1
+
+
+def _not_western(text: str) -> re.Match[str] | None:
+    words = _ACCENTED_WORD.finditer(text)
+    odd = (word for word in words if not _WESTERN.fullmatch(word[0].lower()))
+    return next(odd, None) or _SIGN_IN_WORD.search(text)
 
 
 def unfenced(text: str) -> str:

@@ -1,13 +1,22 @@
 """A file in which to look for a table."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
 from adaptive.data.errors import InputError
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.frames import Frame, Source
-from adaptive.io.tables.grids import Grid, Row, is_parquet, parquet_grid, sheet_grids, text_grids
+from adaptive.io.tables.grids import (
+    Grid,
+    Row,
+    Sheet,
+    is_parquet,
+    parquet_grid,
+    sheet_grids,
+    text_grids,
+)
 from adaptive.io.tables.json_rows import JSON_START, JsonGrid, documents
 from adaptive.io.tables.opening import ZIP_SIGNATURES, Room, decode, read_bytes, unfenced, unpacked
 from adaptive.io.tables.table import TextTable, find_header, top_rows
@@ -20,7 +29,10 @@ class TableFile:
     delimiter or the sheet. `TextTable.find` then insists on them.
     """
 
-    def __init__(self, source: Source, encoding: str | None = None) -> None:
+    def __init__(
+        self, source: Source, encoding: str | None = None, held: tuple[bytes, Room] | None = None
+    ) -> None:
+        """`held` has the file's bytes, if they have been read, and what they may unpack to."""
         self.place = str(source)
         self.warnings: list[str] = []
         self.utf8: bytes | None = None
@@ -29,12 +41,14 @@ class TableFile:
         if isinstance(source, Frame):
             self._grids = [source]
             return
-        data = read_bytes(path := Path(source))
-        data = unpacked(data, room := Room(str(path), len(data)))
+        path = Path(source)
+        data, room = held or (data := read_bytes(path), Room(str(path), len(data)))
+        data = unpacked(data, room)
         if data.startswith(ZIP_SIGNATURES):
             self._grids = sheet_grids(data, room)
         elif is_parquet(data):
-            self._grids = [parquet_grid(data, room)]
+            self._grids = [grid := parquet_grid(data, room)]
+            room.take(sum(group.nbytes for group in grid.groups))
         else:
             # Decoding would hold three copies of a large table of numbers, and change nothing.
             if not data.isascii() or any(sign in data for sign in (b"\0", b"\x1b", b"```")):
@@ -45,6 +59,20 @@ class TableFile:
         if self.utf8 is not None and JSON_START.match(self.utf8):
             self.json = JsonGrid(self.place, documents(self.utf8.decode(), self.place))
             self._grids = [self.json]
+
+    def sheets(self) -> dict[str, "TableFile"]:
+        """Each sheet that is shown and not empty, by its name, as a file of its own."""
+        found = {}
+        for grid in self._grids:
+            if isinstance(grid, Sheet) and grid.sheet.sheet_state == "visible" and top_rows(grid):
+                own = found[grid.sheet.title] = copy(self)
+                own.place, own._grids = grid.place, [grid]
+                vars(own).pop("_tops", None)
+        return found
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(map(top_rows, self._grids))
 
     @cached_property
     def _tops(self) -> list[tuple[Grid, list[Row]]]:

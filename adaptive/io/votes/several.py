@@ -1,0 +1,235 @@
+"""A folder, a zip or a workbook as one job. A table with no worker column is one person's."""
+
+import os
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+
+from adaptive.data.errors import InputError
+from adaptive.io.layouts import doccano
+from adaptive.io.layouts.common import names_several, task_role, varying
+from adaptive.io.layouts.long_table import long_roles
+from adaptive.io.layouts.records import Answer, Records
+from adaptive.io.layouts.wide_table import RATERS
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables.columns import header_key
+from adaptive.io.tables.frames import Frame, Source
+from adaptive.io.tables.parts import Part, is_notes, parts_of
+from adaptive.io.tables.spelling import composed, folded, listed, shown
+from adaptive.io.tables.table import TextTable
+from adaptive.io.tables.table_file import TableFile
+from adaptive.io.votes import stacking
+from adaptive.io.votes.stacking import LABEL, TASK, TEXT, WORKER, Sheet
+
+Reader = Callable[[TableFile, ReadOptions], Records]
+ExportReader = Callable[[TableFile, ReadOptions], Records | None]
+Where = Callable[[int], str]
+
+_NOBODY = re.compile(
+    r"((gold|ground|truth|true|known|answer|key|standard|final|adjudicat\w+?|consensus|majority"
+    r"|merged|combined|all|master|summary|results?|agreement|model|predictions?|template|tasks"
+    r"|labels?|votes?)[\W_]*)+",
+    re.I,
+)
+_OUR_LABELS = {"task", "confidence", "votes"}
+
+
+def read_several(
+    source: Source,
+    options: ReadOptions,
+    read: Reader,
+    read_export: ExportReader,
+    beside: Collection[object] = (),
+) -> Records:
+    """The records of all the parts. `read` takes one file, and `read_export` only a platform's."""
+    place, parts = str(source), parts_of(source, options.encoding, beside)
+    is_folder = not isinstance(source, Frame) and os.path.isdir(source)
+    if len(parts) == 1 and not is_folder and not _is_doccano(parts[0].file):
+        return read(parts[0].file, options)
+    whole: list[tuple[Part, Records]] = []
+    tables: list[tuple[Part, TextTable]] = []
+    task, worker, label = task_role(options), *long_roles(options)[1:]
+    for part in parts:
+        if records := read_export(part.file, options):
+            records.warnings[:0] = part.file.warnings
+            whole.append((part, records))
+            continue
+        table = part.file.table((task, worker, label, TEXT))
+        is_wide = len(RATERS.candidates(table.header)) > 1 and part.file.has([RATERS])
+        if is_wide or (names_several(options.worker_column) and part.file.has([task])):
+            whole.append((part, read(part.file, options)))
+        elif worker.candidates(table.header) or not is_notes(part):
+            tables.append((part, table))
+    sheets, others = _peoples(tables, options, has_votes=bool(whole))
+    if not whole and not _are_answers(sheets, options):
+        # Batches in some other layout, or nothing that we know: each must stand by itself.
+        own = [sheet.part for sheet in sheets] or others or parts
+        whole, sheets = [(part, read(part.file, options)) for part in own], []
+        others = [part for part in others if part not in own]
+    joined = _Joined(whole[0][1].layout if whole else "long", place)
+    if others:
+        joined.warn(
+            f"passed over {listed([part.name for part in others], 10)}, which seem to hold "
+            "nobody's votes. To count such a table, give it the columns task, worker and label."
+        )
+    if sheets:
+        _add_sheets(joined, sheets, options, read)
+    _add_exports(joined, whole)
+    return joined
+
+
+def _is_doccano(file: TableFile) -> bool:
+    roles = long_roles(ReadOptions())
+    return (
+        file.has([TEXT, roles[2]]) and not file.has(roles[1:2]) and doccano.fits(file.table([TEXT]))
+    )
+
+
+def _peoples(
+    tables: list[tuple[Part, TextTable]], options: ReadOptions, has_votes: bool
+) -> tuple[list[Sheet], list[Part]]:
+    """The tables that may hold people's answers, lined up, and the other parts."""
+    roles = (task_role(options), *long_roles(options)[1:], TEXT)
+    uses = Counter(key for _, table in tables for key in {*map(header_key, table.header)} if key)
+    is_named = len({part.name for part, _ in tables}) > 1
+    sheets = []
+    for part, table in tables:
+        header = table.header
+        is_table = any(role.candidates(header) for role in roles)
+        is_table |= any(uses[header_key(name)] > 1 for name in header)
+        is_nobodys = (is_named and _NOBODY.fullmatch(part.name)) or {*header} >= _OUR_LABELS
+        if is_table and sum(map(bool, header)) > 1:
+            if roles[1].candidates(header) or not is_nobodys:
+                sheets.append(Sheet.of(part, table, options))
+        else:
+            sheets.append(Sheet(part, table, [], {}, {}))
+    stacking.align(sheets, options)
+    labelled = [sheet for sheet in sheets if LABEL in sheet.cells]
+    kept = labelled if labelled or has_votes else [sheet for sheet in sheets if sheet.cells]
+    kept = [sheet for sheet in kept if TASK in sheet.cells] or kept
+    tasks = set[str]().union(*(sheet.values(TASK) for sheet in kept))
+    keys = {key for sheet in kept for key in sheet.cells}
+    labels = set[str]().union(*(sheet.values(LABEL) for sheet in kept))
+    taken = {id(sheet.part) for sheet in kept}
+    for sheet in (sheet for sheet in sheets if id(sheet.part) not in taken):
+        cells = {folded(cell) for row in sheet.table.first_rows() for cell in row}
+        new = [key for key in sheet.own() if key not in keys]
+        has_classes = any(2 * len(sheet.values(key)) <= len(sheet.rows) for key in new)
+        has_answers = has_classes or (
+            cells & labels and (new or LABEL in sheet.cells or not sheet.cells)
+        )
+        is_beside = any(len(other.values(WORKER)) > 1 for other in kept)  # as the tasks' data is
+        if cells & tasks and has_answers and not is_beside:
+            raise InputError(
+                f"{sheet.table.place}: has the others' tasks, but its columns "
+                f"{listed([*filter(None, sheet.table.header)])} cannot be matched with theirs. "
+                "Give it the same header row, or move it away if it has no votes."
+            )
+    return kept, [part for part, _ in tables if id(part) not in taken]
+
+
+def _are_answers(sheets: Sequence[Sheet], options: ReadOptions) -> bool:
+    """Other columns than a label's are questions only where several people have one task."""
+    if not sheets or options.questions or any({LABEL, WORKER} & {*s.cells} for s in sheets):
+        return bool(sheets)
+    return _overlap([sheet.values(TASK) for sheet in sheets])
+
+
+@dataclass
+class _Joined(Records):
+    """Its rows run on from one part to the next, and messages give each part's own."""
+
+    ends: list[int] = field(default_factory=list)
+    wheres: list[Where] = field(default_factory=list)
+    given: list[Answer] = field(default_factory=list)
+
+    def where(self, row: int) -> str:
+        at = bisect_left(self.ends, row)
+        return self.wheres[at](row - (self.ends[at - 1] + 1 if at else 0))
+
+    def add(self, records: Records, answers: list[Answer], where: Where) -> None:
+        if self.given and answers and bool(self.given[0].question) != bool(answers[0].question):
+            raise InputError(
+                f"{records.place}: is laid out unlike the others in {self.place}, as only one "
+                "kind names its questions. Keep one kind of file there."
+            )
+        start = self.ends[-1] + 1 if self.ends else 0
+        self.ends.append(start + max((answer.row for answer in answers), default=0))
+        self.wheres.append(where)
+        for answer in answers:
+            answer.row += start
+        for task, data in records.contents.items():
+            earlier = self.contents.setdefault(task, data)
+            if (
+                not any(earlier.get(name) == value for name, value in data.items())
+                and data
+                and earlier
+            ):
+                raise InputError(
+                    f"{records.place}: its task {shown(task)} has other data than in another "
+                    "file. Name a field that tells the tasks apart with --task-column NAME."
+                )
+        self.given += answers
+        self.answers, self.columns = self.given, records.columns | self.columns
+        self.warnings += records.warnings
+        self.dropped += records.dropped
+        self.mentioned += records.mentioned
+        self.questions |= records.questions
+        self.tag_of |= records.tag_of
+        self.has_pages |= records.has_pages
+        self.month_first |= records.month_first
+
+
+def _add_sheets(joined: _Joined, sheets: list[Sheet], options: ReadOptions, read: Reader) -> None:
+    for sheet in sheets:
+        if TASK not in sheet.cells:
+            sheet.table.find(task_role(options))
+        joined.warnings += [*sheet.part.file.warnings, *sheet.table.warnings]
+        joined.dropped["blank_row"] += sheet.table.blank_rows
+        joined.dropped["repeated_header"] += sheet.table.repeated_headers
+    nameless = [sheet for sheet in sheets if not any(sheet.cells.get(WORKER, ()))]
+    names = stacking.worker_names([s.part for s in nameless], joined.place) if nameless else []
+    if names and any(len(sheet.values(WORKER)) > 1 for sheet in sheets):
+        joined.warn(f"{listed(names)} have no worker column, so each was read as one worker's.")
+    for sheet, name in zip(nameless, names, strict=True):
+        sheet.cells[WORKER], sheet.headers[WORKER] = [composed(name)] * len(sheet.rows), "worker"
+    is_open = not any(LABEL in sheet.cells for sheet in sheets)
+    if is_open:
+        stacking.refuse_unlike(sheets)
+    file = TableFile(frame := stacking.stacked(sheets, joined.place, options))
+    if is_open and not (options.questions or options.label_column):
+        table = file.table(roles := long_roles(options)[:2])
+        own = {sheet.headers[key] for sheet in sheets for key in sheet.own()}
+        free = [at for at, name in enumerate(frame.header) if name in own]
+        if len(differing := varying(table, table.find(*roles)[0], free)) == 1 and not any(
+            sheets[0].values(header_key(frame.header[differing[0]])) & sheets[0].values(key)
+            for key in sheets[0].own()
+            if key != header_key(frame.header[differing[0]])
+        ):
+            options = replace(options, label_column=frame.header[differing[0]])
+    rows = [(sheet.table, row) for sheet in sheets for row in sheet.rows]
+    records = read(file, options)
+    joined.add(records, [*map(copy, records.answers)], lambda n: TextTable.where(*rows[n - 2]))
+    joined.layout, joined.table = records.layout, records.table
+
+
+def _add_exports(joined: _Joined, exports: list[tuple[Part, Records]]) -> None:
+    """People who each ran a tool of their own are all its first user, so their files name them."""
+    each = [[*map(copy, records.answers)] for _, records in exports]
+    work = [{(answer.task, answer.finished) for answer in answers} for answers in each]
+    tasks = [{task for task, _ in own} for own in work]
+    is_one_user = len({answer.worker for answers in each for answer in answers}) == 1
+    if is_one_user and _overlap(tasks) and not _overlap(work):
+        names = stacking.worker_names([part for part, _ in exports], joined.place)
+        for name, answers in zip(names, each, strict=True):
+            for answer in answers:
+                answer.worker = composed(name)
+    for (_, records), answers in zip(exports, each, strict=True):
+        joined.add(records, answers, records.where)
+
+
+def _overlap(sets: Sequence[Collection[object]]) -> bool:
+    return sum(map(len, sets)) > len(set[object]().union(*sets))

@@ -1,0 +1,211 @@
+"""People's own tables as one long table, though their headers and their ids may differ."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adaptive.data import limits
+from adaptive.data.errors import InputError
+from adaptive.io.layouts import doccano
+from adaptive.io.layouts.common import task_role
+from adaptive.io.layouts.long_table import long_roles
+from adaptive.io.layouts.question_columns import is_about_the_work
+from adaptive.io.options import ReadOptions
+from adaptive.io.tables import columns
+from adaptive.io.tables.columns import Role, header_key
+from adaptive.io.tables.frames import Frame
+from adaptive.io.tables.opening import too_many
+from adaptive.io.tables.parts import Part
+from adaptive.io.tables.spelling import folded, listed, named, shown
+from adaptive.io.tables.table import TextTable
+
+# Keys that no header has.
+TASK, WORKER, LABEL = "<task>", "<worker>", "<label>"
+TEXT = Role("text", (("text", "sentence", "review", "tweet", "message", "prompt", "filename"),))
+_NOT_THEIRS = {
+    header_key(name)
+    for name in (*columns.COMMENT_NAMES, *columns.TRUTH_NAMES, *columns.PRELABEL_NAMES)
+}
+
+
+@dataclass
+class Sheet:
+    """One part's cells, by a key that its column has in every part."""
+
+    part: Part
+    table: TextTable
+    rows: list[int]
+    cells: dict[str, list[str]]
+    headers: dict[str, str]
+
+    @classmethod
+    def of(cls, part: Part, table: TextTable, options: ReadOptions) -> "Sheet":
+        header = [_without_name(name, part.name) for name in table.header]
+        keys = [*map(header_key, header)]
+        _, worker, label = long_roles(options)
+        if is_doccano := doccano.fits(table):
+            label = Role("label", (doccano.LABELS,), chosen=options.label_column)
+        for key, role in ((LABEL, label), (WORKER, worker), (TASK, task_role(options))):
+            found = role.candidates(header)
+            if len(found) > 1:
+                columns.find_columns(header, [role], table.where(table.header_row))
+            for at in found:
+                keys[at], header[at] = key, ""
+        if twice := [key for key, n in Counter(filter(None, keys)).items() if n > 1]:
+            name = table.header[keys.index(twice[0])]
+            raise InputError(f"{table.place}: has two columns {named(name)}. Rename one.")
+        rows = [*table.rows()]
+        cells = {key: [row[at] for _, row in rows] for at, key in enumerate(keys) if key}
+        if is_doccano and LABEL in cells:
+            cells[LABEL] = [doccano.label(cell, table.place) for cell in cells[LABEL]]
+        headers = {k: h or given for k, h, given in zip(keys, header, table.header, strict=True)}
+        return cls(part, table, [number for number, _ in rows], cells, headers)
+
+    def values(self, key: str) -> set[str]:
+        return {folded(cell) for cell in {*self.cells.get(key, ())} if cell}
+
+    def own(self) -> list[str]:
+        """The columns that may hold this person's answers, or else the tasks' texts."""
+        return [
+            key
+            for key, cells in self.cells.items()
+            if key not in (TASK, WORKER, LABEL, *_NOT_THEIRS) and any(cells)
+            if not is_about_the_work(self.headers[key])
+        ]
+
+
+def _without_name(header: str, name: str) -> str:
+    """In Ines's file, `tone_ines` is `tone`, and `Ines` is the label."""
+    rest = re.sub(rf"(?<![^\W_]){re.escape(name)}('s)?(?![^\W_])", "", header, flags=re.I)
+    is_hers = rest != header and name and not task_role(ReadOptions()).candidates([header])
+    return (rest.strip(" _-.:()[]") or "label") if is_hers else header
+
+
+def align(sheets: Sequence[Sheet], options: ReadOptions) -> None:
+    """Find the labels and the tasks where a sheet has another header for them, or no ids."""
+    _match(sheets, LABEL)
+    text = _text_column(sheets)
+    if text:
+        _match(sheets, text)
+    _match(sheets, TASK)
+    if options.task_column or not text:
+        return
+    with_text = [sheet for sheet in sheets if text in sheet.cells]
+    if not all(TASK in sheet.cells for sheet in with_text) or _ids_disagree(with_text, text):
+        for sheet in sheets:
+            sheet.cells.pop(TASK, None)
+        for sheet in with_text:
+            sheet.cells[TASK], sheet.headers[TASK] = sheet.cells.pop(text), sheet.headers[text]
+
+
+def _match(sheets: Sequence[Sheet], key: str) -> None:
+    """A column that the others lack stands for the one of theirs whose values it has."""
+    having = [sheet for sheet in sheets if key in sheet.cells]
+    theirs = {other for sheet in having for other in sheet.cells}
+    values = set[str]().union(*(sheet.values(key) for sheet in having))
+    for sheet in (sheet for sheet in sheets if key not in sheet.cells):
+        alike = [
+            other
+            for other in sheet.own()
+            if other not in theirs
+            and 2 * sum(folded(cell) in values for cell in sheet.cells[other])
+            > sum(map(bool, sheet.cells[other]))
+        ]
+        if len(alike) == 1:
+            sheet.cells[key], sheet.headers[key] = sheet.cells.pop(*alike), sheet.headers[alike[0]]
+
+
+def _text_column(sheets: Sequence[Sheet]) -> str | None:
+    """Of the columns of words that tell a sheet's rows apart, the one that most comes again."""
+    uses: dict[str, Counter[str]] = {}
+    for sheet in sheets:
+        for key in sheet.own():
+            values = sheet.values(key)
+            share = 0.5 if TEXT.candidates([key]) else 0.9
+            if len(values) > share * len(sheet.rows) and any(map(str.isalpha, "".join(values))):
+                uses.setdefault(key, Counter()).update(values)
+    scores = {
+        key: (sum(n > 1 for n in seen.values()), bool(TEXT.candidates([key])))
+        for key, seen in uses.items()
+    }
+    return max((key for key in scores if any(scores[key])), key=scores.__getitem__, default=None)
+
+
+def _ids_disagree(sheets: Sequence[Sheet], text: str) -> bool:
+    """As when each file numbers its own rows. A few texts may have been edited, or come twice."""
+    ids: dict[str, set[str]] = {}
+    texts: dict[str, str] = {}
+    for sheet in sheets:
+        pairs = {*zip(sheet.cells[TASK], map(folded, sheet.cells[text]), strict=True)}
+        pairs = {pair for pair in pairs if all(pair)}
+        same = {(task, words) for task, words in pairs if task in ids.get(words, ())}
+        moved = {(task, words) for task, words in pairs - same if words in ids}
+        changed = {(task, words) for task, words in pairs - same if task in texts}
+        if moved & changed or len(moved | changed) > len(same):
+            return True
+        for task, words in pairs:
+            ids.setdefault(words, set()).add(task)
+            texts[task] = words
+    return False
+
+
+def refuse_unlike(sheets: Sequence[Sheet]) -> None:
+    """With no column of labels, the headers are questions, and must be the same for everybody."""
+    fullest = max(sheets, key=lambda sheet: len(sheet.own()))
+    for sheet in sheets:
+        extra, lacking = (
+            [one.headers[key] for key in one.own() if key not in other.cells]
+            for one, other in ((sheet, fullest), (fullest, sheet))
+        )
+        if extra and lacking:
+            raise InputError(
+                f"{sheet.table.place}: has {listed(extra)} where {fullest.table.place} has "
+                f"{listed(lacking)}. Give the answers the same header in both, such as 'label'."
+            )
+
+
+def worker_names(parts: Sequence[Part], place: str) -> list[str]:
+    """The files' names, or else their folders' or their sheets': whichever tells them apart."""
+    levels = [[p.stem for p in parts], [p.folder.rpartition("/")[2] for p in parts]]
+    if len({(part.folder, part.stem) for part in parts}) == 1:
+        levels.insert(len(parts) == 1 and not parts[0].sheet, [part.sheet for part in parts])
+    for names in levels:
+        if all(names) and len({*map(folded, names)}) == len(names):
+            _refuse_copies(names, place)
+            return names
+    paths = ["/".join(filter(None, (part.folder, part.stem, part.sheet))) for part in parts]
+    raise InputError(
+        f"{place}: the names {listed(paths)} do not say whose each table is. Keep one file or "
+        "sheet for each person, or give each table a column 'worker'."
+    )
+
+
+def _refuse_copies(names: list[str], place: str) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        bare = re.sub(
+            r"^copy of |( ?\(\d+\)|[\W_]+(copy( \d+)?|v\d+|old|new|final|backup))+$",
+            "",
+            folded(name),
+        )
+        if (other := first.setdefault(bare, name)) != name and bare in map(folded, names):
+            raise InputError(
+                f"{place}: {shown(other)} and {shown(name)} seem to be one person's, who would "
+                "count twice. Remove one, or rename it if they are two people."
+            )
+
+
+def stacked(sheets: Sequence[Sheet], place: str, options: ReadOptions) -> Frame:
+    """Every sheet must have its tasks and its workers by now."""
+    if sum(len(sheet.rows) for sheet in sheets) > limits.MAX_VOTES:
+        raise too_many(place, limits.MAX_VOTES, "records")
+    headers = {key: sheet.headers[key] for sheet in sheets[::-1] for key in sheet.cells}
+    for key, role in zip((TASK, WORKER, LABEL), long_roles(options), strict=True):
+        if key in headers and not role.candidates([headers[key]]):
+            headers[key] = role.chosen or role.noun
+    cells = [
+        [cell for sheet in sheets for cell in sheet.cells.get(key) or [""] * len(sheet.rows)]
+        for key in headers
+    ]
+    return Frame(place, [*headers.values()], cells)
