@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from adaptive.workflows.estimate import estimate
     from adaptive.workflows.inspect import inspect
     from adaptive.workflows.judge import judge
+    from adaptive.workflows.label_studio import label_studio
     from adaptive.workflows.next_round import next_round
     from adaptive.workflows.plan import plan
 
@@ -55,6 +56,7 @@ __all__ = [
     "estimate_matrix",
     "inspect",
     "judge",
+    "label_studio",
     "load_scenario",
     "next_round",
     "plan",
@@ -83,6 +85,7 @@ _HOMES = {
     "workflows.estimate": ("estimate",),
     "workflows.inspect": ("inspect",),
     "workflows.judge": ("judge",),
+    "workflows.label_studio": ("label_studio",),
     "workflows.next_round": ("next_round",),
     "workflows.plan": ("plan",),
 }

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import adaptive
 from adaptive.cli import options
 from adaptive.cli.terminal import news_only, show
 
@@ -24,6 +25,10 @@ def label_studio(
     estimator: options.EstimatorName = None,
     max_votes_per_task: Annotated[
         int | None, Option(min=1, help="Counting the votes that a task has already.")
+    ] = None,
+    team: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Who annotates, by email. Else it is learnt from the server."),
     ] = None,
     annotators: Annotated[
         int | None,
@@ -50,11 +55,16 @@ def label_studio(
     restore: Annotated[
         bool, _running("Put back the settings that the job changed.", None, "--restore")
     ] = False,
+    add: Annotated[
+        str | None, _running("Add these tasks, parked if a job has begun, and exit.", "FILE")
+    ] = None,
     poll: Annotated[float, _running("The wait between passes.", "SECONDS")] = 5.0,
     open_votes: Annotated[
         int | None, _running("Votes open at a time. Else a tenth of the tasks.", "N", min=1)
     ] = None,
-    expire_after: Annotated[float, _running("Withdraw a vote open this long.", "HOURS")] = 24.0,
+    expire_after: Annotated[
+        float, _running("Wait this long for an absent person.", "HOURS")
+    ] = 24.0,
     timeout: Annotated[
         float, _running("The longest wait for the server.", "SECONDS", min=0.01, max=3600)
     ] = 60.0,
@@ -64,10 +74,10 @@ def label_studio(
 ) -> None:
     """Run a live job on the server in LABEL_STUDIO_URL, with the token in LABEL_STUDIO_API_KEY."""
     from adaptive.reporting.jobs.live_job import live_document
-    from adaptive.supplies.platforms.orders import Orders
-    from adaptive.workflows.label_studio import label_studio as run_job
 
-    orders = Orders(
+    job = adaptive.label_studio(
+        project,
+        out,
         votes_per_task=votes_per_task,
         budget=budget,
         price=price,
@@ -76,7 +86,8 @@ def label_studio(
         estimator=estimator,
         max_votes_per_task=max_votes_per_task,
         annotators=annotators,
-        model=model or (),
+        team=team,
+        model=model or None,
         features=features,
         known=known,
         predictions=predictions,
@@ -85,15 +96,11 @@ def label_studio(
         poll=poll,
         seed=seed,
         reading=reading,
-    )
-    job = run_job(
-        project,
-        orders,
-        out,
         expert_project=expert_project,
         once=once,
         dry_run=dry_run,
         restore=restore,
+        add=add,
         timeout=timeout,
         progress=news_only(),
     )

@@ -16,6 +16,8 @@ class Reply(NamedTuple):
 
 
 def label_config(classes):
+    if isinstance(classes, str):  # a whole labelling setup
+        return classes
     choices = "".join(f'<Choice value="{label}"/>' for label in classes)
     return (
         '<View><Text name="text" value="$text"/>'
@@ -24,8 +26,15 @@ def label_config(classes):
 
 
 def result(label):
+    if isinstance(label, list):  # a whole result
+        return label
     value = {"choices": [label]}
     return [{"from_name": "label", "to_name": "text", "type": "choices", "value": value}]
+
+
+def part(control, kind="choices", /, **value):
+    """One control's share of a result, as in `part("stars", "rating", rating=4)`."""
+    return {"from_name": control, "to_name": "text", "type": kind, "value": value}
 
 
 def label_of(annotation):
@@ -54,11 +63,12 @@ class Account:
         return cls(url, browser.call("GET", "/api/current-user/token")["token"])
 
     def send(self, method, path, body=None, timeout=120, **query):
-        headers = {"Content-Type": "application/json"}
+        kind, data = body if isinstance(body, tuple) else ("application/json", None)
+        headers = {"Content-Type": kind}
         if self.token:
             headers["Authorization"] = f"{self.scheme} {self.token}"
         address = self.url + path + (f"?{urlencode(query)}" if query else "")
-        data = None if body is None else json.dumps(body).encode()
+        data = data or (None if body is None else json.dumps(body).encode())
         try:
             response = self._opener.open(
                 Request(address, data, headers, method=method), None, timeout
@@ -79,6 +89,19 @@ class Account:
     def id(self):
         return self.call("GET", "/api/current-user/whoami")["id"]
 
+    @property
+    def email(self):
+        return self.call("GET", "/api/current-user/whoami")["email"]
+
+    def members(self):
+        organization = self.call("GET", "/api/current-user/whoami")["active_organization"]
+        path = f"/api/organizations/{organization}/memberships"
+        return [member["user"] for member in self.call("GET", path, page_size=-1)["results"]]
+
+    def remove(self, member):
+        organization = self.call("GET", "/api/current-user/whoami")["active_organization"]
+        self.call("DELETE", f"/api/organizations/{organization}/memberships/{member}/")
+
     def personal_token(self):
         """An account gets only one."""
         return self.call("POST", "/api/token/", {})["token"]
@@ -95,6 +118,20 @@ class Account:
         rows = [{"data": {"text": task}} if isinstance(task, str) else task for task in tasks]
         path = f"/api/projects/{project}/import"
         return self.call("POST", path, rows, return_task_ids="true")["task_ids"]
+
+    def create_task(self, project, data):
+        """Unlike an import, this gives an open task whatever the project's overlap."""
+        return self.call("POST", "/api/tasks/", {"project": project, "data": data})["id"]
+
+    def upload(self, project, name, text):
+        """Imports a file as the browser does."""
+        head = f'--cut\r\nContent-Disposition: form-data; name="{name}"; filename="{name}"\r\n\r\n'
+        form = "multipart/form-data; boundary=cut", f"{head}{text}\r\n--cut--\r\n".encode()
+        path = f"/api/projects/{project}/import"
+        return self.call("POST", path, form, return_task_ids="true")["task_ids"]
+
+    def configure(self, project, **settings):
+        return self.call("PATCH", f"/api/projects/{project}/", settings)
 
     def project(self, project):
         return self.call("GET", f"/api/projects/{project}/")
@@ -136,6 +173,9 @@ class Account:
 
     def edit(self, annotation, label):
         return self.call("PATCH", f"/api/annotations/{annotation}/", {"result": result(label)})
+
+    def star(self, annotation, on=True):
+        return self.call("PATCH", f"/api/annotations/{annotation}/", {"ground_truth": on})
 
     def delete(self, annotation):
         self.call("DELETE", f"/api/annotations/{annotation}/")

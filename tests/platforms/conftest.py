@@ -4,7 +4,7 @@ import pytest
 
 from adaptive.supplies.platforms import server
 from tests.platforms.fake_studio import FakeStudio
-from tests.platforms.real_studio import RealStudio
+from tests.platforms.real_studio import RealStudio, RunningStudio
 from tests.platforms.site import Site
 
 
@@ -15,12 +15,22 @@ def fake_studio():
 
 
 @pytest.fixture(scope="session")
-def real_studio(tmp_path_factory):
+def real_server(tmp_path_factory):
+    if running := os.environ.get("LABEL_STUDIO_RUNNING"):  # PORT:TOKEN of one kept for testing
+        port, token = running.split(":")
+        yield RunningStudio(f"http://127.0.0.1:{int(port)}", token)
+        return
     program = os.environ.get("LABEL_STUDIO_PROGRAM")
     if not program:
         pytest.fail("These tests need a real server: run `make test-label-studio`.")
     with RealStudio(program, tmp_path_factory.mktemp("label-studio")) as studio:
         yield studio
+
+
+@pytest.fixture
+def real_studio(real_server):
+    yield real_server
+    real_server.remove_accounts()
 
 
 @pytest.fixture(params=["fake", pytest.param("real", marks=pytest.mark.label_studio)])
@@ -40,6 +50,13 @@ def make_site(fake_studio, tmp_path, monkeypatch, waits):
     monkeypatch.setenv("LABEL_STUDIO_URL", fake_studio.url)
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", fake_studio.token)
     return lambda **settings: Site(fake_studio, tmp_path / "job", **settings)
+
+
+@pytest.fixture
+def either_site(either_studio, tmp_path, monkeypatch):
+    monkeypatch.setenv("LABEL_STUDIO_URL", either_studio.url)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", either_studio.token)
+    return lambda **settings: Site(either_studio, tmp_path / "job", **settings)
 
 
 @pytest.fixture

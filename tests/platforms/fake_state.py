@@ -1,5 +1,7 @@
 """What the fake Label Studio remembers, and its rules, which `test_contract.py` checks."""
 
+import csv
+import io
 import json
 import operator
 import re
@@ -10,6 +12,7 @@ from xml.etree import ElementTree
 PROJECT_DEFAULTS = {
     "maximum_annotations": 1,
     "model_version": "",
+    "organization": 1,
     "overlap_cohort_percentage": 100,
     "sampling": "Sequential sampling",
     "show_collab_predictions": True,
@@ -38,12 +41,19 @@ def parse_config(config):
         tag.get("name"): {
             "type": tag.tag,
             "to_name": [tag.get("toName")],
-            "inputs": [inputs[tag.get("toName")]],
+            "inputs": [inputs[name] for name in tag.get("toName").split(",")],
             "labels": [option.get("alias") or option.get("value") for option in tag],
         }
         for tag in tags
         if tag.get("toName")
     }
+
+
+def parse_table(text):
+    """A column of digits becomes numbers."""
+    rows = list(csv.DictReader(io.StringIO(text), delimiter=max(",;\t", key=text.count)))
+    numeric = [name for name in rows[0] if all(row[name].isdigit() for row in rows)]
+    return [row | {name: int(row[name]) for name in numeric} for row in rows]
 
 
 class Table(dict):
@@ -65,12 +75,16 @@ class State:
     def __init__(self):
         self.projects, self.tasks = Table("Project"), Table("Task")
         self.annotations, self.predictions = Table("Annotation"), Table("Prediction")
+        self.users, self.uploads = Table("User"), {}
         self.locks = set()
 
     def endpoint(self, method, path):
         """The handler, the ids in the path, and the status of a success."""
         pattern = re.sub(r"\d+", "N", path).removeprefix("/api/").rstrip("/")
         handler = {
+            "GET current-user/whoami": lambda user, *_: self.users[user],
+            "GET organizations/N/memberships": self.list_members,
+            "DELETE organizations/N/memberships/N": self.remove_member,
             "POST projects": self.create_project,
             "GET projects/N": self.read_project,
             "PATCH projects/N": self.patch_project,
@@ -91,6 +105,23 @@ class State:
         ids = [int(number) for number in re.findall(r"\d+", path)]
         return handler, ids, {"POST": 201, "DELETE": 204}.get(method, 200)
 
+    def sign_up(self):
+        name = f"person{len(self.users) + 1}"
+        names = {
+            "email": f"{name}@example.com",
+            "username": name,
+            "first_name": "",
+            "last_name": "",
+        }
+        return self.users.add(names | {"active_organization": 1, "last_activity": now()})["id"]
+
+    def list_members(self, user, body, query, organization):
+        return {"results": [{"user": member} for member in self.users.values()]}
+
+    def remove_member(self, user, body, query, organization, member):
+        self.users[member].update(active_organization=None, email="Deleted", username="Deleted")
+        self.locks = {lock for lock in self.locks if lock[1] != member}
+
     def create_project(self, user, body, query):
         project = self.projects.add(PROJECT_DEFAULTS | {"label_config": "<View></View>"} | body)
         return self.read_project(user, body, query, project["id"])
@@ -104,25 +135,38 @@ class State:
 
     def patch_project(self, user, body, query, project):
         before = self.projects[project]["maximum_annotations"]
+        tasks = self._tasks_of(project)
+        models = {each["model_version"] for task in tasks for each in task["predictions"]}
+        if body.get("model_version", "") not in {"", *models}:
+            raise Refusal(400, "Model version doesn't exist")
+        if body.get("show_collab_predictions") is False:
+            self.projects[project]["model_version"] = ""
         self.projects[project].update(body)
         overlap = self.projects[project]["maximum_annotations"]
         if overlap != before:
-            # The real server leaves some tasks alone when the number rises. Rely on neither.
-            for task in self._tasks_of(project):
+            for task in [task for task in tasks if task["overlap"] > 1 < overlap] or tasks:
                 task["overlap"] = overlap
                 self._recount(task)
         return self.read_project(user, body, query, project)
 
     def import_tasks(self, user, body, query, project):
         overlap = self.projects[project]["maximum_annotations"]
-        ids = []
+        ids, upload = [], None
+        if isinstance(body, tuple):
+            upload = f"{len(self.uploads):08x}-{body[0]}"
+            self.uploads[f"/data/upload/{project}/{upload}"] = body[1].encode()
+            body = parse_table(body[1])
         for row in body:
             row = row if "data" in row else {"data": row}
             task = self.create_task(user, row | {"project": project, "overlap": overlap}, query)
             for prediction in row.get("predictions", ()):
-                self.predict(user, prediction | {"task": task["id"]}, query)
+                made = self.predict(user, prediction | {"task": task["id"]}, query)
+                settings = self.projects[project]
+                settings["model_version"] = settings["model_version"] or made["model_version"]
             for annotation in row.get("annotations", ()):
-                self.annotate(user, annotation, query, task["id"])
+                self._add(user, {"ground_truth": True} | annotation | {"updated_by": None}, task)
+            task.update(file_upload=upload)
+            self._recount(task)
             ids.append(task["id"])
         return {"task_count": len(ids)} | ({"task_ids": ids} if "return_task_ids" in query else {})
 
@@ -171,27 +215,32 @@ class State:
             if not task["is_labeled"]
             and all(each["completed_by"] != user for each in task["annotations"])
         ]
-        held = [task for task in tasks if (task["id"], user) in self.locks]
         if self.projects[project]["show_overlap_first"]:
-            tasks.sort(key=lambda task: task["overlap"] <= 1)
+            tasks = [task for task in tasks if task["overlap"] > 1] or tasks
+        held = [task for task in tasks if (task["id"], user) in self.locks]
         for task in held or filter(self._has_room, tasks):
             self.locks.add((task["id"], user))
             return task
         raise Refusal(404, "There are no tasks for this user.")
 
     def annotate(self, user, body, query, task):
-        fields = self.tasks[task]
-        defaults = {"completed_by": user, "was_cancelled": False, "ground_truth": False}
-        place = {"task": task, "project": fields["project"]}
-        annotation = self.annotations.add(defaults | {"lead_time": None} | body | place)
-        fields["annotations"].append(annotation)
+        annotation = self._add(user, {}, self.tasks[task])
         self.locks.discard((task, user))
-        self._touch(fields)
-        return annotation
+        return self.edit_annotation(user, body, query, annotation["id"])
+
+    def _add(self, user, body, task):
+        defaults = {"completed_by": user, "was_cancelled": False, "ground_truth": False}
+        place = {"task": task["id"], "project": task["project"]}
+        task["annotations"].append(
+            self.annotations.add(defaults | {"lead_time": None} | body | place)
+        )
+        return task["annotations"][-1]
 
     def edit_annotation(self, user, body, query, annotation):
         fields = self.annotations[annotation]
-        fields.update(body, updated_at=now())
+        for other in self.tasks[fields["task"]]["annotations"] if body.get("ground_truth") else ():
+            other["ground_truth"] = False
+        fields.update(body, updated_at=now(), updated_by=user)
         self._touch(self.tasks[fields["task"]])
         return fields
 
@@ -212,17 +261,21 @@ class State:
 
     def _done(self, task):
         skips_count = self.projects[task["project"]]["skip_queue"] == "IGNORE_SKIPPED"
-        return sum(skips_count or not each["was_cancelled"] for each in task["annotations"])
+        return [each for each in task["annotations"] if skips_count or not each["was_cancelled"]]
 
     def _has_room(self, task):
         holders = sum(locked == task["id"] for locked, _ in self.locks)
-        return holders + self._done(task) < task["overlap"]
+        return (
+            holders + sum(not each["ground_truth"] for each in self._done(task)) < task["overlap"]
+        )
 
     def _recount(self, task):
         skips = sum(each["was_cancelled"] for each in task["annotations"])
         task["cancelled_annotations"] = skips
         task["total_annotations"] = len(task["annotations"]) - skips
-        task["is_labeled"] = self._done(task) >= task["overlap"]
+        task["is_labeled"] = (
+            len({each["completed_by"] for each in self._done(task)}) >= task["overlap"]
+        )
 
     def _touch(self, task):
         self._recount(task)

@@ -8,6 +8,7 @@ with FakeStudio() as studio:
 """
 
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -66,7 +67,7 @@ class FakeStudio:
     def account(self):
         token = token_hex(20)
         with self._lock:
-            self._users[f"Token {token}"] = max(self._users.values(), default=0) + 1
+            self._users[f"Token {token}"] = self.state.sign_up()
         return Account(self.url, token)
 
     def fail(self, status, method=None, path="", *, times=1, after=False, retry_after=None):
@@ -93,9 +94,9 @@ class FakeStudio:
                     status, body = refusal.status, {"detail": refusal.detail}
             if fault.status is not None:
                 status, body = fault.status, {"detail": "A fault on demand."}
-            payload = b"" if body is None else json.dumps(body).encode()
+            payload = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         self._closing.wait(fault.seconds)
-        return status, payload, fault.retry_after
+        return status, payload or b"", fault.retry_after
 
     def _take_fault(self, request):
         for fault in self._faults:
@@ -115,8 +116,8 @@ class FakeStudio:
         user = self._users.get(request.authorization)
         if user is None:
             raise Refusal(401, "Invalid token.")
-        if request.path == "/api/current-user/whoami":
-            return 200, {"id": user}
+        if request.path in self.state.uploads:
+            return 200, self.state.uploads[request.path]
         if request.path == "/api/token/":
             self._personal[token := _web_token()] = user
             return 201, {"token": token}
@@ -131,14 +132,17 @@ def _web_token():
 class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         address = urlsplit(self.path)
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        file = re.fullmatch(r'--cut.*?filename="(.*?)"\r\n\r\n(.*)\r\n--cut--\s*', sent, re.S)
+        body = file.groups() if file else json.loads(sent or "null")
         query, authorization = dict(parse_qsl(address.query)), self.headers.get("Authorization", "")
         request = Seen(self.command, address.path, query, body, authorization)
         status, payload, retry_after = self.server.studio.answer(request)
         # A client that timed out or was killed has gone.
         with suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            is_file = address.path.startswith("/data/") and status == 200
+            self.send_header("Content-Type", "text/csv" if is_file else "application/json")
             self.send_header("Content-Length", str(len(payload)))
             if retry_after is not None:
                 self.send_header("Retry-After", str(retry_after))

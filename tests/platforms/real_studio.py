@@ -20,13 +20,29 @@ OFFLINE = {
 SECONDS_TO_START = 600
 
 
-class RealStudio:
+class RunningStudio:
+    """Tests share one server, so each removes its accounts, which would join the next one's team."""
+
+    def __init__(self, url, token):
+        self.url, self.token, self.owner = url, token, Account(url, token)
+        self._accounts = []
+
+    def account(self):
+        self._accounts.append((account := Account.sign_up(self.url)).id)
+        return account
+
+    def remove_accounts(self):
+        for user in self.owner.members():
+            if user["id"] in self._accounts and user["active_organization"]:
+                self.owner.remove(user["id"])
+
+
+class RealStudio(RunningStudio):
     def __init__(self, program, folder):
         self._program, self._folder = program, folder
         with socket.create_server(("127.0.0.1", 0)) as free:
             self._port = free.getsockname()[1]
-        self.url, self.token = f"http://127.0.0.1:{self._port}", token_hex(20)
-        self.owner = Account(self.url, self.token)
+        super().__init__(f"http://127.0.0.1:{self._port}", token_hex(20))
 
     def __enter__(self):
         command = [self._program, "start", "--no-browser", "--data-dir", self._folder]
@@ -48,9 +64,6 @@ class RealStudio:
     def __exit__(self, *_):
         self._process.kill()
         self._process.wait()
-
-    def account(self):
-        return Account.sign_up(self.url)
 
     def _wait_until_up(self, log):
         deadline = time.monotonic() + SECONDS_TO_START

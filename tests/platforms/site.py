@@ -20,10 +20,10 @@ def truth(data):
 class Site:
     """A project, its annotators, and the command that is run on it."""
 
-    def __init__(self, studio, out, tasks=30, people=5, **settings):
+    def __init__(self, studio, out, tasks=30, people=5, config=CLASSES, **settings):
         self.studio, self.owner, self.out = studio, studio.owner, out
         rows = [{"data": {"text": f"text {n}", "ticket": f"T-{n}"}} for n in range(tasks)]
-        self.project = self.owner.create_project(CLASSES, rows, **settings)
+        self.project = self.owner.create_project(config, rows, **settings)
         self.ids = [task["id"] for task in self.tasks()]
         self.people = [studio.account() for _ in range(people)]
         self.flags = ["--votes-per-task", 2, "--annotators", people]

@@ -1,6 +1,7 @@
 """What we rely on in Label Studio. Each fact must hold on the fake and on the pinned server."""
 
 import json
+from datetime import datetime
 
 import pytest
 
@@ -163,11 +164,82 @@ def test_a_project_can_count_a_skip_as_done(site):
     assert site.offered_to(site.other) == site.ids[1]
 
 
-def test_overlap_first_serves_second_votes_first(site):
+def test_overlap_first_lets_one_locked_task_hide_the_others(site):
     site.configure(show_overlap_first=True)
-    site.one.annotate(site.ids[2], "yes")
+    site.owner.annotate(site.ids[2], "yes")
     site.owner.patch_task(site.ids[2], overlap=2, is_labeled=False)
-    assert site.offered_to(site.other) == site.ids[2]
+    assert site.offered_to(site.one) == site.ids[2]
+    assert site.offered_to(site.other) is None
+    site.configure(show_overlap_first=False)
+    assert site.offered_to(site.other) == site.first
+
+
+def test_an_overlap_of_0_parks_every_task_and_those_imported_later(site):
+    def states():
+        return [(task["overlap"], task["is_labeled"]) for task in site.owner.tasks(site.project)]
+
+    site.owner.patch_task(site.first, overlap=4)
+    site.configure(maximum_annotations=0)
+    site.owner.add_tasks(site.project, ["d"])
+    site.owner.upload(site.project, "more.csv", "text,n\ne,1")
+    assert states() == [(0, True)] * 5
+    assert site.offered_to(site.one) is None
+    created = site.owner.create_task(site.project, {"text": "f"})
+    assert site.offered_to(site.one) == created
+    site.owner.patch_task(site.first, overlap=2, is_labeled=False)
+    assert site.offered_to(site.other) == site.first
+    site.configure(maximum_annotations=2)
+    assert states() == [(2, False), *[(0, True)] * 4, (1, False)]
+    for overlap in (1, 3):
+        site.configure(maximum_annotations=overlap)
+        assert states() == [(overlap, False)] * 6
+
+
+def test_an_import_marks_its_annotations_and_names_no_editor(site):
+    def marks():
+        entries = sorted(site.task(task)["annotations"], key=lambda each: each["id"])
+        return [(a["completed_by"], a["ground_truth"], a["updated_by"]) for a in entries]
+
+    owner, one, other = site.owner.id, site.one.id, site.other.id
+    brought = [{"result": result("yes")}, {"result": result("no"), "completed_by": one}]
+    [task] = site.owner.add_tasks(site.project, [{"data": {"text": "d"}, "annotations": brought}])
+    first, second = sorted(each["id"] for each in site.task(task)["annotations"])
+    assert marks() == [(owner, True, None), (one, True, None)]
+    for parked in site.ids:
+        site.owner.patch_task(parked, overlap=0, is_labeled=True)
+    site.owner.patch_task(task, overlap=1, is_labeled=False)  # marked ones use none of it
+    assert site.offered_to(site.one) is None
+    assert site.other.work(site.project, lambda data: "no")["task"] == task
+    site.one.edit(second, "yes")
+    assert marks() == [(owner, True, None), (one, True, one), (other, False, other)]
+    site.other.star(first)
+    assert marks() == [(owner, True, other), (one, False, one), (other, False, other)]
+
+
+def test_hiding_predictions_clears_the_choice_of_model(site):
+    site.owner.predict(site.first, "yes", 0.0, "v1")
+    assert site.task(site.first)["predictions"][0]["score"] == 0
+    assert site.configure(model_version="v1")["model_version"] == "v1"
+    assert site.configure(show_collab_predictions=False)["model_version"] == ""
+    path = f"/api/projects/{site.project}/"
+    assert site.owner.send("PATCH", path, {"model_version": "gone"}).status == 400
+
+
+def test_a_csv_import_strips_zeros_and_keeps_the_file(site):
+    [task] = site.owner.upload(site.project, "tickets.csv", text := "ticket,text\n0001,d")
+    task = site.task(task)
+    assert task["data"] == {"ticket": 1, "text": "d"}
+    assert site.owner.call("GET", f"/data/upload/{site.project}/{task['file_upload']}") == text
+
+
+def test_a_member_who_was_removed_is_listed_without_an_organization(site):
+    one, other = site.one.id, site.other.id
+    site.owner.remove(other)
+    members = {user["id"]: user for user in site.owner.members()}
+    assert members[one]["active_organization"] == site.owner.project(site.project)["organization"]
+    assert members[one]["email"] == site.one.email
+    assert datetime.fromisoformat(members[one]["last_activity"]).tzinfo
+    assert members[other]["active_organization"] is None
 
 
 def test_overlap_is_no_cap(site):

@@ -58,6 +58,12 @@ class Server:
         self, method: str, path: str, body: Any = None, query: Mapping[str, Any] | None = None
     ) -> Any:
         """A POST that may have arrived is not sent again, as it would make a second thing."""
+        return self._parsed(self._signed(method, path, body, query), method, path)
+
+    def download(self, path: str) -> bytes:
+        return self._signed("GET", path, None, None)
+
+    def _signed(self, method: str, path: str, body: Any, query: Mapping[str, Any] | None) -> bytes:
         while True:
             fresh = self._authorization is None
             self._authorization = self._authorization or self._sign_in()
@@ -71,7 +77,15 @@ class Server:
 
     def exchange(self, path: str, body: Any) -> Any:
         """A POST for `sign_in`, which needs no header and may be repeated."""
-        return self._send("POST", path, body, None, {}, repeatable=True)
+        return self._parsed(self._send("POST", path, body, None, {}, repeatable=True), "POST", path)
+
+    def _parsed(self, content: bytes, method: str, path: str) -> Any:
+        try:
+            return orjson.loads(content)
+        except orjson.JSONDecodeError:
+            raise PlatformError(
+                f"{method} {self.url}{path}: the answer is not JSON. Check {self._name}."
+            ) from None
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception_type(_TransientError),
@@ -88,7 +102,7 @@ class Server:
         headers: Mapping[str, str],
         *,
         repeatable: bool,
-    ) -> Any:
+    ) -> bytes:
         place = f"{method} {self.url}{path}"
         # No message quotes the server or the client library: either could repeat the token.
         failure = _TransientError if repeatable else UnavailableError
@@ -109,10 +123,7 @@ class Server:
             )
         if not reply.is_success:
             raise RefusedError(message, reply.status_code)
-        try:
-            return orjson.loads(reply.content)
-        except orjson.JSONDecodeError:
-            raise PlatformError(f"{place}: the answer is not JSON. Check {self._name}.") from None
+        return reply.content
 
 
 def _status(reply: httpx.Response) -> str:
