@@ -105,6 +105,7 @@ class JobState:
         self.worked = {number: [0.0, 0.0] for number in self.shifts}
         self.cap: list[int] = []  # for each task, the most people who may have it
         self.capped = terms.max_votes_per_task is not None
+        self.shelved: set[int] = set()  # tasks that nobody in the first pool can take for now
         self.load: dict[int, int] = {}  # by worker, the tasks that they have had, without gold
         self.held: dict[int, dict[int, Hold]] = {}  # by source, and then by task
         self.offered: dict[int, list[Hold]] = {}  # to anybody, by task, oldest first

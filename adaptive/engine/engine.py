@@ -303,6 +303,27 @@ class Engine:
             self.state.set_cap(task, 0)
             self.journal.note("task_exhausted", task=self.table.tasks[task])
 
+    def shelve(self, tasks: Sequence[int], shelved: bool) -> None:
+        """Nobody in the first pool can take these for now. On undoing it, the policy replans."""
+        state = self.state
+        self.journal.note("tasks_shelved", tasks=self.table.ids(tasks), shelved=shelved)
+        if shelved:
+            state.shelved.update(tasks)
+            state.capped = True
+        else:
+            state.shelved.difference_update(tasks)
+            self.adopt(self.planner.policy, self.planner.beliefs.estimator)
+
+    def withdraw_label(self, task: int) -> None:
+        """The buyer no longer vouches for this task's known label."""
+        buyer = self.table.buyer()
+        self.journal.note("label_withdrawn", task=self.table.tasks[task])
+        for question in self.table.questions:
+            question.amend(task, buyer, None)
+        self.planner.amend(task, buyer, None)
+        self.planner.beliefs.forget()
+        self._onlooker.forget()
+
     def leave(self, worker: int) -> None:
         """A worker has gone for now, so work that was kept for them can go to others."""
         if self.planner.policy.hears_departures:

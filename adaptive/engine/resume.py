@@ -122,6 +122,10 @@ class _Rerun:
                 [task(e)], self._worker(e), self._pool(e)
             ),
             "task_exhausted": lambda e: engine.exhaust(task(e)),
+            "tasks_shelved": lambda e: engine.shelve(
+                [self._table.task_index[name] for name in e["tasks"]], e["shelved"]
+            ),
+            "label_withdrawn": lambda e: engine.withdraw_label(task(e)),
             "worker_left": lambda e: engine.leave(self._worker(e)),
         }
 

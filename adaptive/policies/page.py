@@ -104,17 +104,22 @@ class Page:
         if not state.capped:
             return True
         asked, cap = state.asked(), state.cap
-        return all(asked[task] < cap[task] for task in tasks)
+        return all(asked[task] < cap[task] and task not in state.shelved for task in tasks)
 
     def _add_each(self, tasks: list[int], kind: Kind) -> list[int]:
         """Anybody may get a task again, up to its cap. A model's answer is outside the caps."""
         state, item, room, refused = self._state, item_of(self._own, kind), self.room(kind), []
         had = () if self.worker == ANYONE else state.had(self.worker, self.pool)
         asked = state.asked() if state.capped and kind != "model" else None
+        shelved = () if self._own else state.shelved
         for task in tasks:
             if type(task) is not int or not 0 <= task < len(state.cap):
                 task = self._checked(task)
-            if room < 1 or task in had or (asked and asked[task] >= state.cap[task]):
+            if (
+                room < 1
+                or task in had
+                or (asked and (asked[task] >= state.cap[task] or task in shelved))
+            ):
                 refused.append(task)
                 continue
             state.assign(task, self.worker, item)

@@ -110,7 +110,7 @@ class _Run:
         self._models: dict[str, dict[str, Any]] = defaultdict(dict)
         self._has_features = False
         events = ["task_arrived", "vote", "vote_recorded", "vote_amended", "model_answer"]
-        events += ["label_known", "features_added", "class_added"]
+        events += ["label_known", "label_withdrawn", "features_added", "class_added"]
         scan(log, {"run_started": self._begin, **dict.fromkeys(events, self._take)})
 
     def _begin(self, event: Event) -> None:
@@ -133,6 +133,8 @@ class _Run:
             (asked or self._questions)[0]["classes"].append(event["label"])
         elif name == "model_answer":
             self._models[event["model"]][task] = event["probabilities"]
+        elif name == "label_withdrawn":
+            self._labels[KNOWN].pop(task, None)
         elif name == "label_known" or event.get("pool") in self._experts:
             self._labels[KNOWN if name == "label_known" else GOLD][task] = event["label"]
         elif name != "features_added":

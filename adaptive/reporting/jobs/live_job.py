@@ -14,6 +14,7 @@ _LEFT_OUT = {
     "skipped": "skipped",
     "no_label": "without one label",
     "unknown_label": "with a label that is no class",
+    "outsider": "from people who are not in the team",
     "repeat_pair": "from a person who had voted already",
 }
 
@@ -24,10 +25,13 @@ class LiveCounts:
 
     tasks: int
     classes: list[str]
+    questions: list[str] | None = field(metadata=IF_GIVEN)
     votes: int
     votes_before: int
     expert_votes: int
     open_votes: int
+    waiting_for: list[str]  # those who could give them
+    absent: list[str]
     budget: float
     spent: float
     overrun: float
@@ -47,9 +51,9 @@ class SettingChange:
 
 @dataclass(frozen=True)
 class LiveResult(Result):
-    """A dry run has `changes`. So has the restoring of settings, which has no `counts`."""
+    """A dry run has `changes`. So do restoring and adding tasks, which have no `counts`."""
 
-    status: Literal["done", "waiting", "dry_run", "restored"]
+    status: Literal["done", "waiting", "dry_run", "restored", "added"]
     counts: LiveCounts | None = field(metadata=INLINE)
     models: list[ModelScore] | None = field(metadata=IF_GIVEN)
     stop_reason: str | None = field(metadata=IF_GIVEN)
@@ -61,7 +65,7 @@ def live_document(job: LiveResult) -> Document:
     """The job's counts, and then what was or would be changed, or how to go on."""
     end: Blocks
     if job.changes is not None:
-        end = _changes(job.changes, dry_run=job.status == "dry_run")
+        end = _changes(job.changes, job.status)
     elif job.status == "done":
         end = [f"The job is done. Wrote the log and the labels in {job.out}"]
     else:
@@ -71,10 +75,13 @@ def live_document(job: LiveResult) -> Document:
 
 
 def _facts(counts: LiveCounts) -> Iterator[tuple[str, str]]:
-    yield "Classes", ", ".join(counts.classes)
+    yield (
+        "Questions" if counts.questions else "Classes",
+        ", ".join(counts.questions or counts.classes),
+    )
     yield "Votes", f"{counts.votes:,} on {counts.tasks:,} tasks"
     if counts.votes_before:
-        yield "", f"{counts.votes_before:,} from before the job, which cost nothing"
+        yield "", f"{counts.votes_before:,} imported or from before the job, which cost nothing"
     if counts.expert_votes:
         yield "", f"{counts.expert_votes:,} from experts"
     for place, (reason, number) in enumerate(counts.left_out.items()):
@@ -84,11 +91,16 @@ def _facts(counts: LiveCounts) -> Iterator[tuple[str, str]]:
         yield "Overrun", f"{counts.overrun:,.2f}, on votes that were not asked for"
     if counts.open_votes:
         yield "Open", f"{counts.open_votes:,} votes"
+    for title, people in (("Waiting for", counts.waiting_for), ("Absent", counts.absent)):
+        if people:
+            yield title, ", ".join(people)
 
 
-def _changes(changes: list[SettingChange], *, dry_run: bool) -> Blocks:
+def _changes(changes: list[SettingChange], status: str) -> Blocks:
     would_be = "Nothing was changed. The changes would be:" + ("" if changes else " none")
-    yield would_be if dry_run else "The settings are put back."
+    yield {"dry_run": would_be, "added": "The tasks are added, and parked."}.get(
+        status, "The settings are put back."
+    )
     examples, rows = {change.purpose: change for change in reversed(changes)}, []
     for purpose, count in Counter(change.purpose for change in changes).items():
         before, after = examples[purpose].before, examples[purpose].after

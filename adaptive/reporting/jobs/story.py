@@ -233,7 +233,7 @@ class _Reader:
         about_a_task = (
             *("task_arrived", "vote", "vote_recorded", "vote_amended", "model_answer"),
             *("features_added", "label_known", "task_exhausted", "assignment_expired"),
-            "task_labelled",
+            *("label_withdrawn", "task_labelled"),
         )
         self.handlers = {
             **dict.fromkeys(about_a_task, self._add),
@@ -340,6 +340,9 @@ class _Reader:
                 if None not in self._each(event["label"]):
                     self.stopped = "its label is known"
                 step(f"Known to be {self._said(event['label'])}")
+            case "label_withdrawn":
+                self.stopped = None
+                step("Its known label was withdrawn")
             case "task_exhausted":
                 self.stopped = "no recorded vote was left"
                 step(self.stopped)

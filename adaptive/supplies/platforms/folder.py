@@ -4,9 +4,10 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import orjson
 
@@ -25,11 +26,16 @@ class Memo:
     flags: Settings  # those that cannot change once the job has begun
     paid_before: list[str]  # the answers that were there before the job
     parts: Settings  # the policy and the estimator, as last given
-    set_aside: list[str] = field(default_factory=list)  # answers paid for, then edited into no vote
+    set_aside: list[str] = field(default_factory=list)  # answers that were no vote for a while
     unreadable: int = 0  # answers with no label of the job's, when they last stopped it
     started: float = field(default_factory=time.time)
     replaced: dict[str, Settings] = field(default_factory=dict)  # on the server, by target
     ending_at: int | None = None  # the byte of the log at which its final labels begin
+    marked: list[str] | None = None  # tasks known by a mark; None if an earlier release kept it
+    # By worker: since when work has waited for them, and how many answers they had given by then.
+    awaited: dict[str, list[float]] = field(default_factory=dict)
+    locked: dict[str, float] = field(default_factory=dict)  # by task, when it was passed over
+    notes: Settings = field(default_factory=lambda: {"ids": "server"})  # the platform's own
     format: int = _FORMAT
     expert_votes: float | None = None  # the --expert-price with which a job of format 1 began
 
@@ -74,6 +80,11 @@ class Folder:
     def save(self) -> None:
         with replacing(self._file) as draft:
             draft.write_bytes(orjson.dumps(asdict(self.memo)))
+
+    def note(self, **fields: Any) -> None:
+        if (memo := replace(self.memo, **fields)) != self.memo:
+            self.memo = memo
+            self.save()
 
     def remember(self, changes: Iterable[Change]) -> None:
         """Save what is about to be replaced, unless we put it there ourselves."""

@@ -10,6 +10,8 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data
 from adaptive.supplies.platforms.platform import CROWD, EXPERT, Settings
 
+_LONGEST_PAUSE = 600  # seconds
+
 
 @dataclass(frozen=True, kw_only=True)
 class Orders:
@@ -50,15 +52,19 @@ class Orders:
             "--price": self.price,
             "--expert-price": self.expert_price,
             "--max-votes-per-task": self.max_votes_per_task,
-            "--annotators": self._crowd_size,
             "--missing": ", ".join(sorted(self.reading.markers)) or None,
             "--seed": self.seed,
         }
 
     @property
-    def _crowd_size(self) -> int | None:
-        """With this, a policy turns to the experts once the whole crowd has answered a task."""
-        return None if self.expert_price is None else self.annotators
+    def patience(self) -> float:
+        """Seconds after which somebody who leaves work waiting is absent."""
+        return self.expire_after * 3600
+
+    @property
+    def short_wait(self) -> float:
+        """Seconds after which their work goes to those who are there."""
+        return min(self.patience / 2, _LONGEST_PAUSE)
 
     @property
     def parts(self) -> Settings:
@@ -72,7 +78,7 @@ class Orders:
     def terms(self, tasks: int) -> Terms:
         if (budget := self.money(tasks)) is None:
             raise InputError("Say what the job may spend, with --votes-per-task or --budget.")
-        pools = [{"name": CROWD, "price": self.price, "size": self._crowd_size}]
+        pools = [{"name": CROWD, "price": self.price}]
         if self.expert_price is not None:
             expert_price_in_votes(self.expert_price, self.price)  # which refuses a cheap expert
             pools.append({"name": EXPERT, "price": self.expert_price, "role": "expert"})

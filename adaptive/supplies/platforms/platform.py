@@ -76,6 +76,9 @@ class Platform(Protocol):
     def check_free(self) -> None:
         """Refuse a new job on a project that another has changed and not restored."""
 
+    def recall(self, notes: Settings) -> None:
+        """Before the first `read`, which may add to `notes`. The job keeps them."""
+
     def read(self, *, afresh: bool) -> Mapping[str, Task]:
         """Every task as it stands. Unless `afresh`, deletions may go unnoticed."""
 
