@@ -20,6 +20,7 @@ from adaptive.reporting.jobs.live_job import LiveCounts, LiveResult, SettingChan
 from adaptive.supplies.platforms import running
 from adaptive.supplies.platforms.label_studio import connect
 from adaptive.supplies.platforms.orders import Orders
+from adaptive.workflows.label_figures import over_questions
 from adaptive.workflows.reading import with_rubric
 
 _Count = Annotated[int, Field(ge=1)] | None
@@ -94,7 +95,7 @@ def label_studio(
         reading=with_rubric(reading, question, ordered, scale),
     )
     project, expert_project = (
-        whole_number(project, "project"),
+        whole_number(project, "project", 1),
         count(expert_project, "expert_project"),
     )
     if restore and add is not None:
@@ -115,7 +116,7 @@ def label_studio(
     return LiveResult(
         status=status,
         counts=LiveCounts(**found) if found else None,
-        models=models and [ModelScore(**model) for model in models],
+        models=models and [ModelScore(**model) for model in over_questions(models)],
         stop_reason=reason,
         changes=changes and [SettingChange(**change) for change in changes],
         out=Path(out),

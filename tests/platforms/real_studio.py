@@ -21,7 +21,7 @@ SECONDS_TO_START = 600
 
 
 class RunningStudio:
-    """Tests share one server, so each removes its accounts, which would join the next one's team."""
+    """Tests share one server, so each removes its accounts, or they would join the next team."""
 
     def __init__(self, url, token):
         self.url, self.token, self.owner = url, token, Account(url, token)

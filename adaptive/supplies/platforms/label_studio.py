@@ -279,7 +279,7 @@ class LabelStudio:
                 raise
             raise InputError(
                 f"--add: project {self._crowd.number} refused the tasks. Each needs every field "
-                "that the labelling setup names with $, and an annotation's author needs an account."
+                "that the labelling setup names with $, and each annotator an account."
             ) from None
 
     def _follow(self, change: Change) -> None:

@@ -52,9 +52,10 @@ class Form:
                 self.ordered_by_flag.append(name)
         scales += self.ordered_by_flag
         if (reading.ordered or reading.scale) and not scales:
+            wanted = "the labels of --scale" if reading.scale else "numbers"
             raise InputError(
-                f"{place}: no question has {'the labels of --scale' if reading.scale else 'numbers'}"
-                " for answers. List a question's choices in order, as in --scale poor,fair,good."
+                f"{place}: no question has {wanted} for answers. List a question's choices in "
+                "order, as in --scale poor,fair,good."
             )
         if reading.tags and not tags:
             raise InputError(f'{place}: --tags needs <Choices choice="multiple"> in its setup.')
@@ -71,7 +72,7 @@ class Form:
         }
 
     def said(self, entry: Entry, *, by_person: bool) -> Said:
-        """A person who ticks no tag leaves no result, whereas a model without one has not spoken."""
+        """A person who ticks no tag leaves no result, but a model without one has not spoken."""
         given: dict[str, set[str]] = {group: set() for group in self._tags if by_person}
         for result in entry.get("result") or ():
             name, value = as_text(result.get("from_name")), result.get("value")
