@@ -277,6 +277,10 @@ class View:
         """Whether the pool is a staff, whose people are sure to come."""
         return pool in self._state.shifts
 
+    def time_is_budget(self, pool: int = 0) -> bool:
+        """Whether the pool is a team, and no number of votes was set for it."""
+        return self._supply[pool] in self._teams and self._state.terms.team_votes is None
+
     def answered(self, task: int) -> int:
         counts = self._state.table.counts if self._several else self._question.counts.values
         return counts.item(task)
@@ -298,6 +302,8 @@ class View:
         state = self._state
         if pool in state.modelled:
             return int(task not in state.modelled[pool])
+        if not pool and task in state.shelved:
+            return 0
         room, size = state.cap[task] - state.asked()[task], state.terms.pools[pool].size
         if self._staff and (staff := self._staff.get(self._supply[pool])):
             return min(room, staff.size - sum(state.asked(own)[task] for own in staff.pools))
@@ -316,6 +322,8 @@ class View:
         if state.capped:
             rooms = np.array([state.cap[task] for task in rows.tolist()], int)
             rooms -= self.asked_counts(rows)
+            if not pool and state.shelved:
+                rooms[[task in state.shelved for task in rows.tolist()]] = 0
         staff = self._staff.get(self._supply[pool])
         if size := staff.size if staff else state.terms.pools[pool].size:
             pools = staff.pools if staff else [pool]

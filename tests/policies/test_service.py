@@ -160,6 +160,12 @@ def test_spare_hands_add_accuracy_and_the_peak_gets_fewer_votes(policy):
     assert by_hour[3] < 1.6 < 2.5 < by_hour[0]
 
 
+def test_an_even_share_of_a_teams_time_keeps_to_the_due_times():
+    fixed = summary_of("moderation", {"policy": "fixed"})
+    assert fixed["on_time_share"] >= 0.99
+    assert fixed["votes"] > 1.8 * fixed["tasks"]
+
+
 def test_an_overload_does_not_make_every_task_late():
     scenario = service(tasks=1000, votes=0.8)
     one, auto = (summary_of(scenario, {"policy": name}) for name in ("fixed(overlap=1)", "auto"))

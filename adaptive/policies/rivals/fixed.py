@@ -4,6 +4,7 @@ from itertools import repeat
 
 from adaptive.data.settings import Flag, VoteCount, settings
 from adaptive.data.state import ANYONE
+from adaptive.policies.lags import Lags
 from adaptive.policies.offers import Offers
 from adaptive.policies.page import Page
 from adaptive.policies.policy import Policy
@@ -19,6 +20,9 @@ class Fixed(Policy):
     Every task gets its first vote before any gets its second, so a job that is cut short is
     still covered evenly. With `in_turn`, each task is finished before the next. Either way, the
     higher priority goes first, and then the earlier due time. A model answers a task once at most.
+
+    Where a team's time is the budget, an even share is only a forecast, and time cannot be saved
+    for a peak. So a further vote is then given up if it would make its task late.
     """
 
     hears_departures = hears_answers = False
@@ -37,11 +41,15 @@ class Fixed(Policy):
         )
         self._turns: Turns | None = None
         self._entries: dict[int, Entry] = {}
+        self._on_time = not self.overlap and self.view.time_is_budget(self._pool)
+        self._lags = Lags()
+        self._sent: dict[int, float] = {}  # by task, when its first vote was handed out
+        self._times: list[tuple[float, float]] = []  # by task: its arrival and its due time
 
     def observe(self, news: News) -> None:
         view, quota = self.view, self._quota
         if self._turns is None and (self.in_turn or view.timed):
-            self._turns = Turns(lambda entry: self._entries.get(int(entry[-1])) is entry)
+            self._turns = Turns(self._is_live)
             self._queue(self._first.withdraw() + self._further.withdraw())
         if count := len(news.arrived):
             if self.overlap:
@@ -49,6 +57,8 @@ class Fixed(Policy):
             else:
                 quota += map(even_share, news.arrived, repeat(view.votes_per_task(self._pool)))
             self._wanted += [0] * count
+        if self._on_time:
+            self._watch_clock(news)
         if touched := news.arrived + news.released + news.changed + news.modelled:
             self._offer(touched)
         if news.batches:
@@ -56,6 +66,23 @@ class Fixed(Policy):
             counts = zip(tasks.tolist(), view.vote_counts(tasks).tolist(), strict=True)
             done = {task: None for task, votes in counts if votes == quota[task]}
             view.decided([*done], "stop", "overlap reached")
+
+    def _watch_clock(self, news: News) -> None:
+        view, new = self.view, news.arrived
+        self._times += zip(view.arrivals(new).tolist(), view.due_times(new).tolist(), strict=True)
+        for task in news.answered_tasks().tolist():
+            if task in self._sent:
+                self._lags.add(float(view.last_answers()[task]) - self._sent.pop(task))
+
+    def _is_live(self, entry: Entry) -> bool:
+        if self._entries.get(task := int(entry[-1])) is not entry:
+            return False
+        further = self._on_time and self.view.asked(task)
+        if further and self.view.time > self._lags.last_start(*self._times[task]):
+            del self._entries[task]
+            self._dropped(task)
+            return False
+        return True
 
     def _offer(self, tasks: list[int]) -> None:
         asked, quota, waiting, new = self.view.asked, self._quota, self._wanted, []
@@ -122,10 +149,12 @@ class Fixed(Policy):
             return False
         del self._entries[task]
         if taken:
+            if self._on_time and self.view.asked(task) == 1:
+                self._sent[task] = self.view.time
             self._queue(self._served([task]))
         else:
             self._dropped(task)
         return True
 
     def finished(self) -> bool:
-        return not (self._entries or self._first.waiting or self._further.waiting)
+        return not (self._turns or self._first.waiting or self._further.waiting)
