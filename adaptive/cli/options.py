@@ -157,6 +157,9 @@ def _reading(
     ] = None,
     worker_column: Annotated[str | None, _about_files("The column of worker ids.")] = None,
     label_column: Annotated[str | None, _about_files("The column of answers.")] = None,
+    layout: Annotated[
+        str | None, _about_files("long, wide, by_worker, lists, counts or anonymous, if in doubt.")
+    ] = None,
     missing: Annotated[
         list[str] | None, _about_files("A label that means no answer. Repeatable.")
     ] = None,
@@ -191,6 +194,7 @@ def _reading(
         task_column=task_column,
         worker_column=worker_column,
         label_column=label_column,
+        layout=layout,
         missing=missing or (),
         question=question,
         ordered=ordered,

@@ -10,14 +10,17 @@ from adaptive.data.limits import MAX_CLASSES
 from adaptive.io.tables.frames import as_text
 from adaptive.io.tables.spelling import composed
 
+LAYOUTS = ("long", "wide", "by_worker", "lists", "counts", "anonymous")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """How to read a vote file, where that is not plain. These are the flags of the same names."""
 
-    task_column: str | None = None
+    task_column: str | None = None  # or several, as in "prompt,model"
     worker_column: str | None = None
     label_column: str | None = None
+    layout: str | None = None
     missing: Collection[str] = ()
     question: str | Sequence[str] | None = None
     ordered: bool = False
@@ -36,6 +39,10 @@ class ReadOptions:
                 object.__setattr__(self, name, str(value))
             elif name in ("ordered", "tags", "latest") and value not in (True, False):
                 raise InputError(f"{name} must be True or False, not {repr(value)[:80]}.")
+        if self.layout not in (None, *LAYOUTS):
+            raise InputError(
+                f"--layout must be one of {', '.join(LAYOUTS)}, not {repr(self.layout)[:80]}."
+            )
         names = self.questions
         object.__setattr__(self, "question", names[0] if len(names) == 1 else names or None)
         object.__setattr__(self, "scale", (*self.scales.items(),) or None)  # so that it hashes

@@ -348,7 +348,8 @@ class Scenario:
         """A table that gives this scenario again, with every default filled in."""
         world: dict[str, Any] = {}
         if self.replay:
-            unset = [key for key in ("ordered", "scale", "tags") if not getattr(self.replay, key)]
+            later = ("ordered", "scale", "tags", "latest", "layout")
+            unset = [key for key in later if not getattr(self.replay, key)]
             world["replay"] = {k: v for k, v in values_of(self.replay).items() if k not in unset}
         else:
             pools = {pool.name: pool_table(pool, self.tasks) for pool in self._all_pools}

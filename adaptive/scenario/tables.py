@@ -84,6 +84,7 @@ class ReplaySettings:
     task_column: str | None = None
     worker_column: str | None = None
     label_column: str | None = None
+    layout: str | None = None
     missing: tuple[str, ...] = ()
     question: str | tuple[str, ...] | None = None
     ordered: Flag = False

@@ -53,11 +53,10 @@ def test_the_flag_names_raters(read, flag):
         ("task,who,round,label\n1,0,1,1\n2,1,0,0\n", "no worker column"),
         ("task,worker,answer_1,answer_2\n1,a,x,y\n2,a,y,x\n", "no label column"),
         ("task,rater_1,rater_2,label\n1,ann,bo,x\n2,bo,ann,y\n", "no worker column"),
-        ("task,user,label,rater_a,rater_b\n1,u,x,x,y\n", "both a worker column and the raters"),
+        ("task,user,label,rater_a,rater_b\n1,u,x,x,y\n", "column 'user'.*column 'rater_a,rater_b'"),
         ("task,worker_1,label_1,worker_2,label_2\n1,a,x,b,y\n", "one row per vote"),
         ("task,rater_a,rater_a,rater_b\n1,x,y,x\n", "two columns are headed 'rater_a'"),
         ("photo,rater_a,rater_b\n1,x,y\n", "--task-column"),
-        ("worker,t1,t2\nann,x,y\nbo,y,x\n", "no task column"),
         ("task,rater_a,rater_b\n1,1,0\n2,1,1\nTotal,2,1\n", "row 4: 'Total' looks like"),
     ],
 )

@@ -4,43 +4,65 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import orjson
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import common
-from adaptive.io.layouts.common import task_role
+from adaptive.io.layouts.anonymous import unsigned
 from adaptive.io.layouts.long_table import long_roles
-from adaptive.io.layouts.records import Answer, Records
+from adaptive.io.layouts.records import Answer, Fit, Records
+from adaptive.io.layouts.wide_table import row_ids
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TRUTH_NAMES, Role
 from adaptive.io.tables.spelling import shown, whole
 from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import TableFile
 
 _SEPARATORS = ";|,\n"
 _SAMPLED_ROWS = 1000
+_SOME_LABELS = re.compile(r".+[\W_](labels|votes|annotations|ratings)", re.I)
 # Python puts commas between items, and NumPy only spaces.
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ITEM = re.compile(rf"(?:np\.\w+\()?({_QUOTED})\)?|np\.\w+\(([^)]*)\)|([^,\s]+)")
 
 
-def read_lists(file: TableFile, options: ReadOptions) -> Records | None:
-    """None unless the cells of the workers and of the labels plainly hold lists."""
-    _, worker, label = long_roles(options)
-    roles = _or_plural(worker), _or_plural(label)
-    if not file.has(roles):
-        return None
-    table = file.table((task_role(options), *roles))
+def fits(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
+    """The cells of the workers and of the labels plainly hold lists."""
+    roles = [*map(or_plural, long_roles(options)[1:])]
     found = [role.candidates(table.header) for role in roles]
     if not all(found) or found[0] == found[1]:
-        return None
+        return
     sample = [cells for _, cells in islice(table.rows([at[0] for at in found]), _SAMPLED_ROWS)]
     separator = next((mark for mark in _SEPARATORS if any(mark in w for w, _ in sample)), ",")
-    if not _are_lists(sample, separator, table.header[found[0][0]]):
-        return None
-    records = Records.of("lists", table, _columns(table, options, *roles), gold=(TRUTH_NAMES,))
+    if _are_lists(sample, separator, table.header[found[0][0]]):
+        read = partial(_read, table, options, roles, separator)
+        yield Fit("each row lists workers and their labels", "--layout lists", read)
+
+
+def fits_anonymous(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
+    """Lists of labels alone. They could be one person's tags, unless a label comes twice in one."""
+    _, worker, label = map(or_plural, long_roles(options))
+    label = replace(label, pattern=_SOME_LABELS)
+    found, task = label.candidates(table.header), row_ids(table, options)
+    if worker.candidates(table.header) or len(found) != 1 or task is None:
+        return
+    sample = [cell for _, (cell,) in islice(table.rows(found), _SAMPLED_ROWS) if cell]
+    separator = next((mark for mark in _SEPARATORS if any(mark in cell for cell in sample)), ",")
+    lists = [[*filter(None, _items(cell, separator))] for cell in sample]
+    if 2 * sum(len(labels) > 1 for labels in lists) > len(lists):
+        yield Fit(
+            "each label in a list is one vote",
+            "--layout anonymous",
+            lambda: unsigned("anonymous", table, task, found, lambda c: _items(c[0], separator)),
+            any(len({*labels}) < len(labels) for labels in lists),
+        )
+
+
+def _read(table: TextTable, options: ReadOptions, roles: list[Role], separator: str) -> Records:
+    task = row_ids(table, options, needed=True) or 0
+    records = Records.of("lists", table, [task, *table.find(*roles)], gold=(TRUTH_NAMES,))
 
     def answers() -> Iterator[Answer]:
         for both, _ in records.with_cells():
@@ -62,18 +84,11 @@ def read_lists(file: TableFile, options: ReadOptions) -> Records | None:
     return records.giving(answers())
 
 
-def _or_plural(role: Role) -> Role:
+def or_plural(role: Role) -> Role:
     ends = ("s", "_list", "s_list")
     plurals = (tuple(name + end for name in rank for end in ends) for rank in role.names)
     # `label` beside `labels` is their majority.
     return replace(role, names=(*plurals, *role.names))
-
-
-def _columns(table: TextTable, options: ReadOptions, *roles: Role) -> list[int]:
-    task = task_role(options)
-    if table.header[0] or task.chosen or task.candidates(table.header):
-        return table.find(task, *roles)
-    return [0, *table.find(*roles)]  # a data frame's index
 
 
 def _are_lists(sample: list[list[str]], separator: str, header: str) -> bool:

@@ -1,10 +1,10 @@
 """What a layout makes of a file: its answers as they were written, and notes on the reading."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from adaptive.io.tables.columns import Role
 from adaptive.io.tables.grids import Row
@@ -19,6 +19,7 @@ REASONS = {
     "other_version": "from a version of the workflow with other answers",
     "duplicate_record": "exported twice",
     "cancelled": "cancelled by the worker",
+    "draft": "never submitted",
     "rejected": "rejected in review",
     "expired": "expired",
     "skipped": "skipped by the worker",
@@ -160,6 +161,15 @@ class Records:
 
     def where(self, row: int) -> str:
         return f"{self.place}, {self.row_noun} {row}"
+
+
+class Fit(NamedTuple):
+    """One way to read a plain table. It is sure if headers, flags or sums leave no doubt."""
+
+    meaning: str
+    flags: str  # which choose it
+    read: Callable[[], Records]
+    is_sure: bool = True
 
 
 def in_words(dropped: Mapping[str, int]) -> str:

@@ -3,25 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
-from adaptive.io.layouts.common import NO_TICKS, chosen, named_columns, task_role
-from adaptive.io.layouts.long_table import DETAIL_NAMES, by_question, question_column
+from adaptive.io.layouts.common import NO_TICKS, chosen, named_columns, names_several, task_role
+from adaptive.io.layouts.long_table import DETAIL_NAMES, by_question, long_roles, question_column
 from adaptive.io.layouts.question_columns import is_about_the_work
-from adaptive.io.layouts.records import Answer, Records
-from adaptive.io.options import ReadOptions
+from adaptive.io.layouts.records import Answer, Fit, Records
+from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables import columns
 from adaptive.io.tables.columns import Role, header_key
-from adaptive.io.tables.lookalikes import MARKERS
-from adaptive.io.tables.spelling import is_total, listed, loose, named, shown
+from adaptive.io.tables.lookalikes import MARKERS, NAME_CLASSES
+from adaptive.io.tables.spelling import is_total, listed, loose, named, shown, whole
 from adaptive.io.tables.table import TextTable
 
-_PERSON = "worker|annotator|rater|labell?er|coder|contributor|judge|reviewer|voter|participant"
+_PERSON = "|".join((*columns.RATER_NOUNS, "judge", "reviewer", "voter", "participant", "expert"))
 _ANSWER = "|".join(columns.LABEL_NAMES[0])
 _NUMBERED = r"(?:{})(?:[\W_]*\d+|[\W_]+[a-z]|(?-i:(?<=[a-z])[A-Z]))"
-RATERS = Role("rater", (), pattern=re.compile(_NUMBERED.format(_PERSON), re.I))
-_SLOTS = Role("answer", (), pattern=re.compile(_NUMBERED.format(_ANSWER), re.I))
+_SNORKEL = re.compile(r"lf(\d+|[\W_].+)", re.I)  # a labelling function, which abstains with -1
+RATERS = Role(
+    "rater", (), pattern=re.compile(f"{_NUMBERED.format(_PERSON)}|{_SNORKEL.pattern}", re.I)
+)
+SLOTS = Role("answer", (), pattern=re.compile(_NUMBERED.format(_ANSWER), re.I))
 _NO_RATER = {
     header_key(name)
     for names in (
@@ -35,65 +39,155 @@ _NO_RATER = {
     )
     for name in names
 }
+_AND_THEN = (
+    " (for headers such as 'ann_tone', only the names), and --missing for any value that means no "
+    "answer. If the columns are questions, add a column that names the worker"
+)
 HOW_TO_NAME_RATERS = (
     "If each rater has a column, name them all: --worker-column 'ann,bo' or --worker-column 'r*'."
 )
 
 
-def read_wide(table: TextTable, options: ReadOptions) -> Records | None:
-    """None where the table is not plainly wide."""
-    role, header = task_role(options), table.header
-    if records := _read_crossed(table, options):
-        return records
+def fits(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
+    """Raters that are named or numbered are sure. Columns that only share their labels are not."""
+    header, flag = table.header, options.worker_column
+    if (flag or options.label_column) and (flag in header or not names_several(flag)):
+        return
+    if crossed := _read_crossed(table, options):
+        yield Fit("each rater has a column for each question", "--layout wide", lambda: crossed)
+        return
     numbered = RATERS.candidates(header)
-    if numbered and _SLOTS.candidates(header) and not options.worker_column:
-        raise InputError(
-            f"{table.place}: has numbered columns of both workers and answers. Reshape it to one "
-            "row per vote, with the columns task, worker and label."
-        )
-    if role.candidates(header) or ((options.task_column or header[0]) and _is_sure(table, options)):
-        (task,) = table.find(role)
-    elif not header[0] and not options.task_column:
-        task = 0  # a data frame's index
-    else:
-        return None
-    free = ["" if column == task else name for column, name in enumerate(header)]
-    if options.worker_column:
-        raters = named_columns(free, options.worker_column, "--worker-column", table.place)
-    elif not (raters := _by_content(table, task, free, options)):
-        return None
-    for column in raters:
-        free[column] = ""
-    if twice := [name for name, n in Counter(header[at] for at in raters).items() if n > 1]:
+    if (task := row_ids(table, options, needed=bool(flag) or len(numbered) > 1)) is None:
+        return
+    free = ["" if at == task else name for at, name in enumerate(header)]
+    _, worker, label = (role.candidates(free) for role in long_roles(options))
+
+    def fit(raters: list[int], is_sure: bool, meaning: str = "each column is a rater") -> Fit:
+        flags = f"--worker-column {named(','.join(header[at] for at in raters))}"
+        return Fit(meaning, flags, partial(_read, table, options, task, raters), is_sure)
+
+    if flag:
+        yield fit(named_columns(free, flag, "--worker-column", table.place), True)
+    elif len(numbered) > 1:
+        slots = SLOTS.candidates(free)
+        values = profile(table, [*label, *may_hold_votes(free)], options)
+        given = {value for at in numbered for value in values[at]}
+        answers = [values[at] for at in label]
+        # Prose under `response1` is what the raters judged.
+        if slots and not any(_is_prose(values[at]) for at in slots):
+            raise InputError(
+                f"{table.place}: has numbered columns of both workers and answers. Reshape it to "
+                "one row per vote, with the columns task, worker and label."
+            )
+        if any(answers) and all(map(given.isdisjoint, answers)):
+            return  # beside a column of labels, `rater_1` holds a name
+        alike = sharing_labels({at: values[at] for at in may_hold_votes(free)})
+        if others := [at for at in alike if at not in numbered]:
+            names = listed([header[at] for at in others])
+            yield fit(sorted({*numbered, *others}), False, f"{names} may hold votes too")
+            yield fit(numbered, False, "only the numbered columns are raters")
+        else:
+            yield fit(numbered, True)
+    elif not (worker or label) and (raters := columns_of_votes(table, task, options)):
+        first = shown(next(cells[0] for _, cells in table.rows([task])))
+        found = fit(raters, False, f"each row, such as {first}, is a task and each column a rater")
+        yield found._replace(flags=found.flags + _AND_THEN)
+
+
+def _is_prose(counts: Counter[str]) -> bool:
+    return 2 * len(counts) > counts.total() and any(" " in value for value in counts)
+
+
+def row_ids(table: TextTable, options: ReadOptions, *, needed: bool = False) -> int | None:
+    """The column of tasks, which may be a data frame's unnamed index."""
+    role = task_role(options)
+    if not (table.header[0] or options.task_column or role.candidates(table.header)):
+        return 0
+    return table.find(role)[0] if needed or len(role.candidates(table.header)) == 1 else None
+
+
+def may_hold_votes(header: Sequence[str]) -> list[int]:
+    return [at for at, name in enumerate(header) if name and header_key(name) not in _NO_RATER]
+
+
+def columns_of_votes(table: TextTable, key: int, options: ReadOptions) -> list[int]:
+    """Two or more columns that share their labels, where no `key` has two rows."""
+    others = [at for at in may_hold_votes(table.header) if at != key]
+    if len(others) < 2 or repeats(table, key):
+        return []
+    return alike if len(alike := sharing_labels(profile(table, others, options))) > 1 else []
+
+
+def repeats(table: TextTable, column: int) -> bool:
+    seen: Counter[str] = Counter()
+    for _, (cell,) in table.rows([column]):
+        seen[cell] += bool(cell)
+        if seen[cell] > 1:
+            return True
+    return False
+
+
+def profile(table: TextTable, columns: list[int], options: ReadOptions) -> dict[int, Counter[str]]:
+    return value_counts((cells for _, cells in table.rows(columns)), columns, options.markers)
+
+
+def _read(table: TextTable, options: ReadOptions, task: int, raters: list[int]) -> Records:
+    header = table.header
+    workers = [header[at] for at in raters]
+    if twice := [name for name, n in Counter(workers).items() if n > 1]:
         raise InputError(f"{table.place}: two columns are headed {shown(twice[0])}. Rename one.")
-    gold = Role("gold", (columns.TRUTH_NAMES,))
-    gold_column = table.find(gold)[0] if gold.candidates(free) else None
-    workers = [header[column] for column in raters]
-
+    free = ["" if at == task or at in raters else name for at, name in enumerate(header)]
+    role = Role("gold", (columns.TRUTH_NAMES,))
+    gold = table.find(role)[0] if role.candidates(free) else None
+    asked = question_column(table, free, task, None, options)
     names = {"task": header[task], "worker": listed(workers, 10), "label": "the raters' cells"}
-    if gold_column is not None:
-        names["gold"] = header[gold_column]
+    names |= {
+        part: header[at] for part, at in (("gold", gold), ("question", asked)) if at is not None
+    }
     records = Records("wide", table.place, names, table)
-
-    if (asked := question_column(table, free, task, None, options)) is not None:
-        names["question"] = header[asked]
+    is_declared = (
+        options.ordered or options.scale or "-1" in {*declared_classes(options), *options.markers}
+    )
 
     def answers() -> Iterator[Answer]:
         row, name = 0, ""
-        for row, (name, truth, cell, *labels) in records.rows([task, gold_column, asked, *raters]):
+        given: Counter[str] = Counter()
+        abstains = not is_declared and all(map(_SNORKEL.fullmatch, workers))
+        for row, (name, truth, cell, *labels) in records.rows([task, gold, asked, *raters]):
             records.mentioned.append(name)
+            given.update(labels)
             for worker, label in zip(workers, labels, strict=True):
                 if label:
-                    yield Answer(row, name, worker, label, truth, question=cell)
+                    drop = "missing_marker" if abstains and whole(label) == "-1" else ""
+                    yield Answer(row, name, worker, label, truth, drop=drop, question=cell)
         if is_total(name):
             raise InputError(
                 f"{table.where(row)}: {shown(name)} looks like a row of totals. Remove it, or "
                 "move it up if it is a task."
             )
+        if not is_declared and "-1" in map(whole, given):
+            _doubt_minus_one(records, given, abstains)
 
     if asked is None:
         return records.giving(answers())
     return records.giving(by_question(records, ((a, a.question) for a in answers()), options))
+
+
+def _doubt_minus_one(records: Records, given: Counter[str], abstains: bool) -> None:
+    """Beside classes that count from 0, it is no class if it prevails or nothing mirrors it."""
+    minus = sum(n for label, n in given.items() if whole(label) == "-1")
+    others = {*map(whole, given)} - {"", "-1"}
+    is_odd = 2 * minus > given.total() - given[""] or "2" in others
+    fix = f"If it is a class, {NAME_CLASSES}."
+    if abstains:
+        records.warn(
+            f"-1 was read as Snorkel's abstention. Add --missing -1 to confirm that. {fix}"
+        )
+    elif is_odd and "0" in others and all(map(str.isdigit, others)):
+        raise InputError(
+            f"{records.place}: the label -1 may mean no answer, as it does in Snorkel. If so, add "
+            f"--missing -1. {fix}"
+        )
 
 
 def _read_crossed(table: TextTable, options: ReadOptions) -> Records | None:
@@ -129,90 +223,6 @@ def _read_crossed(table: TextTable, options: ReadOptions) -> Records | None:
                     yield from records.spread(Answer(row, name, worker, ""), ticks)
 
     return records.giving(answers())
-
-
-def _is_sure(table: TextTable, options: ReadOptions) -> bool:
-    return bool(options.worker_column) or len(RATERS.candidates(table.header)) > 1
-
-
-def _by_content(
-    table: TextTable, task: int, header: Sequence[str], options: ReadOptions
-) -> list[int]:
-    """Numbered raters. Other columns that share their labels may be raters, so they are refused."""
-    numbered = RATERS.candidates(header)
-    is_sure = len(numbered) > 1
-    candidates = [
-        at for at, name in enumerate(header) if name and header_key(name) not in _NO_RATER
-    ]
-    labels = Role("label", columns.LABEL_NAMES).candidates(header)
-    if is_sure and labels:
-        # Beside a column of labels, `rater_1` may hold a name rather than a vote.
-        given, _ = _profile(table, task, [*labels, *numbered], options.markers)
-        final = {value for column in labels for value in given[column]}
-        if final and all(final.isdisjoint(given[column]) for column in numbered):
-            return []
-    if is_sure and candidates == numbered:
-        return numbered
-    if len(candidates) < 2:
-        return []
-    values, tasks_repeat = _profile(table, task, candidates, options.markers)
-    alike = sharing_labels(values)
-    if is_sure:
-        if others := [header[column] for column in alike if column not in numbered]:
-            raise InputError(
-                f"{table.place}: {listed(others)} may hold votes too, beside the numbered raters. "
-                f"To read only those, add {_naming(header, numbered)}. To read all, add "
-                f"{_naming(header, sorted({*numbered, *alike}))}."
-            )
-        return numbered
-    # A task on several rows, or a column of labels, is the mark of a long table.
-    if tasks_repeat or len(alike) < 2 or labels:
-        return []
-    first = next(cells[0] for _, cells in table.rows([task]))
-    raise InputError(
-        f"{table.place}: has no worker column, and can be read in several ways. If each row, such "
-        f"as {shown(first)}, is a task and each column a rater, add {_naming(header, alike)}, and "
-        "--missing for any value that means no answer. For headers such as 'ann_tone', give only "
-        "the names: --worker-column 'ann,bo'. If the rows are workers, the columns are "
-        "different questions, or the cells count votes, reshape it to one row per vote, with the "
-        "columns task, worker and label."
-    )
-
-
-def _naming(header: Sequence[str], raters: Sequence[int]) -> str:
-    return f"--worker-column {named(','.join(header[at] for at in raters))}"
-
-
-def _profile(
-    table: TextTable, task: int, candidates: list[int], markers: frozenset[str]
-) -> tuple[dict[int, Counter[str]], bool]:
-    """How often each column has each value, and whether any task has two rows."""
-    tasks: Counter[str] = Counter()
-
-    def rows() -> Iterator[list[str]]:
-        for _, (name, *cells) in table.rows([task, *candidates]):
-            tasks[name] += 1
-            yield cells
-
-    values = value_counts(rows(), candidates, markers)
-    return values, any(count > 1 for name, count in tasks.items() if name)
-
-
-def refuse_headless(table: TextTable) -> None:
-    """Without a header, a matrix of votes cannot be told from a long table of small numbers."""
-    rows = table.first_rows()
-    first = [cells[0] for cells in rows]
-    if not table.header[0] and all(first) and len(set(first)) == len(first):
-        return  # a data frame's index
-    below = {loose(cell) for cells in rows for cell in cells}
-    top = [loose(name) for name in table.header if name]
-    if len(table.header) > 1 and 2 * sum(name in below for name in top) > len(top):
-        raise InputError(
-            f"{table.place}: seems to have no header, as {listed(table.header)} look like the "
-            "cells below. If each row is a task and each column a worker, as for MACE, add a first "
-            "column of task ids and the header task,rater_1,rater_2 and so on. If each row is one "
-            "vote, add a header such as task,worker,label."
-        )
 
 
 def value_counts(

@@ -31,7 +31,7 @@ def _qualified(*nouns: str) -> tuple[str, ...]:
 
 
 _THINGS = ("question", "example", "instance", "object", "subject", "unit", "sample", "image", "doc")
-_RATERS = ("worker", "annotator", "rater", "labeler", "labeller", "coder", "contributor")
+RATER_NOUNS = ("worker", "annotator", "rater", "labeler", "labeller", "coder", "contributor")
 _PEOPLE = ("judge", "performer", "reviewer", "voter", "user", "participant", "evaluator", "grader")
 
 # A rank counts only where those before it are absent: beside `task_id`, `question` is its text.
@@ -40,7 +40,12 @@ TASK_NAMES = (
     tuple(f"{name}_id" for name in (*_THINGS, "document")),
     (*_THINGS, "document"),
 )
-WORKER_NAMES = (with_ids(*_RATERS), with_ids(*_PEOPLE), _qualified(*_RATERS), _qualified(*_PEOPLE))
+WORKER_NAMES = (
+    with_ids(*RATER_NOUNS),
+    with_ids(*_PEOPLE),
+    _qualified(*RATER_NOUNS),
+    _qualified(*_PEOPLE),
+)
 LABEL_NAMES = (
     ("label", "answer", "response", "vote", "annotation", "judgment", "judgement", "rating"),
     ("class", "category", "choice"),
@@ -57,7 +62,7 @@ QUESTION_NAMES = (
 )
 # Failing a usual header, the task is the id of anything but a person, a vote or a lot of work.
 _NO_TASK = (
-    *(*_RATERS, *_PEOPLE, *LABEL_NAMES[0], *LABEL_NAMES[1], "expert", "model"),
+    *(*RATER_NOUNS, *_PEOPLE, *LABEL_NAMES[0], *LABEL_NAMES[1], "expert", "model"),
     *("assignment", "submission", "batch", "session", "project", "job", "run", "round", "row"),
 )
 ANY_ID = re.compile(

@@ -9,23 +9,17 @@ from adaptive.io.layouts import (
     argilla,
     label_studio,
     labelbox,
-    list_cells,
     mturk,
     prodigy,
     sagemaker,
     survey,
     toloka,
-    wide_table,
     zooniverse,
 )
-from adaptive.io.layouts.common import names_several, task_role
-from adaptive.io.layouts.long_table import long_roles, read_long
-from adaptive.io.layouts.question_columns import read_question_columns
+from adaptive.io.layouts.plain import read_plain
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Source
-from adaptive.io.tables.spelling import listed
-from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.votes.scales import with_scales
 from adaptive.io.votes.several import read_several
@@ -72,7 +66,7 @@ def _read_file(file: TableFile, options: ReadOptions) -> Records:
     if records is None:
         if file.json:
             sagemaker.refuse_manifest(file.json)
-        records = _read_plain(file, options)
+        records = survey.read_survey(file, options) or read_plain(file, options)
         if options.questions and not ("question" in records.columns or records.questions):
             raise InputError(
                 f"{file.place}: is a plain table, which has no questions. Remove --question, and "
@@ -91,42 +85,3 @@ def read_export(file: TableFile, options: ReadOptions) -> Records | None:
         if file.has(signature):
             return read(file.table(signature), options)
     return None
-
-
-def _read_plain(file: TableFile, options: ReadOptions) -> Records:
-    """A table with a worker column is long. Only one with none can be wide."""
-    _, worker, _ = roles = long_roles(options)
-    wide_roles = (task_role(options), wide_table.RATERS)
-    table = file.table(roles)
-    if not file.has(roles):
-        # A wide table's labels may be words such as `answer`, which are no header.
-        table = min(table, file.table(wide_roles), key=lambda found: found.header_row)
-    if records := survey.read_survey(file, options):
-        return records
-    if records := list_cells.read_lists(file, options):
-        return records
-    if worker.candidates(table.header):
-        _refuse_both(table, options)
-        return read_question_columns(table, options) or read_long(table, options)
-    is_open = not (options.worker_column or options.label_column)
-    if is_open and not any(role.candidates(table.header) for role in (*roles, *wide_roles)):
-        wide_table.refuse_headless(table)
-    if is_open or names_several(options.worker_column):
-        for candidate in (file.table(wide_roles), table):
-            if records := wide_table.read_wide(candidate, options):
-                return records
-    try:
-        return read_long(file.table(roles), options)
-    except InputError as error:
-        raise InputError(f"{error} {wide_table.HOW_TO_NAME_RATERS}") from None
-
-
-def _refuse_both(table: TextTable, options: ReadOptions) -> None:
-    raters = [table.header[column] for column in wide_table.RATERS.candidates(table.header)]
-    if len(raters) > 1 and not options.worker_column:
-        (column, *_) = long_roles(options)[1].candidates(table.header)
-        raise InputError(
-            f"{table.place}: has both a worker column and the raters {listed(raters)}. If each row "
-            f"is one vote, add --worker-column {table.header[column]!r}. "
-            + wide_table.HOW_TO_NAME_RATERS
-        )

@@ -38,6 +38,7 @@ from adaptive.io.votes.guards import (
     refuse_renamed_tasks,
     without_orders,
 )
+from adaptive.io.votes.pooled_tasks import refuse_pooled_tasks
 from adaptive.io.votes.scales import declared_for, rating, shares
 from adaptive.io.votes.sorting import Pile, Sorting
 from adaptive.io.votes.tags import as_tags, tag_name, ticks_in
@@ -272,7 +273,7 @@ class _Settling:
         return np.compress(~out, codes, axis=0)
 
     def _first_of_each(self, pile: Pile, codes: Codes, given: Codes, place: str) -> Codes:
-        """Each person's earliest or latest answer. Equal or unknown times go by the file's order."""
+        """Each person's first or last answer. Equal or unknown times go by the file's order."""
         pairs, order = _pairs(codes, len(self.workers)), np.arange(len(codes))
         step = -1 if self._options.latest else 1
         order = order[::step]
@@ -283,6 +284,8 @@ class _Settling:
         if len(keep) < len(codes):
             pile.dropped["repeat_pair"] = len(codes) - len(keep)
             changed = int((given[keep[np.searchsorted(distinct, pairs)]] != given).sum())
+        if not self.kept:
+            refuse_pooled_tasks(self._records, self._options, len(keep) < len(codes))
         changed *= not self._options.latest  # which says that they are second thoughts
         refuse_lost_votes(pile.dropped + self._records.dropped, len(keep), changed, place)
         self.kept += len(keep)
