@@ -328,3 +328,31 @@ def test_a_utf8_table_beside_the_others_is_not_garbled_and_the_flag_is_logged(tm
     assert cli_json(*words, "--encoding", "cp1251", "--out", "out")["accuracy"] == 1
     first = json.loads((tmp_path / "out" / "events.jsonl").read_bytes().splitlines()[0])
     assert "--encoding cp1251" in first["command"]
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        *((word, "cp1250") for word in ("špatně řečený", "příliš", "černý", "zły", "erős")),
+        *((word, "cp1254") for word in ("yanlış", "doğru", "şikayet", "kızgın")),
+    ],
+)
+def test_letters_that_no_western_word_has_are_refused(tmp_path, label, encoding):
+    path = saved(tmp_path, f"task,worker,label\nt,w,{label}\n".encode(encoding))
+    with pytest.raises(InputError, match="another encoding"):
+        read_votes(path)
+    assert read_votes(path, ReadOptions(encoding=encoding)).classes == [label]
+
+
+def test_western_words_of_several_languages_pass(tmp_path):
+    words = ["Søren", "Jürgen", "Muñoz", "opções", "così", "à côté", "Größe", "œuvre", "där"]
+    rows = "".join(f"t,{word},cat\n" for word in words)
+    path = saved(tmp_path, f"task,worker,label\n{rows}".encode("cp1252"))
+    assert {*read_votes(path).workers} == {*words}
+
+
+@pytest.mark.parametrize(("label", "other"), [("да", "cp1251"), ("čas", "cp1250"), ("€", "cp1252")])
+def test_utf8_among_any_other_encoding_is_refused(tmp_path, label, other):
+    path = saved(tmp_path, CSV + f"8,bo,{label}\n".encode() + f"9,bo,{label}\n".encode(other))
+    with pytest.raises(InputError, match="row 5: looks like UTF-8"):
+        read_votes(path, ReadOptions(encoding=other))

@@ -49,6 +49,14 @@ def test_sample(name):
     assert f"Kept as votes {expected['votes']:,} " in " ".join(in_words.split())
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["prodigy_review.jsonl", "toloka_object_output.tsv", "zooniverse_answers_gain_pictures.csv"],
+)
+def test_a_sample_that_we_can_read_is_not_refused(name):
+    assert read_votes(SAMPLES / "teams" / name).classes == EXPECTED[f"teams/{name}"]["classes"]
+
+
 def test_a_label_studio_table_keeps_the_tasks_own_ids_where_they_are_unique():
     file = Path(__file__).parent / "exports/more/label_studio_data_has_label.csv"
     assert all(task.endswith(".jpg") for task in read_votes(file).tasks)

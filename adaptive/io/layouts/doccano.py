@@ -2,9 +2,11 @@
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts.common import packed, parsed
+from adaptive.io.tables.columns import Role
 from adaptive.io.tables.table import TextTable
 
 LABELS = ("label", "cats")  # the second in a project of intents and slots
+SIGNATURE = (Role("label", (LABELS,)), Role("mark", (("Comments",),)))
 
 
 def fits(table: TextTable) -> bool:

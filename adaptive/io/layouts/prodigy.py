@@ -8,6 +8,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.json_rows import Entry, JsonGrid, cell, is_entries, table_of
 
 _MARKS = {"_input_hash", "_task_hash", "_view_id", "_annotator_id", "_session_id"}
+_REVIEWED = "_reviewed"
 _DECISIONS = ("accept", "reject", "ignore")
 # In these, `accept` only hands in what was drawn or typed.
 _MANUAL = ("ner_manual", "spans_manual", "pos_manual", "image_manual", "audio_manual")
@@ -24,12 +25,8 @@ def fits(grid: JsonGrid) -> bool:
 
 def read(grid: JsonGrid, options: ReadOptions) -> Records:
     """The option that each annotator chose or, without options, their accept or reject."""
-    examples = [example for _, example in grid.records]
-    if any(example.get("_view_id") == "review" for example in examples):
-        raise InputError(
-            f"{grid.place}: is Prodigy's export of a review, whose answers are the reviewer's. "
-            "Export the annotators' own datasets with db-out, and give those."
-        )
+    numbered = [(row, one) for row, example in grid.records for one in _each_one(example)]
+    examples = [example for _, example in numbered]
     has_options = any("options" in example or "accept" in example for example in examples)
     fields = common.named_questions(options) or ("accept" if has_options else "answer",)
     if "answer" in fields and any(_is_manual(example) for example in examples):
@@ -41,7 +38,7 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
     task, worker = common.id_roles(
         options, _task_field(examples), "_annotator_id" if has_ids else "_session_id"
     )
-    table = table_of(grid.place, [(row, _row(example, fields)) for row, example in grid.records])
+    table = table_of(grid.place, [(row, _row(example, fields)) for row, example in numbered])
     labels = common.columns_headed(table, fields)
     columns = [*table.find(task, worker), labels[0]]
     records = Records.of(
@@ -49,8 +46,29 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
     )
     records.columns["drop"] = "answer"
     records.asking({table.header[at]: table.header[at] for at in labels})
-    rows = records.with_cells(*labels)
-    return records.giving(one for answer, cells in rows for one in records.spread(answer, cells))
+    if any(_REVIEWED in example for example in examples):
+        records.columns["gold"] = "the review"
+    return records.giving(
+        one
+        for answer, cells in records.with_cells(*labels)
+        for one in records.spread(answer, cells, cells * (answer.drop == "reference_answer"))
+    )
+
+
+def _each_one(example: Entry) -> list[Entry]:
+    """A review holds each version that the annotators gave, and then the reviewer's own."""
+    if example.get("_view_id") != "review":
+        return [example]
+    shared = {key: example[key] for key in ("_input_hash", "_task_hash") if key in example}
+    shared["_view_id"] = example.get("view_id")
+    versions = example.get("versions")
+    votes = [
+        version | shared | {"_annotator_id": session, "_timestamp": None}
+        for version in (versions if is_entries(versions) else ())
+        if isinstance(version.get("sessions"), list)
+        for session in version["sessions"]
+    ]
+    return [*votes, example | shared | {_REVIEWED: True}]
 
 
 def _is_manual(example: Entry) -> bool:
@@ -76,7 +94,7 @@ def _task_field(examples: list[Entry]) -> str:
 def _row(example: Entry, fields: tuple[str, ...]) -> Entry:
     row = {key: value for key, value in example.items() if not isinstance(value, list)}
     row["_annotator_id"] = example.get("_annotator_id") or example.get("_session_id")
-    drop = ""
+    drop = "reference_answer" * (_REVIEWED in example)
     for field in fields:
         if field in example and (labels := labels_in(example[field])) is not None:
             row[field] = common.packed(labels)

@@ -16,6 +16,7 @@ from adaptive.io.tables.json_rows import (
     label_metadata,
     table_of,
 )
+from adaptive.io.tables.spelling import named
 
 _IDS = ("datasetObjectId", *SOURCES, "humanLoopName")
 _FILE = "file"  # a worker-response file is about one task, and has no id inside
@@ -52,11 +53,13 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
         )
     names = common.chosen(dict.fromkeys(offered, ""), common.named_questions(options), place)
     headers = [f"answerContent {number}" for number in range(len(names))]
-    rows = []
+    # Each task's folder has its number, and the file in it is named after a time.
+    path, rows = Path(place), []
+    stem = path.parent.name if path.parent.parent.name.startswith("iteration-") else path.stem
     for row, number, item, response, answers in responses:
         labels = [common.packed(answers[name]) if name in answers else "" for name in names]
         own = {key: value for key, value in item.items() if not isinstance(value, list | dict)}
-        own[_FILE] = Path(place).stem if len(objects) == 1 else number
+        own[_FILE] = stem if len(objects) == 1 else number
         data = item.get("dataObject")
         vote = {key: value for key, value in response.items() if key != "annotationData"}
         own |= (data if isinstance(data, dict) else {}) | vote
@@ -72,7 +75,7 @@ def read(grid: JsonGrid, options: ReadOptions) -> Records:
         finished=(("submissionTime",),),
         seconds=(("timeSpentInSeconds",),),
     )
-    if (task := records.columns["task"]) == _FILE:
+    if (task := records.columns["task"]) == _FILE and stem == path.stem:
         records.warn(
             "a SageMaker worker-response file holds one task, and no id for it. The job's "
             "consolidation-request files hold many tasks, with their ids."
@@ -108,6 +111,12 @@ def _answers(response: Entry, where: str) -> dict[str, list[str]]:
     form: Any = data.get("content") if isinstance(data, dict) else response.get("answerContent")
     form = parsed(form.strip()) if isinstance(form, str) else form
     if not isinstance(form, dict):
+        if isinstance(data, dict) and data.get("s3Uri"):
+            raise InputError(
+                f"{where}: SageMaker left this answer in S3, at {named(str(data['s3Uri']))}. "
+                "Put that file's text in the response's annotationData as 'content', or download "
+                "the job's annotations/worker-response folder and give that."
+            )
         raise InputError(
             f"{where}: a SageMaker response has no answer in JSON. Use the file as it was exported."
         )

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts.common import is_ticked, named_columns, packed, task_role
@@ -12,7 +14,8 @@ from adaptive.io.layouts.records import Answer, Headers, Records
 from adaptive.io.layouts.wide_table import RATERS, sharing_labels, value_counts
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import COMMENT_NAMES, WORKER_NAMES, Role, header_key
-from adaptive.io.tables.spelling import listed, loose, whole
+from adaptive.io.tables.dates import UnreadableError, has_day_first, read_dates, zone_seconds
+from adaptive.io.tables.spelling import listed, loose, shown, whole
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 
@@ -44,12 +47,8 @@ _BESIDE_QUESTION = re.compile(
     r"|Q_[A-Z][a-z]\w+|SC\d+",
     re.S,
 )
-# As Qualtrics writes a response's type in words, and in numbers.
-_DROPS = {
-    **dict.fromkeys(("surveypreview", "surveytest", "offlinesurveypreview"), "preview"),
-    **dict.fromkeys(("preview", "test", "1", "2", "17"), "preview"),
-    **dict.fromkeys(("spam", "surveypreviewspam", "importedspam", "8", "9", "12"), "spam"),
-}
+_PREVIEW, _TEST, _SPAM = 1, 2, 8  # in numbers, a response's type is a sum of such marks
+_ZONE = re.compile(r'"timeZone": ?"([^"]+)"')
 _UNANSWERED = "-99"  # Qualtrics' code for a question that was seen and passed over
 _HOW_TO_NAME = "Name the tasks' columns as in --label-column 'Q1,Q2' or --label-column 'Q3_*'."
 
@@ -113,6 +112,9 @@ def _read(layout: str, table: TextTable, names: Headers, options: ReadOptions) -
         **({} if when is None else {"finished": header[when]}),
     }
 
+    zone = next(filter(None, (_ZONE.search(cells[when or 0]) for cells in under)), None)
+    offsets = _offsets(records, zone[1], when, len(under)) if zone and when is not None else {}
+
     def answers() -> Iterator[Answer]:
         unfinished = []
         for row, cells in records.rows([response, worker, when, *marks, *columns]):
@@ -121,13 +123,14 @@ def _read(layout: str, table: TextTable, names: Headers, options: ReadOptions) -
                 continue
             records.mentioned, name = tasks, f"row {row}" if worker is None else name
             votes = [v for v in zip(tasks, labels, strict=True) if v[1] not in ("", _UNANSWERED)]
-            refusal = _DROPS.get(header_key(whole(status))) or _DROPS.get(channel, "")
+            refusal = _drop(status) or _drop(channel)
+            ended = finished + offsets.get(finished, "")
             if is_done and is_ticked(is_done) is False and votes and not refusal:
                 unfinished.append(row)
             for task, label in votes:
                 if has_tags or _is_several(label, alone):
                     label = packed(re.split("[,;]", label))
-                yield Answer(row, task, name, label, finished=finished, drop=refusal)
+                yield Answer(row, task, name, label, finished=ended, drop=refusal)
         if unfinished:
             records.warn(
                 "the response was not finished, and the answers that it has were kept "
@@ -136,6 +139,32 @@ def _read(layout: str, table: TextTable, names: Headers, options: ReadOptions) -
             )
 
     return records.giving(answers())
+
+
+def _drop(status: str) -> str:
+    """The reason to drop a response of this type, such as `EX Spam` or 40, or empty."""
+    words = header_key(whole(status))
+    marks = int(words) if words.isdecimal() and len(words) < 5 else 0
+    if "spam" in words or marks & _SPAM:
+        return "spam"
+    return "preview" * bool(words.endswith(("preview", "test")) or marks & (_PREVIEW | _TEST))
+
+
+def _offsets(records: Records, zone: str, column: int, skipped: int) -> dict[str, str]:
+    """What each time lacks, such as ` -0600`: Qualtrics gives its zone only in the header."""
+    assert records.table
+    cells = {cell for _, (cell,) in islice(records.table.rows([column]), skipped, None)}
+    texts = [cell for cell in cells if cell and zone_seconds(cell) is None]
+    try:
+        clock = UTC if zone == "Z" else ZoneInfo(zone)
+        moments = read_dates(texts, has_day_first(texts, False)) if texts else ()
+    except UnreadableError:  # which is reported with the other times
+        return {}
+    except (KeyError, OSError, ValueError):
+        records.warn(f"the time zone {shown(zone)} is not known, so its times were read as UTC.")
+        return {}
+    local = (datetime.fromtimestamp(moment, UTC).replace(tzinfo=clock) for moment in moments)
+    return {text: f"{moment: %z}" for text, moment in zip(texts, local, strict=True)}
 
 
 def _under_header(table: TextTable, response: int | None) -> list[list[str]]:

@@ -70,7 +70,7 @@ def read(table: TextTable, options: ReadOptions) -> Records:
 
     def answers() -> Iterator[Answer]:
         for answer, cells in records.with_cells(*labels, *golden, *shown):
-            given, data = cells[: 2 * len(asked)], cells[2 * len(asked) :]
+            given, data = [*map(_ticked, cells[: 2 * len(asked)])], cells[2 * len(asked) :]
             if inputs:
                 answer.task = joined(data)
             if answer.task not in records.contents:
@@ -81,6 +81,14 @@ def read(table: TextTable, options: ReadOptions) -> Records:
             yield from records.spread(answer, ticks, given[len(asked) :])
 
     return records.giving(answers())
+
+
+def _ticked(text: str) -> str:
+    """A group of tick boxes is an object, which leaves out those that were never touched."""
+    value = common.parsed(text)
+    if isinstance(value, dict) and all(isinstance(tick, bool) for tick in value.values()):
+        return common.packed(composed(name) for name in value if value[name])
+    return text
 
 
 def fits_api(grid: JsonGrid) -> bool:

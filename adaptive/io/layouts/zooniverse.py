@@ -24,6 +24,7 @@ _MARKS = (
     "classification_id",
 )
 _UNKNOWN = "unknown answer label"  # the exporter could not look the answer up
+_PICTURE = re.compile(r"\s*!\[[^][]*\]\([^()]*\)\s*")  # in Markdown, beside an answer's words
 _ANONYMOUS = "not-logged-in"
 
 
@@ -239,7 +240,9 @@ def _is_question(entry: Any) -> bool:
 def _label(part: Any) -> str:
     if isinstance(part, dict):  # a survey's choice, or an entry of a drop-down list
         part = next((part[key] for key in ("choice", "label", "value") if key in part), None)
-    return _Bare(part) if type(part) is int else common.as_text(part)
+    if "![" in (text := common.as_text(part)):
+        return common.as_text(_PICTURE.sub(" ", text)) or text
+    return _Bare(part) if type(part) is int else text
 
 
 def _seconds(metadata: str) -> str:

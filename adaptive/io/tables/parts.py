@@ -60,7 +60,7 @@ def parts_of(source: Source, encoding: str | None, beside: Collection[object] = 
         if len(parts) > MAX_PARTS:
             raise too_many(place, MAX_PARTS, "files and sheets")
     if not parts:
-        raise InputError(f"{place}: has no table in it, such as a .csv, .xlsx or .jsonl file.")
+        raise InputError(f"{place}: cannot be read, as it holds no table, such as a .csv file.")
     return parts
 
 

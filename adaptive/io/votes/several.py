@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import doccano
-from adaptive.io.layouts.common import names_several, task_role, varying
+from adaptive.io.layouts.common import names_several, task_role
 from adaptive.io.layouts.long_table import long_roles
 from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.layouts.wide_table import RATERS
@@ -18,7 +18,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import header_key
 from adaptive.io.tables.frames import Frame, Source
 from adaptive.io.tables.parts import Part, is_notes, parts_of
-from adaptive.io.tables.spelling import composed, folded, listed, shown
+from adaptive.io.tables.spelling import composed, listed, shown
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.votes import stacking
@@ -82,10 +82,9 @@ def read_several(
 
 
 def _is_doccano(file: TableFile) -> bool:
-    roles = long_roles(ReadOptions())
-    return (
-        file.has([TEXT, roles[2]]) and not file.has(roles[1:2]) and doccano.fits(file.table([TEXT]))
-    )
+    """Even alone, such a file is named after its user."""
+    roles = doccano.SIGNATURE
+    return not file.is_empty and file.has(roles) and doccano.fits(file.table(roles))
 
 
 def _peoples(
@@ -98,37 +97,22 @@ def _peoples(
     sheets = []
     for part, table in tables:
         header = table.header
-        is_table = any(role.candidates(header) for role in roles)
-        is_table |= any(uses[header_key(name)] > 1 for name in header)
         is_nobodys = (is_named and _NOBODY.fullmatch(part.name)) or {*header} >= _OUR_LABELS
-        if is_table and sum(map(bool, header)) > 1:
-            if roles[1].candidates(header) or not is_nobodys:
-                sheets.append(Sheet.of(part, table, options))
+        if is_nobodys and not roles[1].candidates(header):
+            continue
+        is_table = any(role.candidates(header) for role in roles)
+        if is_table or sum(uses[header_key(name)] > 1 for name in header) > 1:
+            sheets.append(Sheet.of(part, table, options))
         else:
             sheets.append(Sheet(part, table, [], {}, {}))
     stacking.align(sheets, options)
-    labelled = [sheet for sheet in sheets if LABEL in sheet.cells]
-    kept = labelled if labelled or has_votes else [sheet for sheet in sheets if sheet.cells]
+    kept = [sheet for sheet in sheets if LABEL in sheet.cells]
+    if not (kept or has_votes):
+        kept = [sheet for sheet in sheets if sheet.cells]
     kept = [sheet for sheet in kept if TASK in sheet.cells] or kept
-    tasks = set[str]().union(*(sheet.values(TASK) for sheet in kept))
-    keys = {key for sheet in kept for key in sheet.cells}
-    labels = set[str]().union(*(sheet.values(LABEL) for sheet in kept))
-    taken = {id(sheet.part) for sheet in kept}
-    for sheet in (sheet for sheet in sheets if id(sheet.part) not in taken):
-        cells = {folded(cell) for row in sheet.table.first_rows() for cell in row}
-        new = [key for key in sheet.own() if key not in keys]
-        has_classes = any(2 * len(sheet.values(key)) <= len(sheet.rows) for key in new)
-        has_answers = has_classes or (
-            cells & labels and (new or LABEL in sheet.cells or not sheet.cells)
-        )
-        is_beside = any(len(other.values(WORKER)) > 1 for other in kept)  # as the tasks' data is
-        if cells & tasks and has_answers and not is_beside:
-            raise InputError(
-                f"{sheet.table.place}: has the others' tasks, but its columns "
-                f"{listed([*filter(None, sheet.table.header)])} cannot be matched with theirs. "
-                "Give it the same header row, or move it away if it has no votes."
-            )
-    return kept, [part for part, _ in tables if id(part) not in taken]
+    stacking.refuse_left_out([sheet for sheet in sheets if sheet not in kept], kept)
+    taken = {sheet.part for sheet in kept}
+    return kept, [part for part, _ in tables if part not in taken]
 
 
 def _are_answers(sheets: Sequence[Sheet], options: ReadOptions) -> bool:
@@ -196,20 +180,11 @@ def _add_sheets(joined: _Joined, sheets: list[Sheet], options: ReadOptions, read
         joined.warn(f"{listed(names)} have no worker column, so each was read as one worker's.")
     for sheet, name in zip(nameless, names, strict=True):
         sheet.cells[WORKER], sheet.headers[WORKER] = [composed(name)] * len(sheet.rows), "worker"
-    is_open = not any(LABEL in sheet.cells for sheet in sheets)
-    if is_open:
+    if not any(LABEL in sheet.cells for sheet in sheets):
         stacking.refuse_unlike(sheets)
-    file = TableFile(frame := stacking.stacked(sheets, joined.place, options))
-    if is_open and not (options.questions or options.label_column):
-        table = file.table(roles := long_roles(options)[:2])
-        own = {sheet.headers[key] for sheet in sheets for key in sheet.own()}
-        free = [at for at, name in enumerate(frame.header) if name in own]
-        if len(differing := varying(table, table.find(*roles)[0], free)) == 1 and not any(
-            sheets[0].values(header_key(frame.header[differing[0]])) & sheets[0].values(key)
-            for key in sheets[0].own()
-            if key != header_key(frame.header[differing[0]])
-        ):
-            options = replace(options, label_column=frame.header[differing[0]])
+        if not (options.questions or options.label_column):
+            options = replace(options, label_column=stacking.only_question(sheets))
+    file = TableFile(stacking.stacked(sheets, joined.place, options))
     rows = [(sheet.table, row) for sheet in sheets for row in sheet.rows]
     records = read(file, options)
     joined.add(records, [*map(copy, records.answers)], lambda n: TextTable.where(*rows[n - 2]))

@@ -23,13 +23,14 @@ from adaptive.io.tables.table import TextTable
 # Keys that no header has.
 TASK, WORKER, LABEL = "<task>", "<worker>", "<label>"
 TEXT = Role("text", (("text", "sentence", "review", "tweet", "message", "prompt", "filename"),))
+_RATER = Role("worker", columns.WORKER_NAMES[:1])
 _NOT_THEIRS = {
     header_key(name)
     for name in (*columns.COMMENT_NAMES, *columns.TRUTH_NAMES, *columns.PRELABEL_NAMES)
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Sheet:
     """One part's cells, by a key that its column has in every part."""
 
@@ -89,14 +90,27 @@ def align(sheets: Sequence[Sheet], options: ReadOptions) -> None:
     if text:
         _match(sheets, text)
     _match(sheets, TASK)
-    if options.task_column or not text:
-        return
-    with_text = [sheet for sheet in sheets if text in sheet.cells]
-    if not all(TASK in sheet.cells for sheet in with_text) or _ids_disagree(with_text, text):
+    with_text = [sheet for sheet in sheets if text in sheet.cells and not options.task_column]
+    voting = [sheet for sheet in with_text if LABEL in sheet.cells] or with_text
+    if text and (not all(TASK in s.cells for s in voting) or _ids_disagree(voting, text)):
         for sheet in sheets:
             sheet.cells.pop(TASK, None)
         for sheet in with_text:
             sheet.cells[TASK], sheet.headers[TASK] = sheet.cells.pop(text), sheet.headers[text]
+
+    if not options.worker_column:
+        _without_authors([sheet for sheet in sheets if {TASK, WORKER} <= {*sheet.cells}])
+
+
+def _without_authors(sheets: Sequence[Sheet]) -> None:
+    """A `user` who goes with the task from one person's table to the next wrote it."""
+    pairs = [{*zip(sheet.cells[TASK], sheet.cells[WORKER], strict=True)} for sheet in sheets]
+    distinct = set[tuple[str, str]]().union(*pairs)
+    tasks, people = ({pair[at] for pair in distinct} for at in (0, 1))
+    is_vague = not any(_RATER.candidates([sheet.headers[WORKER]]) for sheet in sheets)
+    if is_vague and len(people) > 1 and len(tasks) == len(distinct) < sum(map(len, pairs)):
+        for sheet in sheets:
+            del sheet.cells[WORKER]
 
 
 def _match(sheets: Sequence[Sheet], key: str) -> None:
@@ -148,6 +162,40 @@ def _ids_disagree(sheets: Sequence[Sheet], text: str) -> bool:
             ids.setdefault(words, set()).add(task)
             texts[task] = words
     return False
+
+
+def refuse_left_out(others: Sequence[Sheet], kept: Sequence[Sheet]) -> None:
+    """Nobody's answers are passed over because their header is odd, or missing."""
+    if not others or any(len(sheet.values(WORKER)) > 1 for sheet in kept):
+        return  # beside everybody's votes, another table is the tasks' own data
+    tasks, labels = (set[str]().union(*(s.values(key) for s in kept)) for key in (TASK, LABEL))
+    keys = {key for sheet in kept for key in sheet.cells} - {LABEL}
+    for sheet in others:
+        cells = {folded(cell) for row in sheet.table.first_rows() for cell in row}
+        new = [key for key in (*sheet.own(), LABEL) if key not in keys and sheet.values(key)]
+        repeating = [key for key in new if 2 * len(sheet.values(key)) <= len(sheet.rows)]
+        has_answers = repeating or (cells & labels and (new or not sheet.cells))
+        if has_answers and (cells & tasks or LABEL in repeating):
+            raise InputError(
+                f"{sheet.table.place}: seems to hold answers, but its columns "
+                f"{listed([*filter(None, sheet.table.header)])} do not match the others' task and "
+                "label. Give it the same header row, or move it away if it has no votes."
+            )
+
+
+def only_question(sheets: Sequence[Sheet]) -> str | None:
+    """The header of the one column in which people differ, unless another has the same answers."""
+    given: dict[str, set[tuple[str, str]]] = {}
+    for sheet in sheets:
+        for key in sheet.own():
+            pairs = zip(sheet.cells[TASK], map(folded, sheet.cells[key]), strict=True)
+            given.setdefault(key, set()).update(pair for pair in pairs if pair[1])
+    values = {key: {cell for _, cell in pairs} for key, pairs in given.items()}
+    repeating = [key for key in given if len(values[key]) < len(given[key])]
+    differing = [key for key in repeating if len(dict(given[key])) < len(given[key])] or repeating
+    if len(differing) != 1 or sum(bool(values[differing[0]] & own) for own in values.values()) > 1:
+        return None
+    return next(sheet.headers[differing[0]] for sheet in sheets if differing[0] in sheet.cells)
 
 
 def refuse_unlike(sheets: Sequence[Sheet]) -> None:
