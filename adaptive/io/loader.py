@@ -25,12 +25,12 @@ from adaptive.io.layouts.records import in_words
 from adaptive.io.options import ReadOptions, checked_options, with_classes
 from adaptive.io.skills import add_history
 from adaptive.io.tables.frames import Data, Frame, Source, as_source, optional_source
+from adaptive.io.tables.naming import split_path
 from adaptive.io.tables.spelling import about, as_written, composed, natural_key
-from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.classes import Giver, named_classes
+from adaptive.io.tasks.classes import Classes, Giver, named_classes
 from adaptive.io.tasks.features import features_source, read_features
 from adaptive.io.tasks.matching import (
+    Covers,
     joined_tasks,
     matched_labels,
     refuse_strangers,
@@ -39,6 +39,7 @@ from adaptive.io.tasks.matching import (
 from adaptive.io.tasks.model_answers import ModelAnswers, model_answers, model_table
 from adaptive.io.tasks.questions import questions_in, split_by_question
 from adaptive.io.tasks.ratings import Ratings, classes_of
+from adaptive.io.tasks.side_table import Job, SideTable, as_in_job, own_columns, side_table
 from adaptive.io.tasks.task_list import TaskColumns, read_open_tasks
 from adaptive.io.tasks.task_values import (
     Kind,
@@ -46,7 +47,6 @@ from adaptive.io.tasks.task_values import (
     ids_as_given,
     labels_as_given,
     labels_in_table,
-    task_role,
     value_role,
 )
 from adaptive.io.votes.in_memory import Columns, as_rubric_frame, by_text, read_columns
@@ -224,7 +224,7 @@ class _Loader:
         self._file = file
         self.classes = classes_of(file, self._options, self._declared, self._place)
 
-    def _parts(self, table: TextTable, kind: Kind) -> list[TextTable | None]:
+    def _parts(self, table: SideTable, kind: Kind) -> list[SideTable | None]:
         """The first table of a job with no votes names its questions."""
         file, options = self._file, self._options
         is_open = not (file.rubric[0].name or file.tasks or self._models)
@@ -234,6 +234,12 @@ class _Loader:
             self._ask(with_scales(file, options, table.place))
         lacking = [] if self._in_parts else self.warnings
         return split_by_question(table, self._file.rubric, kind, options, lacking)
+
+    def _job(self, covers: Covers = ()) -> Job:
+        tasks = _tasks_of([self.tasks, self._file.unvoted, *(ids for _, ids in covers)])
+        classes = _tasks_of(each.names for each in self.classes)
+        rubric = self._file.rubric
+        return Job(tasks, classes, [spec.name for spec in rubric])
 
     def list_tasks(self, source: Source | None) -> None:
         file, self.task_list = self._file, source
@@ -260,7 +266,7 @@ class _Loader:
     ) -> None:
         self._in_parts = in_parts
         covers = self._read_models(model, features)
-        vouched, place = self._column(known, "known label", "known")
+        vouched, place = self._column(known, "known label", "known", covers)
         on_tasks = _tasks_of(vouched)
         if closed:
             refuse_strangers([*covers, *[(place, [*on_tasks])] * in_parts], self.tasks)
@@ -284,26 +290,37 @@ class _Loader:
         """The name and the tasks of each table."""
         covers: list[tuple[str, Sequence[str]]] = []
         for name, source in _named_models(model).items():
-            table = model_table(source, self._options)
+            table = model_table(source, self._options, job := self._job(covers))
             parts = self._parts(table, "model's label")
-            each = [model_answers(part, self._options) if part else None for part in parts]
+            each = [
+                self._answers(part, classes, job) if part else None
+                for part, classes in zip(parts, self.classes, strict=True)
+            ]
             self._models[name] = each
             self.sources.append(source)
             self.warnings += [doubt for answers in each if answers for doubt in answers.warnings]
             covers.append((table.place, [*_tasks_of(a.tasks for a in each if a)]))
         if features is not None:
             self.sources.append(source := features_source(features, self._options))
-            self._features, doubts = read_features(source, self._options)
+            (ids, rows), doubts = read_features(source, self._options, job := self._job(covers))
+            self._features = _in_job(ids, job), rows
             self.warnings += doubts
-            covers.append((str(source), self._features[0]))
+            covers.append((str(own_columns(source)[0]), self._features[0]))
         return covers
 
-    def _column(self, given: Data, kind: Kind, name: str) -> tuple[ByQuestion, str]:
+    def _answers(self, table: SideTable, classes: Classes, job: Job) -> ModelAnswers:
+        voted = None if isinstance(classes, Ratings) else classes.names  # no confidence is used
+        answers = model_answers(table, self._options, voted)
+        return replace(answers, tasks=_in_job(answers.tasks, job))
+
+    def _column(
+        self, given: Data, kind: Kind, name: str, covers: Covers = ()
+    ) -> tuple[ByQuestion, str]:
         """A label for each task as it was written, and what to call their table."""
         if _is_nothing(given):
             return [], name
         source, options = as_source(given, name), self._options
-        if isinstance(source, Frame) and len(source.header) < 2:
+        if isinstance(source, Frame) and len(source.header) < 2 and source.index is None:
             raise InputError(f"{name} must map tasks to labels: a dict, a Series or a table.")
         if isinstance(source, Frame) and source.header == ["task", "label"]:
             voted = {label: label for label in self._file.given.get("label", ())}
@@ -311,13 +328,13 @@ class _Loader:
             same = [voted.get(n, n) if isinstance(n, int | float) else n for n in labels]
             source = replace(source, columns=[tasks, same])
         self.sources += [source] * (kind == "known label")
-        roles = (task_role(options), value_role(kind, options))
+        table = side_table(source, options, value_role(kind, options), job := self._job(covers))
         found = []
-        for part in self._parts(read_table(source, roles, options.encoding), kind):
+        for part in self._parts(table, kind):
             own, doubts = labels_in_table(part, kind, options) if part else ({}, [])
-            found.append(own)
+            found.append(dict(zip(_in_job([*own], job), own.values(), strict=True)))
             self.warnings += doubts
-        return found, str(source)
+        return found, str(table.path)
 
     def labels(self, given: Data, kind: Kind) -> ByQuestion:
         """Pre-labels or truth. They bring no task, and the truth brings no class."""
@@ -426,6 +443,11 @@ def _tasks_of(each: Iterable[Iterable[str]]) -> dict[str, str]:
     return dict.fromkeys(chain.from_iterable(each), "")
 
 
+def _in_job(ids: Sequence[str], job: Job) -> Sequence[str]:
+    spelt = as_in_job(ids, job.tasks)
+    return [spelt.get(task, task) for task in ids] if spelt else ids
+
+
 def _written(texts: list[str], voted: list[str], given: list[Any] | None) -> list[str]:
     """Text that was given in memory keeps even the spaces around it."""
     exact = {text: own for text, own in zip(voted, given or (), strict=False) if type(own) is str}
@@ -456,8 +478,8 @@ def _is_nothing(labels: Data) -> bool:
 
 
 def _same_file(one: Data, other: Data) -> bool:
-    paths = all(isinstance(x, str | os.PathLike) and os.path.isfile(x) for x in (one, other))
-    return paths and os.path.samefile(one, other)
+    paths = [split_path(str(x))[0] for x in (one, other) if isinstance(x, str | os.PathLike)]
+    return len(paths) == 2 and all(map(os.path.isfile, paths)) and os.path.samefile(*paths)
 
 
 def _named_models(given: Data) -> dict[str, Source]:
@@ -470,7 +492,8 @@ def _named_models(given: Data) -> dict[str, Source]:
         pairs = [(str(name), model) for name, model in given.items()]
     named: dict[str, Source] = {}
     for name, model in pairs:
-        wanted = name or (Path(model).stem if isinstance(model, str | os.PathLike) else "model")
+        is_path = isinstance(model, str | os.PathLike)
+        wanted = name or (Path(split_path(str(model))[0]).stem if is_path else "model")
         wanted = f"{wanted}-model" if wanted in RESERVED else wanted
         names = (f"{wanted}-{n}" if n > 1 else wanted for n in count(1))
         free = next(name for name in names if name not in named)
@@ -481,7 +504,8 @@ def _named_models(given: Data) -> dict[str, Source]:
 def _is_table(value: Data) -> bool:
     """False for a label or a column, which would make the mapping that holds it one model."""
     if isinstance(value, str):
-        return os.path.isfile(value) or value.lower().endswith(
-            (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zip")
+        path, _ = split_path(value)
+        return os.path.isfile(path) or path.lower().endswith(
+            (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zip", ".json", ".jsonl")
         )
     return isinstance(value, os.PathLike) or hasattr(value, "columns") or hasattr(value, "items")

@@ -11,6 +11,7 @@ from zipfile import ZipFile
 
 from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts, locked
+from adaptive.io.tables.naming import files_in
 from adaptive.io.tables.spelling import as_written, escaped, escaped_in_workbook
 
 _OTHER_FORMATS = (".json", ".jsonl", ".tsv", ".tab", ".xls", ".ods", ".parquet", ".gz", ".zip")
@@ -119,7 +120,7 @@ def claimed_outputs(
 def _check_outputs(
     outputs: Iterable[Path], inputs: Iterable[str | None], also: Sequence[str]
 ) -> None:
-    taken = [(Path(name), "an input") for name in inputs if name]
+    taken = [(Path(name), "an input") for text in inputs if text for name in files_in(str(text))]
     for path in outputs:
         for other, use in taken:
             linked = path.exists() and other.exists() and path.samefile(other)

@@ -19,6 +19,7 @@ class Frame:
     header: list[str]
     columns: list[Any]  # each a list, or an array of numbers
     delimiter: None = None
+    index: list[Any] | None = None  # a DataFrame's, if it has no name. It may hold the ids
 
     def __str__(self) -> str:
         return self.place
@@ -56,10 +57,13 @@ def as_source(given: Data, name: str, *, keep_numbers: bool = False) -> Source:
     if isinstance(given, str | os.PathLike):
         return str(given)
     columns: list[tuple[Any, Any]]
+    unnamed = None
     if hasattr(given, "columns"):
         index = getattr(given, "index", None)
         if index is not None and all(n and n not in given.columns for n in index.names):
             given = given.reset_index()
+        elif index is not None and [*index.names] == [None]:
+            unnamed = index.tolist()
         columns = [*given.items()] if index is not None else [(n, given[n]) for n in given.columns]
     elif hasattr(given, "items"):
         columns = list(given.items())
@@ -72,7 +76,7 @@ def as_source(given: Data, name: str, *, keep_numbers: bool = False) -> Source:
     values = [_values(cells, keep_numbers) for _, cells in columns]
     if len(set(map(len, values))) > 1:
         raise InputError(f"{name}: its columns have different lengths.")
-    return Frame(name, [str(title) for title, _ in columns], values)
+    return Frame(name, [str(title) for title, _ in columns], values, index=unnamed)
 
 
 def optional_source(given: Data, name: str) -> Source | None:
@@ -81,9 +85,14 @@ def optional_source(given: Data, name: str) -> Source | None:
 
 def _values(cells: Any, keep_numbers: bool) -> Any:
     """As a list, a number takes eight times the memory."""
-    if keep_numbers and isinstance(getattr(cells, "dtype", None), np.dtype):
-        return np.asarray(cells) if cells.dtype.kind in "biuf" else cells.tolist()
-    return cells.tolist() if hasattr(cells, "tolist") else [*cells]
+    if not keep_numbers:
+        return cells.tolist() if hasattr(cells, "tolist") else [*cells]
+    if isinstance(getattr(cells, "dtype", None), np.dtype) and cells.dtype.kind in "biuf":
+        return np.asarray(cells)
+    # As text, a long array in a cell would lose its middle.
+    return [
+        cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in _values(cells, False)
+    ]
 
 
 def _is_list(value: Any) -> bool:

@@ -35,28 +35,41 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")  # 1.23457E+11
 _REWRITTEN = re.compile(_ROUNDED.pattern + r"|\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})+")
 
 
-def _bare(label: str) -> str:
-    return label.rstrip(".。") or label
+_WRAPPED = re.compile(r"""(["'`]|\*\*?)(.*\w.*)\1|[“„‘«「](.*\w.*)[”“’»」]""", re.S)
+APOLOGY = re.compile(
+    r"\W*((i'm |i am )?sorry\b\W+(but|i)\b|i apologi[sz]e\b\W+\w|as an ai\b|i('m| am)? "
+    r"(can ?not|can't|won't|unable to|not able to) (help|assist|comply|fulfil|provide))"
+)  # of folded text
 
 
-def _form(label: str) -> str:
-    """The same for `Billing`, `billing.` and `billing`, or `1.0` and `1`.
+def bare(label: str) -> str:
+    """Without the quotes, Markdown or full stop with which people and models write a word."""
+    for _ in range(3):
+        label = label.rstrip(".。") or label
+        if not (match := _WRAPPED.fullmatch(label)):
+            break
+        label = (match[2] or match[3]).strip()
+    return label
+
+
+def label_form(label: str) -> str:
+    """The same for `Billing`, `billing.` and `"billing"`, or `1.0` and `1`.
 
     Not for `A` and `a`, or `1.1` and `1.10`, which some jobs do tell apart.
     """
-    bare = _bare(label)
-    return bare if len(bare) == 1 else whole(folded(bare))
+    word = bare(label)
+    return word if len(word) == 1 else whole(folded(word))
 
 
 def resemblance(label: str) -> str:
     """The same for all labels that might be one class."""
-    return loose(_bare(label))
+    return loose(bare(label))
 
 
 def class_meant(label: str, classes: Collection[str]) -> str | None:
     """The class that the label is, or is plainly another spelling of."""
-    form = _form(label)
-    same = [name for name in classes if name == label] or [n for n in classes if _form(n) == form]
+    form = label_form(label)
+    same = [label] if label in classes else [name for name in classes if label_form(name) == form]
     return same[0] if len(same) == 1 else None
 
 
@@ -65,9 +78,9 @@ def one_spelling(
 ) -> tuple[dict[str, str], list[str]]:
     """Each label's class, spelt as it was declared or else as most votes do, and warnings."""
     usual: dict[str, str] = {}
-    for label in sorted(counts, key=lambda text: (whole(text) != text, -counts[text], text)):
-        usual.setdefault(_form(label), label)
-    spelt = {label: class_meant(label, declared) or usual[_form(label)] for label in counts}
+    for label in sorted(counts, key=lambda text: (whole(bare(text)) != text, -counts[text], text)):
+        usual.setdefault(label_form(label), label)
+    spelt = {label: class_meant(label, declared) or usual[label_form(label)] for label in counts}
     spelt = {label: label if label == name else name for label, name in spelt.items()}
     for group in lookalikes(sorted(set(spelt.values())), resemblance):
         if not set(group).issubset(declared):
@@ -117,7 +130,11 @@ def refuse_non_classes(
     nulls = nulls_among_numbers(classes)
     for label in (label for label in classes if label not in declared):
         is_sign = label in ("-", "--") and "+" in classes
-        if (label.casefold() in MARKERS and not is_sign) or label in nulls:
+        if (
+            (label.casefold() in MARKERS and not is_sign)
+            or label in nulls
+            or APOLOGY.match(folded(label))
+        ):
             raise InputError(
                 f"{place}: the label {shown(label)} may mean no answer. If so, add --missing "
                 f"{shown(label)}. If it is a class, {NAME_CLASSES}, or spell it another way."
@@ -211,5 +228,5 @@ def difference(group: list[str]) -> str:
     if len(set(map(folded, group))) == 1:
         return "case, spacing or Unicode form"
     if len(set(map(loose, group))) > 1:
-        return "a full stop at the end"
+        return "quotes or a full stop"
     return "how the number is written"

@@ -94,7 +94,7 @@ def read_matrix(
         name = cells.pop()
         if gaps.issuperset(cells):
             continue
-        numbers = _plain(cells, comma, largest)
+        numbers = plain_numbers(cells, comma, largest)
         if numbers is None:
             if comma is None and (comma := _has_decimal_commas(table, columns)):
                 _refuse_points(table, columns, row, advice)
@@ -113,7 +113,9 @@ def read_matrix(
     return Matrix(rows, keys, matrix)
 
 
-def _plain(cells: list[str], comma: bool | None, largest: float) -> list[float] | None:
+def plain_numbers(
+    cells: list[str], comma: bool | None = None, largest: float = _LARGEST["f"]
+) -> list[float] | None:
     """The quick way, for a row that `float` reads just as `number` would."""
     text = "".join(cells)
     if "_" in text or (comma and "." in text):

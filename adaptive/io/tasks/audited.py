@@ -18,13 +18,14 @@ from adaptive.io.tables.columns import (
     Role,
 )
 from adaptive.io.tables.frames import Frame, Source
+from adaptive.io.tables.lookalikes import label_form, resemblance
 from adaptive.io.tables.spelling import listed, loose, shown, whole
 from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.model_answers import OF_A_CLASS, ModelAnswers, read_model
 from adaptive.io.tasks.shown_rubric import for_raters
+from adaptive.io.tasks.side_table import Job, as_in_job, own_columns, side_table, task_role
 from adaptive.io.tasks.task_list import TaskColumns
-from adaptive.io.tasks.task_values import column_values, task_role, value_role
+from adaptive.io.tasks.task_values import column_values, value_role
 
 EXPERT_COLUMN = "expert_answer"  # no file of labels has this heading
 CHECKED_COLUMN = "checked"  # of an audit's output
@@ -61,12 +62,14 @@ class Scale:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {key: at for at, step in enumerate(self.steps) for key in (loose(step), step)}
+        return {key: at for at, step in enumerate(self.steps) for key in (resemblance(step), step)}
 
     def place(self, label: str) -> float | None:
         if not self.steps:
             return rating(label)
-        return self._places[label] if label in self._places else self._places.get(loose(label))
+        return (
+            self._places[label] if label in self._places else self._places.get(resemblance(label))
+        )
 
     @cached_property
     def _of_numbers(self) -> bool:
@@ -98,6 +101,7 @@ class Audited:
     has_confidence: bool
     checked_before: frozenset[str]  # by the audit whose output this is
     warnings: list[str]
+    declared: frozenset[str] = frozenset()  # classes, which differ however alike they look
     question: str = ""
     of_several: bool = False  # in its file
     scale: Scale | None = None
@@ -117,14 +121,21 @@ class Audited:
         if self.scale and self.within:
             ours, theirs = self.scale.place(label), self.scale.place(answer)
             return ours is not None and theirs is not None and abs(ours - theirs) <= self.within
-        return whole(label) == whole(answer)
+        if label in self.declared and answer in self.declared:
+            return whole(label) == whole(answer)
+        return label_form(label) == label_form(answer)
+
+
+def with_own_label(options: ReadOptions, source: Source) -> ReadOptions:
+    """For one file of an audit, where `#label=NAME` says what --label-column would."""
+    return replace(options, label_column=own_columns(source)[1].get("label", options.label_column))
 
 
 def read_audited(source: Source, options: ReadOptions) -> Audited:
     """A column of labels is audited as it stands. Probabilities beside it only set the order."""
     ids = task_role(options)
     answers = replace(value_role("prelabel", options), pattern=OF_A_CLASS)
-    table = read_table(source, (ids, answers), options.encoding)
+    table = side_table(source, options, answers)
     (key,) = table.find(ids)
     column = _label_column(table, key, options)
     model = read_model(source, options)
@@ -165,6 +176,7 @@ def read_audited(source: Source, options: ReadOptions) -> Audited:
         model.labels is None or table.optional(CONFIDENCE_NAMES) is not None,
         frozenset(task for task in labels if marks.get(task, "") not in ("", "no")),
         warnings,
+        declared_classes(options),
     )
 
 
@@ -210,12 +222,15 @@ def read_task_columns(
     source: Source, rubric: Sequence[Audited], options: ReadOptions
 ) -> tuple[list[str], dict[str, list[str]], list[str]]:
     """The header and each task's cells, without columns that give a label away; and warnings."""
-    table = read_table(source, (task_role(options),), options.encoding)
+    tasks = dict.fromkeys(task for own in rubric for task in own.labels)
+    table = side_table(source, options, job=Job(tasks))
     (key,) = table.find(task_role(options))
-    table.known_texts = tasks = dict.fromkeys(task for own in rubric for task in own.labels)
+    table.known_texts = tasks
+    spelt = as_in_job([task for _, (task,) in table.rows([key])], tasks)
     rows: dict[str, list[str]] = {}
     for row, cells in table.rows():
-        if cells[key] in tasks and rows.setdefault(cells[key], list(cells)) != list(cells):
+        task = spelt.get(cells[key], cells[key])
+        if task in tasks and rows.setdefault(task, list(cells)) != list(cells):
             raise InputError(
                 f"{table.where(row)}: task {shown(cells[key])} has another row that differs. "
                 "Keep one row for each task."

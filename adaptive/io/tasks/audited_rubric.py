@@ -10,7 +10,6 @@ from adaptive.io.tables.frames import Source
 from adaptive.io.tables.grids import Row
 from adaptive.io.tables.spelling import folded, listed, loose, named, shown
 from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import (
     EXPERT_COLUMN,
     QUESTION_COLUMN,
@@ -20,18 +19,21 @@ from adaptive.io.tasks.audited import (
     Scale,
     rating,
     read_audited,
+    with_own_label,
 )
 from adaptive.io.tasks.checks import Checks, Request, answer_role, read_checks
 from adaptive.io.tasks.model_answers import OF_A_CLASS
-from adaptive.io.tasks.task_values import task_role, value_role
+from adaptive.io.tasks.side_table import Job, side_table, task_role
+from adaptive.io.tasks.task_values import value_role
 
 _WIDEST = 1_000  # steps of a scale that is only implied
 
 
 def read_rubric(source: Source, options: ReadOptions, within: int = 0) -> list[Audited]:
     """The labels of each question to audit. On a scale, one that is `within` steps is right."""
+    options = with_own_label(options, source)
     answers = replace(value_role("prelabel", options), pattern=OF_A_CLASS)
-    table = read_table(source, (task_role(options), answers), options.encoding)
+    table = side_table(source, options, answers)
     (key,) = table.find(task_role(options))
     column, scored = _question_column(table, key), [*map(table.column, SCORE_COLUMNS)]
     scored = [] if None in scored or options.label_column in SCORE_COLUMNS else scored
@@ -73,6 +75,7 @@ def read_rubric_checks(
     requests: Sequence[Request] | None = None,
 ) -> tuple[list[Checks], list[str]]:
     """`read_checks` for each question, from a `question` column or a column for each question."""
+    options = with_own_label(options, source)
     parts, warnings = _parts_of_checks(source, rubric, options, requests is not None)
     found = []
     for at, (audited, part) in enumerate(zip(rubric, parts, strict=True)):
@@ -92,7 +95,7 @@ def _parts_of_checks(
     names = {audited.question: at for at, audited in enumerate(rubric)}
     role = answer_role(options, EXPERT_COLUMN)
     role = replace(role, names=(*role.names, tuple(names)))
-    table = read_table(source, (ids, role), options.encoding)
+    table = side_table(source, options, role, Job({t for own in rubric for t in own.labels}))
     (key,) = table.find(ids)
     spelt = {folded(name): name for name in names} | {name: name for name in names}
     parts: dict[str, Source] = {}

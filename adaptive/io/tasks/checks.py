@@ -16,13 +16,18 @@ from adaptive.io.tables.columns import (
     header_key,
 )
 from adaptive.io.tables.frames import Source
-from adaptive.io.tables.lookalikes import MARKERS, nulls_among_numbers
-from adaptive.io.tables.spelling import folded, listed, loose, named, natural_key, shown, whole
+from adaptive.io.tables.lookalikes import (
+    MARKERS,
+    bare,
+    label_form,
+    nulls_among_numbers,
+    resemblance,
+)
+from adaptive.io.tables.spelling import folded, listed, named, natural_key, shown, whole
 from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import EXPERT_COLUMN, Audited, Part
 from adaptive.io.tasks.model_answers import OF_A_CLASS
-from adaptive.io.tasks.task_values import task_role
+from adaptive.io.tasks.side_table import Job, as_in_job, own_columns, side_table, task_role
 
 CANNOT_TELL = "?"
 Checks = dict[str, str | None]  # by task; None where the expert could not tell
@@ -52,7 +57,7 @@ def read_checks(
     heading = EXPERT_COLUMN if request else "truth"
     chosen = (options.label_column,) if options.label_column else ()
     ids, role = task_role(options), answer_role(options, heading)
-    table = read_table(source, (ids, role), options.encoding)
+    table = side_table(source, options, role, Job(audited.labels, audited.classes))
     table.known_texts = {*audited.labels, *audited.classes}
     (key,) = table.find(ids)
     sheet = _Sheet(table, key, audited, request, heading)
@@ -105,7 +110,7 @@ def not_classes(answers: list[str], audited: Audited) -> str:
 
 
 def _same_file(one: Source, other: Source) -> bool:
-    one, other = (given.whole if isinstance(given, Part) else given for given in (one, other))
+    one, other = (own_columns(x.whole if isinstance(x, Part) else x)[0] for x in (one, other))
     return isinstance(one, str) and isinstance(other, str) and os.path.samefile(one, other)
 
 
@@ -150,10 +155,11 @@ class _Sheet:
     def refuse_if_ours(self, column: int) -> None:
         """A copy of the labels agrees with them, and would certify anything."""
         labels, others = self._audited.labels, [at for at in self._cells if at != column]
+        spelt = as_in_job(self._cells[column], labels)
         same = {
-            task: whole(cell) == whole(labels[task])
-            for task, cell in self._cells[column].items()
-            if task in labels
+            task: label_form(cell) == label_form(labels[task])
+            for given, cell in self._cells[column].items()
+            if (task := spelt.get(given, given)) in labels
         }
         if rivals := others if all(same.values()) else [*filter(self._may_judge, others)]:
             raise self._ambiguous([column, *rivals])
@@ -192,11 +198,13 @@ class _Sheet:
 def _answers(
     table: TextTable, key: int, column: int, audited: Audited, options: ReadOptions
 ) -> tuple[Checks, list[str]]:
-    spelling = _Spelling(audited.classes, options.markers)
+    spelling = _Spelling(audited, options.markers)
     checks: Checks = {}
     rows: dict[str, int] = {}
     strangers = []
+    spelt = as_in_job([task for _, (task,) in table.rows([key])], audited.labels)
     for row, (task, written) in table.rows([key, column]):
+        task = spelt.get(task, task)
         if not written:
             continue
         if not task:
@@ -227,13 +235,14 @@ def _answers(
 class _Spelling:
     """`Cat` for `cat` would count as an error, and then be written as a correction."""
 
-    def __init__(self, classes: Collection[str], markers: Collection[str]) -> None:
-        self._classes = classes
+    def __init__(self, audited: Audited, markers: Collection[str]) -> None:
+        self._classes = classes = audited.classes
+        self._declared = audited.declared
         self._read: Checks = dict.fromkeys([CANNOT_TELL, *markers])
         self._read.update(zip(classes, classes, strict=True))
         self._alike: dict[str, list[str]] = {}
-        for name in sorted(classes, key=natural_key):
-            self._alike.setdefault(loose(name), []).append(name)
+        for name in sorted(classes, key=lambda name: (bare(name) != name, natural_key(name))):
+            self._alike.setdefault(resemblance(name), []).append(name)
 
     @property
     def respelt(self) -> Mapping[str, str]:
@@ -242,7 +251,7 @@ class _Spelling:
     def of(self, written: str, where: str) -> str | None:
         if written in self._read:
             return self._read[written]
-        if loose(written) not in self._alike and (
+        if resemblance(written) not in self._alike and (
             written.casefold() in MARKERS
             or written in nulls_among_numbers([*self._classes, written])
         ):
@@ -250,8 +259,8 @@ class _Spelling:
                 f"{where}: {shown(written)} is not one of the labels. Leave the cell empty if the "
                 f"check is still to come, or write {CANNOT_TELL} if the expert cannot tell."
             )
-        twins = self._alike.setdefault(loose(written), [written])
-        if len({whole(twin) for twin in twins}) > 1:
+        twins = self._alike.setdefault(resemblance(written), [written])
+        if len({whole(twin) if twin in self._declared else label_form(twin) for twin in twins}) > 1:
             raise InputError(
                 f"{where}: {shown(written)} could be any of {listed(twins)}. Spell it as one."
             )

@@ -21,12 +21,15 @@ from adaptive.io.tables.frames import Data
 from adaptive.io.tables.lookalikes import (
     MARKERS,
     NAME_CLASSES,
+    bare,
     class_meant,
     difference,
+    may_be_free_text,
+    refuse_non_classes,
     resemblance,
     respellings,
 )
-from adaptive.io.tables.spelling import composed, folded, listed, loose, natural_key, shown, whole
+from adaptive.io.tables.spelling import composed, folded, listed, natural_key, shown, whole
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.tasks.model_answers import ModelAnswers
 
@@ -187,7 +190,9 @@ class Classes:
         may_add = giver and not self._declared and len(lacking) <= _UNUSED * len(self._voted)
         strange = [label for label, name in found.items() if name is None]
         alike = {resemblance(name): name for name in self.names} if strange else {}
-        for label in sorted(strange, key=lambda text: (-counts[text], natural_key(text))):
+        for label in sorted(
+            strange, key=lambda text: (bare(text) != text, -counts[text], natural_key(text))
+        ):
             twin = alike.get(resemblance(label))
             if twin and (name := self._meant(label)):
                 found[label] = name
@@ -199,7 +204,15 @@ class Classes:
                 raise InputError(f"{place}: {self._outside(label, twin)}")
             self.add([label], place)
             found[label] = alike[resemblance(label)] = label
-        if (new := self.names[before:]) and not is_first:
+        if (new := self.names[before:]) and is_first and giver == "model":
+            fix = "Have the model reply with the label alone, or in JSON."
+            refuse_non_classes(new, (), place, fix)
+            if may_be_free_text(len(new), counts.total()) and all(" " in name for name in new):
+                raise InputError(
+                    f"{place}: labels such as {shown(new[0])} look like free text. {fix} If they "
+                    f"are classes, {NAME_CLASSES}."
+                )
+        if new and not is_first:
             warnings.append(
                 f"{place}: nobody voted for {listed(new)}, which was taken as a class all the "
                 "same. If it means no answer, name it with --missing."
@@ -229,7 +242,7 @@ class Classes:
         """As in any header, case and spacing do not count where that leaves no doubt."""
         if label in self.index:
             return self.index[label]
-        for key in (whole, loose, _words):
+        for key in (whole, resemblance, _words):
             same = [at for at, name in enumerate(self.names) if key(name) == key(label)]
             if len(same) == 1:
                 return same[0]

@@ -1,5 +1,6 @@
 """Tables of features: by task, or as the nameless examples of a learning scenario."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,12 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import TASK_NAMES, TRUTH_NAMES, Role
 from adaptive.io.tables.frames import Data, Frame, Source, as_source, as_text
 from adaptive.io.tables.numbers import Matrix, number, read_matrix
-from adaptive.io.tables.spelling import is_total, shown
+from adaptive.io.tables.spelling import is_total, listed, shown
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import read_table
-from adaptive.io.tasks.task_values import ByTask, one_row_each, task_role
+from adaptive.io.tasks.side_table import Job, SideTable, side_table, task_role
+from adaptive.io.tasks.task_values import ByTask, one_row_each
+from adaptive.io.tasks.vectors import from_lists, from_npy, is_npy, vector_columns
 
 _INDEX = "Unnamed: 0"  # what pandas calls the row numbers that it wrote itself
 _NO_FEATURE = Role("id or label", (TASK_NAMES[0], TRUTH_NAMES, ("id", _INDEX, "label")))
@@ -25,6 +28,10 @@ _AS_NUMBERS = "Write it as 1250 or 0.05, with one decimal mark throughout, or "
 
 def features_source(given: Data, options: ReadOptions) -> Source:
     """A path, a DataFrame, or a mapping from task to vector. Numbers stay in arrays."""
+    if isinstance(given, np.ndarray):
+        raise InputError("features: an array has no ids. Give dict(zip(ids, rows)) instead.")
+    if isinstance(given, str | os.PathLike) and is_npy(str(given)):
+        return from_npy(str(given), options)
     by_task = hasattr(given, "items") and not hasattr(given, "columns")
     if not by_task or (isinstance(given, Mapping) and _has_column_of_ids(given, options)):
         return as_source(given, "features", keep_numbers=True)
@@ -46,29 +53,40 @@ def _has_column_of_ids(given: Mapping[Any, Any], options: ReadOptions) -> bool:
     return False
 
 
-def read_features(source: Source, options: ReadOptions) -> tuple[ByTask, list[str]]:
+def read_features(
+    source: Source,
+    options: ReadOptions,
+    job: Job = Job(),  # noqa: B008
+) -> tuple[ByTask, list[str]]:
     """Each task's features, and warnings. A task whose cells are all empty has none."""
-    table = read_table(source, [role := task_role(options)], options.encoding)
-    (key,) = table.find(role)
+    table = side_table(source, options, job=job)
+    (key,) = table.find(task_role(options))
     columns = [at for at, name in enumerate(table.header) if name not in ("", _INDEX) and at != key]
+    if vector := vector_columns(table, columns):
+        if unused := [table.header[at] for at in sorted({*columns} - {*vector})]:
+            note = f"only its lists of numbers are features, and not {listed(unused)}"
+            table.file_warnings = [*table.file_warnings, f"{table.place}: {note}."]
+        if len(columns := vector) == 1:
+            return one_row_each(table, from_lists(table, key, vector[0], options), "features")
     if not columns:
         raise InputError(f"{table.place}: has no features. Add columns of numbers beside the ids.")
     _refuse_labels(table, columns, "Remove that column.")
     _refuse_unnamed(table)
-    matrix = _from_arrays(source, key, columns) or read_matrix(
+    matrix = _from_arrays(source, table, key, columns) or read_matrix(
         table, columns, f"{_AS_NUMBERS}remove the column.", key=key, gaps=options.markers | {""}
     )
     return one_row_each(table, matrix, "features")
 
 
-def _from_arrays(source: Source, key: int, columns: Sequence[int]) -> Matrix | None:
+def _from_arrays(source: Source, table: SideTable, key: int, columns: list[int]) -> Matrix | None:
     """None unless a frame's cells are all usable numbers, which need not become text first."""
-    if not isinstance(source, Frame):
+    if not isinstance(source, Frame) or table.id_parts:
         return None
-    arrays = [source.columns[column] for column in columns]
+    own = [source.index] * (len(table.header) - len(source.header)) + source.columns
+    arrays = [own[column] for column in columns]
     if not all(isinstance(cells, np.ndarray) and (abs(cells) < 1e18).all() for cells in arrays):
         return None
-    keys = [as_text(task).strip() for task in source.columns[key]]
+    keys = [as_text(task).strip() for task in own[key]]
     return Matrix(range(2, len(keys) + 2), keys, np.stack(arrays, axis=1, dtype=np.float32))
 
 
@@ -109,7 +127,7 @@ def _refuse_labels(table: TextTable, columns: Sequence[int], fix: str) -> None:
 
 def _refuse_unnamed(table: TextTable) -> None:
     """A first column without a name is a data frame's index."""
-    unnamed = [at for at, name in enumerate(table.header) if at and not name]
+    unnamed = [at for at, name in enumerate(table.written_header) if at and not name]
     for row, cells in table.rows(unnamed) if unnamed else ():
         if filled := [at for at, cell in zip(unnamed, cells, strict=True) if cell]:
             raise InputError(

@@ -1,7 +1,7 @@
 """A model's answers: a label, perhaps with its confidence, or a probability for each class."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,21 +11,22 @@ from adaptive.data.answers import BARE_LABEL
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import CONFIDENCE_NAMES
+from adaptive.io.tables.columns import CONFIDENCE_NAMES, Role
 from adaptive.io.tables.frames import Source
+from adaptive.io.tables.lookalikes import class_meant
 from adaptive.io.tables.numbers import Matrix, read_matrix
 from adaptive.io.tables.spelling import listed, shown
-from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import read_table
+from adaptive.io.tasks.side_table import Job, SideTable, side_table, task_role
 from adaptive.io.tasks.task_values import (
     column_values,
     one_row_each,
     refuse_totals,
-    task_role,
     value_role,
 )
 
 OF_A_CLASS = re.compile(r"p[_ ]\s*(.+)", re.I | re.S)
+_CHANCE_OF = re.compile(r"prob(?:a|s|ability)?[_ .](.+)|(.+)[_ ]prob(?:a|ability)?", re.I | re.S)
+_ENOUGH = 10  # rows, for a column headed `confidence` not to split the labels by chance
 _AS_SHARES = "Write it from 0 to 1, such as 0.85, with one decimal mark throughout."
 _ROUNDING = 0.005  # of one probability, given to two decimals
 
@@ -42,16 +43,24 @@ class ModelAnswers:
     warnings: list[str]
 
 
-def model_table(source: Source, options: ReadOptions) -> TextTable:
+def model_table(source: Source, options: ReadOptions, job: Job = Job()) -> SideTable:  # noqa: B008
     answers = replace(value_role("model's label", options), pattern=OF_A_CLASS)
-    return read_table(source, (task_role(options), answers), options.encoding)
+    table = side_table(source, options, answers, job)
+    for at, name in enumerate(table.header):
+        match = _CHANCE_OF.fullmatch(name)
+        if match and (meant := class_meant(match[1] or match[2], job.classes)):
+            table.header[at] = name if table.column(f"p_{meant}") is not None else f"p_{meant}"
+    return table
 
 
 def read_model(source: Source, options: ReadOptions) -> ModelAnswers:
     return model_answers(model_table(source, options), options)
 
 
-def model_answers(table: TextTable, options: ReadOptions) -> ModelAnswers:
+def model_answers(
+    table: SideTable, options: ReadOptions, voted: Collection[str] | None = None
+) -> ModelAnswers:
+    """Given the `voted` classes, the probability of one of two is read as that."""
     ids, answers = task_role(options), value_role("model's label", options)
     (key,) = table.find(ids)
     matches = {at: OF_A_CLASS.fullmatch(name) for at, name in enumerate(table.header) if at != key}
@@ -64,10 +73,18 @@ def model_answers(table: TextTable, options: ReadOptions) -> ModelAnswers:
         rows = rows / rows.sum(axis=1, keepdims=True)
         return ModelAnswers(table.place, tasks, [*classes.values()], None, rows, warnings)
     confidence = table.optional(CONFIDENCE_NAMES)
-    if (classes or confidence is not None) and not answers.candidates(table.header):
+    for at, name in classes.items() if voted is not None and confidence is None else ():
+        pair = voted or _labels_given(table, answers, gaps)
+        if len(pair) == 2 and (meant := class_meant(name, pair)):
+            matrix = read_matrix(table, [at], _AS_SHARES, key=key, gaps=gaps)
+            _check_shares(table, matrix, [at], add_up=False)
+            (tasks, rows), warnings = one_row_each(table, matrix, "probabilities")
+            return _of_two(table.place, tasks, meant, pair, rows[:, 0], warnings)
+    if (classes or confidence is not None) and table.optional(answers.names) is None:
         raise InputError(
             f"{table.place}: has the columns {listed(table.header, 30)}. A model needs 'label', "
-            "or a column such as 'p_cat' for every class."
+            "or a column such as 'p_cat' for every class, or for one of two. To name one of them, "
+            f"{table.advice('label')}, or the same with p_ and a class in place of label."
         )
     labels, warnings = column_values(table, "model's label", options)
     sure: dict[str, float] = {}
@@ -89,11 +106,60 @@ def model_answers(table: TextTable, options: ReadOptions) -> ModelAnswers:
         )
     values = np.array([sure.get(task, BARE_LABEL) for task in labels])
     names = [*dict.fromkeys(labels.values())]
-    return ModelAnswers(table.place, [*labels], names, [*labels.values()], values, warnings)
+    model = ModelAnswers(table.place, [*labels], names, [*labels.values()], values, warnings)
+    if voted is None or confidence is None or "confidence" in table.own or unsure:
+        return model
+    return _unless_of_one_class(model, table, table.header[confidence], voted)
+
+
+def _labels_given(table: SideTable, answers: Role, gaps: Collection[str]) -> list[str]:
+    found = Role("", answers.names).candidates(table.header)[:1]
+    return sorted({cell for _, (cell,) in table.rows(found) if cell not in gaps} if found else ())
+
+
+def _of_two(
+    place: str, tasks: Sequence[str], name: str, pair: Collection[str], p: Floats, notes: list[str]
+) -> ModelAnswers:
+    names = [name, *(other for other in pair if other != name)]
+    return ModelAnswers(place, tasks, names, None, np.column_stack([p, 1 - p]), notes)
+
+
+def _unless_of_one_class(
+    model: ModelAnswers, table: SideTable, column: str, voted: Collection[str]
+) -> ModelAnswers:
+    """The likeliest of K classes has at least 1/K, so lower numbers are about another class."""
+    meant = {name: class_meant(name, voted) or name for name in model.names}
+    classes, labels = {*voted, *meant.values()}, np.array([meant[n] for n in model.labels or ()])
+    is_stated = Role("", CONFIDENCE_NAMES[:1]).candidates([column])
+    if len(classes) < 2 or len(classes) > _ENOUGH or (is_stated and len(labels) < _ENOUGH):
+        return model
+    own = {name: model.values[labels == name] for name in sorted({*meant.values()})}
+    low = [name for name, values in own.items() if np.median(values) < 1 / len(classes)]
+    if not low:
+        return model
+    high = max(own, key=lambda name: own[name].min())
+    others = model.values[labels != high]
+    is_split = high not in low and own[high].min() >= others.max()
+    if is_split and len(classes) == 2 and (not is_stated or np.ptp(others)):
+        note = (
+            f"{table.place}: {shown(column)} was read as the probability of {shown(high)}, as it "
+            f"is lower wherever the label is another. If it is the confidence in each label, "
+            f"{table.advice('confidence', column)}."
+        )
+        return _of_two(
+            table.place, model.tasks, high, classes, model.values, [*model.warnings, note]
+        )
+    if is_stated:
+        return model
+    raise InputError(
+        f"{table.place}: {shown(column)} is mostly too low to be a confidence in the label "
+        f"{shown(low[0])}. If it is one, {table.advice('confidence', column)}. If it is the "
+        f"probability of one class, {table.advice('p_CLASS', column)}."
+    )
 
 
 def _check_shares(
-    table: TextTable, matrix: Matrix, columns: Sequence[int], *, add_up: bool
+    table: SideTable, matrix: Matrix, columns: Sequence[int], *, add_up: bool
 ) -> None:
     refuse_totals(table, matrix)
     values, totals = matrix.values, matrix.values.sum(axis=1)

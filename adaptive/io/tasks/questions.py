@@ -13,23 +13,24 @@ from adaptive.io.layouts.long_table import names_questions
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import QUESTION_NAMES, Role, header_key
 from adaptive.io.tables.grids import Row
+from adaptive.io.tables.lookalikes import bare
 from adaptive.io.tables.numbers import number
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import about, folded, listed, natural_key, shown, whole
-from adaptive.io.tables.table import TextTable
 from adaptive.io.tasks.model_answers import OF_A_CLASS
-from adaptive.io.tasks.task_values import Kind, task_role, value_columns
+from adaptive.io.tasks.side_table import SideTable, task_role
+from adaptive.io.tasks.task_values import Kind, value_columns
 from adaptive.io.votes.tags import tag_name, ticks_in
 
 _TAGS = "tags"
 
 
-class _Part(TextTable):
+class _Part(SideTable):
     """Some cells of a table, under headers of their own but with their rows' numbers."""
 
     def __init__(
         self,
-        table: TextTable,
+        table: SideTable,
         place: str,
         header: list[str],
         rows: Sequence[int],
@@ -44,7 +45,7 @@ class _Part(TextTable):
         return zip(self.numbers, map(list, zip(*columns, strict=False)), strict=False)
 
 
-def questions_in(table: TextTable, options: ReadOptions) -> list[str]:
+def questions_in(table: SideTable, options: ReadOptions) -> list[str]:
     """The questions that a table names in a column, or those of them that were chosen."""
     if (column := _question_column(table, (), options)) is None:
         return [*options.questions]
@@ -53,8 +54,8 @@ def questions_in(table: TextTable, options: ReadOptions) -> list[str]:
 
 
 def split_by_question(
-    table: TextTable, rubric: Rubric, kind: Kind, options: ReadOptions, warnings: list[str]
-) -> list[TextTable | None]:
+    table: SideTable, rubric: Rubric, kind: Kind, options: ReadOptions, warnings: list[str]
+) -> list[SideTable | None]:
     """Each question's table, or None if it has no answers. The forms are those of votes."""
     if len(rubric) > 1:  # any yes-or-no questions may be given as a list
         rubric = [replace(s, tag_of=s.tag_of or _TAGS) if _is_box(s) else s for s in rubric]
@@ -79,7 +80,7 @@ def split_by_question(
             "Spell it as they do, or remove it, or choose the questions with --question NAME."
         )
     found = {_key(name): part for name, part in named.items() if _has_answers(part, options)}
-    parts: list[TextTable | None] = [found.get(_key(spec.name)) for spec in rubric]
+    parts: list[SideTable | None] = [found.get(_key(spec.name)) for spec in rubric]
     if lacking := [spec.name for spec, part in zip(rubric, parts, strict=True) if not part]:
         if not any(parts) and kind != "known label":
             raise InputError(
@@ -109,7 +110,7 @@ def _has_answers(part: _Part, options: ReadOptions) -> bool:
     return sum(not gaps.issuperset(cells) for cells in part.cells) > 1  # the ids are one column
 
 
-def _question_column(table: TextTable, rubric: Rubric, options: ReadOptions) -> int | None:
+def _question_column(table: SideTable, rubric: Rubric, options: ReadOptions) -> int | None:
     """A column that names the job's questions, or any others, but not the tasks' own text."""
     (task, *_) = task_role(options).candidates(table.header) or table.find(task_role(options))
     free = ["" if at == task else name for at, name in enumerate(table.header)]
@@ -124,7 +125,7 @@ def _question_column(table: TextTable, rubric: Rubric, options: ReadOptions) -> 
     return None
 
 
-def _by_rows(table: TextTable, column: int) -> dict[str, _Part]:
+def _by_rows(table: SideTable, column: int) -> dict[str, _Part]:
     others = [at for at in range(len(table.header)) if at != column]
     piles: dict[str, tuple[str, list[int], list[list[str]]]] = {}
     keys: dict[str, str] = {}
@@ -153,7 +154,7 @@ def _append(columns: list[list[str]], cells: Iterable[str]) -> None:
 
 
 def _by_columns(
-    table: TextTable, rubric: Rubric, kind: Kind, options: ReadOptions
+    table: SideTable, rubric: Rubric, kind: Kind, options: ReadOptions
 ) -> dict[str, _Part]:
     rows: list[int] = []
     columns: list[list[str]] = [[] for _ in table.header]
@@ -208,9 +209,10 @@ def _by_tags(
 ) -> dict[str, _Part]:
     """From a list in each cell. An empty cell is no answer, and `[]` is no to every tag."""
     tasks, cells = (part.cells[at] for at in value_columns(part, kind, options))
-    own = {_key(spec.name): spec.name for spec in rubric if spec.tag_of == group}
+    own = {_key(bare(spec.name)): spec.name for spec in rubric if spec.tag_of == group}
 
     def meant(tag: str) -> str | None:
+        tag = bare(tag)
         return own.get(_key(tag_name(group, tag))) or own.get(_key(tag))
 
     ticked: dict[str, set[str | None]] = {}

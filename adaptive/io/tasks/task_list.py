@@ -1,7 +1,7 @@
 """A file that lists tasks."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from typing import Any
@@ -13,12 +13,18 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TEAM_COLUMNS, Role
 from adaptive.io.tables.frames import Frame, Source
 from adaptive.io.tables.grids import Row
-from adaptive.io.tables.lookalikes import id_doubts
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import listed, shown
 from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import TableFile
-from adaptive.io.tasks.task_values import task_role
+from adaptive.io.tasks.side_table import (
+    Job,
+    as_in_job,
+    own_columns,
+    side_file,
+    side_table,
+    task_role,
+)
+from adaptive.io.tasks.task_values import doubts_about_ids
 from adaptive.io.votes.reading import read_export
 from adaptive.io.votes.tally import tally
 from adaptive.io.votes.vote_file import VoteFile
@@ -27,6 +33,7 @@ _LONE_HEADER = re.compile(
     r"(.*[\W_])?(ids?|(open)?[\W_]*(tasks?|items?))|(file_?)?name|file|url|text", re.I
 )
 _PREAMBLE = re.compile(r"sep=.?|# .*")
+_UNIT = re.compile(r"-+|–|#|%|\(.*\)|\[.*\]")
 _HEAD_IT = "Put the header 'task' directly above the ids, in the first row."
 
 
@@ -71,54 +78,78 @@ def read_tasks(
 
 
 def read_open_tasks(
-    path: Source, options: ReadOptions, warnings: list[str], known: Container[str] = ()
+    path: Source, options: ReadOptions, warnings: list[str], known: Collection[str] = ()
 ) -> tuple[list[str], TaskColumns]:
     """As `read_tasks`, and the tasks' own columns. A `known` id is never taken for a header."""
-    file = TableFile(path, options.encoding)
-    warnings += file.warnings
-    # A frame has its header only once.
-    ids, columns = _listed(
-        file, options, warnings, path.header if isinstance(path, Frame) else known
-    )
+    ids, columns = _listed(path, options, warnings, known)
+    if spelt := as_in_job(ids, known):
+        ids = [spelt.get(task, task) for task in ids]
+        columns = replace(columns, cells={spelt.get(t, t): c for t, c in columns.cells.items()})
     tasks = list(dict.fromkeys(ids))
     if len(tasks) > limits.MAX_TASKS:
         raise too_many(str(path), limits.MAX_TASKS, "tasks")
-    warnings += [f"{path}: {doubt}" for doubt in id_doubts("task", tasks)]
+    warnings += [f"{path}: {doubt}" for doubt in doubts_about_ids(tasks)]
     return tasks, columns
 
 
+def listed_in_order(path: str, options: ReadOptions) -> list[str]:
+    """A task for each row, with any repeats."""
+    return _listed(path, options, [], ())[0]
+
+
 def _listed(
-    file: TableFile, options: ReadOptions, warnings: list[str], known: Container[str]
+    source: Source, options: ReadOptions, warnings: list[str], known: Collection[str]
 ) -> tuple[list[str], TaskColumns]:
-    if records := read_export(file, options):
+    if isinstance(source, Frame) and len(source.header) == 1:  # which holds the ids
+        source = replace(source, index=None)
+    file, (_, own) = side_file(source, options), own_columns(source)
+    warnings += file.warnings
+    if not own and (records := read_export(file, options)):
         export = tally(records, options, allow_empty=True)
         return export.tasks + export.unvoted, TaskColumns.of_export(export)
     role = task_role(options)
-    if not file.has([role]) and file.has([toloka.INPUTS]):
+    table: TextTable
+    if not own and not file.has([role]) and file.has([toloka.INPUTS]):
         table = file.table([toloka.INPUTS])
         keys = toloka.input_columns(table.header)
     else:
-        column = None if file.has_among_columns(role) else file.lone_column()
+        column = None if own or file.has_among_columns(role) else file.lone_column()
         if column is not None:
             ids = _below_any_header(column, role, file.place, warnings)
             # The ids may be all that there is to show, as with the addresses of images.
             above = [cells[0] for _, cells in column[: len(column) - len(ids)]]
             names = [name for name in above[-1:] if not _PREAMBLE.fullmatch(name)]
-            if names and names[0] in ids and names[0] not in known:
+            ids = _below_any_units(ids, known, file.place, warnings) if names else ids
+            # A frame has its header only once.
+            if names and names[0] in ids and not (names[0] in known or isinstance(source, Frame)):
                 ids = _without_repeated_header(ids, names[0], file.place, warnings)
             return ids, TaskColumns(names, {task: [task] * len(names) for task in ids})
-        table = file.table([role])
+        table = side_table(source, options, job=Job(known), file=file)
+        table.file_warnings = []
         keys = table.find(role)
     ids = [toloka.joined(cells) for _, cells in table.rows(keys)]
+    ids = _below_any_units(ids, known, table.place, warnings)
     if blanks := ids.count(""):
         warnings.append(f"{table.place}: rows with no task id were ignored ({blanks:,} in all).")
     warnings += table.warnings
     return list(filter(None, ids)), _columns(table, keys)
 
 
+def _below_any_units(
+    ids: list[str], known: Container[str], place: str, warnings: list[str]
+) -> list[str]:
+    """A second row of the header has `-` or `(number)` where the ids are, unlike any of them."""
+    if len(ids) < 2 or ids[0] in known or not _UNIT.fullmatch(ids[0]):
+        return ids
+    if any(map(_UNIT.fullmatch, ids[1:])):
+        return ids
+    warnings.append(f"{place}: {shown(ids[0])} below the header was skipped as a row of units.")
+    return ids[1:]
+
+
 def _columns(table: TextTable, keys: list[int]) -> TaskColumns:
     """Those that have a name, and one value for each task. An earlier round's orders are stale."""
-    header = table.header
+    header = table.written_header
     ours = (*ROUND_COLUMNS[1:], *ROUND_EXTRAS, *TEAM_COLUMNS * (TEAM_COLUMNS[0] in header[3:4]))
     stale = ours if tuple(header[:3]) == ROUND_COLUMNS else ()
     rows: dict[str, list[str]] = {}

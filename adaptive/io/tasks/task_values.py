@@ -15,15 +15,16 @@ from adaptive.io.tables.columns import (
     LABEL_NAMES,
     PRELABEL_NAMES,
     ROUND_COLUMNS,
-    TASK_NAMES,
     TRUTH_NAMES,
     WORKER_NAMES,
     Role,
     header_key,
 )
 from adaptive.io.tables.frames import Frame, Source, as_text
+from adaptive.io.tables.json_rows import cell
 from adaptive.io.tables.lookalikes import (
     id_doubts,
+    label_form,
     nulls_among_numbers,
     read_as_no_answer,
     resemblance,
@@ -31,10 +32,9 @@ from adaptive.io.tables.lookalikes import (
 from adaptive.io.tables.numbers import Matrix
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import is_total, listed, shown, whole
-from adaptive.io.tables.table import TextTable
-from adaptive.io.tables.table_file import read_table
+from adaptive.io.tasks.replies import fields_of, is_refusal, label_field, unanswered
+from adaptive.io.tasks.side_table import SideTable, side_table, task_role
 
-_PLATFORM_IDS = ("HITId", "ASSIGNMENT:task_id", "subject_ids")
 _CORRECTS = re.compile(r"expert|correct|verdict|adjudicat|(final|new|fixed|true).?label", re.I)
 # `checked` is in an audit's own labels.
 _OTHER_ROLES = {
@@ -44,14 +44,6 @@ _OTHER_ROLES = {
 }
 ByTask = tuple[list[str], Floats]  # tasks, and a row of numbers for each
 Kind = Literal["truth", "prelabel", "known label", "model's label"]
-
-
-def task_role(options: ReadOptions) -> Role:
-    # The flags describe the vote file, so here they are only further names to look for.
-    flag = options.task_column
-    uploaded = flag and re.sub(r"^(input[.:]|data\.)", "", flag, flags=re.I)
-    names = (*_rank(flag), *_rank(uploaded), *TASK_NAMES, _PLATFORM_IDS, ("id",))
-    return Role("task", names, "--task-column")
 
 
 def value_role(kind: Kind, options: ReadOptions) -> Role:
@@ -83,8 +75,9 @@ def _as_given(sources: Iterable[Source | None], role: Role) -> dict[str, Any]:
         as_text(value).strip(): plain(value)
         for source in sources
         if isinstance(source, Frame)
-        for column in role.candidates(source.header)[:1]
-        for value in source.columns[column]
+        for cells in [source.columns[at] for at in role.candidates(source.header)[:1]]
+        or [source.index or ()] * (role.noun == "task")
+        for value in cells
     }
 
 
@@ -94,14 +87,14 @@ def read_column(
     options: ReadOptions = ReadOptions(),  # noqa: B008
 ) -> tuple[dict[str, str], list[str]]:
     """Each task's value, and warnings. Tasks whose cell is empty or marked missing are left out."""
-    table = read_table(path, (task_role(options), value_role(kind, options)), options.encoding)
+    table = side_table(path, options, value_role(kind, options))
     return labels_in_table(table, kind, options)
 
 
 def labels_in_table(
-    table: TextTable, kind: Kind, options: ReadOptions
+    table: SideTable, kind: Kind, options: ReadOptions
 ) -> tuple[dict[str, str], list[str]]:
-    if kind in ("truth", "known label"):
+    if kind in ("truth", "known label") and "label" not in table.own:
         _refuse_rivals(table, kind, options)
     values, warnings = column_values(table, kind, options)
     if kind == "prelabel" and (unused := table.optional(CONFIDENCE_NAMES)) is not None:
@@ -112,7 +105,7 @@ def labels_in_table(
     return values, warnings
 
 
-def _refuse_rivals(table: TextTable, kind: Kind, options: ReadOptions) -> None:
+def _refuse_rivals(table: SideTable, kind: Kind, options: ReadOptions) -> None:
     """A sheet may keep the labels under review beside the expert's, and either could be meant."""
     header = table.header
     task, chosen = value_columns(table, kind, options)
@@ -139,17 +132,25 @@ def _refuse_rivals(table: TextTable, kind: Kind, options: ReadOptions) -> None:
             raise InputError(
                 f"{table.place}: two columns could hold the {kind}: "
                 f"{listed([header[chosen], header[at]], 30)}. Head the one with the right labels "
-                "'truth', and remove the other."
+                f"'truth', and remove the other. Or {table.advice('label')}."
             )
 
 
 def column_values(
-    table: TextTable, kind: Kind, options: ReadOptions
+    table: SideTable, kind: Kind, options: ReadOptions
 ) -> tuple[dict[str, str], list[str]]:
     markers = options.markers
     values: dict[str, str] = {}
     rows: dict[str, int] = {}
+    classes, refused = {*table.job.classes, *declared_classes(options)}, {}
+    answers: dict[str, str | None] = {}  # in each reply, or None for a refusal
     for row, (task, value) in table.rows(value_columns(table, kind, options)):
+        if kind in ("prelabel", "model's label") and value and value not in markers:
+            if value not in answers:
+                answers[value] = _answer_in(value, classes, table, row)
+            if answers[value] is None:
+                refused[task] = value
+            value = answers[value] or ""
         if not value or value in markers:
             continue
         if not task:
@@ -158,7 +159,7 @@ def column_values(
                 "Fill it in or remove the row."
             )
         known, first = values.setdefault(task, value), rows.setdefault(task, row)
-        if known != value and whole(known) != whole(value):
+        if known != value and label_form(known) != label_form(value):
             raise InputError(
                 f"{table.where(row)}: task {shown(task)} has the {kind} {shown(value)} here, but "
                 f"{shown(known)} in row {first}. Keep one row for each task."
@@ -171,17 +172,33 @@ def column_values(
         raise InputError(f"{table.place}: has no {kind} values. Add a row for each task.")
     nulls = nulls_among_numbers(set(values.values()), declared_classes(options))
     values = {task: value for task, value in values.items() if value not in nulls}
-    doubts = id_doubts("task", list(values))
+    doubts = doubts_about_ids(values)
+    if silent := [task for task in refused if task not in values]:
+        doubts.append(unanswered(silent, f"refused, as in {shown(refused[silent[0]])}"))
     doubts += [read_as_no_answer(nulls)] if nulls else []
     return values, table.warnings + [f"{table.place}: {doubt}" for doubt in doubts]
 
 
-def refuse_totals(table: TextTable, matrix: Matrix) -> None:
+def _answer_in(reply: str, classes: Collection[str], table: SideTable, row: int) -> str | None:
+    if reply in classes:
+        return reply
+    fields = fields_of(reply)
+    answer = cell(fields.get(label_field(fields, None, classes, (), table.where(row)))).strip()
+    return None if is_refusal(answer, table.job.classes) else answer
+
+
+def doubts_about_ids(tasks: Collection[str]) -> list[str]:
+    """None for a column of floats, which `as_in_job` reads."""
+    is_floats = all(whole(task) != task for task in tasks)
+    return id_doubts("task", [*map(whole, tasks)] if is_floats else [*tasks])
+
+
+def refuse_totals(table: SideTable, matrix: Matrix) -> None:
     if matrix.keys and is_total(matrix.keys[-1]):
         raise InputError(f"{table.where(matrix.rows[-1])}: looks like a row of totals. Remove it.")
 
 
-def one_row_each(table: TextTable, matrix: Matrix, what: str) -> tuple[ByTask, list[str]]:
+def one_row_each(table: SideTable, matrix: Matrix, what: str) -> tuple[ByTask, list[str]]:
     """The matrix by task, and warnings. A row may be repeated, but not contradicted."""
     rows, tasks, values = matrix
     if not tasks:
@@ -197,7 +214,7 @@ def one_row_each(table: TextTable, matrix: Matrix, what: str) -> tuple[ByTask, l
                 f"{rows[earlier]}. Keep one row for each task."
             )
     kept = values if len(first) == len(tasks) else values[[*first.values()]]
-    doubts = [f"{table.place}: {doubt}" for doubt in id_doubts("task", [*first])]
+    doubts = [f"{table.place}: {doubt}" for doubt in doubts_about_ids(first)]
     return ([*first], kept), table.warnings + doubts
 
 
@@ -205,7 +222,7 @@ def _rank(name: str | None) -> tuple[tuple[str, ...], ...]:
     return ((name,),) if name else ()
 
 
-def value_columns(table: TextTable, kind: Kind, options: ReadOptions) -> list[int]:
+def value_columns(table: SideTable, kind: Kind, options: ReadOptions) -> list[int]:
     id_role, role = task_role(options), value_role(kind, options)
     named = [index for index, name in enumerate(table.header) if name]
     has_workers = Role("worker", WORKER_NAMES).candidates(table.header)
