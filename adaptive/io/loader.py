@@ -25,7 +25,7 @@ from adaptive.io.layouts.records import in_words
 from adaptive.io.options import ReadOptions, checked_options, with_classes
 from adaptive.io.skills import add_history
 from adaptive.io.tables.frames import Data, Frame, Source, as_source, optional_source
-from adaptive.io.tables.naming import split_path
+from adaptive.io.tables.naming import files_in, split_path
 from adaptive.io.tables.spelling import about, as_written, composed, natural_key
 from adaptive.io.tasks.classes import Classes, Giver, named_classes
 from adaptive.io.tasks.features import features_source, read_features
@@ -130,7 +130,9 @@ def load(
         file, prefix = with_scales(read_columns(votes, options, allow_empty), options, name), ""
     else:
         votes = as_source(votes, name)
-        file, name = read_votes(votes, options, allow_empty), str(votes)
+        given = [*_named_models(model).values(), features, known, prelabels, skills, truth, tasks]
+        beside = [n for x in given if isinstance(x, str | os.PathLike) for n in files_in(str(x))]
+        file, name = read_votes(votes, options, allow_empty, [*beside, classes]), str(votes)
         prefix = f"{name}: "
     job = _Loader(file, options, [*declared], name)
     if reasons := in_words({**file.dropped, "blank_row": 0}):

@@ -10,7 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from adaptive.data.errors import InputError
-from adaptive.io.files import Drafts, locked
+from adaptive.io.files import Drafts, locked, refuse_within
 from adaptive.io.tables.naming import files_in
 from adaptive.io.tables.spelling import as_written, escaped, escaped_in_workbook
 
@@ -122,6 +122,7 @@ def _check_outputs(
 ) -> None:
     taken = [(Path(name), "an input") for text in inputs if text for name in files_in(str(text))]
     for path in outputs:
+        refuse_within(path, [other for other, use in taken if use == "an input"])
         for other, use in taken:
             linked = path.exists() and other.exists() and path.samefile(other)
             if linked or path.resolve() == other.resolve():

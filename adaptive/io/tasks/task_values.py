@@ -143,9 +143,11 @@ def column_values(
     values: dict[str, str] = {}
     rows: dict[str, int] = {}
     classes, refused = {*table.job.classes, *declared_classes(options)}, {}
+    # Labels under audit belong to no job, and stand as they are, whatever they say.
+    are_replies = kind in ("prelabel", "model's label") and table.job.questions
     answers: dict[str, str | None] = {}  # in each reply, or None for a refusal
     for row, (task, value) in table.rows(value_columns(table, kind, options)):
-        if kind in ("prelabel", "model's label") and value and value not in markers:
+        if are_replies and value and value not in markers:
             if value not in answers:
                 answers[value] = _answer_in(value, classes, table, row)
             if answers[value] is None:
@@ -184,7 +186,9 @@ def _answer_in(reply: str, classes: Collection[str], table: SideTable, row: int)
         return reply
     fields = fields_of(reply)
     answer = cell(fields.get(label_field(fields, None, classes, (), table.where(row)))).strip()
-    return None if is_refusal(answer, table.job.classes) else answer
+    if is_refusal(answer, table.job.classes):
+        return None
+    return reply if answer == reply else answer  # which knows how it was written
 
 
 def doubts_about_ids(tasks: Collection[str]) -> list[str]:
