@@ -35,6 +35,8 @@ class ReadOptions:
         markers = self.missing if several else [self.missing]
         object.__setattr__(self, "missing", tuple(map(as_text, markers)))
         for name, value in vars(self).items():
+            if name == "task_column" and isinstance(value, list):
+                value = ",".join(map(str, value))
             if name.endswith(("_column", "workflow", "encoding")) and value is not None:
                 object.__setattr__(self, name, str(value))
             elif name in ("ordered", "tags", "latest") and value not in (True, False):

@@ -12,6 +12,7 @@ from adaptive.io.files import Drafts
 from adaptive.io.layouts.label_studio import OUR_PREFIX, OUR_TASK
 from adaptive.io.tables.columns import ROUND_COLUMNS, ROUND_EXTRAS, TEAM_COLUMNS, Role, header_key
 from adaptive.io.tables.frames import Data, as_source
+from adaptive.io.tables.joined_ids import id_part_columns
 from adaptive.io.tables.lookalikes import refuse_misspelt_tasks
 from adaptive.io.tables.spelling import as_written, composed, listed, shown
 from adaptive.io.tables.table_file import TableFile
@@ -44,6 +45,7 @@ def write_round(
     *,
     pools: bool,
     team: bool = False,
+    id_columns: Sequence[str] = (),
 ) -> list[str]:
     """The ending of `path` chooses the format. Returns warnings."""
     is_import = path.suffix.lower() == ".json"
@@ -54,6 +56,10 @@ def write_round(
         if is_import:  # a table may serve as a mere list of ids
             raise InputError(f"{lack}, so people would be paid to label empty tasks. {fix}")
         notes.append(f"{lack}, so those cells are empty. {fix}")
+    tasks = [line.task for line in lines]
+    if parts := id_part_columns(tasks, id_columns, own.names):
+        rows = zip(tasks, *parts.values(), strict=True)
+        own = TaskColumns([*parts, *own.names], {t: [*ids, *own.of(t)] for t, *ids in rows})
     if is_import:
         return notes + _write_tasks(path, lines, own, pools, team)
     return notes + _write_rows(path, lines, own, pools, team, rubric)

@@ -24,7 +24,8 @@ from adaptive.estimators.estimator import Estimator
 from adaptive.io.files import Drafts
 from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.frames import Data, as_text
+from adaptive.io.tables.frames import Data, as_source, as_text
+from adaptive.io.tables.joined_ids import id_part_columns
 from adaptive.io.tables.spelling import as_written
 from adaptive.io.votes.in_memory import Columns, frame_columns
 from adaptive.io.writing import draft_table
@@ -63,6 +64,7 @@ class Aggregation:
     _data: Dataset = field(kw_only=True)
     _beliefs: Beliefs = field(kw_only=True)
     _labels: Labels = field(kw_only=True)
+    _id_columns: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
         table = self._data.table
@@ -127,6 +129,10 @@ class Aggregation:
         own = self._labels.columns() | {"task": self.tasks, "label": self.labels}
         return own | (self._chances() if probabilities else {})
 
+    def _table(self, probabilities: bool, tag_lists: bool) -> dict[str, Any]:
+        columns = self._columns(probabilities, tag_lists)
+        return columns | id_part_columns(columns["task"], self._id_columns, columns)
+
     def _chances(self) -> dict[str, Floats]:
         """Six places, so that a row of a thousand classes still adds up.
 
@@ -147,7 +153,7 @@ class Aggregation:
         tag_lists: bool = False,
     ) -> None:
         """Save the labels, and the workers if a file is named for them, as CSV or .xlsx."""
-        columns = self._columns(probabilities, tag_lists)
+        columns = self._table(probabilities, tag_lists)
         if tag_lists:
             columns["label"] = [*map(as_cell, columns["label"])]
         with Drafts() as drafts:
@@ -159,7 +165,7 @@ class Aggregation:
 
     def to_frame(self, *, probabilities: bool = False, tag_lists: bool = False) -> Any:
         """The rows as a pandas DataFrame, if asked with each `p_CLASS` or with tags in lists."""
-        return frame(self._columns(probabilities, tag_lists))
+        return frame(self._table(probabilities, tag_lists))
 
     def workers_frame(self) -> Any:
         """`workers` as a pandas DataFrame."""
@@ -213,7 +219,12 @@ def aggregate(
     votes: Data = Columns(task, worker, label)
     if worker is None and label is None:
         headers = {role: role if name is None else name for role, name in columns.items()}
-        votes = str(task) if isinstance(task, str | os.PathLike) else frame_columns(task, headers)
+        if isinstance(task, str | os.PathLike):
+            votes = str(task)
+        elif reading.id_columns or reading.layout or reading.latest:  # read as a file is
+            votes = as_source(task, "votes")
+        else:
+            votes = frame_columns(task, headers)
     beside = {"model": model, "features": features, "known": known, "prelabels": prelabels}
     data = load(votes, reading, classes=classes, skills=skills, truth=truth, **beside)
     table, warnings = data.table, data.warnings
@@ -253,6 +264,7 @@ def aggregate(
         _data=data,
         _beliefs=beliefs,
         _labels=labels,
+        _id_columns=reading.id_columns,
     )
 
 

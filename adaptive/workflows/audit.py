@@ -105,7 +105,8 @@ def audit(
         place = str(labels) if rubric[0].of_several else rubric[0].place
         folder = files.Folder(path, terms, draw_key(terms, rubric), place, upgrade)
         folder.classes |= declared_classes(reading)
-        folder.columns.update(header)
+        folder.columns.update(header, reading.id_columns)
+        folder.id_columns = reading.id_columns
         rubric = [replace(own, classes=own.classes | folder.classes) for own in rubric]
         test = Assessment(rubric, terms, folder)
         earlier = recorded(folder.record, rubric)

@@ -339,7 +339,9 @@ def _write(data: Dataset, reading: ReadOptions, drawn: Ints, expert: bool, path:
     ]
     standing = [_standing(question, texts) for question in table.questions]
     shown = for_raters(data.columns, table.rubric, standing, reading)
-    return write_round(path, lines, shown, table.rubric, pools=expert)
+    return write_round(
+        path, lines, shown, table.rubric, pools=expert, id_columns=reading.id_columns
+    )
 
 
 def _standing(question: Question, texts: list[str]) -> dict[str, str]:

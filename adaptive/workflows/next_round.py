@@ -94,6 +94,7 @@ class Round:
     # By task, the workers who have had it already.
     exclude_workers: dict[Any, list[str]] = field(default_factory=dict, repr=False)
     _own: TaskColumns = field(default_factory=TaskColumns, repr=False)
+    _id_columns: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     _rubric: Rubric = field(default=(), repr=False)
 
     @property
@@ -140,8 +141,16 @@ class Round:
             for o in self.orders
         ]
         pools, team = "pool" in self._columns, "worker" in self._columns
-        asked = self._rubric
-        alert(notes := write_round(Path(path), lines, self._own, asked, pools=pools, team=team))
+        notes = write_round(
+            Path(path),
+            lines,
+            self._own,
+            self._rubric,
+            pools=pools,
+            team=team,
+            id_columns=self._id_columns,
+        )
+        alert(notes)
         self.warnings.extend(notes)
 
 
@@ -431,7 +440,7 @@ def _in_own_ids(
     }
     orders = _by_worker(orders, voters, ids)
     shown = for_raters(data.columns, table.rubric, standing, reading)
-    return Round(orders, figures, sources, exclude, shown)
+    return Round(orders, figures, sources, exclude, shown, _id_columns=reading.id_columns)
 
 
 def _by_worker(orders: list[Order], voters: Voters, ids: list[Any]) -> list[Order]:

@@ -1,6 +1,6 @@
 """A task that several columns name together, as with `--task-column prompt,model`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from adaptive.io.tables.columns import header_key
@@ -17,9 +17,8 @@ def joined_id(cells: Sequence[str]) -> str:
     """
     for at, cell in enumerate(cells):
         # In our own files `task` is the whole id, and the user may have given a part that name.
-        if _BETWEEN in cell and [*cells[:at], *id_parts(cell)[at : at + 1], *cells[at + 1 :]] == (
-            id_parts(cell)
-        ):
+        parts = id_parts(cell) if _BETWEEN in cell else []
+        if len(parts) == len(cells) and [*cells[:at], parts[at], *cells[at + 1 :]] == parts:
             return cell
     return chained(_BETWEEN, (as_written(c).replace("|", "||") for c in cells if all(cells)))
 
@@ -28,16 +27,29 @@ def id_parts(task: str) -> list[str]:
     return [composed(part.replace("||", "|")) for part in as_written(task).split(_BETWEEN)]
 
 
+def id_part_columns(
+    tasks: Sequence[Any], names: Sequence[str], header: Iterable[str] = ()
+) -> dict[str, list[str]]:
+    """The columns that the ids were joined from, to be written beside those in `header`."""
+    rows = [id_parts(str(task)) for task in tasks] if names else []
+    if rows and all(len(row) != len(names) for row in rows):  # one header, with a comma in it
+        return {}
+    taken = {"task", *map(header_key, header)}
+    return {
+        name: [as_written(row[at]) if len(row) == len(names) else "" for row in rows]
+        for at, name in enumerate(names)
+        if header_key(name) not in taken
+    }
+
+
 def with_id_parts(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], names: Sequence[str]
-) -> tuple[list[str], Iterable[Sequence[Any]]]:
-    """A table that starts with its tasks, followed by any of the id's columns that it lacks."""
-    taken = {*map(header_key, header)}
-    lacking = [at for at, name in enumerate(names) if header_key(name) not in taken]
-
-    def longer() -> Iterator[Sequence[Any]]:
-        for row in rows:
-            parts = id_parts(str(row[0]))
-            yield [*row, *(parts[at] if len(parts) == len(names) else "" for at in lacking)]
-
-    return [*header, *(names[at] for at in lacking)], longer() if lacking else rows
+    header: Sequence[str], rows: Iterable[Sequence[Any]], names: Sequence[str], at: int
+) -> tuple[Sequence[str], Iterable[Sequence[Any]]]:
+    """A table that starts with its tasks, with those columns put in before column `at`."""
+    if not names:
+        return header, rows
+    rows = [*rows]
+    parts = id_part_columns([row[0] for row in rows], names, header)
+    cells = ([own[n] for own in parts.values()] for n in range(len(rows)))
+    longer = ([*row[:at], *own, *row[at:]] for row, own in zip(rows, cells, strict=True))
+    return [*header[:at], *parts, *header[at:]], longer

@@ -123,12 +123,16 @@ def read_columns(given: Columns, options: ReadOptions, allow_empty: bool = False
     names = sorted(declared_for("", options, map(as_text, classes)))
     classes, label, warnings = _in_one_spelling(classes, label, names)
     pairs = task * len(workers) + worker
-    pair, kept = _one_for_each_pair(pairs, label, len(classes))
+    if options.latest:
+        pair, last = np.unique(pairs[::-1], return_index=True)
+        kept = label[::-1][last]
+    else:
+        pair, kept = _one_for_each_pair(pairs, label, len(classes))
     changed = 0
     if len(pair) < len(task):
         dropped["repeat_pair"] = len(task) - len(pair)
         changed = int((kept[np.searchsorted(pair, pairs)] != label).sum())
-    refuse_lost_votes(dropped, len(pair), changed, "votes")
+    refuse_lost_votes(dropped, len(pair), changed * (not options.latest), "votes")
     (task, worker), label = np.divmod(pair, len(workers)), kept
     texts = [*map(as_text, classes)]
     warnings += doubts_about_classes("votes", _CHOOSE_LABELS, texts, names, task, label)

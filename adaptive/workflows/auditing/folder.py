@@ -12,6 +12,7 @@ from typing import Any
 from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts, replacing
 from adaptive.io.tables.frames import Source
+from adaptive.io.tables.joined_ids import with_id_parts
 from adaptive.io.tables.spelling import shown, whole
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import QUESTION_COLUMN, Audited
@@ -76,6 +77,7 @@ class Folder:
         self.key, self.is_new = key, not (path / STATE).exists()
         self.classes: set[str] = set()  # that the user declared
         self.columns: set[str] = set()  # that the expert was shown
+        self.id_columns: Sequence[str] = ()  # that name a task together
         self._terms = terms
         self._issued: dict[str, str] = {}  # the last certificate's date, by its labels' hash
         self._written: list[str] = []  # hashes, which tell our files from those a user changed
@@ -149,6 +151,8 @@ class Folder:
         self, drafts: Drafts, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
     ) -> str:
         """Returns the hash of the file to be."""
+        at = len(header) - (name == TO_CHECK)  # the expert's column stays last
+        header, rows = with_id_parts(header, rows, self.id_columns, at)
         self.warnings += draft_table(drafts, self.path / name, header, rows)
         self._drafted[name] = sha256(drafts[self.path / name])
         return self._drafted[name]
