@@ -138,8 +138,15 @@ def test_a_workers_team_splits_no_task(saved):
     "text",
     [
         "task,worker,label\nt,ann,x\nt,ann,z\nt,ann,y\n",
-        "task,worker,label,time\nt,ann,y,2026-01-03\nt,ann,x,2026-01-01\nt,ann,z,2026-01-02\n",
+        "task,worker,label,time\nt,ann,y,2026-01-03 9:00\nt,ann,x,2026-01-01 9:00\n",
+        "task,worker,label,date\nt,ann,x,2026-01-01\nt,ann,y,2026-01-03\nt,ann,z,2026-01-02\n",
     ],
 )
 def test_the_first_or_the_latest_vote_stands(saved, text, latest, label):
     assert cast(read_votes(saved(text), ReadOptions(latest=latest))) == [("t", "ann", label)]
+
+
+def test_the_latest_vote_is_not_guessed_from_unclear_dates(saved):
+    path = saved("task,worker,label,date\nt,ann,y,3/4/2026\nt,ann,x,4/3/2026\n")
+    with pytest.raises(InputError, match="--latest needs the times in 'date'"):
+        read_votes(path, ReadOptions(latest=True))

@@ -38,7 +38,7 @@ DETAIL_NAMES: dict[str, Headers] = {
     "started": (("started_at", "started", "start_time", "accept_time"),),
     "finished": (
         ("finished_at", "finished", "submitted_at", "submitted", "submit_time", "completed_at"),
-        ("end_time", "answered_at", "voted_at"),
+        ("end_time", "answered_at", "voted_at", "annotated_at", "labeled_at", "labelled_at"),
         ("timestamp", "created_at", "datetime"),
         ("time",),
     ),
@@ -53,6 +53,12 @@ DETAIL_NAMES: dict[str, Headers] = {
 _PREFIX = re.compile(rf"(?:is|{'|'.join(LABEL_NAMES[0] + LABEL_NAMES[1])})s?[_.:= ]+(?=.)", re.I)
 
 
+def details(options: ReadOptions) -> dict[str, Headers]:
+    """To find the latest vote, the time of an edit comes first, and a bare date will do."""
+    times = (("updated_at", "modified_at"), *DETAIL_NAMES["finished"], ("date",))
+    return DETAIL_NAMES | {"finished": times} if options.latest else DETAIL_NAMES
+
+
 def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
     """The task, the worker and the label."""
     return (
@@ -65,7 +71,7 @@ def long_roles(options: ReadOptions) -> tuple[Role, Role, Role]:
 def read_long(table: TextTable, options: ReadOptions) -> Records:
     """Each row is a vote, with any gold, times and price that its other columns give."""
     columns = table.find(*long_roles(options))
-    records = Records.of("long", table, columns, **DETAIL_NAMES)
+    records = Records.of("long", table, columns, **details(options))
     free = ["" if at in columns else name for at, name in enumerate(table.header)]
     if (at := question_column(table, free, columns[0], columns[1], options)) is None:
         return records
@@ -144,7 +150,7 @@ def read_one_hot(table: TextTable, options: ReadOptions) -> Records | None:
         return None
     ids = table.find(task, worker)
     # The label has no column of its own, so the task's holds its place.
-    records = Records.of("one_hot", table, [*ids, ids[0]], **DETAIL_NAMES)
+    records = Records.of("one_hot", table, [*ids, ids[0]], **details(options))
     free = ["" if at in records.selected.values() else name for at, name in enumerate(header)]
     if flag:
         boxes = named_columns(free, flag, "--label-column", table.place)

@@ -8,7 +8,7 @@ from adaptive.data.question import TAG_CLASSES
 from adaptive.io.layouts import common
 from adaptive.io.layouts.common import NO_TICKS, is_ticked
 from adaptive.io.layouts.long_table import (
-    DETAIL_NAMES,
+    details,
     long_roles,
     question_column,
     read_one_hot,
@@ -47,7 +47,7 @@ def read_question_columns(table: TextTable, options: ReadOptions) -> Records | N
         return None
     ids = table.find(task, worker)
     # The labels have no one column, so the task's holds their place.
-    records = Records.of("long", table, [*ids, ids[0]], **DETAIL_NAMES)
+    records = Records.of("long", table, [*ids, ids[0]], **details(options))
     free = ["" if at in records.selected.values() else name for at, name in enumerate(header)]
     if question_column(table, free, ids[0], ids[1], options) is not None:
         return None

@@ -29,7 +29,7 @@ class UnreadableError(ValueError):
     """Its arguments are a cell's text, and what is wrong with it."""
 
 
-def read_dates(texts: list[str], day_first: bool | None) -> Floats:
+def read_dates(texts: list[str], day_first: bool | None, *, needs_time: bool = True) -> Floats:
     """As UTC epoch seconds. Dates with no zone are taken as UTC."""
     # Shorter texts, such as `2024` and `now`, are dates only to pandas.
     values = _parsed([text if len(text) > 7 else "" for text in texts], _FORMATS[:1])
@@ -41,7 +41,7 @@ def read_dates(texts: list[str], day_first: bool | None) -> Floats:
             values[at] = float(text) / (1000 if epoch[1] else 1)
     require(~np.isnan(values), texts, "is not a date and time in a known form")
     require((values >= _LIKELY[0]) & (values < _LIKELY[1]), texts, "is not a likely date")
-    if not any(":" in text or _EPOCH.fullmatch(text) for text in texts):
+    if needs_time and not any(":" in text or _EPOCH.fullmatch(text) for text in texts):
         raise UnreadableError(texts[0], "has no time of day")
     return values
 

@@ -23,10 +23,12 @@ def read_measures(
     cells: Mapping[str, tuple[list[str], Codes]],
     rows: Sequence[int],
     page_sizes: Floats | float,
+    by_day: bool = False,
 ) -> tuple[Floats | None, Floats | None, Floats | None]:
     """Each vote's seconds, end and price. `cells` has each measure's texts, and each vote's code.
 
-    A column with one cell that cannot be read is left out whole, with a warning.
+    A column with one cell that cannot be read is left out whole, with a warning. With `by_day`,
+    a date needs no time.
     """
 
     def column(
@@ -49,7 +51,11 @@ def read_measures(
         return values[codes]
 
     starts, ends = (cells[name][0] if name in cells else [] for name in ("started", "finished"))
-    dates = partial(read_dates, day_first=has_day_first(chain(starts, ends), records.month_first))
+    day_first = has_day_first(chain(starts, ends), records.month_first)
+
+    def dates(texts: list[str]) -> Floats:
+        return read_dates(texts, day_first, needs_time=not by_day)
+
     started, finished = column("started", dates, _DATE_FIX), column("finished", dates, _DATE_FIX)
     shared = page_sizes if records.has_pages else 1.0
     seconds = column("seconds", partial(_numbers, duration))

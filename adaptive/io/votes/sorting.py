@@ -149,11 +149,11 @@ class Sorting:
             if size > limit:
                 raise too_many(self._records.place, limit, what)
 
-    def measures(self) -> tuple[Floats | None, Floats | None, Floats | None]:
+    def measures(self, by_day: bool = False) -> tuple[Floats | None, Floats | None, Floats | None]:
         """Can be asked for once, as the texts may take most of the memory, and are let go."""
         cells = {
             name: ([*texts], np.asarray(codes)) for name, (texts, codes) in self._cells.items()
         }
         self._cells, self._pages = {}, {}
         sizes = np.asarray(self._page_sizes, float)[self._page_of] if self._page_of else 1.0
-        return read_measures(self._records, cells, self._rows, sizes)
+        return read_measures(self._records, cells, self._rows, sizes, by_day)

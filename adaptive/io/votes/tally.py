@@ -59,7 +59,7 @@ def tally(records: Records, options: ReadOptions, allow_empty: bool = False) -> 
     for reason, row in piles[0].first_without_id.items():
         count = sum(pile.dropped[reason] for pile in piles)
         records.warn(f"dropped a record {REASONS[reason]} ({count:,} in all).", row)
-    measures = seen.measures()
+    measures = seen.measures(by_day=options.latest)
     settling = _Settling(records, options, seen, measures[1], len(piles))
     asked = [question for pile in piles for question in settling.questions(pile)]
     dropped = sum((pile.dropped for pile in piles), records.dropped)
@@ -284,6 +284,12 @@ class _Settling:
         if len(keep) < len(codes):
             pile.dropped["repeat_pair"] = len(codes) - len(keep)
             changed = int((given[keep[np.searchsorted(distinct, pairs)]] != given).sum())
+        times = self._records.columns.get("finished")
+        if changed and self._options.latest and times and self._times is None:
+            raise InputError(
+                f"{place}: --latest needs the times in {named(times)}, which cannot be read. Write "
+                "them as 2024-03-04 09:05, or remove the column to go by the order of the rows."
+            )
         if not self.kept:
             refuse_pooled_tasks(self._records, self._options, len(keep) < len(codes))
         changed *= not self._options.latest  # which says that they are second thoughts
