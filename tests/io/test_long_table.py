@@ -112,8 +112,8 @@ def test_separators_alone_make_no_lists(read, worker, label):
 
 
 def test_two_sheets_with_votes(read):
-    with pytest.raises(InputError, match="sheet 'May', sheet 'June'"):
-        read(saved(workbook(May=[HEADER, *VOTES], June=[HEADER, *VOTES])))
+    book = workbook(May=[HEADER, *VOTES[:1]], June=[HEADER, *VOTES[1:]])
+    assert read(saved(book)).records == len(VOTES)
 
 
 def test_every_record_is_kept_or_has_a_reason(read):
@@ -234,7 +234,7 @@ def test_limits(read, monkeypatch, limit):
 
 def test_unreadable_paths(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
-        with pytest.raises(InputError, match="cannot be read"):
+        with pytest.raises(InputError, match=r"cannot be read|has no table in it"):
             read_votes(path)
 
 

@@ -42,6 +42,7 @@ def advised(path):
     [
         table("review_id,rater_email,label", CAST),
         table("TweetID,Coder Name,rating", CAST),
+        table("sample,labeled_by,human_label", CAST),
         table("file_name,evaluator,label", CAST),
         table("annotation_id,post_id,user_name,label", [(n, *v) for n, v in enumerate(CAST)]),
         table("Annotator," + ",".join(VOTES), [(w, *own.values()) for w, own in BY_WORKER.items()]),
@@ -71,6 +72,12 @@ def test_each_unsigned_vote_is_its_own_worker(saved, text):
     assert len(votes.workers) == len(CAST)
 
 
+def test_unsigned_votes_keep_their_questions_apart(saved):
+    rows = [(t, question, v) for t, _, v in CAST for question in ("tone", "fit")]
+    votes = read_votes(saved(table("task,question,label", rows)))
+    assert [len(votes.of(at).task) for at in range(2)] == [len(CAST)] * 2
+
+
 def test_json_with_plain_names_may_be_by_task_or_by_worker(saved):
     path = saved(BY_WORKER)
     ways = [way for way in advised(path) if "missing" not in way]
@@ -91,8 +98,12 @@ def test_small_numbers_may_be_ratings_or_counts(saved, rows):
     assert sizes == [15, sum(map(sum, rows))]
 
 
-def test_lists_with_no_label_twice_may_be_tags(saved):
-    path = saved([{"id": n, "labels": ["rude", "spam"]} for n in range(4)])
+@pytest.mark.parametrize(
+    "fields",
+    [{"labels": ["rude", "spam"]}, {"labels": [0, 1, 0]}, {"words": [*"abc"], "labels": [*"OOB"]}],
+)
+def test_a_list_of_labels_may_be_tags_or_be_of_words(saved, fields):
+    path = saved([{"id": n, **fields} for n in range(4)])
     assert advised(path) == [{"layout": "anonymous"}]
 
 

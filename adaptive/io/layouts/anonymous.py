@@ -9,7 +9,7 @@ from itertools import chain, count, repeat
 from adaptive.data.errors import InputError
 from adaptive.data.limits import MAX_WORKERS
 from adaptive.io.layouts.common import named_columns, varying
-from adaptive.io.layouts.long_table import long_roles
+from adaptive.io.layouts.long_table import by_question, long_roles, question_column
 from adaptive.io.layouts.records import Answer, Fit, Records
 from adaptive.io.layouts.wide_table import RATERS, SLOTS, columns_of_votes, repeats, row_ids
 from adaptive.io.options import ReadOptions
@@ -21,7 +21,7 @@ from adaptive.io.tables.table import TextTable
 _COUNT = r"(?:n|num|counts?|votes)"
 _OF_A_CLASS = re.compile(rf"{_COUNT}[\W_]+(.+)|(.+?)[\W_]+{_COUNT}", re.I)
 _TOTAL = re.compile(rf"((total|sum|{_COUNT}|vote|raters|annotators|workers|labels)[\W_]*)+", re.I)
-_NO_CLASS = Role("", ((*TRUTH_NAMES, *LABEL_NAMES[0], "id", "majority", "majority_label"),))
+_NO_CLASS = Role("", ((*TRUTH_NAMES, *chain(*LABEL_NAMES), "id", "majority", "majority_label"),))
 _A_TIME = re.compile(r"time|date|_at$|seconds|duration", re.I)
 _ENOUGH_ROWS = 5  # for equal sums to be no accident
 
@@ -29,6 +29,7 @@ _ENOUGH_ROWS = 5  # for equal sums to be no accident
 def unsigned(
     layout: str,
     table: TextTable,
+    options: ReadOptions,
     task: int,
     columns: Sequence[int],
     labels: Callable[[list[str]], Iterable[str]],
@@ -37,15 +38,24 @@ def unsigned(
     records = Records.of(layout, table, [task, task, task], gold=(TRUTH_NAMES,))
     names = listed([table.header[at] for at in columns], 10)
     records.columns |= {"worker": "", "label": names if columns[1:] else table.header[columns[0]]}
-    numbers = count(1)
+    numbers, asked = count(1), _question(table, options, task)
 
-    def answers() -> Iterator[Answer]:
-        for answer, cells in records.with_cells(*columns):
+    def answers() -> Iterator[tuple[Answer, str]]:
+        for answer, (question, *cells) in records.with_cells(asked, *columns):
             records.mentioned.append(answer.task)
             for label in filter(None, labels(cells)):
-                yield Answer(answer.row, answer.task, f"vote {next(numbers)}", label, answer.gold)
+                worker = f"vote {next(numbers)}"
+                yield Answer(answer.row, answer.task, worker, label, answer.gold), question
 
-    return records.giving(answers())
+    if asked is None:
+        return records.giving(answer for answer, _ in answers())
+    records.columns["question"] = table.header[asked]
+    return records.giving(by_question(records, answers(), options))
+
+
+def _question(table: TextTable, options: ReadOptions, task: int) -> int | None:
+    free = ["" if at == task else name for at, name in enumerate(table.header)]
+    return question_column(table, free, task, None, options)
 
 
 def _tasks(table: TextTable, options: ReadOptions) -> int | None:
@@ -59,15 +69,16 @@ def fits_rows(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
     task, labels = _tasks(table, options), long_roles(options)[2].candidates(table.header)
     if task is None or len(labels) != 1 or not repeats(table, task):
         return
-    others = [at for at in range(len(table.header)) if at not in (task, *labels)]
+    asked = _question(table, options, task)
+    others = [at for at in range(len(table.header)) if at not in (task, asked, *labels)]
     rivals = [
         at
         for at in varying(table, task, others)
         if repeats(table, at) and not _A_TIME.search(table.header[at])
     ]
-    pairs = Counter((*cells,) for _, cells in table.rows([task, *labels]))
+    pairs = Counter((*cells,) for _, cells in table.rows([task, asked, *labels]))
     if not rivals or options.layout:
-        read = partial(unsigned, "anonymous", table, task, labels, list)
+        read = partial(unsigned, "anonymous", table, options, task, labels, list)
         # With no label twice on a task, the rows could be one person's tags.
         yield Fit("each row is one vote", "--layout anonymous", read, max(pairs.values()) > 1)
 
@@ -81,7 +92,7 @@ def fits_places(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
     yield Fit(
         "each numbered column holds a vote, but not always one person's",
         "--layout anonymous",
-        partial(unsigned, "anonymous", table, task, slots, list),
+        partial(unsigned, "anonymous", table, options, task, slots, list),
         table.header[slots[0]].casefold().startswith(("label", "vote", "annotation", "judg"))
         and any(len({*row}) < len(row) for row in rows),
     )
@@ -96,7 +107,7 @@ def fits_counts(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
     totals = [at for at, name in enumerate(free) if _TOTAL.fullmatch(name)]
     labels = long_roles(options)[2].candidates(free)
     if len(totals) == len(labels) == 1 and totals != labels and repeats(table, task):
-        read = partial(_read_counts, table, task, totals, labels[0])
+        read = partial(_read_counts, table, options, task, totals, labels[0])
         yield Fit(f"{named(header[totals[0]])} counts the votes", "--layout counts", read)
         return
     if not options.layout and (flag or repeats(table, task)):
@@ -113,9 +124,9 @@ def fits_counts(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
     is_named = all(
         re.search(r"(\b|_)(count(s|er)?|votes)(\b|_)", header[at], re.I) for at in columns
     )
-    is_sure = bool(flag) or is_named or _add_up(table, columns)
+    is_sure = bool(flag) or is_named or _add_up(table, columns, totals)
     flags = f"--layout counts --label-column {named(','.join(header[at] for at in columns))}"
-    read = partial(_read_counts, table, task, columns, None)
+    read = partial(_read_counts, table, options, task, columns, None)
     if is_sure or options.layout or not labels:
         yield Fit("each cell counts the votes for its column's class", flags, read, is_sure)
 
@@ -134,14 +145,21 @@ def _of_counts(table: TextTable, columns: list[int]) -> list[int]:
     return sorted(filled - other)
 
 
-def _add_up(table: TextTable, columns: list[int]) -> bool:
-    """Whether all rows have one sum. So have ranks and percentages, which are no counts."""
+def _add_up(table: TextTable, columns: list[int], totals: list[int]) -> bool:
+    """To a stated number of votes, or all to one sum. Ranks and percentages are no counts."""
+    for at in _of_counts(table, totals):
+        if not re.fullmatch("total|sum", table.header[at], re.I):  # which may be of ratings
+            numbers = ([int(whole(c) or 0) for c in row] for _, row in table.rows([at, *columns]))
+            if all(total == sum(counts) for total, *counts in numbers):
+                return True
     rows = Counter((*sorted(int(whole(c) or 0) for c in row),) for _, row in table.rows(columns))
     sums = {*map(sum, rows)}
     return len(sums) == 1 and sums != {100} and len(rows) > 1 and rows.total() >= _ENOUGH_ROWS
 
 
-def _read_counts(table: TextTable, task: int, columns: list[int], label: int | None) -> Records:
+def _read_counts(
+    table: TextTable, options: ReadOptions, task: int, columns: list[int], label: int | None
+) -> Records:
     total = 0
     for row, cells in table.rows(columns):
         if odd := [cell for cell in cells if not _is_count(cell)]:
@@ -158,4 +176,6 @@ def _read_counts(table: TextTable, task: int, columns: list[int], label: int | N
         counts = (int(whole(cell) or 0) for cell in cells[: len(columns)])
         return chain.from_iterable(map(repeat, cells[len(columns) :] or classes, counts))
 
-    return unsigned("counts", table, task, columns if label is None else [*columns, label], votes)
+    return unsigned(
+        "counts", table, options, task, columns if label is None else [*columns, label], votes
+    )

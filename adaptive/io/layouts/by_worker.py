@@ -1,16 +1,21 @@
 """Votes that are grouped by worker: a row for each, or a key of a JSON object."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from adaptive.io.layouts.common import named_columns, names_several, varying
+from adaptive.io.layouts.common import named_columns, names_several, task_role, varying
 from adaptive.io.layouts.long_table import long_roles, read_long
 from adaptive.io.layouts.records import Answer, Fit, Records
 from adaptive.io.layouts.wide_table import RATERS, columns_of_votes, repeats, row_ids
 from adaptive.io.options import ReadOptions
+from adaptive.io.tables.columns import LABEL_NAMES
 from adaptive.io.tables.spelling import listed, named, shown
 from adaptive.io.tables.table import TextTable
+
+_DIGITS = re.compile(r"\d+")
+_LABEL_FIELD = re.compile(rf"\.({'|'.join(LABEL_NAMES[0])})$")  # as JSON gives `t1.label`
 
 
 def fits(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
@@ -30,12 +35,22 @@ def fits(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
         )
     elif flag or not (tasks := columns_of_votes(table, worker, options)):
         return
+    elif fields := [at for at, name in enumerate(header) if _LABEL_FIELD.search(name)]:
+        tasks = fields
+    else:  # one on which all agree may share no label, but it is numbered as the others are
+        stems = {_DIGITS.sub("0", header[at]) for at in tasks}
+        tasks = [
+            at for at, name in enumerate(header) if at != worker and _DIGITS.sub("0", name) in stems
+        ]
     names = [name for _, (name,) in table.rows([worker]) if name]
     is_sure = bool(workers) or len(RATERS.candidates(names)) == len(names) > 0
-    numbered = [at for at in tasks if any(map(str.isdigit, header[at]))]
+    numbered = [at for at in tasks if _DIGITS.search(header[at])]
     # Among `unit1` and `unit2`, `experience` may be about the worker.
     choices = [numbered, tasks] if len(tasks) > len(numbered) > 1 and not flag else [tasks]
-    if names and (is_sure or options.layout or not task or table.header_row == 0):
+    is_keyed = table.header_row == 0 and header[0] == "task"  # by JSON, which does not say what by
+    if names and (
+        is_sure or options.layout or is_keyed or not task_role(options).candidates(header)
+    ):
         for own in choices:
             columns = f" --label-column {named(','.join(header[at] for at in own))}"
             yield Fit(
@@ -49,7 +64,7 @@ def fits(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
 
 def _read(table: TextTable, worker: int, columns: list[int], is_named: bool) -> Records:
     header = table.header
-    tasks = [header[at] for at in columns]
+    tasks = [_LABEL_FIELD.sub("", header[at]) for at in columns]
     names = {"task": listed(tasks, 10), "worker": header[worker], "label": "the tasks' cells"}
     records = Records("by_worker", table.place, names, table, mentioned=tasks)
     read = {worker, *columns}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import orjson
 
@@ -48,15 +48,29 @@ def fits_anonymous(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
     found, task = label.candidates(table.header), row_ids(table, options)
     if worker.candidates(table.header) or len(found) != 1 or task is None:
         return
-    sample = [cell for _, (cell,) in islice(table.rows(found), _SAMPLED_ROWS) if cell]
+    rows = [cells for _, cells in islice(table.rows(), _SAMPLED_ROWS) if cells[found[0]]]
+    sample = [cells[found[0]] for cells in rows]
     separator = next((mark for mark in _SEPARATORS if any(mark in cell for cell in sample)), ",")
     lists = [[*filter(None, _items(cell, separator))] for cell in sample]
+    # Or they label the words of another list, or are a 0 or a 1 for each tag.
+    is_paired = any(
+        all(
+            _is_bracketed(c) and len(_items(c, ",")) == len(own)
+            for c, own in zip(column, lists, strict=True)
+        )
+        for at, column in enumerate(zip(*rows, strict=True))
+        if at != found[0]
+    )
+    is_ticks = {*chain(*lists)} <= {"0", "1"} and len({*map(len, lists)}) == 1
+    is_other = is_paired or (is_ticks and table.header[found[0]].casefold().startswith("label"))
     if 2 * sum(len(labels) > 1 for labels in lists) > len(lists):
         yield Fit(
             "each label in a list is one vote",
-            "--layout anonymous",
-            lambda: unsigned("anonymous", table, task, found, lambda c: _items(c[0], separator)),
-            any(len({*labels}) < len(labels) for labels in lists),
+            "--layout anonymous. If they are tags, add a column that names the worker",
+            lambda: unsigned(
+                "anonymous", table, options, task, found, lambda c: _items(c[0], separator)
+            ),
+            not is_other and any(len({*labels}) < len(labels) for labels in lists),
         )
 
 

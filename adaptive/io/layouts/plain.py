@@ -64,8 +64,13 @@ def _table(file: TableFile, options: ReadOptions) -> TextTable:
         return file.table(long)
     lists = task_role(options), list_cells.or_plural(worker), list_cells.or_plural(label)
     wide = task_role(options), wide_table.RATERS
+
+    def is_headed(table: TextTable) -> bool:
+        has_raters = len(wide_table.RATERS.candidates(table.header)) > 1  # one may head a row
+        return has_raters or any(role.candidates(table.header) for role in (task, *lists))
+
     tables = [file.table(roles) for roles in (lists, wide)]
-    if headed := [t for t in tables if any(r.candidates(t.header) for r in (task, *lists, *wide))]:
+    if headed := [*filter(is_headed, tables)]:
         return min(headed, key=lambda table: table.header_row)
     table = min(tables, key=lambda table: table.header_row)
     if not (options.worker_column or options.label_column or options.layout):

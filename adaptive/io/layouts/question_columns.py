@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from adaptive.data.errors import InputError
 from adaptive.data.question import TAG_CLASSES
@@ -11,6 +12,7 @@ from adaptive.io.layouts.long_table import (
     details,
     long_roles,
     question_column,
+    read_long,
     read_one_hot,
     without_prefix,
 )
@@ -25,6 +27,9 @@ _ABOUT_THE_WORK = re.compile(
     r"|seconds|duration|gold|truth)|unnamed.*|index"
     r"|(answer|label|response)[\W_]*\d+",  # which may each be on an item of its own
     re.I,
+)
+_SOME_LABEL = re.compile(
+    r"(?!gold|true|model|pred).+[\W_](label|rating|vote)|label[\W_](name|text)", re.I
 )
 _ENOUGH_VALUES = 50  # to tell tick boxes and a shared scale
 _GROUP = "tags"
@@ -78,6 +83,8 @@ def read_question_columns(table: TextTable, options: ReadOptions) -> Records | N
             choice.warn(f"passed over {listed([header[at] for at in others])}. {_HOW_TO_NAME}")
         return choice
     if len(columns) < 2 and not options.questions:
+        if columns and _SOME_LABEL.fullmatch(name := header[columns[0]]):
+            return read_long(table, replace(options, label_column=name))
         return None
     return _giving(records, columns, [at for at in boxes if at in columns], values, options)
 

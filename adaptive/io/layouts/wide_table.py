@@ -11,19 +11,19 @@ from adaptive.io.layouts.common import NO_TICKS, chosen, named_columns, names_se
 from adaptive.io.layouts.long_table import DETAIL_NAMES, by_question, long_roles, question_column
 from adaptive.io.layouts.question_columns import is_about_the_work
 from adaptive.io.layouts.records import Answer, Fit, Records
-from adaptive.io.options import ReadOptions, declared_classes
+from adaptive.io.options import ReadOptions
 from adaptive.io.tables import columns
 from adaptive.io.tables.columns import Role, header_key
-from adaptive.io.tables.lookalikes import MARKERS, NAME_CLASSES
-from adaptive.io.tables.spelling import is_total, listed, loose, named, shown, whole
+from adaptive.io.tables.lookalikes import MARKERS
+from adaptive.io.tables.spelling import is_total, listed, loose, named, shown
 from adaptive.io.tables.table import TextTable
 
 _PERSON = "|".join((*columns.RATER_NOUNS, "judge", "reviewer", "voter", "participant", "expert"))
 _ANSWER = "|".join(columns.LABEL_NAMES[0])
 _NUMBERED = r"(?:{})(?:[\W_]*\d+|[\W_]+[a-z]|(?-i:(?<=[a-z])[A-Z]))"
-_SNORKEL = re.compile(r"lf(\d+|[\W_].+)", re.I)  # a labelling function, which abstains with -1
+SNORKEL = re.compile(r"lf(\d+|[\W_].+)", re.I)  # a labelling function, which abstains with -1
 RATERS = Role(
-    "rater", (), pattern=re.compile(f"{_NUMBERED.format(_PERSON)}|{_SNORKEL.pattern}", re.I)
+    "rater", (), pattern=re.compile(f"{_NUMBERED.format(_PERSON)}|{SNORKEL.pattern}", re.I)
 )
 SLOTS = Role("answer", (), pattern=re.compile(_NUMBERED.format(_ANSWER), re.I))
 _NO_RATER = {
@@ -34,7 +34,7 @@ _NO_RATER = {
         *columns.LABEL_NAMES,
         columns.PRELABEL_NAMES,
         columns.COMMENT_NAMES,
-        ("id", "text", "batch", "split", "fold"),
+        ("id", "text", "total", "batch", "split", "fold"),
         ("majority", "majority_vote", "consensus", "final", "final_label", "adjudicated"),
     )
     for name in names
@@ -95,7 +95,7 @@ def fits(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
 
 
 def _is_prose(counts: Counter[str]) -> bool:
-    return 2 * len(counts) > counts.total() and any(" " in value for value in counts)
+    return 2 * len(counts) > counts.total() and (len(counts) > 5 or " " in "".join(counts))
 
 
 def row_ids(table: TextTable, options: ReadOptions, *, needed: bool = False) -> int | None:
@@ -145,49 +145,23 @@ def _read(table: TextTable, options: ReadOptions, task: int, raters: list[int]) 
         part: header[at] for part, at in (("gold", gold), ("question", asked)) if at is not None
     }
     records = Records("wide", table.place, names, table)
-    is_declared = (
-        options.ordered or options.scale or "-1" in {*declared_classes(options), *options.markers}
-    )
 
     def answers() -> Iterator[Answer]:
         row, name = 0, ""
-        given: Counter[str] = Counter()
-        abstains = not is_declared and all(map(_SNORKEL.fullmatch, workers))
         for row, (name, truth, cell, *labels) in records.rows([task, gold, asked, *raters]):
             records.mentioned.append(name)
-            given.update(labels)
             for worker, label in zip(workers, labels, strict=True):
                 if label:
-                    drop = "missing_marker" if abstains and whole(label) == "-1" else ""
-                    yield Answer(row, name, worker, label, truth, drop=drop, question=cell)
+                    yield Answer(row, name, worker, label, truth, question=cell)
         if is_total(name):
             raise InputError(
                 f"{table.where(row)}: {shown(name)} looks like a row of totals. Remove it, or "
                 "move it up if it is a task."
             )
-        if not is_declared and "-1" in map(whole, given):
-            _doubt_minus_one(records, given, abstains)
 
     if asked is None:
         return records.giving(answers())
     return records.giving(by_question(records, ((a, a.question) for a in answers()), options))
-
-
-def _doubt_minus_one(records: Records, given: Counter[str], abstains: bool) -> None:
-    """Beside classes that count from 0, it is no class if it prevails or nothing mirrors it."""
-    minus = sum(n for label, n in given.items() if whole(label) == "-1")
-    others = {*map(whole, given)} - {"", "-1"}
-    is_odd = 2 * minus > given.total() - given[""] or "2" in others
-    fix = f"If it is a class, {NAME_CLASSES}."
-    if abstains:
-        records.warn(
-            f"-1 was read as Snorkel's abstention. Add --missing -1 to confirm that. {fix}"
-        )
-    elif is_odd and "0" in others and all(map(str.isdigit, others)):
-        raise InputError(
-            f"{records.place}: the label -1 may mean no answer, as it does in Snorkel. If so, add "
-            f"--missing -1. {fix}"
-        )
 
 
 def _read_crossed(table: TextTable, options: ReadOptions) -> Records | None:

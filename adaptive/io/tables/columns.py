@@ -33,6 +33,7 @@ def _qualified(*nouns: str) -> tuple[str, ...]:
 _THINGS = ("question", "example", "instance", "object", "subject", "unit", "sample", "image", "doc")
 RATER_NOUNS = ("worker", "annotator", "rater", "labeler", "labeller", "coder", "contributor")
 _PEOPLE = ("judge", "performer", "reviewer", "voter", "user", "participant", "evaluator", "grader")
+_VERBS = ("annotated", "labeled", "labelled", "rated", "coded", "judged")
 
 # A rank counts only where those before it are absent: beside `task_id`, `question` is its text.
 TASK_NAMES = (
@@ -43,7 +44,7 @@ TASK_NAMES = (
 WORKER_NAMES = (
     with_ids(*RATER_NOUNS),
     with_ids(*_PEOPLE),
-    _qualified(*RATER_NOUNS),
+    (*_qualified(*RATER_NOUNS), *(f"{verb}_by" for verb in _VERBS)),
     _qualified(*_PEOPLE),
 )
 LABEL_NAMES = (
@@ -149,6 +150,7 @@ def find_columns(header: Sequence[str], roles: Sequence[Role], where: str) -> li
 def _ambiguous(role: Role, names: list[str]) -> str:
     if role.flag and len(set(names)) == len(names):
         fix = f"Choose one with {role.flag} NAME."
+        fix += " If they name a task together, give them as A,B." * (role.noun == "task")
     else:
         fix = "Rename or remove all but one."
     return f"several columns could hold the {role.noun}: {listed(names, 30)}. {fix}"

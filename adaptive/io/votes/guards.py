@@ -11,6 +11,7 @@ import orjson
 from adaptive.data.arrays import Ints
 from adaptive.data.errors import InputError
 from adaptive.io.layouts.records import REASONS, Contents, Records
+from adaptive.io.layouts.wide_table import SNORKEL
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import (
     COMMENT_NAMES,
@@ -22,7 +23,7 @@ from adaptive.io.tables.columns import (
     header_key,
 )
 from adaptive.io.tables.lookalikes import NAME_CLASSES, may_be_free_text, refuse_non_classes
-from adaptive.io.tables.spelling import listed, named
+from adaptive.io.tables.spelling import listed, named, whole
 from adaptive.io.votes.vote_file import Codes
 
 # Counts of the votes that follow another on their task, as only those can agree or differ.
@@ -98,6 +99,22 @@ def doubts_about_classes(
             f"they are classes, {NAME_CLASSES}."
         )
     return [f"{many}, which looks like free text. {fix}"] if is_many else []
+
+
+def abstentions(records: Records, counts: Mapping[str, int], workers: Collection[str]) -> list[str]:
+    """Snorkel's -1, beside classes that count from 0. From raters, it may be a class."""
+    minus = [label for label in counts if whole(label) == "-1"]
+    others = {*map(whole, counts)} - {"-1"} if minus else set()
+    if not others or not all(map(str.isdigit, others)):
+        return []
+    fix = f"add --missing {minus[0]}. If it is a class, {NAME_CLASSES}."
+    if all(map(SNORKEL.fullmatch, workers)):
+        records.warn(f"-1 was read as Snorkel's abstention. To confirm that, {fix}")
+        return minus
+    prevails = 2 * sum(counts[label] for label in minus) > sum(counts.values())
+    if records.layout == "wide" and "0" in others and (prevails or "2" in others):
+        raise InputError(f"{records.place}: -1 may mean no answer, as in Snorkel. If so, {fix}")
+    return []
 
 
 def _agreement(task: Codes | Ints, label: Codes | Ints, n_classes: int) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from adaptive.io.tables.table import TextTable
 
 # Where each thing had its own raters, only the header tells it from a fact about the worker.
 _JUDGED = re.compile(
-    r"(model|system|llm|bot|variant|candidate|turn|sentence|segment|text|prompt)"
+    r"([a-z]*model|generator|engine|system|llm|bot|variant|candidate|turn|sentence|segment|text|prompt)"
     r"(id|name|version|index|idx|no|number)?|(response|output|completion|summary)(id|text)|id"
 )
 _WRITTEN = ("response", "output", "completion", "summary")  # or else a question's name
@@ -22,7 +22,7 @@ _FEWEST_REPEATS = 5
 def refuse_pooled_tasks(records: Records, options: ReadOptions, has_repeats: bool) -> None:
     """To name the task's column vouches for it, and leaves only a warning."""
     table, read = records.table, records.columns
-    if not table or records.layout not in ("long", "one_hot", "wide", "anonymous"):
+    if not table or records.layout not in ("long", "one_hot", "wide", "anonymous", "counts"):
         return
     task, worker, question = (
         table.header.index(read[part]) if read.get(part) and read[part] in table.header else None

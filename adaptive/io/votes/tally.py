@@ -31,6 +31,7 @@ from adaptive.io.tables.lookalikes import (
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import about, listed, named, natural_key
 from adaptive.io.votes.guards import (
+    abstentions,
     doubts_about_classes,
     doubts_about_labels,
     most_dropped,
@@ -181,6 +182,9 @@ class _Settling:
         if nulls := nulls_among_numbers(pile.labels.keys() - {NO_TICKS}, declared):
             codes = self._without(pile, nulls, codes, "missing_marker")
             records.warn(read_as_no_answer(nulls))
+        if not (options.ordered or "-1" in declared):
+            minus = abstentions(records, _counts(pile, codes), self.workers)
+            codes = self._without(pile, minus, codes, "missing_marker")
         counts = _counts(pile, codes)
         # Beside other questions, --tags is for those that show any sign of it.
         is_sure = options.tags and pile.name not in records.tag_of
