@@ -198,4 +198,6 @@ def main(*arguments):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    from benchmarks import rubrics  # other processes cannot find a cached function in __main__
+
+    rubrics.main(*sys.argv[1:])
