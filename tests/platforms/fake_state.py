@@ -153,7 +153,7 @@ class State:
         overlap = self.projects[project]["maximum_annotations"]
         ids, upload = [], None
         if isinstance(body, tuple):
-            upload = f"{len(self.uploads):08x}-{body[0]}"
+            upload = f"{len(self.uploads):08x}-{body[0]}".replace(" ", "_")
             self.uploads[f"/data/upload/{project}/{upload}"] = body[1].encode()
             body = parse_table(body[1])
         for row in body:

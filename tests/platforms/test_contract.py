@@ -162,6 +162,9 @@ def test_a_project_can_count_a_skip_as_done(site):
     site.configure(skip_queue="IGNORE_SKIPPED")
     site.one.skip(site.first)
     assert site.offered_to(site.other) == site.ids[1]
+    site.other.annotate(site.first, "yes")
+    site.configure(maximum_annotations=2)
+    assert site.task(site.first)["is_labeled"]
 
 
 def test_overlap_first_lets_one_locked_task_hide_the_others(site):

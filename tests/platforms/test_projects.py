@@ -246,6 +246,7 @@ def test_a_rubric_runs_with_predictions_and_experts(either_site):
         assert {q: label for (task, q), label in found.items() if task == f"T-{n}"} == wanted
 
 
+@pytest.mark.filterwarnings("ignore:Some answers", "ignore:Tasks with no vote")
 def test_pairs_are_compared_from_python(either_site):
     config = view('<Text name="b" value="$ticket"/><Pairwise name="better" toName="text,b"/>')
     site = either_site(tasks=4, people=1, config=config)

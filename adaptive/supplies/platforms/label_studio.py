@@ -240,11 +240,15 @@ class LabelStudio:
             changes += _patch("restore every task", crowd.path, {_OVERLAP: now}, {_OVERLAP: step})
             now = step
         is_even = usual == 1 or crowd.settings["overlap_cohort_percentage"] == 100
+        skips_count = saved.get(crowd.path, {}).get("skip_queue") == "IGNORE_SKIPPED"
         for task in crowd.tasks.values():
             before = saved.get(_path(task), {})
             overlap = before.get("overlap") or usual  # one that came parked had none of its own
             # By the server's own rule, since the task may have had votes meanwhile.
-            done = len({*map(person, _submitted(task))}) >= overlap
+            done = (
+                len({*map(person, task["annotations"] if skips_count else _submitted(task))})
+                >= overlap
+            )
             after = {"overlap": overlap, "is_labeled": done}
             if in_bulk and not (is_even and overlap == usual):
                 was = {key: task[key] for key in after}
