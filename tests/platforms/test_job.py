@@ -9,7 +9,7 @@ from copy import deepcopy
 
 import pytest
 
-from adaptive.supplies.platforms import label_studio
+from adaptive.supplies.platforms import studio_project
 from tests.platforms.accounts import label_config, result
 from tests.platforms.site import CLASSES, between_passes, truth
 from tests.support import ROOT, cli, cli_json
@@ -181,7 +181,7 @@ def test_a_small_team_is_not_waited_for_beyond_its_size(make_site):
 
 def test_a_vote_that_nobody_is_left_to_give_expires(make_site):
     site = make_site(people=1, tasks=5)
-    site.flags = ["--votes-per-task", 3]
+    site.flags = ["--votes-per-task", 3, "--annotators", 2]
     for _ in range(3):
         summary = site.once()
         site.work()
@@ -211,8 +211,8 @@ def test_tasks_and_classes_come_and_go_in_mid_job(site, monkeypatch):
 
 
 def test_every_page_is_read_and_later_only_what_changed(site, monkeypatch):
-    monkeypatch.setattr(label_studio, "_PAGE", 7)
-    monkeypatch.setattr(label_studio, "_SLACK", 0)
+    monkeypatch.setattr(studio_project, "_PAGE", 7)
+    monkeypatch.setattr(studio_project, "_SLACK", 0)
     between_passes(monkeypatch, lambda _: site.work())
     assert cli_json(*site.words())["spent"] == 60
     lists = [seen.query for seen in site.studio.requests if "query" in seen.query]
@@ -224,7 +224,7 @@ def test_every_page_is_read_and_later_only_what_changed(site, monkeypatch):
 def test_a_deletion_between_pages_costs_no_other_task_its_votes(site, monkeypatch):
     site.people[0].annotate(site.ids[7], "yes")
     site.once()
-    monkeypatch.setattr(label_studio, "_PAGE", 7)
+    monkeypatch.setattr(studio_project, "_PAGE", 7)
     usual = site.studio.state.list_tasks
 
     def listing(user, body, query):
@@ -240,7 +240,7 @@ def test_a_deletion_between_pages_costs_no_other_task_its_votes(site, monkeypatc
 def test_a_dry_run_changes_nothing_and_lists_what_a_real_one_does(site):
     site.studio.requests.clear()
     planned = cli_json(*site.words("--dry-run"))["changes"]
-    assert "10 ×  park a task" in cli(*site.words("--dry-run")).stdout
+    assert "1 ×   park every task" in cli(*site.words("--dry-run")).stdout
     assert site.writes() == []
     assert not site.out.exists()
     site.once()
@@ -256,7 +256,7 @@ def test_restore_puts_back_every_setting_and_no_annotation_is_touched(make_site)
     site.owner.patch_task(site.ids[0], overlap=7)
     project, overlaps = site.owner.project(site.project), [t["overlap"] for t in site.tasks()]
     site.studio.requests.clear()
-    site.studio.fail(400, "PATCH", f"/api/tasks/{site.ids[9]}/", after=True)
+    site.studio.fail(400, "PATCH", f"/api/tasks/{site.ids[0]}/", after=True)
     site.error()
     site.to_the_end()
     annotations = deepcopy(site.owner.annotations(site.project))
@@ -268,8 +268,10 @@ def test_restore_puts_back_every_setting_and_no_annotation_is_touched(make_site)
     assert site.open() == [t["id"] for t in site.tasks() if len(t["annotations"]) < t["overlap"]]
     assert site.owner.annotations(site.project) == annotations
     ours = {(w.method, *w.body) for w in site.writes() if site.studio.token in w.authorization}
-    settings = "show_collab_predictions", "show_overlap_first", "skip_queue"
-    assert ours == {("PATCH", "overlap", "is_labeled"), ("PATCH", *settings)}
+    settings = "show_collab_predictions", "skip_queue"
+    assert ours == {("PATCH", "overlap", "is_labeled"), ("PATCH", *settings)} | {
+        ("PATCH", "maximum_annotations")
+    }
 
 
 def test_experts_get_each_task_once_and_have_the_last_word(make_site, monkeypatch):
@@ -329,7 +331,9 @@ def test_ground_truth_is_a_known_label(site):
     [
         ([], "--votes-per-task or --budget"),
         (["--budget", 1, "--votes-per-task", 1], "not both"),
-        (["--budget", "nan"], "--budget must be above 0"),
+        (["--budget", "nan"], "budget must be a number"),
+        (["--budget", 0], "--budget must be above 0"),
+        (["--budget", 1, "--annotators", 2, "--team", "own-ids.csv"], "not both"),
         (["--budget", 1, "--policy", "atuo"], "'auto'"),
         (["--budget", 1, "--project", 99], "no project 99"),
         (["--budget", 1, "--expert-price", 9], "together"),
