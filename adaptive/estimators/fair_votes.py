@@ -33,15 +33,18 @@ class FairVotes(NamedTuple):
     doubt: Floats | None = None
 
 
-def fair_votes(question: Question, order: Order | None = None) -> FairVotes:
-    """The first votes, as many as all tasks got. If the `order` is lost, what they likely were."""
+def fair_votes(question: Question, bought: Ints, order: Order | None = None) -> FairVotes:
+    """The first votes, as many as all tasks got. If the `order` is lost, what they likely were.
+
+    `bought` counts each task's votes on any question: to skip one is not to stop early.
+    """
     shape, rows = question.support.values.shape, question.votes.values
     support = count_pairs(rows[:, 0], rows[:, 2], shape)
     counts, means = question.counts.values, _shares(support)
     if not len(rows):
         return FairVotes(means, "all")
-    depth = int(np.quantile(counts[counts > 0], _STRAGGLERS, method="lower"))
-    if np.mean(counts[counts > 0] > depth) <= _STRAGGLERS:
+    depth = _depth(counts)
+    if any(np.mean(own[own > 0] > _depth(own)) <= _STRAGGLERS for own in (counts, bought)):
         return FairVotes(means, "all")
     likely = None if order and order.timed else _likely_first(support, question.guess.values)
     if order:
@@ -57,6 +60,10 @@ def fair_votes(question: Question, order: Order | None = None) -> FairVotes:
             return FairVotes(_shares(count_pairs(task[early], label[early], shape)), "first")
     assert likely is not None
     return FairVotes(likely, "reweighted", likely - means)
+
+
+def _depth(counts: Ints) -> int:
+    return int(np.quantile(counts[counts > 0], _STRAGGLERS, method="lower"))
 
 
 def _shares(support: Floats) -> Floats:

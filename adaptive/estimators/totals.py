@@ -154,7 +154,7 @@ class Sampler:
         question = self._table.questions[number]
         if not (question.counts.values.any() or (question.known.values != NO_LABEL).any()):
             return "no_answers"
-        votes = fair_votes(question, order)
+        votes = fair_votes(question, self._table.counts, order)
         models = [model.values for model in question.models.values()]
         known = _one_hot(question.known.values, len(question.classes))
         voted = question.counts.values > 0
