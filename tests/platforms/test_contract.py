@@ -11,9 +11,9 @@ from tests.platforms.accounts import Account, label_of, result
 class Site:
     """A project of three tasks, and two annotators."""
 
-    def __init__(self, studio):
+    def __init__(self, studio, people):
         self.url, self.owner = studio.url, studio.owner
-        self.one, self.other = studio.account(), studio.account()
+        self.one, self.other = people
         self.project = self.owner.create_project(["yes", "no"])
         self.ids = self.owner.add_tasks(self.project, ["a", "b", "c"])
         self.first = self.ids[0]
@@ -35,9 +35,19 @@ class Site:
         return [task["id"] for task in self.owner.tasks(self.project, query=query)]
 
 
-@pytest.fixture
-def site(either_studio):
-    return Site(either_studio)
+@pytest.fixture(scope="module")
+def real_people(real_server):
+    """Signing up is slow, so these tests share two accounts."""
+    yield real_server.account(), real_server.account()
+    real_server.remove_accounts()
+
+
+@pytest.fixture(params=["fake", pytest.param("real", marks=pytest.mark.label_studio)])
+def site(request):
+    if request.param == "real":
+        return Site(*map(request.getfixturevalue, ("real_server", "real_people")))
+    studio = request.getfixturevalue("fake_studio")
+    return Site(studio, (studio.account(), studio.account()))
 
 
 def test_a_personal_token_works_only_once_exchanged(site):
@@ -235,7 +245,8 @@ def test_a_csv_import_strips_zeros_and_keeps_the_file(site):
     assert site.owner.call("GET", f"/data/upload/{site.project}/{task['file_upload']}") == text
 
 
-def test_a_member_who_was_removed_is_listed_without_an_organization(site):
+def test_a_member_who_was_removed_is_listed_without_an_organization(either_studio):
+    site = Site(either_studio, (either_studio.account(), either_studio.account()))
     one, other = site.one.id, site.other.id
     site.owner.remove(other)
     members = {user["id"]: user for user in site.owner.members()}

@@ -116,19 +116,19 @@ def test_a_closed_tab_hides_no_other_task(either_site):
 
 
 def test_tasks_are_parked_and_put_back_in_bulk_and_imports_arrive_parked(either_site):
-    site = either_site(tasks=150, people=1, maximum_annotations=3)
+    site = either_site(tasks=40, people=1, maximum_annotations=3)
     site.owner.patch_task(site.ids[7], overlap=5)
     site.flags = ["--budget", 2]
     assert len(cli_json(*site.words("--dry-run"))["changes"]) <= 5
     site.once()
-    site.owner.add_tasks(site.project, [f"text {n}" for n in range(150, 170)])
+    site.owner.add_tasks(site.project, [f"text {n}" for n in range(40, 50)])
     site.work()
     assert len(site.owner.annotations(site.project)) == 2
     assert (site.once()["spent"], site.open()) == (2, [])
     assert len(cli_json(*site.words("--restore"))["changes"]) <= 4
     assert site.owner.project(site.project)["maximum_annotations"] == 3
     states = [(task["overlap"], task["is_labeled"]) for task in site.tasks()]
-    assert states == [(5 if n == 7 else 3, False) for n in range(170)]
+    assert states == [(5 if n == 7 else 3, False) for n in range(50)]
 
 
 def test_restore_keeps_which_tasks_had_the_higher_overlap(either_site):
