@@ -241,7 +241,8 @@ class _Loader:
         tasks = _tasks_of([self.tasks, self._file.unvoted, *(ids for _, ids in covers)])
         classes = _tasks_of(each.names for each in self.classes)
         rubric = self._file.rubric
-        return Job(tasks, classes, [spec.name for spec in rubric])
+        groups = {spec.tag_of for spec in rubric if spec.tag_of}
+        return Job(tasks, classes, [*(spec.name for spec in rubric), *sorted(groups)])
 
     def list_tasks(self, source: Source | None) -> None:
         file, self.task_list = self._file, source

@@ -163,6 +163,13 @@ def test_a_reply_may_answer_several_questions(batch, tmp_path):
     assert labels[4:] == [("c", "tone", "glad"), ("c", "topic", "billing")]
 
 
+def test_a_reply_may_list_tags(batch, tmp_path):
+    votes = write_votes(tmp_path / "votes.csv", [("a", "ann", "rude;spam"), ("b", "ann", "spam")])
+    path = batch(chat("a", '["rude", "spam"]'), chat("c", '{"tags": ["Rude"], "reason": "Yes."}'))
+    labels = labels_of(tmp_path, votes, "--tags", "--model", path)
+    assert labels[4:] == [("c", "rude", "yes"), ("c", "spam", "no")]
+
+
 def test_a_batch_of_embeddings_is_features(batch):
     lines = [line(t, {"data": [{"embedding": [n, 0.5], "index": 0}]}) for n, t in enumerate("ba")]
     (tasks, rows), _ = read_features(batch(*lines), ReadOptions())

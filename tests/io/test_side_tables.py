@@ -64,6 +64,8 @@ def test_a_path_names_its_own_columns_over_the_usual_ones(write, kind):
         "Run 3\ntask,n,label,truth,said\nx,11,billing,billing,fault\ny,12,fault,fault,billing"
     )
     assert labels(kind, f"{path}#task=n,label=said") == {"11": "fault", "12": "billing"}
+    with pytest.raises(InputError, match="'lable' is none of"):
+        labels(kind, f"{path}#task=n,lable=said")
     with pytest.raises(InputError, match="needs one column 'sad'"):
         labels(kind, f"{path}#task=n,label=sad")
 
@@ -96,7 +98,7 @@ def test_an_input_with_its_own_columns_is_never_replaced(write, tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    "cell", ['"""billing"""', "Billing", "billing.", "**Billing.**", "“billing”."]
+    "cell", ['"""billing"""', "Billing", "billing.", "**Billing.**", "“billing”.", "\x1b[1mbilling"]
 )
 def test_one_rule_spells_a_class(write, kind, cell):
     path = write(f"task,label\n11,fault\n12,{cell}\n")
@@ -113,12 +115,24 @@ def test_votes_and_checks_follow_the_same_rule(write):
     assert audited.is_right("Billing.", "billing")
 
 
-@pytest.mark.parametrize("kind", ["model", "prelabels"])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("cell", ["I cannot classify this.", "REFUSED", "Sorry, I won't."])
 def test_a_refusal_is_no_answer_and_is_counted(write, kind, cell):
     path = write(f'task,label\n11,fault\n12,"{cell}"\n13,"{{""label"": ""billing""}}"\n')
     assert labels(kind, path) == {"11": "fault", "13": "billing"}
     assert any("no answer for 1 of its" in note for note in load(VOTES, **{kind: path}).warnings)
+
+
+def test_a_refusal_is_no_class_of_a_job_with_no_votes(write):
+    path = write("task,label\n1,refusal\n2,help\n3,I cannot determine the category.\n")
+    assert labels("model", path, Columns([], [], [])) == {"1": "refusal", "2": "help"}
+
+
+def test_a_refusal_is_no_list_of_tags(write):
+    votes = write("task,worker,label\n1,ann,rude;spam\n2,ann,spam\n", "votes.csv")
+    path = write('task,label\n1,Rude.\n2,"Sorry, I cannot help."\n')
+    data = load(votes, ReadOptions(tags=True), model=path)
+    assert sum("no answer for 1 of its" in note for note in data.warnings) == 1
 
 
 def test_a_class_is_no_refusal(write):
@@ -139,6 +153,17 @@ def test_numbers_too_low_for_a_confidence_must_be_named(write):
         model(path)
     assert model(f"{path}#confidence=score").values == pytest.approx([0.02, 0.1])
     assert model(f"{path}#p_spam=score").values[:, 1] == pytest.approx([0.98, 0.9])
+
+
+def test_a_gap_does_not_hide_whose_probability_it_is(write):
+    found = model(write("task,pred,proba\n1,ham,0.02\n2,spam,0.9\n3,ham,\n"))
+    assert found.values[:, found.names.index("ham")] == pytest.approx([0.98, 0.1, 0.8])
+
+
+def test_a_check_of_a_misspelt_task_is_not_lost(write):
+    audited = read_audited(write("task,label\n01,a\n02,b\n", "ours.csv"), PLAIN)
+    with pytest.raises(InputError, match="has the task '2', where the job has '02'"):
+        read_checks(write("task,truth\n01,a\n2,a\n"), audited, PLAIN)
 
 
 def test_a_real_confidence_stays_one(write):

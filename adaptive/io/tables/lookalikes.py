@@ -35,7 +35,7 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")  # 1.23457E+11
 _REWRITTEN = re.compile(_ROUNDED.pattern + r"|\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})+")
 
 
-_WRAPPED = re.compile(r"""(["'`]|\*\*?)(.*\w.*)\1|[“„‘«「](.*\w.*)[”“’»」]""", re.S)
+_WRAPPED = re.compile(r"""(["'`]|\*\*?)(.+)\1|[“„‘«「](.+)[”“’»」]""", re.S)
 APOLOGY = re.compile(
     r"\W*((i'm |i am )?sorry\b\W+(but|i)\b|i apologi[sz]e\b\W+\w|as an ai\b|i('m| am)? "
     r"(can ?not|can't|won't|unable to|not able to) (help|assist|comply|fulfil|provide))"
@@ -46,7 +46,7 @@ def bare(label: str) -> str:
     """Without the quotes, Markdown or full stop with which people and models write a word."""
     for _ in range(3):
         label = label.rstrip(".。") or label
-        if not (match := _WRAPPED.fullmatch(label)):
+        if not (match := _WRAPPED.fullmatch(label)) or not any(map(str.isalnum, label)):
             break
         label = (match[2] or match[3]).strip()
     return label

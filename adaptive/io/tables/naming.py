@@ -19,8 +19,10 @@ def split_path(text: str) -> tuple[str, dict[str, str]]:
         return text, {}
     pairs = [pair.split("=", 1) for pair in re.split(f"[,#](?={_KEY})", text[mark.end() :])]
     columns = {name.strip(): column.strip() for name, column in pairs}
-    if len(columns) < len(pairs) or not all(columns.values()):
-        raise InputError(f"{text}: give each name one column, as in #task=idx,label=verdict.")
+    if len({*columns.values()} - {""}) < len(pairs):
+        raise InputError(
+            f"{text}: give each name a column of its own, as in #task=idx,label=verdict."
+        )
     return text[: mark.start()], columns
 
 

@@ -13,6 +13,7 @@ _WHOLE = re.compile(r"(-?[0-9]+)[.,]00?")
 _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:[.,]([0-9]*))?")
 _EXPONENT = re.compile(r"[-+]?[0-9](\.[0-9]+)?e[-+][0-9]{2}")
 _AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "''\"\"----")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # as text that was copied from a terminal has
 _A_CHOICE = 30  # a message that lists so many is offering them
 _LONGEST_NAME = 500
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
@@ -79,6 +80,8 @@ def whole(text: str) -> str:
 
 def folded(text: str) -> str:
     """The text without differences of case, spacing or Unicode form."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
         text = "".join(char for char in text if unicodedata.category(char) != "Cf")

@@ -21,6 +21,7 @@ from adaptive.io.tables.lookalikes import (
     bare,
     label_form,
     nulls_among_numbers,
+    refuse_misspelt_tasks,
     resemblance,
 )
 from adaptive.io.tables.spelling import folded, listed, named, natural_key, shown, whole
@@ -220,6 +221,8 @@ def _answers(
             )
         if checks.get(task) is None:  # an answer replaces "cannot tell"
             checks[task], rows[task] = label, row
+    if checks:  # else a check would be lost
+        refuse_misspelt_tasks([*checks, *strangers], audited.labels, table.place)
     if strangers and not checks:
         raise InputError(
             f"{table.place}: no task id matches {audited.place}. It has {listed(strangers, 3)}; "

@@ -47,6 +47,8 @@ def model_table(source: Source, options: ReadOptions, job: Job = Job()) -> SideT
     answers = replace(value_role("model's label", options), pattern=OF_A_CLASS)
     table = side_table(source, options, answers, job)
     for at, name in enumerate(table.header):
+        if name == "proba" and table.optional(CONFIDENCE_NAMES) is None:  # scikit-learn's word
+            table.header[at] = "probability"
         match = _CHANCE_OF.fullmatch(name)
         if match and (meant := class_meant(match[1] or match[2], job.classes)):
             table.header[at] = name if table.column(f"p_{meant}") is not None else f"p_{meant}"
@@ -107,9 +109,9 @@ def model_answers(
     values = np.array([sure.get(task, BARE_LABEL) for task in labels])
     names = [*dict.fromkeys(labels.values())]
     model = ModelAnswers(table.place, [*labels], names, [*labels.values()], values, warnings)
-    if voted is None or confidence is None or "confidence" in table.own or unsure:
+    if voted is None or confidence is None or "confidence" in table.own:
         return model
-    return _unless_of_one_class(model, table, table.header[confidence], voted)
+    return _unless_of_one_class(model, table, table.header[confidence], voted, sure)
 
 
 def _labels_given(table: SideTable, answers: Role, gaps: Collection[str]) -> list[str]:
@@ -125,20 +127,27 @@ def _of_two(
 
 
 def _unless_of_one_class(
-    model: ModelAnswers, table: SideTable, column: str, voted: Collection[str]
+    model: ModelAnswers,
+    table: SideTable,
+    column: str,
+    voted: Collection[str],
+    sure: Collection[str],
 ) -> ModelAnswers:
     """The likeliest of K classes has at least 1/K, so lower numbers are about another class."""
     meant = {name: class_meant(name, voted) or name for name in model.names}
     classes, labels = {*voted, *meant.values()}, np.array([meant[n] for n in model.labels or ()])
+    given = np.array([task in sure for task in model.tasks], bool)
     is_stated = Role("", CONFIDENCE_NAMES[:1]).candidates([column])
-    if len(classes) < 2 or len(classes) > _ENOUGH or (is_stated and len(labels) < _ENOUGH):
+    if len(classes) < 2 or len(classes) > _ENOUGH or (is_stated and given.sum() < _ENOUGH):
         return model
-    own = {name: model.values[labels == name] for name in sorted({*meant.values()})}
+    own = {
+        name: model.values[given & (labels == name)] for name in sorted({*labels[given].tolist()})
+    }
     low = [name for name, values in own.items() if np.median(values) < 1 / len(classes)]
     if not low:
         return model
     high = max(own, key=lambda name: own[name].min())
-    others = model.values[labels != high]
+    others = model.values[given & (labels != high)]
     is_split = high not in low and own[high].min() >= others.max()
     if is_split and len(classes) == 2 and (not is_stated or np.ptp(others)):
         note = (
@@ -146,9 +155,8 @@ def _unless_of_one_class(
             f"is lower wherever the label is another. If it is the confidence in each label, "
             f"{table.advice('confidence', column)}."
         )
-        return _of_two(
-            table.place, model.tasks, high, classes, model.values, [*model.warnings, note]
-        )
+        chances = np.where(given | (labels == high), model.values, 1 - model.values)
+        return _of_two(table.place, model.tasks, high, classes, chances, [*model.warnings, note])
     if is_stated:
         return model
     raise InputError(

@@ -18,6 +18,7 @@ from adaptive.io.tables.numbers import number
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import about, folded, listed, natural_key, shown, whole
 from adaptive.io.tasks.model_answers import OF_A_CLASS
+from adaptive.io.tasks.replies import is_refusal
 from adaptive.io.tasks.side_table import SideTable, task_role
 from adaptive.io.tasks.task_values import Kind, value_columns
 from adaptive.io.votes.tags import tag_name, ticks_in
@@ -216,8 +217,13 @@ def _by_tags(
         return own.get(_key(tag_name(group, tag))) or own.get(_key(tag))
 
     ticked: dict[str, set[str | None]] = {}
+    refusals: dict[str, str] = {}
     for row, cell in zip(part.numbers, cells, strict=True):
-        if cell and cell not in ticked and cell not in options.markers:
+        if cell in ticked or cell in refusals or cell in options.markers or not cell:
+            continue
+        if is_refusal(cell, own.values()):
+            refusals[cell] = cell  # which goes on, to be counted
+        else:
             ticks = [cell] if meant(cell) else ticks_in(cell)
             if strange := [tag for tag in ticks if not meant(tag)]:
                 raise InputError(
@@ -228,6 +234,9 @@ def _by_tags(
             ticked[cell] = {*map(meant, ticks)}
     parts = {}
     for name, words in ((s.name, _no_and_yes(s)) for s in rubric if s.tag_of == group):
-        labels = [words[name in ticked[cell]] if cell in ticked else "" for cell in cells]
+        labels = [
+            words[name in ticked[cell]] if cell in ticked else refusals.get(cell, "")
+            for cell in cells
+        ]
         parts[name] = _Part(part, part.place, ["task", "label"], part.numbers, tasks, labels)
     return parts

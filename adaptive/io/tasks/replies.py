@@ -15,8 +15,11 @@ _HEADED = re.compile(r"\A\W*(?:label|answer|class|category|rating|score|verdict)
 _ASIDE = re.compile(r"reason|explan|rational|justif|thought|thinking|analysis|comment|note", re.I)
 # Any of these may also be a class, as when a chatbot's replies are what is labelled.
 _DECLINES = re.compile(
-    r"\W*(refus(al|ed?)|declined?|abstain(ed)?|no answer)\W*$|\W*(i (can ?not|can't|won't|don't"
-    r"|do not|refuse|decline)|i('m| am) (not able|unable)|unable to|cannot|can't)\b"
+    r"\W*(i (can ?not|can't|won't|don't|do not|refuse|decline)|i('m| am) (not able|unable))\b"
+)
+_MARKS = re.compile(
+    r"\W*((refus(al|ed?)|declined?|abstain(ed)?|no answer)\W*$|(unable to|cannot|can't) "
+    r"(answer|assess|classify|decide|determine|label|rate|say|tell))"
 )
 
 
@@ -47,7 +50,7 @@ def label_field(
     names = [*fields]
     if names in ([], ["label"]):
         return "label"
-    if len(questions) > 1 and not chosen:
+    if len(questions) > 1 and not chosen and Role("", ((*questions,),)).candidates(names):
         return ""
     usual = ((*filter(None, questions),), PRELABEL_NAMES, *LABEL_NAMES)
     found = [names[at] for at in Role("", usual, chosen=chosen).candidates(names)]
@@ -68,9 +71,9 @@ def label_field(
 
 
 def is_refusal(label: str, classes: Collection[str]) -> bool:
-    """Until the `classes` are known, only an apology is."""
+    """Until the `classes` are known, only a sentence about the speaker is."""
     text = folded(label)
-    is_like = APOLOGY.match(text) or (classes and _DECLINES.match(text))
+    is_like = APOLOGY.match(text) or _DECLINES.match(text) or (classes and _MARKS.match(text))
     return bool(is_like) and not class_meant(label, classes)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
@@ -14,7 +15,8 @@ from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.tasks.batch import batch_table, is_batch
 
-INDEX = ("", "Unnamed: 0")  # as pandas writes an index with no name, and as it reads that back
+_INDEX = ("", "Unnamed: 0")  # as pandas writes an index with no name, and as it reads that back
+_NAMES = ("task", "label", "confidence", "question", "features")
 _PLATFORM_IDS = ("HITId", "ASSIGNMENT:task_id", "subject_ids")
 
 
@@ -67,7 +69,7 @@ class SideTable(TextTable):
     def rename(self, name: str, column: str, role: Role) -> None:
         """The columns that would have been taken instead are hidden."""
         found = Role("", (), chosen=column).candidates(self.header)
-        if not found and column == "index" and self.written_header[0] in INDEX:
+        if not found and column == "index" and self.written_header[0] in _INDEX:
             found = [0]
         if len(found) != 1:
             raise InputError(
@@ -126,12 +128,15 @@ def side_table(
         table.file_warnings = file.warnings
     roles["confidence"] = Role("", CONFIDENCE_NAMES)
     for name, column in own.items():
+        is_ours = name in (*_NAMES, *job.questions) or "_" in name  # as in `p_cat`
+        if not is_ours and get_close_matches(name, _NAMES, cutoff=0.8):
+            raise InputError(f"{source}: {name!r} is none of {listed(_NAMES)}. Correct it.")
         role = roles.get(name, Role("", ((name,),)))
         if name == "label" and answers:  # under --label-column, a check knows whose column it is
             name = column if column == options.label_column else answers.names[0][0]
         table.rename(name, column, role)
     has_ids = table.id_parts or roles["task"].candidates(table.header)
-    if not has_ids and table.header[0] in INDEX:
+    if not has_ids and table.header[0] in _INDEX:
         table.take_index()
     return table
 

@@ -144,7 +144,7 @@ def column_values(
     rows: dict[str, int] = {}
     classes, refused = {*table.job.classes, *declared_classes(options)}, {}
     # Labels under audit belong to no job, and stand as they are, whatever they say.
-    are_replies = kind in ("prelabel", "model's label") and table.job.questions
+    are_replies = bool(table.job.questions)
     answers: dict[str, str | None] = {}  # in each reply, or None for a refusal
     for row, (task, value) in table.rows(value_columns(table, kind, options)):
         if are_replies and value and value not in markers:
