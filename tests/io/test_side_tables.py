@@ -106,8 +106,9 @@ def test_one_rule_spells_a_class(write, kind, cell):
 
 
 def test_votes_and_checks_follow_the_same_rule(write):
-    rows = '1,a,"""billing"""\n1,b,"""billing"""\n1,c,billing\n2,c,billing\n2,a,Billing\n2,b,billing.\n3,a,fault'
-    votes = write(f"task,worker,label\n{rows}\n", "votes.csv")
+    cells = ['"""billing"""'] * 3 + ["billing"] * 2 + ["Billing", "billing.", "fault"]
+    rows = "".join(f"{at},ann,{cell}\n" for at, cell in enumerate(cells))
+    votes = write(f"task,worker,label\n{rows}", "votes.csv")
     assert load(votes).class_ids == ["billing", "fault"]
     audited = read_audited(write("task,label\n1,billing\n2,Billing.\n3,fault\n", "ours.csv"), PLAIN)
     checks, _ = read_checks(write('task,truth\n1.0,"""Billing"""\n2.0,billing\n'), audited, PLAIN)
