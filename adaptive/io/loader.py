@@ -226,16 +226,21 @@ class _Loader:
         self._file = file
         self.classes = classes_of(file, self._options, self._declared, self._place)
 
-    def _parts(self, table: SideTable, kind: Kind) -> list[SideTable | None]:
-        """The first table of a job with no votes names its questions."""
+    def _name_questions(self, table: SideTable | None) -> None:
+        """The first table of a job with no votes names its questions, or else the scales do."""
         file, options = self._file, self._options
-        is_open = not (file.rubric[0].name or file.tasks or self._models)
-        if is_open and (names := questions_in(table, options)):
+        if file.rubric[0].name or file.tasks or self._models:
+            return
+        named = questions_in(table, options) if table else []
+        if names := named or [*filter(None, options.scales)]:
             label = squeezed(np.empty((0, len(names)), np.int32))
             file = replace(file, rubric=[QuestionSpec((), name) for name in names], label=label)
-            self._ask(with_scales(file, options, table.place))
+            self._ask(with_scales(file, options, table.place if table else self._place))
+
+    def _parts(self, table: SideTable, kind: Kind) -> list[SideTable | None]:
+        self._name_questions(table)
         lacking = [] if self._in_parts else self.warnings
-        return split_by_question(table, self._file.rubric, kind, options, lacking)
+        return split_by_question(table, self._file.rubric, kind, self._options, lacking)
 
     def _job(self, covers: Covers = ()) -> Job:
         tasks = _tasks_of([self.tasks, self._file.unvoted, *(ids for _, ids in covers)])
@@ -270,6 +275,7 @@ class _Loader:
         self._in_parts = in_parts
         covers = self._read_models(model, features)
         vouched, place = self._column(known, "known label", "known", covers)
+        self._name_questions(None)
         on_tasks = _tasks_of(vouched)
         if closed:
             refuse_strangers([*covers, *[(place, [*on_tasks])] * in_parts], self.tasks)

@@ -165,7 +165,12 @@ def _grouped(table: TextTable, key: int, column: int | None) -> dict[str, list[R
 def _part(
     table: TextTable, source: Source, name: str, rows: list[Row], hidden: Sequence[int | None]
 ) -> Part:
-    kept = [at for at in range(len(table.header)) if at not in hidden]
+    kept = [
+        at
+        for at, heading in enumerate(table.header)
+        # Each question fills only the p_ columns of its own classes.
+        if at not in hidden and (not OF_A_CLASS.fullmatch(heading) or any(c[at] for _, c in rows))
+    ]
     place = f"{table.place}, question {named(name)}" if name else table.place
     columns = [[cells[at] for _, cells in rows] for at in kept]
     numbers = [table.header_row, *(number for number, _ in rows)]

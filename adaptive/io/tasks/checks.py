@@ -1,5 +1,6 @@
 """An expert's answers, told apart from the labels that they are to check."""
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -29,6 +30,7 @@ from adaptive.io.tables.table import TextTable
 from adaptive.io.tasks.audited import EXPERT_COLUMN, Audited, Part
 from adaptive.io.tasks.model_answers import OF_A_CLASS
 from adaptive.io.tasks.side_table import Job, as_in_job, own_columns, side_table, task_role
+from adaptive.io.votes.tags import ticks_in
 
 CANNOT_TELL = "?"
 Checks = dict[str, str | None]  # by task; None where the expert could not tell
@@ -94,7 +96,18 @@ def answer_role(options: ReadOptions, heading: str) -> Role:
 def outside(answers: Iterable[str | None], audited: Audited) -> list[str]:
     """The answers that are no class of the audit."""
     classes = set(map(whole, audited.classes))
-    return sorted({a for a in answers if a and whole(a) not in classes}, key=natural_key)
+    new = {a for a in answers if a and whole(a) not in classes}
+    if lists := _tag_lists(audited.classes):
+        tags = frozenset[str]().union(*lists)
+        new = {answer for answer in new if not tags.issuperset(ticks_in(answer))}
+    return sorted(new, key=natural_key)
+
+
+def _tag_lists(classes: Collection[str]) -> dict[frozenset[str], str]:
+    """Each class by its tags, if all are lists. Their order and spacing mean nothing."""
+    if not all(name.startswith("[") and name.endswith("]") for name in classes):
+        return {}
+    return {frozenset(ticks_in(name)): name for name in sorted(classes)}
 
 
 def not_classes(answers: list[str], audited: Audited) -> str:
@@ -241,6 +254,7 @@ class _Spelling:
     def __init__(self, audited: Audited, markers: Collection[str]) -> None:
         self._classes = classes = audited.classes
         self._declared = audited.declared
+        self._lists = _tag_lists(classes)
         self._read: Checks = dict.fromkeys([CANNOT_TELL, *markers])
         self._read.update(zip(classes, classes, strict=True))
         self._alike: dict[str, list[str]] = {}
@@ -262,6 +276,10 @@ class _Spelling:
                 f"{where}: {shown(written)} is not one of the labels. Leave the cell empty if the "
                 f"check is still to come, or write {CANNOT_TELL} if the expert cannot tell."
             )
+        if self._lists:
+            tags = frozenset(ticks_in(written))
+            as_list = json.dumps(sorted(tags), ensure_ascii=False, separators=(",", ":"))
+            return self._lists.get(tags, as_list)
         twins = self._alike.setdefault(resemblance(written), [written])
         if len({whole(twin) if twin in self._declared else label_form(twin) for twin in twins}) > 1:
             raise InputError(

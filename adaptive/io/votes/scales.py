@@ -69,6 +69,8 @@ def with_scales(file: VoteFile, options: ReadOptions, place: str) -> VoteFile:
     names = [spec.name for spec in file.rubric]
     if len(file.task) or any(names):
         _refuse_strange_scales(options, names, place)
+    elif not (options.ordered or "" in options.scales):
+        return file  # with no votes yet, a model's file will name the questions
     rubric, numbers = [], []
     for spec in file.rubric:
         where = about(place, spec.name, len(names))
