@@ -14,7 +14,7 @@ from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, as_source
 from adaptive.io.tables.json_rows import Entry, plain
 from adaptive.io.tables.table_file import TableFile
-from adaptive.io.tasks.task_values import task_role
+from adaptive.io.tasks.side_table import task_role
 from adaptive.reporting.jobs.labels import ModelScore
 from adaptive.reporting.jobs.live_job import LiveCounts, LiveResult, SettingChange
 from adaptive.supplies.platforms import running

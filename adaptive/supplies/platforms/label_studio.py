@@ -200,7 +200,7 @@ class LabelStudio:
         return [Change(purpose, target, {}, new[name]) for name in new if name not in there]
 
     def changes(self, wanted: Mapping[tuple[str, str], int]) -> list[Change]:
-        closing, setting, opening = self.parking(()), [], []
+        closing, setting, opening = self.parking(()), list[Change](), list[Change]()
         for project in self._projects.values():
             # Hiding the predictions clears the choice of model, which must so be saved.
             hides = project.settings.get(_MODEL) and project.settings["show_collab_predictions"]
@@ -233,7 +233,7 @@ class LabelStudio:
             changes += _patch("restore a project", project.path, project.settings, before)
             changes += _patch("restore the choice of model", project.path, project.settings, model)
         now = crowd.settings[_OVERLAP]
-        usual = saved.get(crowd.path, {}).get(_OVERLAP, now)
+        usual: int = saved.get(crowd.path, {}).get(_OVERLAP, now)
         in_bulk = usual != now
         # Only a change to 1 reaches every task. A higher number then does too.
         for step in dict.fromkeys((1, usual) if in_bulk else ()):
@@ -243,7 +243,7 @@ class LabelStudio:
         skips_count = saved.get(crowd.path, {}).get("skip_queue") == "IGNORE_SKIPPED"
         for task in crowd.tasks.values():
             before = saved.get(_path(task), {})
-            overlap = before.get("overlap") or usual  # one that came parked had none of its own
+            overlap: int = before.get("overlap") or usual  # one that came parked has none
             # By the server's own rule, since the task may have had votes meanwhile.
             done = (
                 len({*map(person, task["annotations"] if skips_count else _submitted(task))})

@@ -81,7 +81,7 @@ class Form:
                 picked = value.get(_KEYS[kind])
                 labels = {*map(_label, picked if isinstance(picked, list) else [picked])}
                 given.setdefault(name, set()).update(labels - {"", _CLEARED.get(kind)})
-        said = {}
+        said: dict[str, str] = {}
         for name, labels in given.items():
             if name not in self._tags:
                 said |= {"" if self._is_lone else name: min(labels)} if len(labels) == 1 else {}
