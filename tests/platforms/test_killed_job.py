@@ -150,6 +150,6 @@ def test_a_job_killed_three_times_pays_once_for_each_vote(either_studio, tmp_pat
     job.run_to_the_end("--restore", working=False)
     assert SETTINGS.items() <= owner.project(job.project).items()
     assert owner.project(job.experts)["show_collab_predictions"]
-    for task in owner.tasks(job.project):
-        assert (task["overlap"], task["is_labeled"]) == (2, task["total_annotations"] >= 2)
+    for task in owner.tasks(job.project):  # under IGNORE_SKIPPED, a skip counts as done
+        assert (task["overlap"], task["is_labeled"]) == (2, len(task["annotations"]) >= 2)
     assert essence(job.annotations()) == essence(job.submitted)

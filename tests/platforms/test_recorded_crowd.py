@@ -5,7 +5,8 @@ open task goes straight to its next recorded worker, not through the queue. That
 whom the replay of the same seed would draw, which takes most of the luck out of the comparison.
 
 One job's accuracy still varies by more than the margin, and a job on the real server takes minutes.
-So the fake, which must write the same labels and confidences, runs the other seeds.
+So the real one runs a small job, for which the fake must write the same labels and confidences.
+The fake then runs the large ones.
 """
 
 import csv
@@ -18,7 +19,7 @@ import pytest
 from tests.platforms.fake_studio import FakeStudio
 from tests.support import CROWDS, cli_json, named, needs_crowds, write_votes
 
-TASKS, RECORDED, VOTES_PER_TASK = 300, 10, 2.5
+TASKS, FEW_TASKS, RECORDED, VOTES_PER_TASK = 300, 30, 10, 2.5
 SEEDS, MARGIN = range(10), 0.015
 
 
@@ -35,9 +36,10 @@ def logged_votes(folder):
 class Recording:
     """The first tasks of `rte`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, tasks):
+        folder.mkdir()
         self.folder = folder
-        self.truth = dict(row.values() for row in rows(CROWDS / "rte" / "truth.csv")[:TASKS])
+        self.truth = dict(row.values() for row in rows(CROWDS / "rte" / "truth.csv")[:tasks])
         votes = [r.values() for r in rows(CROWDS / "rte" / "label.csv") if r["item"] in self.truth]
         self._votes = write_votes(folder / "votes.csv", votes)
 
@@ -68,6 +70,7 @@ class Recording:
         out = self.folder / f"{type(studio).__name__}-{seed}"
         flags = ["--project", project, "--votes-per-task", VOTES_PER_TASK, "--seed", seed]
         flags += ["--task-column", "item", "--annotators", RECORDED, "--out", out]
+        flags += ["--max-votes-per-task", RECORDED]
         given = []
         while (summary := cli_json("label-studio", *flags, "--once"))["status"] != "done":
             before = len(given)
@@ -79,24 +82,26 @@ class Recording:
                     given.append((item, str(vote["completed_by"]), label))
             assert len(given) > before, "The job waits, but no task is open."
         assert sorted(logged_votes(out)) == sorted(given)
-        assert len(owner.annotations(project)) == summary["spent"] <= TASKS * VOTES_PER_TASK
+        assert len(owner.annotations(project)) == summary["spent"] <= summary["budget"]
+        assert summary["budget"] == len(self.truth) * VOTES_PER_TASK
         return out
 
 
 @needs_crowds
 @pytest.mark.label_studio
 def test_a_live_job_is_as_accurate_as_the_replay(real_studio, tmp_path, monkeypatch):
-    recording = Recording(tmp_path)
-    real = recording.run_live(real_studio, SEEDS[0], monkeypatch)
+    small, recording = Recording(tmp_path / "few", FEW_TASKS), Recording(tmp_path / "all", TASKS)
+    real = small.run_live(real_studio, SEEDS[0], monkeypatch)
+    with FakeStudio() as studio:
+        fake = small.run_live(studio, SEEDS[0], monkeypatch)
+    assert rows(real / "labels.csv") == rows(fake / "labels.csv")
     faked = []
     for seed in SEEDS:
         with FakeStudio() as studio:
             faked.append(recording.run_live(studio, seed, monkeypatch))
     live = [recording.accuracy(out) for out in faked]
     replayed = [recording.accuracy(recording.replay(seed)) for seed in SEEDS]
-    print(f"Real server: {recording.accuracy(real):.3f} with {len(logged_votes(real))} votes")
     for name, scores in (("Fake server", live), ("Replay", replayed)):
         print(f"{name}: mean {mean(scores):.3f} of", *(f"{score:.3f}" for score in scores))
 
-    assert rows(real / "labels.csv") == rows(faked[0] / "labels.csv")
     assert mean(live) == pytest.approx(mean(replayed), abs=MARGIN)

@@ -9,7 +9,7 @@ import pytest
 from adaptive.supplies.platforms import running
 from tests.platforms.accounts import part
 from tests.platforms.site import CLASSES, between_passes, truth
-from tests.support import cli, cli_json
+from tests.support import cli
 
 MINUTE, DAY = 60, 24 * 3600
 RUBRIC = """<View><Text name="text" value="$text"/>

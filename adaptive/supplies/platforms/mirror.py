@@ -96,7 +96,7 @@ def is_mark(answer: Answer) -> bool:
 
 def marks(tasks: Mapping[str, Task], table: Table) -> dict[str, Said]:
     """By task, the labels on which its marked answers agree."""
-    found = {}
+    found: dict[str, Said] = {}
     for name, task in tasks.items():
         said = {
             pair for a in task.answers if is_mark(a) for pair in usable(a.labels, table).items()

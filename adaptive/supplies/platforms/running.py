@@ -311,8 +311,8 @@ class LiveJob:
         in_files = {task for own in files.questions for task in files.ids([*own.vouched])}
         settled = in_files | {task for (task, _), vote in votes.items() if vote.pool == EXPERT}
         known = {k: said for k, said in marks(self._tasks, table).items() if k not in settled}
-        if (before := self._folder.memo.marked) is None:  # when imports counted as marked
-            before = [k for k, task in self._tasks.items() if any(a.imported for a in task.answers)]
+        if (before := self._folder.memo.marked) is None:  # any known label may be from a mark
+            before = table.ids([*table.question.vouched])
         self._folder.note(marked=sorted({*before, *known}))  # first, as a kill may come between
         vouch(self._campaign, known, [task for task in before if task not in in_files])
         self._folder.note(marked=sorted(known))
