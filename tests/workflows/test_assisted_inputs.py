@@ -67,7 +67,7 @@ def test_every_form_of_a_model_gives_the_same_probabilities(write, text):
         ("model", "task,label\na,Cats\n", "not one of the classes"),
         ("model", "task,p_cat,p_dgo\na,.5,.5\n", "'p_dgo' names none.*'dog' has no column"),
         ("model", "task,p_cat,p_Cat\na,.5,.5\n", "name one class"),
-        ("model", "task,p_cat\na,.5\n", "for every class"),
+        ("model", "task,p_bird\na,.5\n", "for every class"),
         ("model", "task,p_cat,p_dog\na,1.2,-.2\n", "row 2: 'p_dog' is -0.2.*negative"),
         ("model", "task,p_cat,p_dog\na,.5,.5\nb,.5,.3\n", "row 3.*add up to 0.8, not 1"),
         ("model", "task,p_cat,p_dog\na,70,30\n", "percentage"),

@@ -171,7 +171,7 @@ class _Sheet:
         labels, others = self._audited.labels, [at for at in self._cells if at != column]
         spelt = as_in_job(self._cells[column], labels)
         same = {
-            task: label_form(cell) == label_form(labels[task])
+            task: whole(cell) == whole(labels[task])
             for given, cell in self._cells[column].items()
             if (task := spelt.get(given, given)) in labels
         }
