@@ -1,6 +1,7 @@
 """`inspect` gives each sample's expected reading, or names the cause where a file is ambiguous."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -41,12 +42,14 @@ def test_sample(name):
         assert names(expected.get("or_refuses_naming"), result.stderr, path), result.stderr
         return
     summary = json.loads(result.stdout)
-    found = summary | {"classes": sorted(summary["label_counts"]), "known": summary["gold_tasks"]}
+    questions = summary.get("by_question", {"": summary}).values()
+    classes = sorted({name for question in questions for name in question["label_counts"]})
+    found = summary | {"classes": classes, "known": summary["gold_tasks"]}
     keys = ["votes", "tasks", "workers"]
     keys += [key for key in ("classes", "known", "label_counts", "dropped") if key in expected]
     assert {key: found[key] for key in keys} == {key: expected[key] for key in keys}
     in_words = cli("inspect", path, *flags).stdout
-    assert f"Kept as votes {expected['votes']:,} " in " ".join(in_words.split())
+    assert re.search(rf"Votes +{expected['votes']:,}\b", in_words)
 
 
 @pytest.mark.parametrize(

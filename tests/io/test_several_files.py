@@ -90,6 +90,7 @@ def test_headers_may_differ(read, headers):
 def test_tasks_known_only_by_their_text(read):
     tables = {who: [row[1:] for row in table] for who, table in team("id,Posting,label").items()}
     tables["omar"] = [["Label", "What they wrote"], *(row[::-1] for row in tables["omar"][:0:-1])]
+    tables["pia"][1][0] = TEXTS[0].replace(" ", "\xa0")
     assert triples(read(tables)) == BY_TEXT
 
 
@@ -104,6 +105,12 @@ def test_a_corrected_text_keeps_its_id(read):
     tables = team()
     tables["pia"][1][1] = "It is broken."
     assert triples(read(tables)) == BY_ID
+
+
+def test_one_persons_ids_have_become_floats(read):
+    tables = {who: [["id", "label"], *enumerate(SAID[who])] for who in SAID}
+    tables["pia"][1:] = [[f"{n}.0", x] for n, x in tables["pia"][1:]]
+    assert triples(read(tables)) == [(task[1:], *rest) for task, *rest in BY_ID]
 
 
 def test_a_worker_column_outranks_the_name(read):
@@ -121,6 +128,17 @@ def test_wide_batches(read):
     wide = [[f"t{n}", *(SAID[who][n] for who in SAID)] for n in range(6)]
     tables = {"May": [["id", *SAID], *wide[:3]], "June": [["id", *SAID], *wide[3:]]}
     assert triples(read(tables, worker_column="ines,omar,pia")) == BY_ID
+
+
+def test_any_layout_may_stand_beside_its_instructions(read):
+    matrix = [["coder", *(f"t{n}" for n in range(6))], *([who, *SAID[who]] for who in SAID)]
+    assert triples(read({"Read me": [["Be fair."]], "Data": matrix})) == BY_ID
+
+
+def test_batches_of_votes_with_no_names_share_no_worker(read):
+    lists = [[f"t{n}", json.dumps([n % 2, 1, 0])] for n in range(6)]
+    votes = read({"May": [["id", "labels"], *lists[:3]], "June": [["id", "labels"], *lists[3:]]})
+    assert len(votes.workers) == len(votes.task) == 18
 
 
 def test_notes_and_summaries_are_nobodys(read):

@@ -48,7 +48,7 @@ def test_argilla_ratings_and_tags_without_drafts(tmp_path, form):
         "rude": ticks,
         "spam": ticks,
     }
-    assert votes.unvoted == ["t2"]
+    assert (votes.unvoted, votes.dropped) == (["t2"], {"draft": 2, "skipped": 2})
 
 
 def test_argillas_nested_form_says_that_it_marks_no_drafts():

@@ -15,7 +15,7 @@ from adaptive.io.tables.table import TextTable
 
 _USERS = re.compile(r"(.+)\.responses\.users")
 SIGNATURE = (Role("worker", (), pattern=_USERS),)
-_DROPS = {"draft": "skipped", "discarded": "skipped"}
+_DROPS = {"draft": "draft", "discarded": "skipped"}
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|(None|[-\d.]+)""")
 
 

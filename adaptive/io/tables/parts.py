@@ -75,8 +75,8 @@ def _within(
             continue
         if depth < _MAX_DEPTH and (inner := members(data, own)):
             yield from _within(iter(inner), own, encoding, f"{path}/", depth + 1)
-        elif not (file := TableFile(own.place, encoding, (data, own))).is_empty:
-            yield from _sheets(Part(file, folder, stem))
+        else:
+            yield from _sheets(Part(TableFile(own.place, encoding, (data, own)), folder, stem))
 
 
 def _sheets(whole: Part) -> Iterator[Part]:

@@ -52,7 +52,8 @@ def read_several(
     whole: list[tuple[Part, Records]] = []
     tables: list[tuple[Part, TextTable]] = []
     task, worker, label = task_role(options), *long_roles(options)[1:]
-    for part in parts:
+    empty = [part for part in parts if part.file.is_empty]
+    for part in (part for part in parts if part not in empty):
         if records := read_export(part.file, options):
             records.warnings[:0] = part.file.warnings
             whole.append((part, records))
@@ -70,7 +71,7 @@ def read_several(
         whole, sheets = [(part, read(part.file, options)) for part in own], []
         others = [part for part in others if part not in own]
     joined = _Joined(whole[0][1].layout if whole else "long", place)
-    if others:
+    if others := others + empty:
         joined.warn(
             f"passed over {listed([part.name for part in others], 10)}, which seem to hold "
             "nobody's votes. To count such a table, give it the columns task, worker and label."
@@ -117,8 +118,11 @@ def _peoples(
 
 def _are_answers(sheets: Sequence[Sheet], options: ReadOptions) -> bool:
     """Other columns than a label's are questions only where several people have one task."""
-    if not sheets or options.questions or any({LABEL, WORKER} & {*s.cells} for s in sheets):
-        return bool(sheets)
+    keys = {key for sheet in sheets for key in sheet.cells}
+    if (len(sheets) == 1 and WORKER in keys) or not keys & {TASK, LABEL}:
+        return False
+    if options.questions or keys & {LABEL, WORKER}:
+        return True
     return _overlap([sheet.values(TASK) for sheet in sheets])
 
 
@@ -180,6 +184,11 @@ def _add_sheets(joined: _Joined, sheets: list[Sheet], options: ReadOptions, read
         joined.warn(f"{listed(names)} have no worker column, so each was read as one worker's.")
     for sheet, name in zip(nameless, names, strict=True):
         sheet.cells[WORKER], sheet.headers[WORKER] = [composed(name)] * len(sheet.rows), "worker"
+    # So that `inspect` says where they came from.
+    if len(nameless) == len(sheets):
+        options = replace(options, worker_column="the tables' names")
+    if not long_roles(options)[0].candidates([header := sheets[0].headers[TASK]]):
+        options = replace(options, task_column=options.task_column or header)
     if not any(LABEL in sheet.cells for sheet in sheets):
         stacking.refuse_unlike(sheets)
         if not (options.questions or options.label_column):

@@ -17,7 +17,7 @@ from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.frames import Frame
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.parts import Part
-from adaptive.io.tables.spelling import folded, listed, named, shown
+from adaptive.io.tables.spelling import folded, listed, named, shown, whole
 from adaptive.io.tables.table import TextTable
 
 # Keys that no header has.
@@ -86,6 +86,9 @@ def _without_name(header: str, name: str) -> str:
 def align(sheets: Sequence[Sheet], options: ReadOptions) -> None:
     """Find the labels and the tasks where a sheet has another header for them, or no ids."""
     _match(sheets, LABEL)
+    for sheet in sheets:  # a data frame writes whole numbers so once their column has a gap
+        if (ids := sheet.cells.get(TASK)) and all(whole(id_) != id_ for id_ in ids if id_):
+            sheet.cells[TASK] = [*map(whole, ids)]
     text = _text_column(sheets)
     if text:
         _match(sheets, text)
@@ -97,9 +100,23 @@ def align(sheets: Sequence[Sheet], options: ReadOptions) -> None:
             sheet.cells.pop(TASK, None)
         for sheet in with_text:
             sheet.cells[TASK], sheet.headers[TASK] = sheet.cells.pop(text), sheet.headers[text]
+        _as_first_written(with_text, TASK)
+    elif text:
+        _as_first_written(voting, text)
 
     if not options.worker_column:
         _without_authors([sheet for sheet in sheets if {TASK, WORKER} <= {*sheet.cells}])
+
+
+def _as_first_written(sheets: Sequence[Sheet], key: str) -> None:
+    """A spreadsheet changes a text's quotes and spaces, and beside an id people correct it."""
+    first: dict[str, str] = {}
+    for sheet in sheets:
+        pairs = [*zip(map(folded, sheet.cells[TASK]), sheet.cells[key], strict=True)]
+        uses = Counter(task for task, _ in {*pairs})
+        sheet.cells[key] = [
+            first.setdefault(t, cell) if uses[t] == 1 else cell for t, cell in pairs
+        ]
 
 
 def _without_authors(sheets: Sequence[Sheet]) -> None:
