@@ -30,7 +30,7 @@ def is_table_name(name: str) -> bool:
     return bool(TABLE_ENDING.search(name)) and not LITTER.search(name)
 
 
-def files_of(path: str | Path) -> list[Path]:
+def files_of(path: str | os.PathLike[str]) -> list[Path]:
     """The tables in a folder and its folders. Anything else stands for itself."""
     if not os.path.isdir(path):
         return [Path(path)]

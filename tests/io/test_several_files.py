@@ -137,7 +137,8 @@ def test_any_layout_may_stand_beside_its_instructions(read):
 
 def test_batches_of_votes_with_no_names_share_no_worker(read):
     lists = [[f"t{n}", json.dumps([n % 2, 1, 0])] for n in range(6)]
-    votes = read({"May": [["id", "labels"], *lists[:3]], "June": [["id", "labels"], *lists[3:]]})
+    tables = {"May": [["id", "labels"], *lists[:3]], "June": [["id", "labels"], *lists[3:]]}
+    votes = read(tables, layout="anonymous")
     assert len(votes.workers) == len(votes.task) == 18
 
 

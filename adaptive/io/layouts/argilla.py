@@ -63,7 +63,7 @@ def _read(records: Records, rows: list[tuple[int, Entry]], options: ReadOptions)
     key, tasks = task_ids(flat, ("id", "external_id", "_server_id"), options, records.place)
     records.mentioned = tasks
     records.columns = {"task": key, "worker": "user_id"}
-    responses = []
+    responses: list[Response] = []
     has_status = False
     for (row, record), task in zip(rows, tasks, strict=True):
         by_user: dict[tuple[str, str], Response] = {}
@@ -103,4 +103,4 @@ def _given(record: Entry, where: str) -> Iterator[tuple[str, Any, Any, Any]]:
             raise InputError(
                 f"{where}: {name!r} does not pair up with its users. Export it as JSON or Parquet."
             )
-        yield from ((match[1], *one) for one in zip(*lists, strict=True))
+        yield from zip([match[1]] * len(users), *lists, strict=True)

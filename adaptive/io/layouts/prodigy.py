@@ -59,9 +59,9 @@ def _each_one(example: Entry) -> list[Entry]:
     """A review holds each version that the annotators gave, and then the reviewer's own."""
     if example.get("_view_id") != "review":
         return [example]
-    shared = {key: example[key] for key in ("_input_hash", "_task_hash") if key in example}
+    shared: Entry = {key: example[key] for key in ("_input_hash", "_task_hash") if key in example}
     shared["_view_id"] = example.get("view_id")
-    versions = example.get("versions")
+    versions = example.get("versions", [])
     votes = [
         version | shared | {"_annotator_id": session, "_timestamp": None}
         for version in (versions if is_entries(versions) else ())

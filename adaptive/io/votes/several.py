@@ -59,10 +59,13 @@ def read_several(
             whole.append((part, records))
             continue
         table = part.file.table((task, worker, label, TEXT))
-        is_wide = len(RATERS.candidates(table.header)) > 1 and part.file.has([RATERS])
-        if is_wide or (names_several(options.worker_column) and part.file.has([task])):
+        if is_notes(part) and not worker.candidates(table.header):
+            continue
+        is_shaped = options.layout not in (None, "long") or names_several(options.worker_column)
+        has_raters = len(RATERS.candidates(table.header)) > 1
+        if has_raters or (is_shaped and (options.layout or part.file.has([task]))):
             whole.append((part, read(part.file, options)))
-        elif worker.candidates(table.header) or not is_notes(part):
+        else:
             tables.append((part, table))
     sheets, others = _peoples(tables, options, has_votes=bool(whole))
     if not whole and not _are_answers(sheets, options):
@@ -211,7 +214,10 @@ def _add_exports(joined: _Joined, exports: list[tuple[Part, Records]]) -> None:
         for name, answers in zip(names, each, strict=True):
             for answer in answers:
                 answer.worker = composed(name)
-    for (_, records), answers in zip(exports, each, strict=True):
+    for number, ((_, records), answers) in enumerate(zip(exports, each, strict=True), 1):
+        if records.columns.get("worker") in ("", "the rows") and exports[1:]:
+            for answer in answers:  # whose worker is only a place in its own table
+                answer.worker += f" of table {number}"
         joined.add(records, answers, records.where)
 
 
