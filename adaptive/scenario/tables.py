@@ -18,6 +18,7 @@ from adaptive.data.settings import (
     settings,
 )
 from adaptive.data.terms import Gold
+from adaptive.io.tables.naming import files_in
 from adaptive.supplies.marketplace.rubric import as_names
 
 FORMAT = 1
@@ -97,7 +98,7 @@ class ReplaySettings:
     @property
     def files(self) -> list[str]:
         names = (self.votes, self.truth, self.prelabels, *self.models, self.features, self.known)
-        return [name for name in names if name]
+        return [file for name in names if name for file in files_in(name)]
 
 
 @settings

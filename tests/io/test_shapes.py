@@ -161,3 +161,30 @@ def test_the_latest_vote_is_not_guessed_from_unclear_dates(saved):
     path = saved("task,worker,label,date\nt,ann,y,3/4/2026\nt,ann,x,4/3/2026\n")
     with pytest.raises(InputError, match="--latest needs the times in 'date'"):
         read_votes(path, ReadOptions(latest=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("coder,u1,u2\nann,1,2\nbo,2,1\nTotal,3,3\n", "row 4: 'Total' looks like no worker"),
+        ("coder,u1,u2\nann,x,y\nbo,y,x\nMajority,x,x\n", "row 4: 'Majority' looks like no"),
+        ("id,x_votes,y_votes,z_votes\n1,1,2,0\n2,0,1,two\n3,1,1,1\n", "row 3: 'two' is no count"),
+        ("id,x_votes,y_votes\n1,99999999999,2\n", "votes with no worker's id"),
+        ("id,lf_a,lf_b\n1,(1),0\n2,1,(1)\n", "may mean no answer"),
+    ],
+)
+def test_a_stray_row_or_cell_is_refused(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_votes(saved(text))
+
+
+def test_a_models_refusal_is_no_vote(saved):
+    rows = [*CAST, ("t1", "gpt", "\"I'm sorry, but I can't help with that.\"")]
+    votes = read_votes(saved(table("task,worker,label", rows)))
+    assert (cast(votes), votes.dropped) == (CAST, {"missing_marker": 1})
+
+
+def test_a_column_headed_tags(saved):
+    rows = [(t, w, "rude; spam" if v == "x" else "rude") for t, w, v in CAST]
+    votes = read_votes(saved(table("task,worker,tags", rows)))
+    assert [spec.name for spec in votes.rubric] == ["rude", "spam"]

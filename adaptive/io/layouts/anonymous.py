@@ -135,24 +135,27 @@ def _is_count(cell: str) -> bool:
     return len(cell) < 16 and (whole(cell) or "0").isdecimal()
 
 
+def _count(cell: str) -> int:
+    return int(whole(cell) or 0) if _is_count(cell) else 0
+
+
 def _of_counts(table: TextTable, columns: list[int]) -> list[int]:
-    """The columns that hold counts and nothing else."""
-    filled, other = set[int](), set[int]()
+    """A stray cell must be refused in its row, and not cost the file a class."""
+    lead: Counter[int] = Counter()
     for _, cells in table.rows(columns) if columns else ():
         for at, cell in zip(columns, cells, strict=True):
-            if cell:
-                (filled if _is_count(cell) else other).add(at)
-    return sorted(filled - other)
+            lead[at] += bool(cell) if _is_count(cell) else -1
+    return sorted(+lead)
 
 
 def _add_up(table: TextTable, columns: list[int], totals: list[int]) -> bool:
     """To a stated number of votes, or all to one sum. Ranks and percentages are no counts."""
     for at in _of_counts(table, totals):
         if not re.fullmatch("total|sum", table.header[at], re.I):  # which may be of ratings
-            numbers = ([int(whole(c) or 0) for c in row] for _, row in table.rows([at, *columns]))
+            numbers = ([*map(_count, row)] for _, row in table.rows([at, *columns]))
             if all(total == sum(counts) for total, *counts in numbers):
                 return True
-    rows = Counter((*sorted(int(whole(c) or 0) for c in row),) for _, row in table.rows(columns))
+    rows = Counter((*sorted(map(_count, row)),) for _, row in table.rows(columns))
     sums = {*map(sum, rows)}
     return len(sums) == 1 and sums != {100} and len(rows) > 1 and rows.total() >= _ENOUGH_ROWS
 
@@ -164,7 +167,7 @@ def _read_counts(
     for row, cells in table.rows(columns):
         if odd := [cell for cell in cells if not _is_count(cell)]:
             raise InputError(f"{table.where(row)}: {shown(odd[0])} is no count of votes. Mend it.")
-        if (total := total + sum(int(whole(cell) or 0) for cell in cells)) > MAX_WORKERS:
+        if (total := total + sum(map(_count, cells))) > MAX_WORKERS:
             raise too_many(table.place, MAX_WORKERS, "votes with no worker's id")
     classes = [table.header[at] for at in columns]
     if all(marks := [*map(_OF_A_CLASS.fullmatch, classes)]):
@@ -173,7 +176,7 @@ def _read_counts(
         classes = [name.partition(".")[2] for name in classes]  # the fields of a JSON object
 
     def votes(cells: list[str]) -> Iterable[str]:
-        counts = (int(whole(cell) or 0) for cell in cells[: len(columns)])
+        counts = map(_count, cells[: len(columns)])
         return chain.from_iterable(map(repeat, cells[len(columns) :] or classes, counts))
 
     return unsigned(

@@ -5,13 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from adaptive.data.errors import InputError
 from adaptive.io.layouts.common import named_columns, names_several, task_role, varying
 from adaptive.io.layouts.long_table import long_roles, read_long
 from adaptive.io.layouts.records import Answer, Fit, Records
-from adaptive.io.layouts.wide_table import RATERS, columns_of_votes, repeats, row_ids
+from adaptive.io.layouts.wide_table import (
+    RATERS,
+    columns_of_votes,
+    may_hold_votes,
+    repeats,
+    row_ids,
+)
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import LABEL_NAMES
-from adaptive.io.tables.spelling import listed, named, shown
+from adaptive.io.tables.spelling import is_total, listed, named, shown
 from adaptive.io.tables.table import TextTable
 
 _DIGITS = re.compile(r"\d+")
@@ -67,6 +74,11 @@ def _read(table: TextTable, worker: int, columns: list[int], is_named: bool) -> 
     tasks = [_LABEL_FIELD.sub("", header[at]) for at in columns]
     names = {"task": listed(tasks, 10), "worker": header[worker], "label": "the tasks' cells"}
     records = Records("by_worker", table.place, names, table, mentioned=tasks)
+    for row, (name,) in table.rows([worker]):
+        if is_total(name) or (name and not may_hold_votes([name])):
+            raise InputError(
+                f"{table.where(row)}: {shown(name)} looks like no worker. Remove or rename it."
+            )
     read = {worker, *columns}
     if not is_named and (
         rest := [name for at, name in enumerate(header) if name and at not in read]

@@ -29,7 +29,7 @@ _ABOUT_THE_WORK = re.compile(
     re.I,
 )
 _SOME_LABEL = re.compile(
-    r"(?!gold|true|model|pred).+[\W_](label|rating|vote)|label[\W_](name|text)", re.I
+    r"(?!gold|true|model|pred).+[\W_](label|rating|vote)|label[\W_](name|text)|labels|tags", re.I
 )
 _ENOUGH_VALUES = 50  # to tell tick boxes and a shared scale
 _GROUP = "tags"

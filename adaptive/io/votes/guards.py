@@ -23,7 +23,7 @@ from adaptive.io.tables.columns import (
     header_key,
 )
 from adaptive.io.tables.lookalikes import NAME_CLASSES, may_be_free_text, refuse_non_classes
-from adaptive.io.tables.spelling import listed, named, whole
+from adaptive.io.tables.spelling import folded, listed, named, whole
 from adaptive.io.votes.vote_file import Codes
 
 # Counts of the votes that follow another on their task, as only those can agree or differ.
@@ -103,17 +103,23 @@ def doubts_about_classes(
 
 def abstentions(records: Records, counts: Mapping[str, int], workers: Collection[str]) -> list[str]:
     """Snorkel's -1, beside classes that count from 0. From raters, it may be a class."""
-    minus = [label for label in counts if whole(label) == "-1"]
-    others = {*map(whole, counts)} - {"-1"} if minus else set()
-    if not others or not all(map(str.isdigit, others)):
-        return []
-    fix = f"add --missing {minus[0]}. If it is a class, {NAME_CLASSES}."
-    if all(map(SNORKEL.fullmatch, workers)):
-        records.warn(f"-1 was read as Snorkel's abstention. To confirm that, {fix}")
+    minus = [label for label in counts if whole(folded(label)) == "-1"]
+    others = {whole(label) for label in counts if label not in minus}
+    odd = sorted(label for label in others if not label.isdigit())
+    is_snorkel = all(map(SNORKEL.fullmatch, workers))
+    fix = f"If it is a class, {NAME_CLASSES}."
+    if is_snorkel and minus and not 0 < len(odd) < len(others):
+        records.warn(
+            f"-1 was read as Snorkel's abstention. Add --missing -1 to confirm that. {fix}"
+        )
         return minus
     prevails = 2 * sum(counts[label] for label in minus) > sum(counts.values())
-    if records.layout == "wide" and "0" in others and (prevails or "2" in others):
-        raise InputError(f"{records.place}: -1 may mean no answer, as in Snorkel. If so, {fix}")
+    is_wide = records.layout == "wide" and not odd and (prevails or "2" in others)
+    if "0" in others and (doubtful := odd if is_snorkel else minus * is_wide):
+        raise InputError(
+            f"{records.place}: {named(doubtful[0])} may mean no answer, as -1 does in Snorkel. If "
+            f"so, add --missing {named(doubtful[0])}. {fix}"
+        )
     return []
 
 

@@ -1,6 +1,7 @@
 """One id that covers different things, such as two models' answers to a prompt."""
 
 import re
+from difflib import SequenceMatcher
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts.question_columns import is_about_the_work
@@ -16,7 +17,9 @@ _JUDGED = re.compile(
     r"(id|name|version|index|idx|no|number)?|(response|output|completion|summary)(id|text)|id"
 )
 _WRITTEN = ("response", "output", "completion", "summary")  # or else a question's name
+_TEXTS = ("text", "sentence", "prompt")  # in which somebody may have mended a slip
 _FEWEST_REPEATS = 5
+_COMPARED = 150  # characters, from the end, as prompts often start alike
 
 
 def refuse_pooled_tasks(records: Records, options: ReadOptions, has_repeats: bool) -> None:
@@ -36,7 +39,7 @@ def refuse_pooled_tasks(records: Records, options: ReadOptions, has_repeats: boo
         may_explain = (
             has_repeats and worker is not None and not (options.latest or is_about_the_work(name))
         )
-        if (is_judged and _splits(table, [task, question, at])) or (
+        if (is_judged and _splits(table, [task, question, at], key in _TEXTS)) or (
             may_explain and _explains_repeats(table, [task, question, at, worker])
         ):
             both = named(f"{read['task']},{name}")
@@ -55,16 +58,21 @@ def _is_prose(table: TextTable, column: int) -> bool:
     return any(len(cells[column].split()) > 3 for cells in table.first_rows() if cells[column:])
 
 
-def _splits(table: TextTable, columns: list[int | None]) -> bool:
+def _splits(table: TextTable, columns: list[int | None], is_text: bool) -> bool:
     """Whether it differs within a tenth of the tasks, with values that are not each vote's own."""
-    first: dict[tuple[str, str], int] = {}
+    first: dict[tuple[str, str], str] = {}
     split, values, rows = set(), set(), 0
     for _, (task, question, cell) in table.rows(columns):
         if task and cell:
-            values.add(mark := hash(cell))
+            values.add(hash(cell))
             rows += 1
-            if first.setdefault((task, question), mark) != mark:
-                split.add((task, question))
+            earlier = first.setdefault(key := (task, question), cell := cell[-_COMPARED:])
+            if (
+                earlier != cell
+                and key not in split
+                and not (is_text and SequenceMatcher(None, earlier, cell).ratio() > 0.7)
+            ):
+                split.add(key)
     return 10 * len(split) > len(first) and len(values) <= 0.75 * rows
 
 

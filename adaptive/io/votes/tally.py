@@ -21,6 +21,7 @@ from adaptive.io.layouts.common import NO_TICKS, is_ticked
 from adaptive.io.layouts.records import PAID, REASONS, Records, in_words
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.lookalikes import (
+    APOLOGY,
     checked_ids,
     class_meant,
     nulls_among_numbers,
@@ -29,7 +30,7 @@ from adaptive.io.tables.lookalikes import (
     refuse_non_classes,
 )
 from adaptive.io.tables.opening import too_many
-from adaptive.io.tables.spelling import about, listed, named, natural_key
+from adaptive.io.tables.spelling import about, folded, listed, named, natural_key
 from adaptive.io.votes.guards import (
     abstentions,
     doubts_about_classes,
@@ -183,8 +184,14 @@ class _Settling:
             codes = self._without(pile, nulls, codes, "missing_marker")
             records.warn(read_as_no_answer(nulls))
         if not (options.ordered or "-1" in declared):
-            minus = abstentions(records, _counts(pile, codes), self.workers)
+            undeclared = {
+                x: n for x, n in _counts(pile, codes).items() if x not in declared or x.isdigit()
+            }
+            minus = abstentions(records, undeclared, self.workers)
             codes = self._without(pile, minus, codes, "missing_marker")
+        if refusals := [x for x in pile.labels if APOLOGY.match(folded(x)) and x not in declared]:
+            codes = self._without(pile, refusals, codes, "missing_marker")
+            records.warn(f"{listed(refusals, 2)} declines to answer, and was read as no answer.")
         counts = _counts(pile, codes)
         # Beside other questions, --tags is for those that show any sign of it.
         is_sure = options.tags and pile.name not in records.tag_of

@@ -13,6 +13,7 @@ from adaptive.data.errors import InputError
 from adaptive.io.files import Drafts, replacing
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.joined_ids import with_id_parts
+from adaptive.io.tables.naming import files_in
 from adaptive.io.tables.spelling import shown, whole
 from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.audited import QUESTION_COLUMN, Audited
@@ -50,7 +51,7 @@ def refuse_inputs_among_outputs(path: Path, inputs: Iterable[Source | None]) -> 
     """Raise if the audit in `path` would write over one of its own inputs."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
-    for given in (Path(source) for source in inputs if isinstance(source, str)):
+    for given in (Path(files_in(source)[0]) for source in inputs if isinstance(source, str)):
         for ours in (path / name for name in (*_OUTPUTS, STATE)):
             if ours.exists() and given.exists() and ours.samefile(given):
                 raise InputError(
