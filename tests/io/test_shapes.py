@@ -185,6 +185,6 @@ def test_a_models_refusal_is_no_vote(saved):
 
 
 def test_a_column_headed_tags(saved):
-    rows = [(t, w, "rude; spam" if v == "x" else "rude") for t, w, v in CAST]
+    rows = [(t, w, "rude; spam" if v == "x" else ("rude", "spam")[w == "bo"]) for t, w, v in CAST]
     votes = read_votes(saved(table("task,worker,tags", rows)))
     assert [spec.name for spec in votes.rubric] == ["rude", "spam"]

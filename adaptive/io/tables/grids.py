@@ -232,6 +232,9 @@ def _column_texts(array: Any) -> list[str]:
 
     if pyarrow.types.is_dictionary(array.type):
         array = array.dictionary_decode()
+    if pyarrow.types.is_duration(array.type):  # as seconds, of which timedelta holds too few
+        per_second = 1000 ** ("s", "ms", "us", "ns").index(array.type.unit)
+        return [as_text(n and n / per_second) for n in array.cast("int64").to_pylist()]
     if pyarrow.types.is_float32(array.type):  # or 0.1 would become 0.10000000149
         array = array.cast("string").cast("float64")
     return [*map(_value_text, array.to_pylist())]  # times in nanoseconds come as pandas' own
