@@ -196,3 +196,8 @@ def test_whole_sentences_never_become_the_classes(batch):
     )
     assert result.exit_code == 2
     assert "free text" in result.stderr
+
+
+@pytest.mark.parametrize("status", ["200", 200.0])
+def test_a_status_that_was_saved_again_is_no_failure(batch, status):
+    assert read(batch(line("a", chat("a", "fault")["response"]["body"], status))).tasks == ["a"]

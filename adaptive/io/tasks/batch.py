@@ -86,7 +86,7 @@ def batch_table(
 def _body(line: Entry) -> Entry | None:
     """None if the request failed."""
     response = line.get("response")
-    if line.get("error") or not response or response.get("status_code", 200) != 200:
+    if line.get("error") or not response or float(response.get("status_code") or 200) != 200:
         return None
     body: Entry = response.get("body", response)
     return None if body.get("error") else body
