@@ -132,7 +132,8 @@ def test_wide_batches(read):
 
 def test_any_layout_may_stand_beside_its_instructions(read):
     matrix = [["coder", *(f"t{n}" for n in range(6))], *([who, *SAID[who]] for who in SAID)]
-    assert triples(read({"Read me": [["Be fair."]], "Data": matrix})) == BY_ID
+    others = {"Read me": [["Be fair."]], "Items": [row[:2] for row in rows("pia")]}
+    assert triples(read(others | {"Votes": matrix})) == BY_ID
 
 
 def test_batches_of_votes_with_no_names_share_no_worker(read):
@@ -214,6 +215,12 @@ def test_a_folder_or_a_zip_for_each_person(tmp_path):
     files = {f"{who}/{batch}.csv": rows(who) for who in SAID for batch in "ab"}
     with pytest.raises(InputError, match="do not say whose"):
         read_votes(folder(tmp_path / "c", files))
+
+
+def test_a_workbook_for_each_person(tmp_path):
+    classes = [["label", "meaning"], ["good", "They like it."], ["bad", "They do not."]]
+    files = {f"{who}.xlsx": book({"Labels": rows(who), "Classes": classes}) for who in SAID}
+    assert triples(read_votes(folder(tmp_path, files))) == BY_ID
 
 
 def test_a_file_that_cannot_be_read_is_not_passed_over(tmp_path):

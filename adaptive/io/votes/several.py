@@ -67,7 +67,9 @@ def read_several(
             whole.append((part, read(part.file, options)))
         else:
             tables.append((part, table))
-    sheets, others = _peoples(tables, options, has_votes=bool(whole))
+    sheets, others = _peoples(tables, options, bool(whole), _nobodys([p for p, _ in tables]))
+    if not whole and not _are_answers(sheets, options):
+        sheets, others = _peoples(tables, options, False, ())
     if not whole and not _are_answers(sheets, options):
         # Batches in some other layout, or nothing that we know: each must stand by itself.
         own = [sheet.part for sheet in sheets] or others or parts
@@ -91,17 +93,27 @@ def _is_doccano(file: TableFile) -> bool:
     return not file.is_empty and file.has(roles) and doccano.fits(file.table(roles))
 
 
+def _nobodys(parts: Sequence[Part]) -> set[Part]:
+    """Those with a name such as `final`, where others beside them have people's names."""
+    is_one_file = len({(part.folder, part.stem) for part in parts}) == 1
+    found = {p for p in parts if _NOBODY.fullmatch(p.sheet if is_one_file else p.stem)}
+    peopled = {part.folder for part in parts if part not in found}
+    return {part for part in found if part.folder in peopled}
+
+
 def _peoples(
-    tables: list[tuple[Part, TextTable]], options: ReadOptions, has_votes: bool
+    tables: list[tuple[Part, TextTable]],
+    options: ReadOptions,
+    has_votes: bool,
+    nobodys: Collection[Part],
 ) -> tuple[list[Sheet], list[Part]]:
     """The tables that may hold people's answers, lined up, and the other parts."""
     roles = (task_role(options), *long_roles(options)[1:], TEXT)
     uses = Counter(key for _, table in tables for key in {*map(header_key, table.header)} if key)
-    is_named = len({part.name for part, _ in tables}) > 1
     sheets = []
     for part, table in tables:
         header = table.header
-        is_nobodys = (is_named and _NOBODY.fullmatch(part.name)) or {*header} >= _OUR_LABELS
+        is_nobodys = part in nobodys or {*header} >= _OUR_LABELS
         if is_nobodys and not roles[1].candidates(header):
             continue
         is_table = any(role.candidates(header) for role in roles)
@@ -112,7 +124,7 @@ def _peoples(
     stacking.align(sheets, options)
     kept = [sheet for sheet in sheets if LABEL in sheet.cells]
     if not (kept or has_votes):
-        kept = [sheet for sheet in sheets if sheet.cells]
+        kept = [s for s in sheets if any(k != TASK and not TEXT.candidates([k]) for k in s.cells)]
     kept = [sheet for sheet in kept if TASK in sheet.cells] or kept
     stacking.refuse_left_out([sheet for sheet in sheets if sheet not in kept], kept)
     taken = {sheet.part for sheet in kept}
