@@ -199,3 +199,29 @@ def test_the_money_of_a_locked_vote_goes_to_another_task(either_site, wait):
     summary = to_the_end(site, others, wait)
     assert (summary["spent"], summary["overrun"], site.open()) == (3, 0, [])
     assert site.labels()[str(locked)]["votes"] == "1"
+
+
+def test_somebody_who_is_kept_out_by_a_lock_is_given_other_work(make_site, wait):
+    site = make_site(tasks=4, people=2)
+    leaver, stayer = site.people
+    for task in site.ids:
+        site.owner.annotate(task, "yes")
+    site.flags = ["--budget", 3, "--open-votes", 1, "--team", team_file(site, site.people)]
+    site.once()
+    work(site, [stayer])
+    site.once()
+    assert leaver.next_task(site.project)
+    summary = to_the_end(site, [stayer], wait)
+    assert (summary["spent"], summary["absent"]) == (3, [])
+
+
+def test_a_job_ends_whose_last_task_stays_locked(make_site, wait):
+    site = make_site(tasks=8, people=2)
+    site.flags = ["--votes-per-task", 2, "--policy", "fixed", "--open-votes", 5]
+    leaver, stayer = site.people
+    for task in site.ids:
+        site.owner.annotate(task, "yes")
+    site.flags += ["--max-votes-per-task", 2, "--team", team_file(site, site.people)]
+    site.once()
+    assert leaver.next_task(site.project)
+    assert to_the_end(site, [stayer], wait, step=2 * DAY)["spent"] == 7

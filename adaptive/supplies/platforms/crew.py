@@ -78,17 +78,18 @@ class Crew:
                     self._given[who] += answer.id not in before
                     votes[who] += not (answer.id in before or answer.skipped)
                     self._latest[who] = max(answer.time, self._latest.get(who, 0))
-        self.last_answer = max(self._latest.values(), default=0) - memo.started
         self._awaited = {who: own for who, own in memo.awaited.items() if not self._is_back(who)}
         if team is None:
             members = self._seats(orders.annotators) if orders.annotators else self._lately_seen()
         else:
             members = [who for who, most in team.items() if most is None or votes[who] < most]
-        everybody = frozenset(members)
-        self.absent = {who for who in everybody if self._waited(who) >= orders.patience}
+        self.absent = {who for who in members if self._waited(who) >= orders.patience}
+        self.presence = self._presence(frozenset(members))
+
+    def _presence(self, everybody: frozenset[str]) -> Presence:
         expected = everybody - self.absent or everybody  # a holiday ends no job
-        present = frozenset(who for who in expected if self._waited(who) < orders.short_wait)
-        self.presence = Presence(present or expected, expected, everybody)
+        present = frozenset(who for who in expected if self._waited(who) < self._orders.short_wait)
+        return Presence(present or expected, expected, everybody)
 
     def _waited(self, who: str) -> float:
         return self._now - self._awaited[who][0] if who in self._awaited else 0
@@ -124,10 +125,20 @@ class Crew:
     def able(self, task: str, among: frozenset[str]) -> frozenset[str]:
         return among - self.met.get((task, CROWD), set())
 
+    def excuse(self, task: str) -> None:
+        """If it is locked, it kept out all but one. That is taken to be the longest silent."""
+        able = sorted(self.able(task, self.presence.everybody))
+        for who in sorted(able, key=self._waited)[:-1]:
+            if who not in self.absent:
+                self._awaited.pop(who, None)
+        self.presence = self._presence(self.presence.everybody)
+
     def await_answers(self, tasks: Collection[str]) -> dict[str, list[float]]:
         """With these tasks open, `Memo.awaited` as it should be. Those who are away stay so."""
         wanted = {who for task in tasks for who in self.able(task, self.presence.everybody)}
         away = {who for who in self._awaited if self._waited(who) >= self._orders.short_wait}
+        if self.absent == self.presence.everybody:  # so it is no holiday for those with no work
+            away -= self.absent
         return {
             who: self._awaited.get(who, [self._now, self._given[who]])
             for who in sorted(wanted | away)

@@ -77,21 +77,24 @@ class Openings:
         lingering = {
             held.task: held.time
             for held in reversed(self._campaign.open_assignments())
-            if held.pool == CROWD and self._now - held.time >= orders.short_wait
+            if held.pool == CROWD
+            and self._now - held.time >= orders.short_wait
+            and len(crew.able(held.task, crew.presence.everybody)) > 1  # or nobody is kept out
         }
         if len(lingering) > len(crew.presence.everybody):
             return
+        # Once for each lull, or votes would move from task to task all night.
+        answered = self._campaign.engine.last_answer_time
+        is_new_lull = answered > max([0, self._now - orders.patience, *self.locked.values()])
         for task, since in lingering.items():
-            if len(crew.able(task, crew.presence.everybody)) < 2:  # nobody is kept out
-                continue
             number = table.task_index[task]
             is_bare = not table.counts[number] and table.question.guess.values[number] == NO_LABEL
-            # With nobody at work since, it may only be night. And a lock may yet run out.
-            patience = orders.short_wait if crew.last_answer > since else orders.patience
-            if self._now - since >= (2 * orders.patience if is_bare else patience):
-                self.locked[task] = self._now
-            elif is_bare:
+            if is_bare and self._now - since < 2 * orders.patience:  # a lock may yet run out
                 self.spare.append(task)
+            elif is_new_lull or self._now - since >= orders.patience:
+                self.locked[task] = self._now
+                if is_new_lull:
+                    crew.excuse(task)
 
     def _affordable(self) -> int:
         """Votes, once the second seats are covered."""
