@@ -98,7 +98,7 @@ def _facts(counts: LiveCounts) -> Iterator[tuple[str, str]]:
 
 def _changes(changes: list[SettingChange], status: str) -> Blocks:
     would_be = "Nothing was changed. The changes would be:" + ("" if changes else " none")
-    yield {"dry_run": would_be, "added": "The tasks are added, and parked."}.get(
+    yield {"dry_run": would_be, "added": "The tasks are added."}.get(
         status, "The settings are put back."
     )
     examples, rows = {change.purpose: change for change in reversed(changes)}, []
