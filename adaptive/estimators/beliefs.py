@@ -216,11 +216,14 @@ class Beliefs:
     def _nearness(self, tasks: Rows, values: Floats, estimate: Estimate) -> Floats:
         rows, counts = estimate.log_weights[tasks], self._question.counts.values[tasks]
         score, _ = estimate.score(rows)
-        if estimate.checks < _ENOUGH_CHECKS:  # until their noise is measured, people's votes stand
-            given = self._question.support.values[tasks] > 0
-            within = score.clip(values[given.argmax(1)], values[::-1][given[:, ::-1].argmax(1)])
-            opposed = self._question.models or self._question.vouched
-            score = within.clip(*estimate.interval(rows)) if opposed else within
+        # A label stays among its votes, unless the evidence rules those out. Only a lone vote
+        # whose noise is measured yields to the score.
+        measured = estimate.checks >= _ENOUGH_CHECKS
+        given = self._question.support.values[tasks] > 0
+        within = score.clip(values[given.argmax(1)], values[::-1][given[:, ::-1].argmax(1)])
+        if measured or self._question.models or self._question.vouched:
+            within = within.clip(*estimate.interval(rows))
+        score = np.where((counts < 2) & measured, score, within)
         steps = (values - score[:, None]) * ((len(values) - 1) / np.ptp(values))
         return np.asarray(-np.maximum(counts, 1)[:, None] * steps**2)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from adaptive import aggregate
 from adaptive.data.answers import Answers
 from adaptive.data.question import QuestionSpec
 from adaptive.data.table import Table
@@ -179,7 +180,9 @@ def test_every_estimator_gives_scores(estimator):
     labels = labelled(table, estimator)
     assert error(labels, truth) < 0.45 * truth.var()
     assert ((labels.low <= labels.score) & (labels.score <= labels.high)).all()
-    assert np.abs(labels.label_index + 1 - labels.score).max() <= 0.5 + 1e-6
+    said = table.question.votes.values[:, 2].reshape(-1, 5) + 1
+    among = labels.score.clip(said.min(axis=1), said.max(axis=1)).clip(labels.low, labels.high)
+    assert np.abs(labels.label_index + 1 - among).max() <= 0.5 + 1e-6
 
 
 @pytest.mark.parametrize("estimator", ["auto", "majority"])
@@ -246,3 +249,13 @@ def test_asking_again_only_in_the_middle_of_the_scale_does_not_mislead_the_fit()
     kept = np.repeat(np.isin(label[::2], (1, 2)), 2) | (np.arange(len(task)) % 2 == 0)
     labels = labelled(table_of([scale()], 2000, task[kept], worker[kept], label[kept]))
     assert 0.84 < np.mean((labels.low <= truth) & (truth <= labels.high)) < 0.96
+
+
+def test_unanimous_labels_stand_on_an_uneven_scale_with_wild_votes():
+    rng, scale = np.random.default_rng(0), np.array([-2, -1, 0, 5, 10])
+    truth = rng.integers(5, size=(400, 1))
+    said = scale[np.where(rng.random((400, 3)) < 0.7, truth, rng.integers(5, size=(400, 3)))]
+    task, worker = np.indices(said.shape)
+    result = aggregate(task.ravel(), worker.ravel(), said.ravel(), ordered=True)
+    agreed = np.ptp(said, axis=1) == 0
+    assert (np.array(result.labels)[agreed] == said[agreed, 0]).all()
