@@ -29,8 +29,8 @@ def real_server(tmp_path_factory):
 
 @pytest.fixture
 def real_studio(real_server):
-    yield real_server
-    real_server.remove_accounts()
+    yield (studio := RunningStudio(real_server.url, real_server.token))
+    studio.remove_accounts()
 
 
 @pytest.fixture(params=["fake", pytest.param("real", marks=pytest.mark.label_studio)])
