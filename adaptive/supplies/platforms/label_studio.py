@@ -233,7 +233,7 @@ class LabelStudio:
             changes += _patch("restore a project", project.path, project.settings, before)
             changes += _patch("restore the choice of model", project.path, project.settings, model)
         now = crowd.settings[_OVERLAP]
-        usual: int = saved.get(crowd.path, {}).get(_OVERLAP, now)
+        usual = int(saved.get(crowd.path, {}).get(_OVERLAP) or now)
         in_bulk = usual != now
         # Only a change to 1 reaches every task. A higher number then does too.
         for step in dict.fromkeys((1, usual) if in_bulk else ()):
