@@ -36,7 +36,7 @@ from adaptive.io.tasks.matching import (
     refuse_strangers,
     unlisted_votes,
 )
-from adaptive.io.tasks.model_answers import ModelAnswers, model_answers, model_table
+from adaptive.io.tasks.model_answers import ModelAnswers, labels_of, model_answers, model_table
 from adaptive.io.tasks.questions import questions_in, split_by_question
 from adaptive.io.tasks.ratings import Ratings, classes_of
 from adaptive.io.tasks.side_table import Job, SideTable, as_in_job, own_columns, side_table
@@ -74,6 +74,7 @@ class Dataset:
     class_ids_by_question: list[list[Any]] = field(default_factory=list)
     # If `truth` had to round a rating: the ratings as written, and NaN where there are none.
     true_scores: Floats | None = None
+    paths: tuple[str, ...] = ()  # of the votes, in full, so that no table is written among them
 
     def gold(self) -> Ints:
         """The export's gold answer to each task that has votes, or NO_LABEL. Shaped as `truth`."""
@@ -170,6 +171,7 @@ def load(
         job.columns,
         class_ids,
         job.scores,
+        () if isinstance(votes, Columns | Frame) else (os.path.abspath(votes),),
     )
 
 
@@ -226,7 +228,7 @@ class _Loader:
         self._file = file
         self.classes = classes_of(file, self._options, self._declared, self._place)
 
-    def _name_questions(self, table: SideTable | None) -> None:
+    def _name_questions(self, table: SideTable | None, kind: Kind = "known label") -> None:
         """The first table of a job with no votes names its questions, or else the scales do."""
         file, options = self._file, self._options
         if file.rubric[0].name or file.tasks or self._models:
@@ -235,10 +237,17 @@ class _Loader:
         if names := named or [*filter(None, options.scales)]:
             label = squeezed(np.empty((0, len(names)), np.int32))
             file = replace(file, rubric=[QuestionSpec((), name) for name in names], label=label)
-            self._ask(with_scales(file, options, table.place if table else self._place))
+            is_scaled = named and (options.ordered or options.scale)
+            parts = (
+                split_by_question(table, file.rubric, kind, options, [])
+                if table and is_scaled
+                else []
+            )
+            said = {n: labels_of(p, kind, options) for n, p in zip(named, parts, strict=False) if p}
+            self._ask(with_scales(file, options, table.place if table else self._place, said))
 
     def _parts(self, table: SideTable, kind: Kind) -> list[SideTable | None]:
-        self._name_questions(table)
+        self._name_questions(table, kind)
         lacking = [] if self._in_parts else self.warnings
         return split_by_question(table, self._file.rubric, kind, self._options, lacking)
 

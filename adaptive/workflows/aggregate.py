@@ -21,7 +21,7 @@ from adaptive.estimators import as_estimator
 from adaptive.estimators.beliefs import Beliefs
 from adaptive.estimators.blocks.regroup import denoised_support
 from adaptive.estimators.estimator import Estimator
-from adaptive.io.files import Drafts
+from adaptive.io.files import Drafts, refuse_within
 from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.frames import Data, as_source, as_text
@@ -153,6 +153,8 @@ class Aggregation:
         tag_lists: bool = False,
     ) -> None:
         """Save the labels, and the workers if a file is named for them, as CSV or .xlsx."""
+        for output in filter(None, (path, workers)):
+            refuse_within(Path(output), self._data.paths)
         columns = self._table(probabilities, tag_lists)
         if tag_lists:
             columns["label"] = [*map(as_cell, columns["label"])]

@@ -19,7 +19,7 @@ from adaptive.data.votes import NO_LABEL
 from adaptive.engine.arguments import whole_number
 from adaptive.engine.labels import frame
 from adaptive.estimators.totals import Mask, Sample, Sampler, Total, draw_order
-from adaptive.io.files import replacing
+from adaptive.io.files import refuse_within, replacing
 from adaptive.io.loader import Dataset
 from adaptive.io.options import ReadOptions
 from adaptive.io.round_file import Line, write_round
@@ -328,6 +328,7 @@ def _is_run(tasks: Mask) -> bool:
 
 def _write(data: Dataset, reading: ReadOptions, drawn: Ints, expert: bool, path: Path) -> list[str]:
     """In the order of the draw, so that a round which is cut short is still a sample."""
+    refuse_within(path, data.paths)
     table, texts = data.table, texts_of(data.table)
     ids = [texts[task] for task in drawn.tolist()]
     had, pool = data.file.workers_of(ids), "expert" if expert else "crowd"

@@ -23,6 +23,7 @@ from adaptive.engine.arguments import whole_number
 from adaptive.engine.labels import Labels, frame
 from adaptive.engine.planner import make_parts
 from adaptive.estimators.estimator import Estimator
+from adaptive.io.files import refuse_within
 from adaptive.io.loader import Dataset, load
 from adaptive.io.options import ReadOptions
 from adaptive.io.round_file import Line, write_round
@@ -94,6 +95,7 @@ class Round:
     # By task, the workers who have had it already.
     exclude_workers: dict[Any, list[str]] = field(default_factory=dict, repr=False)
     _own: TaskColumns = field(default_factory=TaskColumns, repr=False)
+    _paths: tuple[str, ...] = field(default=(), kw_only=True)
     _id_columns: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     _rubric: Rubric = field(default=(), repr=False)
 
@@ -129,6 +131,7 @@ class Round:
 
     def write(self, path: str | Path) -> None:
         """Save the round to upload: as CSV, or as .tsv, .xlsx or Label Studio's .json."""
+        refuse_within(Path(path), self._paths)
         lines = [
             Line(
                 as_text(o.task).strip(),
@@ -440,7 +443,9 @@ def _in_own_ids(
     }
     orders = _by_worker(orders, voters, ids)
     shown = for_raters(data.columns, table.rubric, standing, reading)
-    return Round(orders, figures, sources, exclude, shown, _id_columns=reading.id_columns)
+    return Round(
+        orders, figures, sources, exclude, shown, _id_columns=reading.id_columns, _paths=data.paths
+    )
 
 
 def _by_worker(orders: list[Order], voters: Voters, ids: list[Any]) -> list[Order]:

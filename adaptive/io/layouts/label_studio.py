@@ -150,11 +150,6 @@ def task_id(task: Entry, field: str | None, where: str) -> str:
     return common.as_text(fields[key])
 
 
-def answers_in(annotation: Entry) -> Iterator[tuple[str, list[str]]]:
-    """Each question about the whole task, and the labels given."""
-    return ((name, labels) for name, region, labels in _answers(annotation) if not region)
-
-
 def _answers(annotation: Entry) -> Iterator[tuple[str, str, list[str]]]:
     """Each question, the region or item that it is about, if any, and the labels given."""
     for result in annotation.get("result") or ():

@@ -1,27 +1,47 @@
 """A table that is no platform's. Each shape says whether it fits, and one sure fit is read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts import anonymous, by_worker, list_cells, wide_table
-from adaptive.io.layouts.common import task_role
+from adaptive.io.layouts.common import task_role, varying
 from adaptive.io.layouts.long_table import long_roles, read_long
-from adaptive.io.layouts.question_columns import read_question_columns
+from adaptive.io.layouts.question_columns import is_about_the_work, read_question_columns
 from adaptive.io.layouts.records import Fit, Records
 from adaptive.io.options import ReadOptions
+from adaptive.io.tables.columns import TEXT, Role
 from adaptive.io.tables.spelling import listed, loose, named
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 
+_ID = Role("task", (("id", "uid", "uuid"),))
+_FEW = 7  # values, which are likelier to be answers than tasks
+
 
 def _long(table: TextTable, options: ReadOptions) -> Iterator[Fit]:
     task, worker, _ = (role.candidates(table.header) for role in long_roles(options))
+    if worker and not (task or options.task_column):
+        unusual = (*_ID.candidates(table.header), *TEXT.candidates(table.header))
+        if task := [at for at in unusual if _names_tasks(table, at, worker[0], options)]:
+            options = replace(options, task_column=table.header[task[0]])
     if task and worker and not any(list_cells.fits(table, options)):
         yield Fit(
             "each row is one worker's vote",
             f"--worker-column {named(table.header[worker[0]])}",
             lambda: read_question_columns(table, options) or read_long(table, options),
         )
+
+
+def _names_tasks(table: TextTable, column: int, worker: int, options: ReadOptions) -> bool:
+    """Not if it is each vote's own, or numbers each person's rows while another column recurs."""
+    header = table.header
+    differing = varying(table, column, [at for at in range(len(header)) if at != column])
+    if worker not in differing:
+        return False
+    others = [at for at in differing if at != worker and not is_about_the_work(header[at])]
+    ids, *rivals = wide_table.profile(table, [column, *others], options).values()
+    return not any(max(len(ids) / 2, _FEW) < len(own) <= 0.75 * own.total() for own in rivals)
 
 
 _SHAPES = {

@@ -31,6 +31,8 @@ _ABOUT_THE_WORK = re.compile(
 _SOME_LABEL = re.compile(
     r"(?!gold|true|model|pred).+[\W_](label|rating|vote)|label[\W_](name|text)|labels|tags", re.I
 )
+_NOT_THEIRS = re.compile("gold|true|model|pred|(is_?)?correct", re.I)
+_MOST_STEPS = 11
 _ENOUGH_VALUES = 50  # to tell tick boxes and a shared scale
 _GROUP = "tags"
 _HOW_TO_NAME = "If that is a question, name each one with --question NAME."
@@ -83,8 +85,12 @@ def read_question_columns(table: TextTable, options: ReadOptions) -> Records | N
             choice.warn(f"passed over {listed([header[at] for at in others])}. {_HOW_TO_NAME}")
         return choice
     if len(columns) < 2 and not options.questions:
-        if columns and _SOME_LABEL.fullmatch(name := header[columns[0]]):
-            return read_long(table, replace(options, label_column=name))
+        for at in columns:
+            is_choice = len(values[at]) <= _MOST_STEPS and not _NOT_THEIRS.match(header[at])
+            if _SOME_LABEL.fullmatch(header[at]) or (
+                is_choice and all(common.varying(table, key, [at]) for key in ids)
+            ):
+                return read_long(table, replace(options, label_column=header[at]))
         return None
     return _giving(records, columns, [at for at in boxes if at in columns], values, options)
 
@@ -122,7 +128,7 @@ def _answered(
         columns = [
             at
             for at in filled
-            if len(values[at]) <= 11
+            if len(values[at]) <= _MOST_STEPS
             and (at in boxes or any(values[at] & values[o] for o in filled if o != at))
         ]
     if others := [table.header[at] for at in filled if at not in columns]:

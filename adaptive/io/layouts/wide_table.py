@@ -18,7 +18,9 @@ from adaptive.io.tables.lookalikes import MARKERS
 from adaptive.io.tables.spelling import is_total, listed, loose, named, shown
 from adaptive.io.tables.table import TextTable
 
-_PERSON = "|".join((*columns.RATER_NOUNS, "judge", "reviewer", "voter", "participant", "expert"))
+_PERSON = (
+    "|".join(columns.RATER_NOUNS) + r"|judge|reviewer|voter|participant|expert|human|ann(?=\d)"
+)
 _ANSWER = "|".join(columns.LABEL_NAMES[0])
 _NUMBERED = r"(?:{})(?:[\W_]*\d+|[\W_]+[a-z]|(?-i:(?<=[a-z])[A-Z]))"
 SNORKEL = re.compile(r"lf(\d+|[\W_].+)", re.I)  # a labelling function, which abstains with -1
@@ -36,6 +38,7 @@ _NO_RATER = {
         columns.COMMENT_NAMES,
         ("id", "text", "total", "batch", "split", "fold"),
         ("majority", "majority_vote", "consensus", "final", "final_label", "adjudicated"),
+        ("majority_label", "consensus_label", "adjudicated_label", "mean", "average", "median"),
     )
     for name in names
 }
@@ -101,8 +104,11 @@ def _is_prose(counts: Counter[str]) -> bool:
 def row_ids(table: TextTable, options: ReadOptions, *, needed: bool = False) -> int | None:
     """The column of tasks, which may be a data frame's unnamed index."""
     role = task_role(options)
-    if not (table.header[0] or options.task_column or role.candidates(table.header)):
-        return 0
+    if not (options.task_column or role.candidates(table.header)):
+        if not table.header[0]:
+            return 0
+        if needed and len(texts := columns.TEXT.candidates(table.header)) == 1:
+            return None if repeats(table, texts[0]) else texts[0]
     return table.find(role)[0] if needed or len(role.candidates(table.header)) == 1 else None
 
 

@@ -125,6 +125,9 @@ class Role:
         return None
 
 
+TEXT = Role("text", (("text", "sentence", "review", "tweet", "message", "prompt", "filename"),))
+
+
 def find_columns(header: Sequence[str], roles: Sequence[Role], where: str) -> list[int]:
     """Each role's column. A column that the user chose for one role is closed to the others."""
     found: dict[Role, int] = {}

@@ -196,12 +196,18 @@ def _fields(record: Entry, prefix: str, depth: int) -> Iterator[tuple[str, str]]
     """Not `json_normalize`, which rounds long ids beside a gap and lets two fields collide."""
     for key, value in record.items():
         name = prefix + key
-        if isinstance(value, dict) and depth < _DEEPEST and header_key(name) not in _ANSWER_KEYS:
+        if isinstance(value, dict) and depth < _DEEPEST and not _is_one_answer(name, value):
             yield from _fields(value, "p_" if name in _SHARES else f"{name}.", depth + 1)
         elif isinstance(value, list) and name in _VECTORS:
             yield from ((f"{name}.{at}", cell(number)) for at, number in enumerate(value))
         elif value is not None or name not in _VECTORS | _SHARES:
             yield name, cell(value)
+
+
+def _is_one_answer(name: str, value: Entry) -> bool:
+    """Unlike `"labels": {"ann": "cat", "bo": "dog"}`."""
+    are_several = name.endswith("s") and len(value) > 1 and {*map(type, value.values())} == {str}
+    return header_key(name) in _ANSWER_KEYS and not are_several
 
 
 def _each_vote(record: Entry) -> list[Entry]:
@@ -296,6 +302,8 @@ def _of_mapping(document: Entry, place: str) -> list[Entry]:
     if all(isinstance(value, list) for value in values):
         if not by_column and not _has_text(values):
             return [{"task": key, "features": vector} for key, vector in document.items()]
+        if not by_column and len(values) > max(map(len, values)):  # too many to be workers
+            return [{"task": key, "labels": labels} for key, labels in document.items()]
         if len({*map(len, values)}) > 1:
             raise InputError(f"{place}: its lists are read as columns, but differ in length.")
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]

@@ -38,8 +38,14 @@ _REWRITTEN = re.compile(_ROUNDED.pattern + r"|\d+[.,]0|[1-9]\d{0,2}([,.\s]\d{3})
 _WRAPPED = re.compile(r"""(["'`]|\*\*?)(.+)\1|[“„‘«「](.+)[”“’»」]""", re.S)
 APOLOGY = re.compile(
     r"\W*((i'm |i am )?sorry\b\W+(but|i)\b|i apologi[sz]e\b\W+\w|as an ai\b|i('m| am)? "
-    r"(can ?not|can't|won't|unable to|not able to) (help|assist|comply|fulfil|provide))"
+    r"(can ?not|can't|won't|unable to|not able to) (help|assist|comply|fulfil|provide"
+    r"|(answer|assess|classify|determine|label|rate) (this|that|the)\b)"
+    r"|as a (large )?language model)"
 )  # of folded text
+
+
+def is_apology(label: str, declared: Collection[str]) -> bool:
+    return label not in declared and bool(APOLOGY.match(folded(label)))
 
 
 def bare(label: str) -> str:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adaptive.data.errors import InputError
+from adaptive.data.question import TAG_CLASSES
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.grids import Row
+from adaptive.io.tables.lookalikes import class_meant
 from adaptive.io.tables.spelling import folded, listed, loose, named, shown
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tasks.audited import (
@@ -21,10 +23,11 @@ from adaptive.io.tasks.audited import (
     read_audited,
     with_own_label,
 )
-from adaptive.io.tasks.checks import Checks, Request, answer_role, read_checks
+from adaptive.io.tasks.checks import CANNOT_TELL, Checks, Request, answer_role, read_checks
 from adaptive.io.tasks.model_answers import OF_A_CLASS
 from adaptive.io.tasks.side_table import Job, side_table, task_role
 from adaptive.io.tasks.task_values import value_role
+from adaptive.io.votes.tags import ticks_in
 
 _WIDEST = 1_000  # steps of a scale that is only implied
 
@@ -111,6 +114,10 @@ def _parts_of_checks(
         strange = [name for name in groups if name not in names and not options.questions]
     if not parts:
         strange, parts = [], dict(_by_column(table, source, key, [*names]))
+    tags = [own.question for own in rubric if own.of_several and own.classes <= {*TAG_CLASSES}]
+    if column is None and (tags := [name for name in tags if name not in parts]):
+        role = Role("", (("tags", "labels"), *(() if parts else role.names)), chosen=role.chosen)
+        parts |= _by_tag(table, source, key, role, tags, options)
     if not parts and len(rubric) == 1 and (column is None or not rubric[0].of_several):
         return [source], []
     if not parts and table.first_rows():
@@ -146,6 +153,34 @@ def _by_column(
             part = _part(table, source, name, rows, [at for at in taken if at != found[0]])
             part.header[sum(at not in taken for at in range(found[0]))] = "label"
             yield name, part
+
+
+def _by_tag(
+    table: TextTable, source: Source, key: int, role: Role, tags: list[str], options: ReadOptions
+) -> Iterator[tuple[str, Source]]:
+    """From a list of tags in one cell, where `[]` is none and an empty cell is still to come."""
+    if len(found := role.candidates(table.header)) != 1:
+        return
+    rows, gaps = [*table.rows([key, *found])], {"", CANNOT_TELL, *options.markers}
+    lists = {cell: ticks_in(cell) for _, (_, cell) in rows if cell not in gaps}
+    meant = {tick: class_meant(tick, tags) for ticks in lists.values() for tick in ticks}
+    if not any(meant.values()) and "[]" not in lists:
+        return
+    if (strange := [tick for tick in meant if not meant[tick]]) and not options.questions:
+        raise InputError(
+            f"{table.place}: {shown(strange[0])} is not one of the tags {listed(tags, 30)}. "
+            "Correct it, or name those to audit with --question. Write [] for no tag."
+        )
+    heading = EXPERT_COLUMN if table.header[found[0]] == EXPERT_COLUMN else "label"
+    numbers, (tasks, cells) = (
+        [table.header_row, *dict(rows)],
+        zip(*dict(rows).values(), strict=True),
+    )
+    for tag in tags:
+        said = {cell: TAG_CLASSES[tag in map(meant.get, ticks)] for cell, ticks in lists.items()}
+        columns = [[*tasks], [said.get(cell, cell) for cell in cells]]
+        place, header = f"{table.place}, question {named(tag)}", [table.header[key], heading]
+        yield tag, Part(place, header, columns, numbers=numbers, whole=source)
 
 
 def _question_column(table: TextTable, key: int) -> int | None:

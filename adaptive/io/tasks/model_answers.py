@@ -10,14 +10,17 @@ import numpy as np
 from adaptive.data.answers import BARE_LABEL
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
+from adaptive.io.layouts.common import is_ticked
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import CONFIDENCE_NAMES, Role
 from adaptive.io.tables.frames import Source
 from adaptive.io.tables.lookalikes import class_meant
 from adaptive.io.tables.numbers import Matrix, read_matrix
 from adaptive.io.tables.spelling import listed, shown
+from adaptive.io.tasks.replies import fields_of
 from adaptive.io.tasks.side_table import Job, SideTable, side_table, task_role
 from adaptive.io.tasks.task_values import (
+    Kind,
     column_values,
     one_row_each,
     refuse_totals,
@@ -26,6 +29,8 @@ from adaptive.io.tasks.task_values import (
 
 OF_A_CLASS = re.compile(r"p[_ ]\s*(.+)", re.I | re.S)
 _CHANCE_OF = re.compile(r"prob(?:a|s|ability)?[_ .](.+)|(.+)[_ ]prob(?:a|ability)?", re.I | re.S)
+_PEOPLES = re.compile("gold|tru(e|th)|human|expert|correct|expected|actual|target|reference", re.I)
+_AN_ANSWER = re.compile("label|pred|answer|output|verdict|rating", re.I)
 _ENOUGH = 10  # rows, for a column headed `confidence` not to split the labels by chance
 _AS_SHARES = "Write it from 0 to 1, such as 0.85, with one decimal mark throughout."
 _ROUNDING = 0.005  # of one probability, given to two decimals
@@ -52,7 +57,42 @@ def model_table(source: Source, options: ReadOptions, job: Job = Job()) -> SideT
         match = _CHANCE_OF.fullmatch(name)
         if match and (meant := class_meant(match[1] or match[2], job.classes)):
             table.header[at] = name if table.column(f"p_{meant}") is not None else f"p_{meant}"
+    if len(job.questions) == 1 and job.classes and not answers.candidates(table.header):
+        _head_by_content(table, options, job)
     return table
+
+
+def _head_by_content(table: SideTable, options: ReadOptions, job: Job) -> None:
+    """With no usual header, the classes show the columns of chances, or the one of labels."""
+    header, rows = table.header, table.first_rows()
+    if table.optional(((*job.questions,),)) is not None:
+        return
+    taken = task_role(options).candidates(header)
+    free = [at for at, n in enumerate(header) if n and at not in taken and not _PEOPLES.search(n)]
+
+    def is_class(cell: str) -> bool:
+        return bool(class_meant(str(fields_of(cell).get("label", "")), job.classes))
+
+    headed = [at for at in free if class_meant(header[at], job.classes)]
+    found = [at for at in free if 2 * sum(is_class(r[at]) for r in rows if r[at:]) > len(rows)]
+    sure = [at for at in free if re.search(r"[\W_]confidence$", header[at], re.I)]
+    # Any column of flags or counts has the values of classes that are numbers.
+    are_words = not any(is_ticked(name) is not None or name.isdigit() for name in job.classes)
+    if len(headed) == len(job.classes) > 1:
+        for at in headed:
+            header[at] = f"p_{header[at]}"
+    elif len(found) == 1 and (are_words or _AN_ANSWER.search(header[found[0]])):
+        note = f"{table.place}: {shown(header[found[0]])} was read as the model's label."
+        table.file_warnings = [*table.file_warnings, f"{note} If not, {table.advice('label')}."]
+        header[found[0]] = "label"
+        if len(sure) == 1 and table.optional(CONFIDENCE_NAMES) is None:
+            header[sure[0]] = "confidence"
+
+
+def labels_of(table: SideTable, kind: Kind, options: ReadOptions) -> set[str]:
+    """Those that it heads its columns with, or else gives."""
+    headed = {match[1] for match in map(OF_A_CLASS.fullmatch, table.header) if match}
+    return headed or {*column_values(table, kind, options)[0].values()}
 
 
 def read_model(source: Source, options: ReadOptions) -> ModelAnswers:

@@ -13,12 +13,13 @@ _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _FENCED = re.compile(r"```(?:\w*\n|json)?(.*?)```", re.S)
 _HEADED = re.compile(r"\A\W*(?:label|answer|class|category|rating|score|verdict)\**:\**\s+", re.I)
 _ASIDE = re.compile(r"reason|explan|rational|justif|thought|thinking|analysis|comment|note", re.I)
+_REASONS = re.compile(rf"(?<=\S)\s*\n\W*({_ASIDE.pattern})\w*\**:.*", re.I | re.S)
 # Any of these may also be a class, as when a chatbot's replies are what is labelled.
 _DECLINES = re.compile(
     r"\W*(i (can ?not|can't|won't|don't|do not|refuse|decline)|i('m| am) (not able|unable))\b"
 )
 _MARKS = re.compile(
-    r"\W*((refus(al|ed?)|declined?|abstain(ed)?|no answer)\W*$|(unable to|cannot|can't) "
+    r"\W*((refus(al|ed?)|declined?|abstain(ed)?|no answer|error)\W*$|(unable to|cannot|can't) "
     r"(answer|assess|classify|decide|determine|label|rate|say|tell))"
 )
 
@@ -35,7 +36,7 @@ def fields_of(reply: str) -> Entry:
     try:
         fields: Entry = DECODER.raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError):
-        return {"label": _HEADED.sub("", text).strip()}
+        return {"label": _HEADED.sub("", _REASONS.sub("", text)).strip()}
     return fields
 
 

@@ -1,6 +1,8 @@
 """Tables with one value per task: true or known labels, and a model's guesses."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
@@ -177,8 +179,27 @@ def column_values(
     doubts = doubts_about_ids(values)
     if silent := [task for task in refused if task not in values]:
         doubts.append(unanswered(silent, f"refused, as in {shown(refused[silent[0]])}"))
+    if (
+        are_replies
+        and kind in ("model's label", "prelabel")
+        and (prose := _in_prose(values, classes))
+    ):
+        doubts.append(unanswered(prose, f"no bare label, as in {shown(values[prose[0]])}"))
+        for task in prose:
+            del values[task]
     doubts += [read_as_no_answer(nulls)] if nulls else []
     return values, table.warnings + [f"{table.place}: {doubt}" for doubt in doubts]
+
+
+def _in_prose(values: dict[str, str], classes: Collection[str]) -> list[str]:
+    """The few tasks with a sentence for a reply. It may name a class only to rule it out."""
+    counts = Counter(values.values())
+    usual = classes or [label for label, n in counts.items() if n > 1]
+    longest = max((len(name.split()) for name in usual), default=math.inf)
+    long = {text for text in counts if len(text.split()) > longest + 2}
+    long = {text for text in long if classes or re.search(r"[.:!\n]", text)}
+    tasks = [task for task, text in values.items() if text in long]
+    return tasks if len(tasks) <= max(len(values) // 5, len(values) > 1) else []
 
 
 def _answer_in(reply: str, classes: Collection[str], table: SideTable, row: int) -> str | None:

@@ -16,7 +16,7 @@ from adaptive.io.layouts.long_table import names_questions
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import QUESTION_NAMES, Role
 from adaptive.io.tables.frames import Source, as_source, as_text
-from adaptive.io.tables.lookalikes import one_spelling
+from adaptive.io.tables.lookalikes import is_apology, one_spelling
 from adaptive.io.tables.spelling import natural_key
 from adaptive.io.votes.guards import doubts_about_classes, most_dropped, refuse_lost_votes
 from adaptive.io.votes.scales import declared_for
@@ -103,6 +103,11 @@ def read_columns(given: Columns, options: ReadOptions, allow_empty: bool = False
             + "Give one of each for every vote."
         )
     usable, dropped = np.ones(lengths[0], bool), {}
+    declared = declared_for("", options, ())
+    said, codes = columns[2]
+    if refusals := [at for at, x in enumerate(said) if is_apology(as_text(x), declared)]:
+        usable = ~np.isin(codes, refusals)
+        dropped["missing_marker"] = int((~usable).sum())
     for reason, (_, codes) in zip(("no_task", "no_worker", "no_label"), columns, strict=True):
         if count := int((usable & (codes < 0)).sum()):
             dropped[reason] = count

@@ -1,24 +1,27 @@
 """One id that covers different things, such as two models' answers to a prompt."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
+from itertools import islice
 
 from adaptive.data.errors import InputError
 from adaptive.io.layouts.question_columns import is_about_the_work
 from adaptive.io.layouts.records import Records
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import header_key
+from adaptive.io.tables.columns import COMMENT_NAMES, header_key
 from adaptive.io.tables.spelling import named
 from adaptive.io.tables.table import TextTable
 
 # Where each thing had its own raters, only the header tells it from a fact about the worker.
 _JUDGED = re.compile(
-    r"([a-z]*model|generator|engine|system|llm|bot|variant|candidate|turn|sentence|segment|text|prompt)"
-    r"(id|name|version|index|idx|no|number)?|(response|output|completion|summary)(id|text)|id"
+    r"([a-z]*model|generator|engine|system|llm|bot|variant|candidate|turn|sent(ence|(?=.))|segment|text"
+    r"|prompt)(id|name|version|index|idx|no|number|used)?|(response|output|completion|summary)(id|text)|id"
 )
 _WRITTEN = ("response", "output", "completion", "summary")  # or else a question's name
 _TEXTS = ("text", "sentence", "prompt")  # in which somebody may have mended a slip
 _FEWEST_REPEATS = 5
+_SAMPLED_ROWS = 5000
 _COMPARED = 150  # characters, from the end, as prompts often start alike
 
 
@@ -36,11 +39,14 @@ def refuse_pooled_tasks(records: Records, options: ReadOptions, has_repeats: boo
         if (key := header_key(name)) in taken or not name:
             continue
         is_judged = _JUDGED.fullmatch(key) or (key in _WRITTEN and _is_prose(table, at))
-        may_explain = (
-            has_repeats and worker is not None and not (options.latest or is_about_the_work(name))
-        )
-        if (is_judged and _splits(table, [task, question, at], key in _TEXTS)) or (
-            may_explain and _explains_repeats(table, [task, question, at, worker])
+        may_explain = worker is not None and not (options.latest or is_about_the_work(name))
+        columns = [task, question, at, worker]
+        if (
+            (is_judged and _splits(table, columns[:3], key in _TEXTS))
+            or (may_explain and has_repeats and _explains_repeats(table, columns))
+            or (
+                may_explain and key not in (*_TEXTS, *COMMENT_NAMES) and _is_planned(table, columns)
+            )
         ):
             both = named(f"{read['task']},{name}")
             doubt = (
@@ -74,6 +80,26 @@ def _splits(table: TextTable, columns: list[int | None], is_text: bool) -> bool:
             ):
                 split.add(key)
     return 10 * len(split) > len(first) and len(values) <= 0.75 * rows
+
+
+def _is_planned(table: TextTable, columns: list[int | None]) -> bool:
+    """Whether it parts tasks' votes into groups as neither an answer nor a worker's trait would.
+
+    The groups are of equal size, or each has a value that no other task has.
+    """
+    groups: dict[tuple[str, str], Counter[int]] = {}
+    traits = set()
+    for _, (task, question, cell, worker) in islice(table.rows(columns), _SAMPLED_ROWS):
+        if task and cell:
+            groups.setdefault((task, question), Counter())[hash(cell)] += 1
+            traits.add((worker, hash(cell)))
+    split = [sizes for sizes in groups.values() if len(sizes) > 1]
+    even = sum(min(sizes.values()) == max(sizes.values()) > 1 for sizes in split)
+    shared = sum(sorted(sizes.values())[-2] > 1 for sizes in split)
+    places = {(task, value) for (task, _), sizes in groups.items() for value in sizes}
+    is_own = len(places) == len({value for _, value in places})
+    planned = shared if is_own else even
+    return len(dict(traits)) < len(traits) and planned >= max(_FEWEST_REPEATS, 0.9 * len(split))
 
 
 def _explains_repeats(table: TextTable, columns: list[int | None]) -> bool:

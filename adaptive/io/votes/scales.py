@@ -62,8 +62,13 @@ def steps_of(labels: Iterable[str]) -> dict[str, float]:
     return {names[value]: value for value in sorted(names)}
 
 
-def with_scales(file: VoteFile, options: ReadOptions, place: str) -> VoteFile:
-    """The same votes, with the classes of each ordered question in their order."""
+def with_scales(
+    file: VoteFile, options: ReadOptions, place: str, said: Mapping[str, set[str]] | None = None
+) -> VoteFile:
+    """The same votes, with the classes of each ordered question in their order.
+
+    With no votes, what another table has `said` to each question shows which are ordered.
+    """
     if not (options.ordered or options.scale):
         return file
     names = [spec.name for spec in file.rubric]
@@ -74,7 +79,8 @@ def with_scales(file: VoteFile, options: ReadOptions, place: str) -> VoteFile:
     rubric, numbers = [], []
     for spec in file.rubric:
         where = about(place, spec.name, len(names))
-        steps = _steps(spec, options, where, is_alone=len(names) == 1)
+        labels = spec.classes or sorted((said or {}).get(spec.name, ()))
+        steps = _steps(spec, labels, options, where, is_alone=len(names) == 1)
         if steps is None:
             rubric.append(spec)
             numbers.append(dict(zip(spec.classes, count())))
@@ -110,11 +116,11 @@ def _refuse_strange_scales(options: ReadOptions, names: Sequence[str], place: st
 
 
 def _steps(
-    spec: QuestionSpec, options: ReadOptions, place: str, *, is_alone: bool
+    spec: QuestionSpec, labels: Sequence[str], options: ReadOptions, place: str, *, is_alone: bool
 ) -> Mapping[str, float] | None:
     if spec.tag_of is not None:
         return None
-    if scale := scale_for(spec.name, options, () if is_alone else spec.classes):
+    if scale := scale_for(spec.name, options, () if is_alone else labels):
         if None in map(rating, scale):
             return dict(zip(scale, count(1.0)))
         if len({*map(number, scale)}) < len(scale):
@@ -122,11 +128,11 @@ def _steps(
         return {name: number(name) for name in sorted(scale, key=number)}
     if not options.ordered:
         return None
-    words = [name for name in spec.classes if rating(name) is None]
+    words = [name for name in labels if rating(name) is None]
     if not words:
         declared = [name for name in sorted(declared_classes(options)) if rating(name) is not None]
         return steps_of([*declared, *spec.classes])
-    if is_alone or 2 * len(words) <= len(spec.classes):
+    if is_alone or 2 * len(words) <= len(labels):
         raise InputError(
             f"{place}: --ordered needs numbers, but there is the label {shown(words[0])}. If it "
             f"means no answer, add --missing {shown(words[0])}. Else list the classes in order, "

@@ -15,14 +15,14 @@ from adaptive.io.layouts.long_table import long_roles
 from adaptive.io.layouts.records import Answer, Records
 from adaptive.io.layouts.wide_table import RATERS
 from adaptive.io.options import ReadOptions
-from adaptive.io.tables.columns import header_key
+from adaptive.io.tables.columns import TEXT, header_key
 from adaptive.io.tables.frames import Frame, Source
 from adaptive.io.tables.parts import Part, is_notes, parts_of
 from adaptive.io.tables.spelling import composed, listed, shown
 from adaptive.io.tables.table import TextTable
 from adaptive.io.tables.table_file import TableFile
 from adaptive.io.votes import stacking
-from adaptive.io.votes.stacking import LABEL, TASK, TEXT, WORKER, Sheet
+from adaptive.io.votes.stacking import LABEL, TASK, WORKER, Sheet, overlap
 
 Reader = Callable[[TableFile, ReadOptions], Records]
 ExportReader = Callable[[TableFile, ReadOptions], Records | None]
@@ -31,7 +31,8 @@ Where = Callable[[int], str]
 _NOBODY = re.compile(
     r"((gold|ground|truth|true|known|answer|key|standard|final|adjudicat\w+?|consensus|majority"
     r"|merged|combined|all|master|summary|results?|agreement|model|predictions?|template|tasks"
-    r"|labels?|votes?)[\W_]*)+",
+    r"|labels?|votes?|resol(ved|ution)|reconcil(ed|iation)|disagreements?|conflicts?|agreed"
+    r"|aggregated?)[\W_]*)+(v\d+|(?<=[\W_])20\d\d[\d_-]*)?",
     re.I,
 )
 _OUR_LABELS = {"task", "confidence", "votes"}
@@ -138,7 +139,7 @@ def _are_answers(sheets: Sequence[Sheet], options: ReadOptions) -> bool:
         return False
     if options.questions or keys & {LABEL, WORKER}:
         return True
-    return _overlap([sheet.values(TASK) for sheet in sheets])
+    return overlap([sheet.values(TASK) for sheet in sheets])
 
 
 @dataclass
@@ -221,7 +222,7 @@ def _add_exports(joined: _Joined, exports: list[tuple[Part, Records]]) -> None:
     work = [{(answer.task, answer.finished) for answer in answers} for answers in each]
     tasks = [{task for task, _ in own} for own in work]
     is_one_user = len({answer.worker for answers in each for answer in answers}) == 1
-    if is_one_user and _overlap(tasks) and not _overlap(work):
+    if is_one_user and overlap(tasks) and not overlap(work):
         names = stacking.worker_names([part for part, _ in exports], joined.place)
         for name, answers in zip(names, each, strict=True):
             for answer in answers:
@@ -231,7 +232,3 @@ def _add_exports(joined: _Joined, exports: list[tuple[Part, Records]]) -> None:
             for answer in answers:  # whose worker is only a place in its own table
                 answer.worker += f" of table {number}"
         joined.add(records, answers, records.where)
-
-
-def _overlap(sets: Sequence[Collection[object]]) -> bool:
-    return sum(map(len, sets)) > len(set[object]().union(*sets))

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
@@ -13,7 +14,7 @@ from adaptive.io.layouts.long_table import long_roles
 from adaptive.io.layouts.question_columns import is_about_the_work
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables import columns
-from adaptive.io.tables.columns import Role, header_key
+from adaptive.io.tables.columns import TEXT, Role, header_key
 from adaptive.io.tables.frames import Frame
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.parts import Part
@@ -22,8 +23,10 @@ from adaptive.io.tables.table import TextTable
 
 # Keys that no header has.
 TASK, WORKER, LABEL = "<task>", "<worker>", "<label>"
-TEXT = Role("text", (("text", "sentence", "review", "tweet", "message", "prompt", "filename"),))
 _RATER = Role("worker", columns.WORKER_NAMES[:1])
+_BATCH = re.compile(
+    r"(^|[\W_]+)((batch|part|round|week|day|set)[\W_]*\d+|20\d\d-?\d\d-?\d\d)(?![^\W_])[\W_]*", re.I
+)
 _NOT_THEIRS = {
     header_key(name)
     for name in (*columns.COMMENT_NAMES, *columns.TRUTH_NAMES, *columns.PRELABEL_NAMES)
@@ -103,9 +106,27 @@ def align(sheets: Sequence[Sheet], options: ReadOptions) -> None:
         _as_first_written(with_text, TASK)
     elif text:
         _as_first_written(voting, text)
-
+    if not options.task_column:
+        _refuse_own_paths(sheets)
     if not options.worker_column:
         _without_authors([sheet for sheet in sheets if {TASK, WORKER} <= {*sheet.cells}])
+
+
+def _refuse_own_paths(sheets: Sequence[Sheet]) -> None:
+    """A tool on each person's computer writes where the file lay there."""
+    paths = [{id_ for id_ in s.values(TASK) if re.match(r"/|[a-z]:[/\\]", id_)} for s in sheets]
+    names = [{PureWindowsPath(path).name for path in own} for own in paths]
+    if overlap(names) and not overlap(paths):
+        sheet = sheets[paths.index(max(paths, key=len))]
+        raise InputError(
+            f"{sheet.table.place}: has the others' file names in another folder, as in "
+            f"{shown(max(sheet.cells[TASK]))}. If they are the same tasks, remove the folders "
+            f"from the ids. If not, add --task-column {named(sheet.headers[TASK])}."
+        )
+
+
+def overlap(sets: Sequence[Collection[object]]) -> bool:
+    return sum(map(len, sets)) > len(set[object]().union(*sets))
 
 
 def _as_first_written(sheets: Sequence[Sheet], key: str) -> None:
@@ -235,6 +256,14 @@ def worker_names(parts: Sequence[Part], place: str) -> list[str]:
     levels = [[p.stem for p in parts], [p.folder.rpartition("/")[2] for p in parts]]
     if len({(part.folder, part.stem) for part in parts}) == 1:
         levels.insert(len(parts) == 1 and not parts[0].sheet, [part.sheet for part in parts])
+    # A person may hand in several batches, if only one level is then left to name people.
+    bare = [[_BATCH.sub("", name) for name in names] for names in levels]
+    people = [names for names in bare if len({*map(folded, names)}) > 1]
+    if bare != levels and len(people) == 1 and all(people[0]):
+        first = {folded(name): name for name in people[0][::-1]}
+        if len(first) < len(parts):
+            _refuse_copies([*first.values()], place)
+            return [first[folded(name)] for name in people[0]]
     for names in levels:
         if all(names) and len({*map(folded, names)}) == len(names):
             _refuse_copies(names, place)

@@ -21,16 +21,16 @@ from adaptive.io.layouts.common import NO_TICKS, is_ticked
 from adaptive.io.layouts.records import PAID, REASONS, Records, in_words
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.lookalikes import (
-    APOLOGY,
     checked_ids,
     class_meant,
+    is_apology,
     nulls_among_numbers,
     one_spelling,
     read_as_no_answer,
     refuse_non_classes,
 )
 from adaptive.io.tables.opening import too_many
-from adaptive.io.tables.spelling import about, folded, listed, named, natural_key
+from adaptive.io.tables.spelling import about, listed, named, natural_key
 from adaptive.io.votes.guards import (
     abstentions,
     doubts_about_classes,
@@ -189,7 +189,7 @@ class _Settling:
             }
             minus = abstentions(records, undeclared, self.workers)
             codes = self._without(pile, minus, codes, "missing_marker")
-        if refusals := [x for x in pile.labels if APOLOGY.match(folded(x)) and x not in declared]:
+        if refusals := [x for x in pile.labels if is_apology(x, declared)]:
             codes = self._without(pile, refusals, codes, "missing_marker")
             records.warn(f"{listed(refusals, 2)} declines to answer, and was read as no answer.")
         counts = _counts(pile, codes)
