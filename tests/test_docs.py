@@ -60,7 +60,6 @@ def execute(program, *words):
 @pytest.fixture
 def folder(tmp_path, monkeypatch, shared_results, few_seeds):
     shutil.copytree(TUTORIAL, tmp_path, dirs_exist_ok=True)
-    shutil.copytree(TUTORIAL, tmp_path / "examples/tutorial")
     shutil.copytree(RUBRIC, tmp_path, dirs_exist_ok=True)
     shutil.copytree(JUDGE, tmp_path, dirs_exist_ok=True)
     plug_ins = [code for kind, code in blocks(ROOT / "docs/how-to/plug-ins.md") if kind == "python"]
