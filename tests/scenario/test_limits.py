@@ -27,6 +27,7 @@ ROWS = {
     "Tasks in `bounds`": "MAX_BOUNDS_TASKS",
     "Settings": "MAX_SETTINGS",
     "Runs": "MAX_RUNS",
+    "Files and sheets": "MAX_PARTS",
     "Bytes of a vote": "MAX_FILE_BYTES",
     "Bytes of a scenario": "MAX_SCENARIO_BYTES",
 }

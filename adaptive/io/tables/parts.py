@@ -8,12 +8,12 @@ from pathlib import Path
 
 from adaptive.data import limits
 from adaptive.data.errors import InputError
+from adaptive.data.limits import MAX_PARTS
 from adaptive.io.files import TABLE_ENDING, files_of
 from adaptive.io.tables.frames import Frame, Source
 from adaptive.io.tables.opening import Room, members, read_bytes, too_many
 from adaptive.io.tables.table_file import TableFile
 
-MAX_PARTS = 20_000
 _MAX_DEPTH = 2  # a zip of everybody's zips
 _NOTES = re.compile(
     r"[\W\d_]*((annotat|label|cod|rat)[a-z]*[\W_]+)?(read[\W_]?me|licen[cs]e|notes?|instructions?"
