@@ -12,8 +12,8 @@ from adaptive.io.tables.table_file import read_table
 from adaptive.io.tasks.features import read_features
 from adaptive.io.tasks.model_answers import read_model
 from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
-from tests.columns import read_column
 from tests.support import triples
 
 SHAPES = {

@@ -16,10 +16,10 @@ from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions, with_classes
 from adaptive.io.tables.spelling import escaped
 from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
 from adaptive.scenario.inputs import feature_rows
 from adaptive.supplies.marketplace.concepts import LearningSettings
-from tests.columns import read_column
 from tests.support import triples_in_order
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)

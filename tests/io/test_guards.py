@@ -11,8 +11,8 @@ from adaptive.io.tables.spelling import listed
 from adaptive.io.tasks.audited import read_audited
 from adaptive.io.tasks.checks import read_checks
 from adaptive.io.tasks.model_answers import read_model
+from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
-from tests.columns import read_column
 
 SHARED = Path(__file__).parents[3] / "shared"
 REAL = sorted(SHARED.glob("crowds/*/label.csv")) + sorted(SHARED.glob("assisted/*/label.csv"))

@@ -10,8 +10,8 @@ import pytest
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
-from tests.columns import read_column
 from tests.support import triples
 
 CLASSES = ["mûr", 'a "b", c', "07"]

@@ -12,8 +12,8 @@ from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.numbers import number
 from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
-from tests.columns import read_column
 
 TOP = "task,worker,label\n"
 

@@ -5,9 +5,9 @@ import pytest
 from adaptive.data.errors import InputError
 from adaptive.io.options import ReadOptions
 from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.scenario.inputs import feature_rows
 from adaptive.supplies.marketplace.concepts import LearningSettings
-from tests.columns import read_column
 
 
 @pytest.fixture

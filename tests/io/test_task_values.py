@@ -5,7 +5,7 @@ import pytest
 from adaptive.data.errors import InputError
 from adaptive.io.loader import load
 from adaptive.io.options import ReadOptions
-from tests.columns import read_column
+from adaptive.io.tasks.task_values import read_column
 
 
 @pytest.fixture

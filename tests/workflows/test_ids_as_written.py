@@ -10,10 +10,10 @@ import pytest
 
 from adaptive import aggregate, audit, inspect, next_round
 from adaptive.io.tasks.task_list import read_tasks
+from adaptive.io.tasks.task_values import read_column
 from adaptive.io.votes.reading import read_votes
 from adaptive.scenario.inputs import read_recording
 from adaptive.scenario.tables import ReplaySettings
-from tests.columns import read_column
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

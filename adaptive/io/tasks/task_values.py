@@ -35,7 +35,7 @@ from adaptive.io.tables.numbers import Matrix
 from adaptive.io.tables.opening import too_many
 from adaptive.io.tables.spelling import is_total, listed, shown, whole
 from adaptive.io.tasks.replies import fields_of, is_refusal, label_field, unanswered
-from adaptive.io.tasks.side_table import SideTable, task_role
+from adaptive.io.tasks.side_table import SideTable, side_table, task_role
 
 _CORRECTS = re.compile(r"expert|correct|verdict|adjudicat|(final|new|fixed|true).?label", re.I)
 # `checked` is in an audit's own labels.
@@ -83,10 +83,19 @@ def _as_given(sources: Iterable[Source | None], role: Role) -> dict[str, Any]:
     }
 
 
+def read_column(
+    path: Source,
+    kind: Kind,
+    options: ReadOptions = ReadOptions(),  # noqa: B008
+) -> tuple[dict[str, str], list[str]]:
+    """Each task's value, and warnings. Tasks whose cell is empty or marked missing are left out."""
+    table = side_table(path, options, value_role(kind, options))
+    return labels_in_table(table, kind, options)
+
+
 def labels_in_table(
     table: SideTable, kind: Kind, options: ReadOptions
 ) -> tuple[dict[str, str], list[str]]:
-    """Each task's value, and warnings. Tasks whose cell is empty or marked missing are left out."""
     if kind in ("truth", "known label") and "label" not in table.own:
         _refuse_rivals(table, kind, options)
     values, warnings = column_values(table, kind, options)
