@@ -10,6 +10,7 @@ from adaptive.data.arrays import Column, Floats, Growing, Ints, across, chunks
 from adaptive.data.votes import NO_LABEL
 
 TAG_CLASSES = ("no", "yes")
+SCORE_COLUMNS = ("score", "low", "high")  # that stand beside an ordered question's label
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from adaptive.data.answers import Answers, Numbers
 from adaptive.data.arrays import Floats, Growing, Ints, chunks
 from adaptive.data.ledger import UNITS
 from adaptive.data.parts import describe
-from adaptive.data.question import Label
+from adaptive.data.question import SCORE_COLUMNS, Label
 from adaptive.data.settings import values_of
 from adaptive.data.state import ANYONE, JobState
 from adaptive.data.table import Form
@@ -21,7 +21,7 @@ from adaptive.data.terms import KINDS, Kind
 from adaptive.data.votes import NO_LABEL
 from adaptive.engine.appraisal import appraise
 from adaptive.engine.door import Admitted
-from adaptive.engine.labels import SCORE_COLUMNS, Labels, stakes
+from adaptive.engine.labels import Labels, stakes
 from adaptive.estimators import ESTIMATORS
 from adaptive.estimators.beliefs import Beliefs, best_labels
 from adaptive.estimators.estimator import Estimator

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.arrays import Floats, Ints, across, chunks
-from adaptive.data.question import QuestionSpec
+from adaptive.data.question import SCORE_COLUMNS, QuestionSpec
 from adaptive.data.votes import NO_LABEL
 from adaptive.estimators.beliefs import Beliefs, best_labels, closeness, gap_per_vote
 from adaptive.estimators.confidence import Unchecked, held_out, stated_probabilities, why_unchecked
@@ -17,7 +17,6 @@ from adaptive.estimators.known_sample import Sample, known_sample
 from adaptive.estimators.sources import deciders, worth_of_models
 
 LABEL_COLUMNS = ("task", "label", "confidence", "votes")
-SCORE_COLUMNS = ("score", "low", "high")
 
 _ARRAYS = ("label_index", "confidence", "votes", "delta", "probabilities")
 _ALL = slice(None)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from adaptive.data.errors import InputError
-from adaptive.engine.labels import SCORE_COLUMNS, Labels
+from adaptive.data.question import SCORE_COLUMNS
+from adaptive.engine.labels import Labels
 from adaptive.log.writing import Event
 
 

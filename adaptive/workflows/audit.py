@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.data.errors import InputError, alert
+from adaptive.data.question import SCORE_COLUMNS
 from adaptive.data.settings import plain
 from adaptive.engine.arguments import whole_number
 from adaptive.io.files import Drafts, locked
@@ -18,7 +19,6 @@ from adaptive.io.tables.spelling import as_written, whole
 from adaptive.io.tasks.audited import (
     CHECKED_COLUMN,
     EXPERT_COLUMN,
-    SCORE_COLUMNS,
     Audited,
     rating,
     read_task_columns,

@@ -7,7 +7,8 @@ import numpy as np
 import orjson
 
 from adaptive.data.errors import InputError
-from adaptive.engine.labels import SCORE_COLUMNS, Labels
+from adaptive.data.question import SCORE_COLUMNS
+from adaptive.engine.labels import Labels
 
 _YES_OR_NO = ({"no", "yes"}, {"0", "1"}, {"false", "true"})
 _YES = ("yes", "1", "true")

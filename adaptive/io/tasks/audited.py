@@ -9,7 +9,7 @@ import numpy as np
 from adaptive.data.answers import BARE_LABEL
 from adaptive.data.arrays import Floats
 from adaptive.data.errors import InputError
-from adaptive.data.question import TAG_CLASSES, QuestionSpec
+from adaptive.data.question import SCORE_COLUMNS, TAG_CLASSES, QuestionSpec
 from adaptive.io.options import ReadOptions, declared_classes
 from adaptive.io.tables.columns import (
     CONFIDENCE_NAMES,
@@ -30,7 +30,6 @@ from adaptive.io.tasks.task_values import column_values, value_role
 EXPERT_COLUMN = "expert_answer"  # no file of labels has this heading
 CHECKED_COLUMN = "checked"  # of an audit's output
 QUESTION_COLUMN = "question"
-SCORE_COLUMNS = ("score", "low", "high")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

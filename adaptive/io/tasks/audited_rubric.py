@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from adaptive.data.errors import InputError
-from adaptive.data.question import TAG_CLASSES
+from adaptive.data.question import SCORE_COLUMNS, TAG_CLASSES
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.columns import Role, header_key
 from adaptive.io.tables.frames import Source
@@ -15,7 +15,6 @@ from adaptive.io.tables.table import TextTable
 from adaptive.io.tasks.audited import (
     EXPERT_COLUMN,
     QUESTION_COLUMN,
-    SCORE_COLUMNS,
     Audited,
     Part,
     Scale,

@@ -22,8 +22,8 @@ _TELLING = Role(
 )
 _PLATFORM_PREFIX = re.compile(r"^(input|data|golden)[.:]", re.I)
 _OFTEN_JUDGED = ("answer", "response")  # as when people rate a chatbot
-_MOST = 0.8
-_ENOUGH_TASKS = 30
+MOST = 0.8
+ENOUGH_TASKS = 30
 
 
 def telling_columns(
@@ -62,16 +62,16 @@ def _is_headed_as_label(name: str, cells: Collection[str], classes: set[str]) ->
     name, values = _PLATFORM_PREFIX.sub("", name), set(cells)
     if header_key(name) in _OFTEN_JUDGED and 2 * len(values) > len(cells):
         has_words = 2 * sum(" " in value for value in values) > len(values)
-        if len(values - classes) > _ENOUGH_TASKS or (has_words and values.isdisjoint(classes)):
+        if len(values - classes) > ENOUGH_TASKS or (has_words and values.isdisjoint(classes)):
             return False
     return bool(_TELLING.candidates([name]))
 
 
 def _holds_classes(cells: Collection[str], pairs: list[tuple[str, str]], classes: set[str]) -> bool:
     """Unless enough labels show that it only shares their spelling, as any yes or no may."""
-    if len(set(cells)) < 2 or sum(cell in classes for cell in cells) < _MOST * len(cells):
+    if len(set(cells)) < 2 or sum(cell in classes for cell in cells) < MOST * len(cells):
         return False
-    if len(pairs) < _ENOUGH_TASKS:
+    if len(pairs) < ENOUGH_TASKS:
         return True
     given, labelled = (Counter(side) for side in zip(*pairs, strict=True))
     chance = sum(count * labelled[cell] for cell, count in given.items()) / len(pairs)
@@ -83,7 +83,7 @@ def _follows_labels(pairs: list[tuple[str, str]]) -> bool:
     """Whether the cells repeat the labels, are a code for them, or have them as a folder's name."""
     folders = sum(label in re.split(r"[/\\]", cell)[:-1] for cell, label in pairs)
     copies = sum(cell == label for cell, label in pairs)
-    if not pairs or max(copies, folders) >= _MOST * len(pairs):
+    if not pairs or max(copies, folders) >= MOST * len(pairs):
         return bool(pairs)
     if not 1 < len({cell for cell, _ in pairs}) <= len(pairs) / 5:  # text of its own for each task
         return False

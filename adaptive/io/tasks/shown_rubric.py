@@ -8,11 +8,9 @@ import numpy as np
 from adaptive.data.question import QuestionSpec, Rubric
 from adaptive.io.options import ReadOptions
 from adaptive.io.tables.numbers import number
-from adaptive.io.tasks.shown_columns import telling_columns
+from adaptive.io.tasks.shown_columns import ENOUGH_TASKS, MOST, telling_columns
 from adaptive.io.tasks.task_list import TaskColumns
 
-_MOST = 0.8
-_ENOUGH_TASKS = 30
 _RELATED = 0.2  # a correlation, which even a weak model's ratings reach
 _SHORT = 3  # words, which an answer seldom passes and a text to judge nearly always does
 
@@ -46,13 +44,13 @@ def _is_named_after(header: str, cells: Sequence[str], rubric: Rubric) -> bool:
     names = {_words(name) for spec in rubric for name in (spec.name, spec.tag_of) if name}
     if not any(f" {name} " in f" {_words(header)} " for name in names):
         return False
-    return sum(len(cell.split()) <= _SHORT for cell in cells) >= _MOST * len(cells)
+    return sum(len(cell.split()) <= _SHORT for cell in cells) >= MOST * len(cells)
 
 
 def _lists_tags(cells: Sequence[str], tags: set[str]) -> bool:
     lists = [{*map(_words, re.split(r"[,;|\n]", cell))} - {"", "none"} for cell in cells if tags]
     lists = [*filter(None, lists)]
-    return bool(lists) and sum(items <= tags for items in lists) >= _MOST * len(lists)
+    return bool(lists) and sum(items <= tags for items in lists) >= MOST * len(lists)
 
 
 def _rates(texts: Mapping[str, str], spec: QuestionSpec, labels: Mapping[str, str]) -> bool:
@@ -62,9 +60,9 @@ def _rates(texts: Mapping[str, str], spec: QuestionSpec, labels: Mapping[str, st
     value = dict(zip(spec.classes, spec.values, strict=True))
     numbers = {task: number(text, decimal_comma="," in text) for task, text in texts.items()}
     on_scale = {t: n for t, n in numbers.items() if spec.values[0] <= n <= spec.values[-1]}
-    if len(on_scale) < _MOST * len(texts) or len({*on_scale.values()}) < 2:
+    if len(on_scale) < MOST * len(texts) or len({*on_scale.values()}) < 2:
         return False
     pairs = np.array([(n, value[labels[t]]) for t, n in on_scale.items() if t in labels])
-    if len(pairs) < _ENOUGH_TASKS or not pairs.std(axis=0).all():
+    if len(pairs) < ENOUGH_TASKS or not pairs.std(axis=0).all():
         return True
     return bool(np.corrcoef(pairs.T)[0, 1] >= _RELATED)
