@@ -36,7 +36,13 @@ from adaptive.io.tasks.matching import (
     refuse_strangers,
     unlisted_votes,
 )
-from adaptive.io.tasks.model_answers import ModelAnswers, labels_of, model_answers, model_table
+from adaptive.io.tasks.model_answers import (
+    OF_A_CLASS,
+    ModelAnswers,
+    labels_of,
+    model_answers,
+    model_table,
+)
 from adaptive.io.tasks.questions import questions_in, split_by_question
 from adaptive.io.tasks.ratings import Ratings, classes_of
 from adaptive.io.tasks.side_table import Job, SideTable, as_in_job, own_columns, side_table
@@ -309,6 +315,7 @@ class _Loader:
         covers: list[tuple[str, Sequence[str]]] = []
         for name, source in _named_models(model).items():
             table = model_table(source, self._options, job := self._job(covers))
+            self._refuse_own_labels(table)
             parts = self._parts(table, "model's label")
             each = [
                 self._answers(part, classes, job) if part else None
@@ -325,6 +332,21 @@ class _Loader:
             self.warnings += doubts
             covers.append((str(own_columns(source)[0]), self._features[0]))
         return covers
+
+    def _refuse_own_labels(self, table: SideTable) -> None:
+        """Labels that were made from the votes would pass for a model that confirms them all.
+
+        A file with each class's probability is written to be a later job's model, and is let in.
+        """
+        header = {name.casefold() for name in table.header}
+        if any(map(OF_A_CLASS.fullmatch, table.header)):
+            return
+        if len(self._file.task) and header >= {"label", "confidence", "votes"}:
+            raise InputError(
+                f"{table.place}: has the columns of the labels that we write. As a model, labels "
+                "that were made from these votes would count them twice. If the file owes nothing "
+                "to them, remove its column 'votes'."
+            )
 
     def _answers(self, table: SideTable, classes: Classes, job: Job) -> ModelAnswers:
         voted = None if isinstance(classes, Ratings) else classes.names  # no confidence is used
@@ -347,6 +369,8 @@ class _Loader:
             source = replace(source, columns=[tasks, same])
         self.sources += [source] * (kind == "known label")
         table = side_table(source, options, value_role(kind, options), job := self._job(covers))
+        if kind == "prelabel":
+            self._refuse_own_labels(table)
         found = []
         for part in self._parts(table, kind):
             own, doubts = labels_in_table(part, kind, options) if part else ({}, [])

@@ -151,3 +151,11 @@ def test_the_command_guards_files(tmp_path):
         assert (result.exit_code, message in result.stderr) == (2, True)
     assert votes.read_text() == before
     assert cli("aggregate", votes, "--out", out, "--overwrite").exit_code == 0
+
+
+@pytest.mark.parametrize("role", ["model", "prelabels"])
+def test_our_own_labels_cannot_confirm_their_votes(tmp_path, role):
+    votes = ["a", "a", "b", "b"], ["ann", "bo", "ann", "bo"], ["cat", "dog", "dog", "dog"]
+    aggregate(*votes).write(labels := tmp_path / "labels.csv")
+    with pytest.raises(InputError, match="count them twice"):
+        aggregate(*votes, **{role: labels})
